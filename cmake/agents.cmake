@@ -1,0 +1,34 @@
+# Builds an agent for each file in toolchain/ whose compiler is present.
+include(ExternalProject)
+set(XPROF_AGENT_BUILD_TYPE Release CACHE STRING "Build type of the agents; Release strips them")
+
+# A function, so that the toolchain file's settings do not reach the host build.
+function(xprof_add_agent toolchain)
+  get_filename_component(architecture "${toolchain}" NAME_WE)
+  if(NOT architecture STREQUAL CMAKE_HOST_SYSTEM_PROCESSOR)
+    set(CMAKE_CXX_COMPILER "")
+  endif()
+  include("${toolchain}")
+  if(NOT CMAKE_CXX_COMPILER)
+    message(STATUS "Agent for ${architecture}: skipped, because ${XPROF_COMPILER_NAMES} was not found")
+    return()
+  endif()
+  message(STATUS "Agent for ${architecture}: ${CMAKE_CXX_COMPILER}")
+  set(output "${CMAKE_BINARY_DIR}/libexec/xprof/${architecture}")
+  ExternalProject_Add(agent_${architecture}
+    SOURCE_DIR "${XPROF_ROOT}/target"
+    PREFIX "agents/${architecture}"
+    BINARY_DIR "agents/${architecture}/build"
+    CMAKE_ARGS "-DCMAKE_TOOLCHAIN_FILE=${toolchain}" "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}"
+               "-DCMAKE_BUILD_TYPE=${XPROF_AGENT_BUILD_TYPE}" "-DCMAKE_CXX_FLAGS_RELEASE=-O2 -DNDEBUG"
+               "-DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}" "-DXPROF_WERROR=${XPROF_WERROR}"
+               "-DCMAKE_RUNTIME_OUTPUT_DIRECTORY=${output}" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+    BUILD_ALWAYS ON
+    INSTALL_COMMAND "")
+  install(PROGRAMS "${output}/xprof-agent" DESTINATION "libexec/xprof/${architecture}")
+endfunction()
+
+file(GLOB toolchains CONFIGURE_DEPENDS "${XPROF_ROOT}/toolchain/*.cmake")
+foreach(toolchain IN LISTS toolchains)
+  xprof_add_agent("${toolchain}")
+endforeach()
