@@ -1,0 +1,1 @@
+xprof_library(drivers xprof_record)

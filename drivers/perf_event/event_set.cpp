@@ -1,0 +1,108 @@
+#include "drivers/perf_event/event_set.h"
+
+#include <sys/ioctl.h>
+
+#include <cerrno>
+#include <utility>
+
+#include "drivers/perf_event/perf_records.h"
+
+namespace xprof {
+
+EventSet::EventSet(const PerfFeatures& features, const RingPlan& plan, bool stacks,
+                   std::vector<SampledEvent> events)
+    : features_(features), plan_(plan), events_(std::move(events)), sample_type_(kCommonSampleFields) {
+  if (stacks) sample_type_ |= perf::kSampleCallchain;
+  if (stacks && features.stack_copies) sample_type_ |= perf::kSampleRegsUser | perf::kSampleStackUser;
+}
+
+int EventSet::Open(pid_t pid, const std::vector<int>& cpus) {
+  for (const int number : cpus) {
+    cpus_.emplace_back();
+    if (!OpenCpu(pid, number, cpus_.back())) return errno;
+  }
+  return 0;
+}
+
+const SampledEvent* EventSet::EventOf(uint64_t kernel_id) const {
+  const auto found = event_by_id_.find(kernel_id);
+  return found != event_by_id_.end() ? &events_[found->second] : nullptr;
+}
+
+EventCounts EventSet::Counts(size_t event) const {
+  EventCounts sum;
+  for (const Cpu& cpu : cpus_) {
+    const EventCounts counts = ReadEventCounts(cpu.events[event].get());
+    sum.value += counts.value;
+    // Each CPU's event is enabled whenever a task runs anywhere, but runs only while one is on that CPU.
+    sum.enabled_ns = std::max(sum.enabled_ns, counts.enabled_ns);
+    sum.running_ns += counts.running_ns;
+    sum.lost += counts.lost;
+  }
+  return sum;
+}
+
+void EventSet::Disable(size_t event) const {
+  for (const Cpu& cpu : cpus_) ioctl(cpu.events[event].get(), perf::kIocDisable, 0);
+}
+
+perf::Attr EventSet::CommonAttr() const {
+  perf::Attr attr;
+  attr.sample_type = kCommonSampleFields;
+  attr.read_format = kEventCountsFormat | (features_.lost_counts ? uint64_t{perf::kReadLost} : 0);
+  attr.flags = perf::kDisabled | perf::kInherit | perf::kEnableOnExec | perf::kSampleIdAll | perf::kWatermark;
+  if (!features_.kernel_samples) attr.flags |= perf::kExcludeKernel | perf::kExcludeHypervisor;
+  if (features_.monotonic_clock) {
+    attr.flags |= perf::kUseClockId;
+    attr.clock_id = CLOCK_MONOTONIC;
+  }
+  return attr;
+}
+
+perf::Attr EventSet::TaskAttr() const {
+  perf::Attr attr = CommonAttr();
+  attr.type = perf::kTypeSoftware;
+  attr.config = features_.dummy_event ? perf::kDummy : perf::kCpuClock;  // Without a period it only counts.
+  attr.flags |= perf::kMmap | perf::kComm | perf::kTask;
+  if (features_.mmap2) attr.flags |= perf::kMmap2 | perf::kCommExec;
+  attr.wakeup = 1;  // On every record, so that a file is opened before it can be replaced.
+  return attr;
+}
+
+perf::Attr EventSet::SampleAttr(const SampledEvent& event) const {
+  perf::Attr attr = CommonAttr();
+  attr.type = event.type;
+  attr.config = event.config;
+  attr.period = event.period;
+  attr.sample_type = sample_type_;
+  attr.wakeup = static_cast<uint32_t>(plan_.sample_ring_bytes / 4);
+  if ((sample_type_ & perf::kSampleStackUser) != 0) {
+    attr.flags |= perf::kExcludeCallchainUser;
+    attr.sample_regs_user = SampledRegisterMask(kNativeArchitecture);
+    attr.sample_stack_user = plan_.stack_copy_bytes;
+  }
+  return attr;
+}
+
+bool EventSet::OpenCpu(pid_t pid, int number, Cpu& cpu) {
+  cpu.task_event = OpenPerfEvent(TaskAttr(), pid, number);
+  if (!cpu.task_event || !MapRing(cpu.task_event, plan_.task_ring_bytes, cpu.task_ring)) return false;
+  for (size_t index = 0; index < events_.size(); ++index) {
+    cpu.events.push_back(OpenPerfEvent(SampleAttr(events_[index]), pid, number));
+    const UniqueFd& event = cpu.events.back();
+    if (!event) return false;
+    const bool has_ring = index == 0 ? MapRing(event, plan_.sample_ring_bytes, cpu.sample_ring)
+                                     : ioctl(event.get(), perf::kIocSetOutput, cpu.events[0].get()) == 0;
+    if (!has_ring) return false;
+    event_by_id_[ReadEventCounts(event.get()).id] = index;  // The ioctl for ids needs Linux 3.12.
+  }
+  return true;
+}
+
+bool EventSet::MapRing(const UniqueFd& event, size_t bytes, std::unique_ptr<PerfRing>& ring) {
+  ring = PerfRing::Map(event.get(), bytes);
+  ring_refused_ = !ring;
+  return !ring_refused_;
+}
+
+}  // namespace xprof

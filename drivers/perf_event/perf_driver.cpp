@@ -1,0 +1,210 @@
+#include "drivers/perf_event/perf_driver.h"
+
+#include <poll.h>
+
+#include <cerrno>
+#include <utility>
+
+#include "drivers/proc_files.h"
+
+namespace xprof {
+namespace {
+
+constexpr int kDrainTimeoutMs = 50;
+// Marks a loss record that came from a task ring; the kernel's own types are small numbers.
+constexpr uint32_t kRecordLostTasks = 0x10000;
+
+Problem ExplainOpenFailure(int error, bool ring_refused) {
+  if (ring_refused) {
+    return {
+        "not even the smallest sample buffers fit in this user's locked memory (" + ErrnoText(error) + ")",
+        "raise 'ulimit -l', or run 'sudo sysctl kernel.perf_event_mlock_kb=2048' on the target"};
+  }
+  if (error == EMFILE)
+    return {"too few file descriptors for an event on every CPU", "raise 'ulimit -n' on the target"};
+  return {"the kernel refuses the sampling event (" + ErrnoText(error) + ")",
+          "run 'xprof -self-test' on this target"};
+}
+
+}  // namespace
+
+PerfDriver::PerfDriver(PerfFeatures features, const SamplingRequest& request, SampleSink& sink,
+                       std::vector<CountedEvent> counted)
+    : features_(std::move(features)), request_(request), sink_(sink), counted_(std::move(counted)) {}
+
+PerfDriver::~PerfDriver() { StopThreads(); }
+
+Problem PerfDriver::Open(pid_t pid) {
+  if (features_.unusable) return features_.unusable;
+  if (!features_.monotonic_clock) clock_offset_ns_ = MeasurePerfClockOffset();
+  // This user's other profilers draw on the same allowance, so the plan may still be too large.
+  for (MachineLimits limits = ReadMachineLimits();; limits.lockable_bytes = LockedBytes(plan_, limits) - 1) {
+    plan_ = PlanRings(limits, request_.interval_ns);
+    events_.reset();
+    events_ = std::make_unique<EventSet>(features_, plan_, request_.stacks, ChooseEvents());
+    const int error = events_->Open(pid, OnlineCpus());
+    if (error == 0) break;
+    const bool can_shrink = events_->ring_refused() && LockedBytes(plan_, limits) <= limits.lockable_bytes;
+    if (!can_shrink) return ExplainOpenFailure(error, events_->ring_refused());
+  }
+  fast_event_is_on_ = events_->events().back().phase == SampledEvent::Phase::kFast;
+  parser_ = std::make_unique<SampleParser>(kNativeArchitecture, events_->sample_type());
+  queue_ = std::make_unique<RecordQueue>(*parser_, size_t{RecordQueue::kDefaultCapacityBytes});
+  return {};
+}
+
+std::vector<SampledEvent> PerfDriver::ChooseEvents() const {
+  using Phase = SampledEvent::Phase;
+  std::vector<SampledEvent> events;
+  for (const CountedEvent& event : counted_) {
+    events.push_back({event.type, event.config, event.metric.period, event.metric.id, Phase::kAlways});
+  }
+  if (!events.empty()) return events;
+  const auto clock = [](uint64_t period, Phase phase) {
+    return SampledEvent{perf::kTypeSoftware, perf::kCpuClock, period, kCpuTimeMetric, phase};
+  };
+  if (plan_.fast_interval_ns == 0) return {clock(plan_.interval_ns, Phase::kAlways)};
+  return {clock(plan_.interval_ns, Phase::kAfterFast), clock(plan_.fast_interval_ns, Phase::kFast)};
+}
+
+DriverDescription PerfDriver::Describe() const {
+  DriverDescription description{"perf_event", features_.kernel_samples, {}};
+  for (const CountedEvent& event : counted_) description.metrics.push_back(event.metric);
+  if (counted_.empty())
+    description.metrics.push_back({kCpuTimeMetric, "CPU Time", Unit::kNanoseconds, plan_.interval_ns});
+  return description;
+}
+
+void PerfDriver::Start() {
+  drainer_ = std::thread([this] { DrainUntilStopped(); });
+  deliverer_ = std::thread([this] { DeliverUntilClosed(); });
+}
+
+uint64_t PerfDriver::OnTime(uint64_t now_ns) {
+  if (!fast_event_is_on_) return Driver::OnTime(now_ns);
+  const uint64_t end_ns = fast_end_ns_;
+  if (end_ns == 0) return now_ns + kFastPhaseNs / 2;
+  if (now_ns < end_ns) return end_ns;
+  // A task forked during the first call can copy the event's old state.
+  for (int round = 0; round < 2; ++round) events_->Disable(events_->events().size() - 1);
+  fast_event_is_on_ = false;
+  return Driver::OnTime(now_ns);
+}
+
+void PerfDriver::Finish() {
+  StopThreads();
+  // The kernel reports a loss only with the next record that fits, and there may have been none.
+  uint64_t lost = 0;
+  for (size_t index = 0; index < events_->events().size(); ++index) lost += events_->Counts(index).lost;
+  if (lost > reported_lost_samples_) sink_.OnLoss(LossKind::kRingFull, lost - reported_lost_samples_);
+}
+
+std::vector<TotalRecord> PerfDriver::Totals() {
+  std::vector<TotalRecord> totals;
+  for (size_t index = 0; index < events_->events().size(); ++index) {
+    const SampledEvent& event = events_->events()[index];
+    if (event.phase == SampledEvent::Phase::kFast) continue;
+    const EventCounts counts = events_->Counts(index);
+    totals.push_back({event.metric, counts.value, counts.enabled_ns, counts.running_ns});
+  }
+  return totals;
+}
+
+void PerfDriver::StopThreads() {
+  if (!drainer_.joinable()) return;
+  stop_.write_end.Reset();
+  drainer_.join();
+  deliverer_.join();
+}
+
+void PerfDriver::DrainUntilStopped() {
+  std::vector<pollfd> watched = {{stop_.read_end.get(), POLLIN, 0}};
+  for (const EventSet::Cpu& cpu : events_->cpus()) {
+    watched.push_back({cpu.task_event.get(), POLLIN, 0});
+    watched.push_back({cpu.events[0].get(), POLLIN, 0});
+  }
+  for (bool stopping = false; !stopping;) {
+    poll(watched.data(), watched.size(), kDrainTimeoutMs);
+    stopping = watched[0].revents != 0;
+    for (pollfd& entry : watched) {
+      if ((entry.revents & (POLLHUP | POLLERR)) != 0) entry.fd = -1;  // It would stay ready for ever.
+    }
+    // The second pass finds little, and lets the sorter release the first.
+    DrainPass();
+    DrainPass();
+  }
+  queue_->Close();
+}
+
+void PerfDriver::DrainPass() {
+  for (const EventSet::Cpu& cpu : events_->cpus()) {
+    cpu.task_ring->Drain([this](perf::RecordHeader header, ByteReader body) {
+      if (header.type == perf::kRecordLost) header.type = kRecordLostTasks;
+      queue_->Add(header, body);
+    });
+    cpu.sample_ring->Drain(
+        [this](const perf::RecordHeader& header, ByteReader body) { queue_->Add(header, body); });
+  }
+  queue_->EndPass();
+}
+
+void PerfDriver::DeliverUntilClosed() {
+  for (bool more = true; more;) {
+    more = queue_->Deliver([this](const QueuedRecord& record) { Deliver(record); });
+    sink_.OnLoss(LossKind::kAgentBusy, queue_->TakeDropCount());
+  }
+}
+
+void PerfDriver::Deliver(const QueuedRecord& record) {
+  const uint64_t time_ns = RecordTime(record.header, record.body) + clock_offset_ns_;
+  if (fast_end_ns_ == 0) fast_end_ns_ = time_ns + kFastPhaseNs;
+  ByteReader body = record.body;
+  switch (record.header.type) {
+    case perf::kRecordSample:
+      return DeliverSample(record, time_ns);
+    case perf::kRecordThrottle:
+      return sink_.OnLoss(LossKind::kThrottled, 1);
+    case perf::kRecordLost: {
+      body.Skip(8);
+      const auto count = body.Fixed<uint64_t>();
+      reported_lost_samples_ += count;
+      return sink_.OnLoss(LossKind::kRingFull, count);
+    }
+    case kRecordLostTasks:
+      body.Skip(8);
+      sink_.OnLoss(LossKind::kMappings, body.Fixed<uint64_t>());
+      return RecoverMappings(time_ns);
+    case perf::kRecordExit:
+      live_pids_.erase(body.Fixed<uint32_t>());  // Its next sample, if any, puts it back.
+      break;
+    default:
+      break;
+  }
+  DeliverTaskRecord(record.header, record.body, time_ns, features_.mmap2, sink_);
+}
+
+void PerfDriver::DeliverSample(const QueuedRecord& record, uint64_t time_ns) {
+  if (!parser_->Parse(record.header, record.body, sample_)) return sink_.OnLoss(LossKind::kRingFull, 1);
+  const SampledEvent* event = events_->EventOf(sample_.head.event_id);
+  if (event == nullptr) return sink_.OnLoss(LossKind::kRingFull, 1);
+  // Both clocks run from the start, so the slow one takes over at a random phase and no time is counted
+  // twice.
+  if (event->phase == (time_ns < fast_end_ns_ ? SampledEvent::Phase::kAfterFast : SampledEvent::Phase::kFast))
+    return;
+  RawSample& raw = sample_.raw;
+  raw.time_ns = time_ns;
+  raw.metric = event->metric;
+  raw.weight = event->period;
+  raw.memory_was_cut = record.was_cut;
+  live_pids_.insert(raw.task.pid);
+  sink_.OnSample(raw);
+}
+
+void PerfDriver::RecoverMappings(uint64_t time_ns) {
+  for (const uint32_t pid : live_pids_) {
+    const std::vector<Mapping> mappings = ReadExecutableMappings(static_cast<pid_t>(pid));
+    if (!mappings.empty()) sink_.OnAllMappings(time_ns, {pid, pid}, mappings);
+  }
+}
+
+}  // namespace xprof

@@ -1,0 +1,70 @@
+// Samples through perf_event. One thread drains the rings, and another feeds the sink.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <set>
+#include <thread>
+#include <vector>
+
+#include "drivers/driver.h"
+#include "drivers/perf_event/event_set.h"
+#include "drivers/perf_event/record_queue.h"
+
+namespace xprof {
+
+// An event to sample instead of the CPU clock.
+struct CountedEvent {
+  MetricRecord metric;
+  uint32_t type = 0;
+  uint64_t config = 0;
+};
+
+class PerfDriver final : public Driver {
+ public:
+  PerfDriver(PerfFeatures features, const SamplingRequest& request, SampleSink& sink,
+             std::vector<CountedEvent> counted = {});
+  ~PerfDriver() override;
+
+  Problem Open(pid_t pid) override;
+  DriverDescription Describe() const override;
+  void Start() override;
+  uint64_t OnTime(uint64_t now_ns) override;
+  void Finish() override;
+  std::vector<TotalRecord> Totals() override;
+
+ private:
+  std::vector<SampledEvent> ChooseEvents() const;
+  void DrainUntilStopped();
+  void DrainPass();
+  void DeliverUntilClosed();
+  void Deliver(const QueuedRecord& record);
+  void DeliverSample(const QueuedRecord& record, uint64_t time_ns);
+  void RecoverMappings(uint64_t time_ns);
+  void StopThreads();
+
+  const PerfFeatures features_;
+  const SamplingRequest request_;
+  SampleSink& sink_;
+  const std::vector<CountedEvent> counted_;
+  RingPlan plan_;
+  std::unique_ptr<EventSet> events_;
+  std::unique_ptr<SampleParser> parser_;
+  std::unique_ptr<RecordQueue> queue_;
+  uint64_t clock_offset_ns_ = 0;
+
+  // The fast event's samples count before this time, and the other's after. Set by the first record.
+  std::atomic<uint64_t> fast_end_ns_{0};
+  bool fast_event_is_on_ = false;
+
+  // The delivering thread's.
+  ParsedSample sample_;
+  std::set<uint32_t> live_pids_;
+  uint64_t reported_lost_samples_ = 0;
+
+  Pipe stop_;
+  std::thread drainer_;
+  std::thread deliverer_;
+};
+
+}  // namespace xprof

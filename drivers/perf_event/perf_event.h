@@ -1,0 +1,69 @@
+// One open perf event, and the ring that the kernel writes its records to.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "drivers/perf_event/perf_abi.h"
+#include "target/protocol/bytes.h"
+#include "target/protocol/posix.h"
+
+namespace xprof {
+
+// Invalid, with errno set, when the kernel refuses.
+UniqueFd OpenPerfEvent(const perf::Attr& attr, pid_t pid, int cpu);
+
+// Summed over every task that inherited the event.
+struct EventCounts {
+  uint64_t value = 0;
+  uint64_t enabled_ns = 0;
+  uint64_t running_ns = 0;
+  uint64_t id = 0;
+  uint64_t lost = 0;  // Stays zero without kReadLost.
+};
+constexpr uint64_t kEventCountsFormat = perf::kReadEnabled | perf::kReadRunning | perf::kReadId;
+EventCounts ReadEventCounts(int fd);
+
+size_t PageBytes();
+
+class PerfRing {
+ public:
+  // `data_bytes` is a power of two, and at least a page. Null, with errno set, on failure.
+  static std::unique_ptr<PerfRing> Map(int fd, size_t data_bytes);
+
+  PerfRing(char* mapping, size_t data_bytes)
+      : mapping_(mapping), data_(mapping + PageBytes()), size_(data_bytes) {}
+  PerfRing(const PerfRing&) = delete;
+  PerfRing& operator=(const PerfRing&) = delete;
+  ~PerfRing();
+
+  // Calls take(header, body) for each record, which is valid only during the call.
+  template <typename Take>
+  void Drain(Take take) {
+    auto* head_and_tail = reinterpret_cast<uint64_t*>(mapping_ + perf::kRingHeadOffset);
+    const uint64_t head = __atomic_load_n(head_and_tail, __ATOMIC_ACQUIRE);
+    // Some kernels step the head backwards for a moment.
+    while (static_cast<int64_t>(head - tail_) > 0) {
+      perf::RecordHeader header{};
+      std::memcpy(&header, data_ + (tail_ & (size_ - 1)), sizeof header);
+      const bool is_sound = header.size >= sizeof header && header.size <= head - tail_;
+      if (is_sound) take(header, Contiguous(tail_ + sizeof header, header.size - sizeof header));
+      tail_ = is_sound ? tail_ + header.size : head;
+      __atomic_store_n(head_and_tail + 1, tail_, __ATOMIC_RELEASE);
+    }
+  }
+
+ private:
+  ByteReader Contiguous(uint64_t position, size_t count);
+
+  char* mapping_;
+  const char* data_;
+  size_t size_;
+  uint64_t tail_ = 0;
+  std::string unwrapped_;
+};
+
+}  // namespace xprof

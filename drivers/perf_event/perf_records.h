@@ -1,0 +1,58 @@
+// Parses the records of the events that this driver opens. No system calls.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "drivers/perf_event/perf_abi.h"
+#include "target/protocol/bytes.h"
+#include "target/record/sample_sink.h"
+
+namespace xprof {
+
+// Every sample starts with these fields, and every other record ends with them but for the ip.
+constexpr uint64_t kCommonSampleFields =
+    perf::kSampleIp | perf::kSampleTid | perf::kSampleTime | perf::kSampleId | perf::kSampleCpu;
+
+struct SampleHead {
+  uint64_t ip;
+  TaskId task;
+  uint64_t time;
+  uint64_t event_id;
+  uint32_t cpu;
+  uint32_t reserved;
+};
+
+uint64_t SampledRegisterMask(Architecture architecture);
+
+uint64_t RecordTime(const perf::RecordHeader& header, ByteReader body);
+
+struct ParsedSample {
+  SampleHead head{};
+  RawSample raw;  // Points at the two below.
+  Registers registers;
+  StackMemory memory;
+};
+
+class SampleParser {
+ public:
+  SampleParser(Architecture architecture, uint64_t sample_type)
+      : architecture_(architecture), sample_type_(sample_type) {}
+
+  // The part of a sample that is worth keeping: the kernel pads the stack copy to its full size.
+  ByteReader Trim(ByteReader body, size_t max_stack_bytes, bool& was_cut) const;
+  // Takes a trimmed sample, which must outlive the use of `sample`.
+  bool Parse(const perf::RecordHeader& header, ByteReader trimmed, ParsedSample& sample) const;
+
+ private:
+  void ReadRegisters(ByteReader& in, Registers& registers) const;
+
+  Architecture architecture_;
+  uint64_t sample_type_;
+};
+
+// Passes a mapping, name, fork or exit record on.
+void DeliverTaskRecord(const perf::RecordHeader& header, ByteReader body, uint64_t time_ns,
+                       bool execs_are_marked, SampleSink& sink);
+
+}  // namespace xprof

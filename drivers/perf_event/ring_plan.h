@@ -1,0 +1,33 @@
+// Sizes rings, stack copies and the default interval to fit a machine and a user's limits.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace xprof {
+
+struct MachineLimits {
+  size_t cpu_count = 1;
+  size_t page_bytes = 4096;
+  uint64_t lockable_bytes = 0;  // For rings, over all CPUs.
+  uint64_t descriptor_limit = 1024;
+  uint64_t max_sample_rate = 100000;
+};
+
+MachineLimits ReadMachineLimits();
+
+struct RingPlan {
+  size_t sample_ring_bytes = 0;  // Per CPU, like the next.
+  size_t task_ring_bytes = 0;
+  uint32_t stack_copy_bytes = 0;
+  uint64_t interval_ns = 0;
+  uint64_t fast_interval_ns = 0;  // Zero when there is no fast phase.
+};
+
+// `wanted_interval_ns` is zero for the default. The smallest rings are planned even if they do not fit.
+RingPlan PlanRings(const MachineLimits& limits, uint64_t wanted_interval_ns);
+
+uint64_t LockedBytes(const RingPlan& plan, const MachineLimits& limits);
+uint64_t DescriptorCount(const RingPlan& plan, const MachineLimits& limits);
+
+}  // namespace xprof

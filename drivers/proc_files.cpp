@@ -1,0 +1,104 @@
+#include "drivers/proc_files.h"
+
+#include <dirent.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cinttypes>
+#include <cstdio>
+#include <cstdlib>
+
+#include "target/protocol/posix.h"
+#include "target/protocol/text.h"
+
+namespace xprof {
+
+std::string ProcPath(pid_t pid, const std::string& name) {
+  return "/proc/" + std::to_string(pid) + "/" + name;
+}
+
+std::string TaskPath(TaskId task, const std::string& name) {
+  return ProcPath(static_cast<pid_t>(task.pid), "task/" + std::to_string(task.tid) + "/" + name);
+}
+
+long ReadNumber(const std::string& path, long fallback) {
+  const std::string text = ReadSmallFile(path);
+  return text.empty() ? fallback : std::strtol(text.c_str(), nullptr, 10);
+}
+
+std::string FieldOf(const std::string& text, const std::string& name) {
+  for (size_t at = text.find(name); at != std::string::npos; at = text.find(name, at + 1)) {
+    if (at > 0 && text[at - 1] != '\n') continue;
+    const std::string rest = Trim(text.substr(at + name.size(), text.find('\n', at) - at - name.size()));
+    if (StartsWith(rest, ":")) return Trim(rest.substr(1));
+  }
+  return {};
+}
+
+std::vector<std::string> ReadStatFields(const std::string& path) {
+  const std::string text = ReadSmallFile(path);
+  const size_t name_end = text.rfind(')');  // The name may hold anything.
+  if (name_end == std::string::npos) return {};
+  const size_t name_start = text.find('(') + 1;
+  std::vector<std::string> fields = Split("  " + text.substr(name_end + 1), ' ');
+  fields.resize(std::max<size_t>(fields.size(), kStatParent + 1));
+  fields[kStatName] = text.substr(name_start, name_end - name_start);
+  return fields;
+}
+
+std::vector<std::string> ListDirectory(const std::string& path) {
+  std::vector<std::string> names;
+  DIR* directory = opendir(path.c_str());
+  if (directory == nullptr) return names;
+  while (const dirent* entry = readdir(directory)) {
+    const std::string name = entry->d_name;
+    if (name != "." && name != "..") names.push_back(name);
+  }
+  closedir(directory);
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+std::vector<int> ParseCpuList(const std::string& text) {
+  std::vector<int> cpus;
+  for (const std::string& range : Split(Trim(text), ',')) {
+    char* rest = nullptr;
+    const long first = std::strtol(range.c_str(), &rest, 10);
+    const long last = *rest == '-' ? std::strtol(rest + 1, nullptr, 10) : first;
+    for (long cpu = first; cpu <= last; ++cpu) cpus.push_back(static_cast<int>(cpu));
+  }
+  return cpus;
+}
+
+std::vector<int> OnlineCpus() {
+  const std::string online = ReadSmallFile("/sys/devices/system/cpu/online");
+  return ParseCpuList(online.empty() ? "0-" + std::to_string(sysconf(_SC_NPROCESSORS_ONLN) - 1) : online);
+}
+
+CpuTime ChildrenCpuTime() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  const auto to_ns = [](const timeval& time) {
+    return static_cast<uint64_t>(time.tv_sec) * kSecond + static_cast<uint64_t>(time.tv_usec) * kMicrosecond;
+  };
+  return {to_ns(usage.ru_utime), to_ns(usage.ru_stime)};
+}
+
+std::vector<Mapping> ReadExecutableMappings(pid_t tid) {
+  std::vector<Mapping> mappings;
+  for (const std::string& line : Split(ReadSmallFile(ProcPath(tid, "maps")), '\n')) {
+    Mapping mapping;
+    char permissions[5] = {};
+    int path_start = 0;
+    const int found = std::sscanf(line.c_str(), "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
+                                  &mapping.start, &mapping.end, permissions, &mapping.file_offset,
+                                  &mapping.inode, &path_start);
+    if (found != 5 || permissions[2] != 'x') continue;
+    mapping.path = line.substr(static_cast<size_t>(path_start));
+    mappings.push_back(mapping);
+  }
+  return mappings;
+}
+
+}  // namespace xprof

@@ -1,0 +1,47 @@
+// What the kernel tells of tasks and CPUs, mostly through /proc and /sys.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "target/record/sample_sink.h"
+
+namespace xprof {
+
+std::string ProcPath(pid_t pid, const std::string& name);
+std::string TaskPath(TaskId task, const std::string& name);
+
+// The file's first line as a number.
+long ReadNumber(const std::string& path, long fallback);
+// The value in a file of "Name: value" lines; empty when there is none.
+std::string FieldOf(const std::string& text, const std::string& name);
+// The fields of a stat file, numbered as in proc(5). Empty if the task is gone.
+enum StatField : size_t {
+  kStatName = 2,
+  kStatState = 3,
+  kStatParent = 4,
+  kStatVirtualSize = 23,
+  kStatProcessor = 39
+};
+std::vector<std::string> ReadStatFields(const std::string& path);
+
+std::vector<std::string> ListDirectory(const std::string& path);
+
+// Parses "0-3,8".
+std::vector<int> ParseCpuList(const std::string& text);
+std::vector<int> OnlineCpus();
+
+// Of the children that have been waited for, with theirs.
+struct CpuTime {
+  uint64_t user_ns = 0;
+  uint64_t system_ns = 0;
+  uint64_t total_ns() const { return user_ns + system_ns; }
+};
+CpuTime ChildrenCpuTime();
+
+std::vector<Mapping> ReadExecutableMappings(pid_t tid);
+
+}  // namespace xprof

@@ -1,0 +1,291 @@
+#include "drivers/ptrace/ptrace_driver.h"
+
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+
+#include "drivers/proc_files.h"
+#include "drivers/ptrace/attach.h"
+#include "drivers/ptrace/call_filter.h"
+#include "target/protocol/posix.h"
+#include "target/protocol/text.h"
+
+namespace xprof {
+namespace {
+
+constexpr uint64_t kDefaultIntervalNs = 4 * kMillisecond;
+constexpr uint64_t kFastIntervalNs = 100 * kMicrosecond;
+// Watching slows a program that makes many calls, so its fast phase may last longer to see as much.
+constexpr uint64_t kFastSamplesWanted = 30;
+constexpr uint64_t kLongestFastPhaseNs = 10 * kFastPhaseNs;
+constexpr int kCallStop = SIGTRAP | 0x80;
+
+uint64_t KernelTickNs() {
+  timespec tick{};
+  return clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0 ? static_cast<uint64_t>(tick.tv_nsec) : 0;
+}
+
+uint32_t StatusNumber(const std::string& status, const char* name) {
+  return static_cast<uint32_t>(std::strtoul(FieldOf(status, name).c_str(), nullptr, 10));
+}
+
+pid_t EventTid(pid_t tid) {
+  unsigned long message = 0;
+  Ptrace(PTRACE_GETEVENTMSG, tid, 0, reinterpret_cast<uint64_t>(&message));
+  return static_cast<pid_t>(message);
+}
+
+}  // namespace
+
+PtraceDriver::PtraceDriver(const SamplingRequest& request, SampleSink& sink)
+    : sink_(sink),
+      wanted_interval_ns_(request.interval_ns),
+      interval_ns_(
+          std::max(request.interval_ns != 0 ? request.interval_ns : kDefaultIntervalNs, KernelTickNs())),
+      sampler_(request.stacks, sink) {}
+
+void PtraceDriver::PrepareChild() const { InstallCallFilter(); }
+
+Problem PtraceDriver::Open(pid_t pid) {
+  tasks_[pid].id = {static_cast<uint32_t>(pid), static_cast<uint32_t>(pid)};
+  return AttachToChild(pid, is_seized_);
+}
+
+DriverDescription PtraceDriver::Describe() const {
+  return {"ptrace", false, {{kCpuTimeMetric, "CPU Time", Unit::kNanoseconds, interval_ns_}}};
+}
+
+void PtraceDriver::Start() {
+  prctl(PR_SET_TIMERSLACK, 1000);  // Only now, or the app would inherit it.
+  cpu_before_ns_ = ChildrenCpuTime().total_ns();
+  if (wanted_interval_ns_ != 0 && wanted_interval_ns_ < interval_ns_) {
+    sink_.OnNote(Severity::kNote,
+                 "The ptrace driver cannot sample faster than the kernel ticks, which is every " +
+                     std::to_string(interval_ns_ / kMillisecond) + " ms here.");
+  }
+}
+
+std::vector<TotalRecord> PtraceDriver::Totals() {
+  const uint64_t cpu_ns = ChildrenCpuTime().total_ns() - cpu_before_ns_;
+  return {{kCpuTimeMetric, cpu_ns, cpu_ns, cpu_ns}};
+}
+
+void PtraceDriver::OnChildStatus(pid_t tid, int status) {
+  if (!WIFSTOPPED(status)) return OnEnd(tid);
+  Task& task = Adopt(tid, nullptr);
+  const int signal = WSTOPSIG(status);
+  if (status >> 16 != 0) return OnEvent(task, status >> 16, signal);
+  if (signal != kCallStop) return OnSignal(task, signal);
+  task.in_call = !task.in_call;
+  task.was_stopped_by_signal = false;
+  TraceeRegisters registers;
+  if (registers.Load(tid)) task.in_call ? OnCallEntry(task, registers) : OnCallExit(task, registers);
+  Resume(task);
+}
+
+// A new task is heard of twice, in either order: at its own first stop and at its parent's.
+PtraceDriver::Task& PtraceDriver::Adopt(pid_t tid, const Task* parent) {
+  const auto known = tasks_.find(tid);
+  if (known != tasks_.end()) return known->second;
+  const std::string status = ReadSmallFile(ProcPath(tid, "status"));
+  Task& task = tasks_[tid];
+  task.id = {StatusNumber(status, "Tgid"), static_cast<uint32_t>(tid)};
+  task.awaits_first_stop = true;
+  TraceeRegisters registers;
+  task.is_sampled = parent != nullptr ? parent->is_sampled : registers.Load(tid);
+  const uint32_t parent_pid = task.id.pid != task.id.tid ? task.id.pid : StatusNumber(status, "PPid");
+  sink_.OnFork(NowNs(), parent != nullptr ? parent->id : TaskId{parent_pid, parent_pid}, task.id);
+  AvoidSandboxes(task);
+  return task;
+}
+
+void PtraceDriver::OnEnd(pid_t tid) {
+  const auto found = tasks_.find(tid);
+  if (found == tasks_.end()) return;
+  const Task& task = found->second;
+  sink_.OnExit(NowNs(), task.id);
+  if (task.id.pid == task.id.tid) {
+    stale_timers_.erase(task.id.pid);
+    sampler_.ForgetMappings(task.id.pid);
+  } else if (task.timer.timer() >= 0) {
+    stale_timers_[task.id.pid].push_back(task.timer.timer());
+  }
+  tasks_.erase(found);
+}
+
+void PtraceDriver::OnEvent(Task& task, int event, int signal) {
+  if (event == kPtraceEventStop) {
+    task.awaits_first_stop = false;
+    return signal == SIGTRAP ? Resume(task) : OnGroupStop(task);
+  }
+  TraceeRegisters registers;
+  if (event == PTRACE_EVENT_EXEC) {
+    OnExec(task);
+  } else if (event != kPtraceEventSeccomp) {
+    // The child may have stopped, run and ended before this stop was reported.
+    const pid_t child = EventTid(task.tid());
+    const std::string status = tasks_.count(child) == 0 ? ReadSmallFile(ProcPath(child, "status")) : "";
+    if (StatusNumber(status, "TracerPid") != 0) Adopt(child, &task);
+  } else if (registers.Load(task.tid())) {
+    sampler_.TrustForgetting();
+    task.maps_code = registers.call().number == SYS_mmap || registers.call().number == SYS_mprotect;
+    task.was_stopped_by_signal = false;
+    task.repair.Remember(registers, NowNs());
+  }
+  task.in_call = true;
+  Resume(task);
+}
+
+void PtraceDriver::OnExec(Task& task) {
+  // Whichever thread called exec has taken over the leader's id.
+  const TaskId id = task.id;
+  const pid_t caller = EventTid(task.tid());
+  if (caller != task.tid()) OnEnd(caller);
+  task = Task();
+  task.id = id;
+  stale_timers_.erase(id.pid);
+  sampler_.ForgetMappings(id.pid);
+  const uint64_t now_ns = NowNs();
+  sink_.OnExec(now_ns, id.pid, Trim(ReadSmallFile(TaskPath(id, "comm")), "\n"), true);
+  if (first_exec_ns_ == 0) {
+    first_exec_ns_ = last_tick_ns_ = now_ns;
+    own_filter_count_ = FieldOf(ReadSmallFile(TaskPath(id, "status")), "Seccomp_filters");
+  }
+  AvoidSandboxes(task);
+  task.is_sampled = TraceeRegisters().Load(task.tid());
+  if (!task.is_sampled)
+    sink_.OnNote(Severity::kWarning,
+                 "The ptrace driver does not sample 32-bit programs, and the app ran one.");
+}
+
+// The app's own filter might kill it for the calls that make a timer.
+void PtraceDriver::AvoidSandboxes(Task& task) {
+  if (FieldOf(ReadSmallFile(TaskPath(task.id, "status")), "Seccomp_filters") != own_filter_count_)
+    task.timer.GiveUp();
+}
+
+void PtraceDriver::OnCallEntry(Task& task, TraceeRegisters& registers) {
+  task.made_calls = true;
+  if (task.repair.active()) return;
+  if (task.is_sampled && task.timer.has_work()) {
+    task.timer.OnCallEntry(task.tid(), registers, interval_ns_, stale_timers_[task.id.pid]);
+    if (task.timer.is_in_call()) return;
+  }
+  // The poke crossed with this call, so put the call off until it has arrived. If it is still in flight the
+  // second time, it is blocked and can interrupt nothing.
+  if (!task.poke.in_flight || std::exchange(task.poke.held_call_back, true)) return;
+  task.held_call = registers.call();
+  task.repeats_call = true;
+  registers.SetCall({SYS_getpid, {}});
+  registers.Store();
+}
+
+void PtraceDriver::OnCallExit(Task& task, TraceeRegisters& registers) {
+  if (task.timer.is_in_call()) {
+    task.timer.OnCallExit(task.tid(), registers);
+  } else if (std::exchange(task.repeats_call, false)) {
+    registers.Reissue(task.held_call);
+    registers.Store();
+  } else if (task.repair.active()) {
+    task.repair.OnCallExit(registers);
+  }
+  if (std::exchange(task.maps_code, false)) sampler_.ForgetMappings(task.id.pid);
+  task.resume_pc = registers.pc();
+}
+
+void PtraceDriver::OnSignal(Task& task, int signal) {
+  if (signal == SIGSTOP && std::exchange(task.awaits_first_stop, false)) return Resume(task);
+  siginfo_t info{};
+  if (Ptrace(PTRACE_GETSIGINFO, task.tid(), 0, reinterpret_cast<uint64_t>(&info)) != 0) {
+    if (errno == EINVAL) OnGroupStop(task);
+    return;
+  }
+  task.in_call = false;
+  TraceeRegisters registers;
+  if (!registers.Load(task.tid())) return Resume(task, signal);
+  if (signal == kSampleSignal && IsFromOurTimer(info)) {
+    if (!is_fast_)
+      sampler_.Take(task.id, registers, interval_ns_ * (1 + static_cast<uint64_t>(info.si_overrun)));
+    task.was_stopped_by_signal = false;
+    return Resume(task);
+  }
+  // A sender outside the thread's pid namespace shows as pid 0.
+  if (signal == kSampleSignal && info.si_code == SI_TKILL && (info.si_pid == getpid() || info.si_pid == 0)) {
+    OnPoke(task, registers);
+    return Resume(task);
+  }
+  // A stop and continue interrupts calls without us too.
+  if (!std::exchange(task.was_stopped_by_signal, false) && IsUnnoticedSignal(task.id, signal)) {
+    task.repair.Resume(registers, NowNs());
+  }
+  Resume(task, signal);
+}
+
+void PtraceDriver::OnPoke(Task& task, const TraceeRegisters& registers) {
+  const Poke poke = std::exchange(task.poke, Poke());
+  // It counts only if it found the thread in its own code, not on its way from or to a call.
+  if (poke.held_call_back || (task.made_calls && registers.pc() == task.resume_pc)) return;
+  const auto cpu_ns = static_cast<uint64_t>(ReadNumber(TaskPath(task.id, "schedstat"), 0));
+  uint64_t weight_ns = poke.covers_ns;
+  if (cpu_ns != 0) {
+    const uint64_t used_ns = cpu_ns - std::exchange(task.sampled_cpu_ns, cpu_ns);
+    weight_ns = task.made_calls ? std::min(weight_ns, used_ns) : used_ns;
+  }
+  if (weight_ns > 0) sampler_.Take(task.id, registers, weight_ns);
+  task.made_calls = false;
+  task.sampled_at_ns = NowNs();
+  ++fast_sample_count_;
+  // On a slow machine the thread would otherwise never get to run.
+  if (is_fast_) next_tick_ns_ = std::max(next_tick_ns_, task.sampled_at_ns + kFastIntervalNs);
+}
+
+void PtraceDriver::OnGroupStop(Task& task) {
+  task.was_stopped_by_signal = true;
+  task.is_stopped_by_signal = true;
+  if (is_seized_) Ptrace(kPtraceListen, task.tid());
+}
+
+// Without PTRACE_LISTEN a stopped tracee does not hear SIGCONT, which stays pending where we can see it.
+void PtraceDriver::ContinueSignalledTasks() {
+  std::vector<Task*> continued;
+  for (auto& entry : tasks_) {
+    if (!entry.second.is_stopped_by_signal) continue;
+    const std::string pending = FieldOf(ReadSmallFile(ProcPath(entry.first, "status")), "ShdPnd");
+    if ((std::strtoull(pending.c_str(), nullptr, 16) >> (SIGCONT - 1) & 1) != 0)
+      continued.push_back(&entry.second);
+  }
+  for (Task* task : continued) Resume(*task);
+}
+
+void PtraceDriver::Resume(Task& task, int signal) {
+  task.is_stopped_by_signal = false;
+  task.calls_traced = IsWatched(task) || task.poke.in_flight || task.repair.active() || task.maps_code;
+  if (!task.calls_traced) task.in_call = false;
+  Ptrace(task.calls_traced ? PTRACE_SYSCALL : PTRACE_CONT, task.tid(), 0, static_cast<uint64_t>(signal));
+}
+
+uint64_t PtraceDriver::OnTime(uint64_t now_ns) {
+  if (first_exec_ns_ == 0) return Driver::OnTime(now_ns);
+  if (now_ns < next_tick_ns_) return next_tick_ns_;
+  const uint64_t age_ns = now_ns - first_exec_ns_;
+  if (age_ns >= (fast_sample_count_ >= kFastSamplesWanted ? kFastPhaseNs : kLongestFastPhaseNs))
+    is_fast_ = false;
+  if (!is_seized_) ContinueSignalledTasks();
+  for (auto& entry : tasks_) {
+    Task& task = entry.second;
+    const bool runs_own_code = task.calls_traced && !task.in_call && !task.is_stopped_by_signal;
+    if (!IsWatched(task) || !runs_own_code || task.poke.in_flight || task.repair.active()) continue;
+    task.poke = {true, false, now_ns - std::max(last_tick_ns_, task.sampled_at_ns)};
+    syscall(SYS_tgkill, task.id.pid, task.id.tid, kSampleSignal);
+  }
+  last_tick_ns_ = now_ns;
+  next_tick_ns_ = now_ns + (is_fast_ ? kFastIntervalNs : interval_ns_);
+  return next_tick_ns_;
+}
+
+}  // namespace xprof

@@ -1,0 +1,177 @@
+#include "drivers/ptrace/tracee.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "drivers/proc_files.h"
+#include "target/protocol/posix.h"
+
+namespace xprof {
+namespace {
+
+constexpr int kGetRegisterSet = 0x4204;  // Linux 2.6.34
+constexpr int kSetRegisterSet = 0x4205;
+
+// Indexes into the kernel's user_pt_regs or user_regs_struct.
+#if defined(__aarch64__)
+constexpr size_t kWordCount = 34;
+constexpr size_t kPc = 32;
+constexpr size_t kSp = 31;
+constexpr size_t kResult = 0;
+constexpr size_t kNumber = 8;
+constexpr size_t kArguments[] = {0, 1, 2, 3, 4, 5};
+constexpr uint64_t kInstructionBytes = 4;
+constexpr uint64_t kSystemCallSet = 0x404;  // NT_ARM_SYSTEM_CALL
+constexpr long kProcessVmReadv = 270;
+#else
+constexpr size_t kWordCount = 27;
+constexpr size_t kPc = 16;
+constexpr size_t kSp = 19;
+constexpr size_t kResult = 10;
+constexpr size_t kNumber = 10;
+constexpr size_t kPendingNumber = 15;  // orig_rax
+constexpr size_t kArguments[] = {14, 13, 12, 7, 9, 8};
+constexpr uint64_t kInstructionBytes = 2;
+constexpr long kProcessVmReadv = 310;
+#endif
+
+bool Transfer(int request, pid_t tid, uint64_t set, const void* data, size_t size) {
+  iovec buffer{const_cast<void*>(data), size};
+  return Ptrace(request, tid, set, reinterpret_cast<uint64_t>(&buffer)) == 0 && buffer.iov_len == size;
+}
+
+// Stops at the first page that is not mapped.
+ssize_t ReadUpTo(pid_t tid, uint64_t address, void* data, size_t size) {
+  static bool has_vm_readv = true;  // Linux 3.2; containers may refuse it too.
+  if (has_vm_readv) {
+    const iovec local{data, size};
+    const iovec remote{reinterpret_cast<void*>(address), size};  // NOLINT(performance-no-int-to-ptr)
+    const ssize_t count = syscall(kProcessVmReadv, tid, &local, 1, &remote, 1, 0);
+    if (count >= 0 || errno == EFAULT || errno == ESRCH) return count;
+    has_vm_readv = errno != ENOSYS;
+  }
+  const UniqueFd memory(open(ProcPath(tid, "mem").c_str(), O_RDONLY | O_CLOEXEC));
+  return memory ? pread(memory.get(), data, size, static_cast<off_t>(address)) : -1;
+}
+
+}  // namespace
+
+long Ptrace(int request, pid_t tid, uint64_t address, uint64_t data) {
+  return syscall(SYS_ptrace, request, tid, address, data);
+}
+
+bool TraceeRegisters::Load(pid_t tid) {
+  tid_ = tid;
+  return Transfer(kGetRegisterSet, tid, NT_PRSTATUS, words_.data(), 8 * kWordCount);
+}
+
+void TraceeRegisters::Store() const {
+  Transfer(kSetRegisterSet, tid_, NT_PRSTATUS, words_.data(), 8 * kWordCount);
+}
+
+uint64_t TraceeRegisters::pc() const { return words_[kPc]; }
+uint64_t TraceeRegisters::sp() const { return words_[kSp]; }
+int64_t TraceeRegisters::result() const { return static_cast<int64_t>(words_[kResult]); }
+
+void TraceeRegisters::SetCall(const SystemCall& call) {
+  SetArguments(call);
+  SetPendingNumber(call.number);
+}
+
+void TraceeRegisters::SetResult(const SystemCall& original, int64_t result) {
+  SetArguments(original);
+  words_[kNumber] = static_cast<uint64_t>(original.number);
+  words_[kResult] = static_cast<uint64_t>(result);
+}
+
+void TraceeRegisters::Reissue(const SystemCall& call) {
+  SetArguments(call);
+  words_[kNumber] = static_cast<uint64_t>(call.number);
+  words_[kPc] -= kInstructionBytes;
+  SetPendingNumber(-1);  // Or the kernel might prepare a restart of its own.
+}
+
+void TraceeRegisters::SetArguments(const SystemCall& call) {
+  for (size_t i = 0; i < call.arguments.size(); ++i) words_[kArguments[i]] = call.arguments[i];
+}
+
+SystemCall TraceeRegisters::call() const {
+  SystemCall call;
+#if defined(__aarch64__)
+  call.number = static_cast<long>(words_[kNumber]);
+#else
+  call.number = static_cast<long>(words_[kPendingNumber]);
+#endif
+  for (size_t i = 0; i < call.arguments.size(); ++i) call.arguments[i] = words_[kArguments[i]];
+  return call;
+}
+
+#if defined(__aarch64__)
+
+Registers TraceeRegisters::ForUnwinding() const {
+  Registers registers;
+  for (unsigned number = 0; number < kRegisterCount; ++number) registers.Set(number, words_[number]);
+  registers.pc = pc();
+  return registers;
+}
+
+void TraceeRegisters::SetPendingNumber(long number) {
+  const int value = static_cast<int>(number);
+  Transfer(kSetRegisterSet, tid_, kSystemCallSet, &value, sizeof value);
+}
+
+// The kernel forgets the call before it stops for a signal, so look for the instruction.
+bool TraceeRegisters::IsLeavingCall() const {
+  constexpr uint32_t kSvc0 = 0xd4000001;
+  uint32_t instruction = 0;
+  return ReadTraceeMemory(tid_, pc() - kInstructionBytes, &instruction, sizeof instruction) &&
+         instruction == kSvc0;
+}
+
+#else
+
+Registers TraceeRegisters::ForUnwinding() const {
+  constexpr size_t kWordOfDwarfNumber[] = {10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0};
+  Registers registers;
+  for (unsigned number = 0; number < 16; ++number) registers.Set(number, words_[kWordOfDwarfNumber[number]]);
+  registers.pc = pc();
+  return registers;
+}
+
+void TraceeRegisters::SetPendingNumber(long number) {
+  words_[kPendingNumber] = static_cast<uint64_t>(number);
+}
+
+bool TraceeRegisters::IsLeavingCall() const { return call().number >= 0; }
+
+#endif
+
+bool ReadTraceeMemory(pid_t tid, uint64_t address, void* data, size_t size) {
+  return ReadUpTo(tid, address, data, size) == static_cast<ssize_t>(size);
+}
+
+bool WriteTraceeMemory(pid_t tid, uint64_t address, const void* data, size_t size) {
+  for (ByteReader in(data, size); !in.empty(); address += 8) {
+    if (Ptrace(PTRACE_POKEDATA, tid, address, in.Fixed<uint64_t>()) != 0) return false;
+  }
+  return true;
+}
+
+bool StoppedStack::MoveWindow(uint64_t address) {
+  constexpr uint64_t kSmallestPage = 4096;
+  constexpr size_t kLargestWindow = size_t{128} << 10;
+  if (buffer_.size() < window_bytes_) buffer_.resize(window_bytes_);
+  const uint64_t start = address / kSmallestPage * kSmallestPage;
+  const ssize_t count = ReadUpTo(tid_, start, &buffer_[0], window_bytes_);
+  SetWindow(start, buffer_.data(), count > 0 ? static_cast<size_t>(count) : 0);
+  window_bytes_ = std::min(2 * window_bytes_, kLargestWindow);
+  return count > 0;
+}
+
+}  // namespace xprof

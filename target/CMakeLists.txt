@@ -1,0 +1,23 @@
+# The code that runs on a target. The top-level build adds this folder for the libraries that the host and the
+# tests share, and builds it again as a project of its own for each architecture's agent.
+cmake_minimum_required(VERSION 3.21)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  project(xprof-agent CXX)
+  include(../cmake/common.cmake)
+  add_compile_options(-ffunction-sections -fdata-sections)
+  set(XPROF_BUILDING_AGENT ON)
+endif()
+
+set(CMAKE_CXX_STANDARD 14)  # The compilers for Knights Corner go no further.
+add_subdirectory(protocol)
+add_subdirectory(unwind)
+add_subdirectory(record)
+add_subdirectory(../drivers drivers EXCLUDE_FROM_ALL)
+add_subdirectory(agent EXCLUDE_FROM_ALL)
+
+if(XPROF_BUILDING_AGENT)
+  add_executable(xprof-agent agent/main.cpp)
+  # Before glibc 2.34 a static link drops the thread functions that libstdc++ refers to weakly.
+  target_link_libraries(xprof-agent xprof_agent -Wl,--whole-archive -lpthread -Wl,--no-whole-archive rt)
+  target_link_options(xprof-agent PRIVATE -static -Wl,--gc-sections -Wl,--build-id $<$<CONFIG:Release>:-s>)
+endif()

@@ -1,0 +1,1 @@
+xprof_library(agent xprof_drivers)

@@ -1,0 +1,24 @@
+// The app's command, resolved as the target's shell would resolve it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "target/agent/scratch.h"
+#include "target/protocol/messages.h"
+
+namespace xprof {
+
+struct AppCommand {
+  std::string path;  // Absolute; empty when there is no such program.
+  std::vector<std::string> argv;
+  std::vector<std::string> environment;
+  std::string working_dir;
+};
+
+AppCommand ResolveCommand(const AppSpec& app, const Scratch& scratch);
+
+// A null-terminated array for exec, which points into `strings`.
+std::vector<char*> ExecArray(const std::vector<std::string>& strings);
+
+}  // namespace xprof

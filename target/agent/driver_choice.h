@@ -1,0 +1,22 @@
+// Which drivers to try, best first.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "drivers/driver.h"
+#include "drivers/perf_event/perf_features.h"
+
+namespace xprof {
+
+struct DriverCandidate {
+  std::unique_ptr<Driver> driver;
+  Problem why_not_better;  // Tell the user if this one is taken.
+};
+
+std::vector<DriverCandidate> ChooseDrivers(const StartRequest& request, SampleSink& sink);
+
+// What a usable perf_event cannot do here.
+Problem PerfLimitation(const PerfFeatures& features);
+
+}  // namespace xprof

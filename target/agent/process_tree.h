@@ -1,0 +1,32 @@
+// The app and everything that it started.
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <vector>
+
+namespace xprof {
+
+// Makes orphans among our descendants our children. Does nothing before Linux 3.4.
+void AdoptOrphans();
+
+class ProcessTree {
+ public:
+  // Copies made by fork share the group.
+  ProcessTree();
+
+  // The app's own process group, if it has one. It is how orphans are found where they cannot be adopted.
+  void SetGroup(pid_t group) { *group_ = group; }
+
+  // This process's live descendants.
+  static std::vector<pid_t> Members();
+  void Signal(int signal) const;
+  // Kills them all and waits for them. Only for the thread that waits for children.
+  void KillAndReap() const;
+
+ private:
+  std::atomic<pid_t>* group_;
+};
+
+}  // namespace xprof

@@ -1,0 +1,166 @@
+#include "target/agent/run.h"
+
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <utility>
+
+#include "drivers/proc_files.h"
+#include "target/agent/driver_choice.h"
+#include "target/agent/launch_diagnosis.h"
+#include "target/agent/machine_probe.h"
+#include "target/protocol/text.h"
+
+namespace xprof {
+namespace {
+
+// What the host has is never older than this, plus the link's delay.
+constexpr uint64_t kCheckpointNs = 250 * kMillisecond;
+
+ClockRecord ReadClocks() { return {NowNs(), NowNs(CLOCK_REALTIME)}; }
+
+ExitRecord DescribeExit(int status, const CpuTime& before) {
+  const CpuTime after = ChildrenCpuTime();
+  ExitRecord exit;
+  exit.user_ns = after.user_ns - before.user_ns;
+  exit.system_ns = after.system_ns - before.system_ns;
+  if (WIFSIGNALED(status)) {
+    exit.signal = static_cast<uint32_t>(WTERMSIG(status));
+    exit.signal_name = strsignal(WTERMSIG(status));
+  }
+  exit.code = exit.signal != 0 ? 128 + exit.signal : static_cast<uint32_t>(WEXITSTATUS(status));
+  return exit;
+}
+
+}  // namespace
+
+Run::Run(const RunContext& context, StartRequest request, AppCommand command)
+    : context_(context), request_(std::move(request)), command_(std::move(command)) {}
+
+Outcome Run::Execute() {
+  if (command_.path.empty()) return {ExplainMissingApp(command_), true};
+  if (const Problem problem = CheckArchitecture(command_)) return {problem, true};
+  if (const Problem problem = Launch()) return {problem, false};
+  const CpuTime cpu_before = ChildrenCpuTime();
+  driver_->Start();
+  app_->LetGo();
+  const bool ran_to_end = Supervise();
+  const ClockRecord end = ReadClocks();
+  context_.tree.KillAndReap();
+  driver_->Finish();
+  context_.recorder.Checkpoint(end, driver_->Totals());
+  if (!ran_to_end) return {{"the agent was killed", ""}, false};
+  const ExitRecord exit = DescribeExit(app_status_, cpu_before);
+  context_.recorder.End(exit);
+
+  Problem failure = app_->StartFailure();
+  // A loader exits with 127 for a missing library, and with 1 for a missing version.
+  if (!failure && (exit.code == 127 || exit.code == 1)) failure = AskLoader(command_).problem;
+  return {failure, static_cast<bool>(failure)};
+}
+
+Problem Run::Launch() {
+  const std::array<int, 3> stdio =
+      context_.relay != nullptr ? context_.relay->AppEnds() : std::array<int, 3>{};
+  std::vector<std::string> causes;
+  std::vector<std::string> remedies;
+  for (DriverCandidate& candidate : ChooseDrivers(request_, context_.recorder)) {
+    app_.reset();
+    app_ = std::make_unique<AppProcess>(command_, context_.inherited, *candidate.driver,
+                                        context_.relay != nullptr ? &stdio : nullptr);
+    const Problem refusal = candidate.driver->Open(app_->pid());
+    const Problem& worth_telling = refusal ? refusal : candidate.why_not_better;
+    if (worth_telling) {
+      causes.push_back(worth_telling.what);
+      remedies.push_back(worth_telling.remedy);
+    }
+    if (refusal) continue;
+    driver_ = std::move(candidate.driver);
+    break;
+  }
+  if (!driver_) {
+    app_.reset();
+    return {"nothing can sample here: " + Join(causes, ", and "), Join(remedies, "; or ")};
+  }
+  if (context_.relay != nullptr) {
+    context_.relay->CloseAppEnds();
+    context_.tree.SetGroup(app_->pid());
+  }
+  const DriverDescription description = driver_->Describe();
+  StreamRecord stream = DescribeMachine();
+  stream.command = request_.app.argv;
+  stream.driver = description.name;
+  stream.samples_kernel = description.samples_kernel;
+  context_.recorder.Begin(stream, description.metrics, ReadClocks());
+  if (!causes.empty()) {
+    context_.recorder.OnNote(Severity::kNote, "Sampled with the " + description.name + " driver; " +
+                                                  Join(causes, ", and ") + ". For a better profile, " +
+                                                  Join(remedies, "; or ") + ".");
+  }
+  return {};
+}
+
+// False when the run must be abandoned.
+bool Run::Supervise() {
+  for (uint64_t checkpoint_ns = NowNs() + kCheckpointNs; ReapChildren();) {
+    const uint64_t now_ns = NowNs();
+    if (now_ns >= checkpoint_ns) {
+      if (context_.link.state() != LinkState::kOpen) return false;
+      Checkpoint();
+      checkpoint_ns = now_ns + kCheckpointNs;
+    }
+    if (now_ns >= mention_stragglers_ns_) MentionStragglers();
+    if (now_ns >= kill_app_ns_) context_.tree.Signal(SIGKILL);
+    if (!HandleSignals(std::min(checkpoint_ns, driver_->OnTime(now_ns)))) return false;
+  }
+  return true;
+}
+
+// False when no child is left.
+bool Run::ReapChildren() {
+  constexpr int kMaxStatuses = 256;  // Then timers get a turn.
+  for (int count = 0; count < kMaxStatuses; ++count) {
+    int status = 0;
+    const pid_t tid = waitpid(-1, &status, __WALL | WNOHANG);
+    if (tid <= 0) return tid == 0 || errno != ECHILD;
+    driver_->OnChildStatus(tid, status);
+    if (tid == app_->pid() && !WIFSTOPPED(status)) {
+      app_status_ = status;
+      mention_stragglers_ns_ = NowNs() + kSecond;
+    }
+  }
+  (void)raise(SIGCHLD);
+  return true;
+}
+
+bool Run::HandleSignals(uint64_t until_ns) {
+  // Batch systems signal every process of a job; the app gets this long to act on its own signal.
+  constexpr uint64_t kGraceNs = 3 * kSecond;
+  sigset_t awaited;
+  sigemptyset(&awaited);
+  for (const int signal : {SIGCHLD, SIGTERM, kOrphanedSignal}) sigaddset(&awaited, signal);
+  const uint64_t now_ns = NowNs();
+  const timespec timeout = ToTimespec(until_ns > now_ns ? until_ns - now_ns : 0);
+  const int signal = sigtimedwait(&awaited, nullptr, &timeout);
+  if (signal == SIGTERM) {
+    context_.recorder.OnNote(Severity::kWarning, "The agent got SIGTERM, which ends the run.");
+    kill_app_ns_ = std::min(kill_app_ns_, NowNs() + kGraceNs);
+  }
+  return signal != kOrphanedSignal;
+}
+
+void Run::MentionStragglers() {
+  mention_stragglers_ns_ = Link::kForever;
+  const std::vector<pid_t> members = ProcessTree::Members();
+  if (members.empty()) return;
+  const std::string name = Trim(ReadSmallFile(ProcPath(members[0], "comm")));
+  context_.link.SendControl(Notice{"The app has exited, but " + std::to_string(members.size()) +
+                                   " of its processes still run, such as " + name +
+                                   ". Ctrl-C ends them and the run."});
+}
+
+void Run::Checkpoint() { context_.recorder.Checkpoint(ReadClocks(), driver_->Totals()); }
+
+}  // namespace xprof

@@ -1,0 +1,47 @@
+// One run of the app, from launch to its last descendant's exit. Uses the main thread, which alone may wait
+// for children and call ptrace.
+#pragma once
+
+#include <memory>
+
+#include "target/agent/app_process.h"
+#include "target/agent/process_tree.h"
+#include "target/agent/stdio_relay.h"
+#include "target/record/recorder.h"
+
+namespace xprof {
+
+struct RunContext {
+  const InheritedState& inherited;
+  ProcessTree& tree;
+  Link& link;
+  Recorder& recorder;
+  StdioRelay* relay;  // Null for a local run.
+};
+
+class Run {
+ public:
+  Run(const RunContext& context, StartRequest request, AppCommand command);
+
+  // Returns when the run is over, with its stream ended unless the host or the keeper has gone.
+  Outcome Execute();
+
+ private:
+  Problem Launch();
+  bool Supervise();
+  bool ReapChildren();
+  bool HandleSignals(uint64_t until_ns);
+  void MentionStragglers();
+  void Checkpoint();
+
+  RunContext context_;
+  const StartRequest request_;
+  const AppCommand command_;
+  std::unique_ptr<Driver> driver_;
+  std::unique_ptr<AppProcess> app_;
+  int app_status_ = 0;
+  uint64_t mention_stragglers_ns_ = Link::kForever;
+  uint64_t kill_app_ns_ = Link::kForever;
+};
+
+}  // namespace xprof

@@ -1,0 +1,100 @@
+#include "target/agent/session.h"
+
+#include <algorithm>
+#include <future>
+
+#include "target/agent/launch_diagnosis.h"
+#include "target/agent/machine_probe.h"
+#include "target/agent/run.h"
+#include "target/agent/target_files.h"
+#include "target/protocol/file_transfer.h"
+
+namespace xprof {
+namespace {
+
+class LinkOutput final : public ChunkOutput {
+ public:
+  explicit LinkOutput(Link& link) : link_(link) {}
+  void Put(std::string chunk) override { link_.Send(Channel::kRecords, std::move(chunk)); }
+  size_t BacklogBytes() const override { return link_.Backlog(Channel::kRecords); }
+
+ private:
+  Link& link_;
+};
+
+AppInfo Inspect(const AppSpec& app, const Scratch& scratch) {
+  const AppCommand command = ResolveCommand(app, scratch);
+  AppInfo info{command.path, "", ""};
+  if (app.uploaded) {
+    info.missing_library = AskLoader(command).missing_library;
+  } else if (const auto file = FileSource::Open(command.path)) {
+    info.identity = IdentityOf(*file);
+  }
+  return info;
+}
+
+int NativeSignal(AppSignal signal) {
+  constexpr int kSignals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGKILL};
+  return kSignals[std::min(static_cast<size_t>(signal), static_cast<size_t>(AppSignal::kKill))];
+}
+
+void SendImage(const RunContext& context, uint32_t image) {
+  std::shared_ptr<const ByteSource> bytes = context.recorder.ImageBytes(image);
+  if (!bytes) bytes = std::make_shared<MemorySource>(image == kKernelImage ? ReadKernelSymbols() : "");
+  SendFile(context.link, *bytes);
+}
+
+// The host asks for one file at a time, and signals must not wait behind it.
+void ServeDuringRun(const RunContext& context) {
+  std::future<void> transfer;
+  for (std::string message; context.link.Receive(Channel::kControl, message);) {
+    SignalRequest signal;
+    CloseOutputRequest close_output;
+    FileRequest file;
+    if (DecodeRecord(message, signal)) context.tree.Signal(NativeSignal(signal.signal));
+    if (DecodeRecord(message, close_output) && context.relay != nullptr)
+      context.relay->CloseOutput(close_output.is_stderr);
+    if (DecodeRecord(message, file))
+      transfer = std::async(std::launch::async, SendImage, context, file.image);
+  }
+}
+
+void RunApp(const StartRequest& request, Link& link, bool is_remote, const InheritedState& inherited,
+            ProcessTree& tree, const Scratch& scratch) {
+  TargetFiles files;
+  LinkOutput output(link);
+  Recorder recorder(NativeUnwindTarget(), files, output);
+  const std::unique_ptr<StdioRelay> relay = is_remote ? std::make_unique<StdioRelay>(link) : nullptr;
+  const RunContext context{inherited, tree, link, recorder, relay.get()};
+  std::thread control(ServeDuringRun, context);
+  Outcome outcome;
+  try {
+    outcome = Run(context, request, ResolveCommand(request.app, scratch)).Execute();
+  } catch (const std::exception& error) {
+    outcome.problem = {std::string("the agent failed: ") + error.what(),
+                       "check the target's memory and 'ulimit -a'"};
+    tree.KillAndReap();
+  }
+  if (relay) relay->CloseAppEnds();
+  link.Send(Channel::kRecords, "");
+  link.SendControl(outcome);
+  control.join();
+}
+
+}  // namespace
+
+void ServeHost(Link& link, bool is_remote, const InheritedState& inherited, ProcessTree& tree,
+               const Scratch& scratch) {
+  for (std::string message; link.Receive(Channel::kControl, message);) {
+    ProbeRequest probe;
+    InspectRequest inspect;
+    UploadRequest upload;
+    StartRequest start;
+    if (DecodeRecord(message, probe)) link.SendControl(ProbeTarget(scratch));
+    if (DecodeRecord(message, inspect)) link.SendControl(Inspect(inspect.app, scratch));
+    if (DecodeRecord(message, upload)) link.SendControl(Outcome{scratch.Receive(upload, link), false});
+    if (DecodeRecord(message, start)) RunApp(start, link, is_remote, inherited, tree, scratch);
+  }
+}
+
+}  // namespace xprof

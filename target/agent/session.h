@@ -1,0 +1,14 @@
+// Serves the host: probes and uploads, then at most one run, and files until the link closes.
+#pragma once
+
+#include "target/agent/inherited_state.h"
+#include "target/agent/process_tree.h"
+#include "target/agent/scratch.h"
+#include "target/protocol/link.h"
+
+namespace xprof {
+
+void ServeHost(Link& link, bool is_remote, const InheritedState& inherited, ProcessTree& tree,
+               const Scratch& scratch);
+
+}  // namespace xprof

@@ -1,0 +1,1 @@
+xprof_library(protocol Threads::Threads)

@@ -1,0 +1,137 @@
+// What the host and the agent say to each other. Both come from one build, so these may change freely as long
+// as the number in the banner does.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "target/protocol/fields.h"
+#include "target/protocol/records.h"
+
+namespace xprof {
+
+// The line that an agent prints for --version and before its first frame. It is also how the host recognises
+// an agent file that it cannot run.
+#define XPROF_AGENT_BANNER_PREFIX "xprof-agent version "
+#define XPROF_AGENT_BANNER XPROF_AGENT_BANNER_PREFIX XPROF_VERSION " protocol 1"
+
+// What went wrong and what cures it. Empty means success.
+struct Problem {
+  std::string what;
+  std::string remedy;
+  explicit operator bool() const { return !what.empty(); }
+  XPROF_FIELDS(what, remedy)
+};
+
+enum class DriverChoice : uint8_t { kAuto, kPerf, kPtrace };
+
+struct ProbeRequest {
+  static constexpr uint32_t kType = 1;
+  XPROF_FIELDS()
+};
+
+struct DriverStatus {
+  std::string name;
+  Problem unusable;
+  Problem limitation;
+  XPROF_FIELDS(name, unusable, limitation)
+};
+
+struct TargetInfo {
+  static constexpr uint32_t kType = 2;
+  StreamRecord machine;
+  uint32_t uid = 0;
+  uint64_t memory_bytes = 0;
+  std::vector<std::string> pmus;
+  Problem no_counters;
+  std::string paranoid_level;  // Empty without perf_event.
+  bool nmi_watchdog = false;
+  uint64_t lockable_bytes = 0;
+  uint64_t ring_bytes = 0;
+  bool kernel_symbols = false;
+  std::vector<DriverStatus> drivers;
+  std::string scratch_dir;
+  Problem no_scratch;
+  XPROF_FIELDS(machine, uid, memory_bytes, pmus, no_counters, paranoid_level, nmi_watchdog, lockable_bytes,
+               ring_bytes, kernel_symbols, drivers, scratch_dir, no_scratch)
+};
+
+struct AppSpec {
+  std::vector<std::string> argv;
+  std::vector<std::string> environment;  // NAME=VALUE, on top of the agent's own.
+  std::string working_dir;
+  bool uploaded = false;  // Run the upload named like argv[0], with the uploaded libraries.
+  XPROF_FIELDS(argv, environment, working_dir, uploaded)
+};
+
+struct InspectRequest {
+  static constexpr uint32_t kType = 3;
+  AppSpec app;
+  XPROF_FIELDS(app)
+};
+
+struct AppInfo {
+  static constexpr uint32_t kType = 4;
+  std::string path;  // Empty when the target has no such program.
+  std::string identity;
+  std::string missing_library;  // The first one; looked for in uploaded apps only.
+  XPROF_FIELDS(path, identity, missing_library)
+};
+
+// The file's bytes follow on the file channel.
+struct UploadRequest {
+  static constexpr uint32_t kType = 5;
+  std::string name;
+  bool is_library = false;
+  uint64_t size = 0;
+  XPROF_FIELDS(name, is_library, size)
+};
+
+struct StartRequest {
+  static constexpr uint32_t kType = 6;
+  AppSpec app;
+  DriverChoice driver = DriverChoice::kAuto;
+  uint64_t interval_ns = 0;  // Zero lets the driver choose.
+  bool stacks = true;
+  XPROF_FIELDS(app, driver, interval_ns, stacks)
+};
+
+// Answers an upload at once, and a start when the run is over.
+struct Outcome {
+  static constexpr uint32_t kType = 7;
+  Problem problem;
+  bool app_at_fault = false;
+  XPROF_FIELDS(problem, app_at_fault)
+};
+
+enum class AppSignal : uint8_t { kInterrupt, kTerminate, kHangUp, kQuit, kUser1, kUser2, kKill };
+
+struct SignalRequest {
+  static constexpr uint32_t kType = 8;
+  AppSignal signal = AppSignal::kInterrupt;
+  XPROF_FIELDS(signal)
+};
+
+// The host's stdout or stderr has no reader any more, and the app should find that out.
+struct CloseOutputRequest {
+  static constexpr uint32_t kType = 9;
+  bool is_stderr = false;
+  XPROF_FIELDS(is_stderr)
+};
+
+// Answered on the file channel: the image's bytes, then an empty frame.
+struct FileRequest {
+  static constexpr uint32_t kType = 10;
+  uint32_t image = 0;
+  XPROF_FIELDS(image)
+};
+
+// Something to tell the user at once.
+struct Notice {
+  static constexpr uint32_t kType = 11;
+  std::string text;
+  XPROF_FIELDS(text)
+};
+
+}  // namespace xprof

@@ -1,0 +1,215 @@
+// The records of a sample stream; docs/result-format.md describes them. Numbers here are part of the format.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "target/protocol/fields.h"
+
+namespace xprof {
+
+enum class Unit : uint8_t { kNanoseconds = 0, kEvents = 1, kBytes = 2 };
+
+enum class ImageKind : uint8_t {
+  kFile = 0,       // Frames hold file offsets.
+  kVdso = 1,       // Likewise.
+  kKernel = 2,     // Frames hold run-time addresses.
+  kAnonymous = 3,  // Generated code that nothing describes; run-time addresses.
+  kJit = 4,        // Generated code that its runtime described; offsets from its start.
+  kUnmapped = 5,   // Addresses outside every known mapping.
+};
+
+// Why a stack has no further frame.
+enum class StackEnd : uint8_t {
+  kComplete = 0,       // It reaches the thread's entry.
+  kKernelOnly = 1,     // The thread had no user state, as inside exec or exit.
+  kCopyExhausted = 2,  // The stack is deeper than the bytes that were copied.
+  kNoUnwindInfo = 3,
+  kBadFrame = 4,       // The rules led somewhere impossible.
+  kCutByPressure = 5,  // The agent shortened it to keep up.
+  kFramePointers = 6,  // The kernel followed frame pointers, which cannot be checked.
+  kNotCollected = 7,   // The user asked for no stacks.
+  kCapped = 8,         // The user limited the stack size.
+  kDamaged = 9,        // Set by readers: the stack's definition was in a damaged chunk.
+};
+constexpr size_t kStackEndCount = 10;
+
+inline bool IsIncomplete(StackEnd end) {
+  return end != StackEnd::kComplete && end != StackEnd::kKernelOnly && end != StackEnd::kNotCollected;
+}
+
+enum class LossKind : uint8_t {
+  kRingFull = 0,   // Samples that the kernel could not store.
+  kAgentBusy = 1,  // Samples dropped because the unwinder was behind.
+  kLinkSlow = 2,   // Samples dropped because the link was behind.
+  kMappings = 3,   // Mapping and task records that the kernel could not store.
+  kThrottled = 4,  // Times that the kernel suspended sampling.
+};
+constexpr size_t kLossKindCount = 5;
+
+enum class Severity : uint8_t { kNote = 0, kWarning = 1 };
+
+// Stack ids that need no definition.
+constexpr uint32_t kRootStack = 0;
+constexpr uint32_t kSkippedStack = 1;  // The parent of every incomplete stack.
+constexpr uint32_t kFirstStack = 2;
+
+constexpr uint32_t kCpuTimeMetric = 0;
+
+struct StreamRecord {
+  static constexpr uint32_t kType = 1;
+  std::string host;
+  int64_t rank = -1;
+  uint32_t run = 0;
+  std::string architecture;
+  std::string operating_system;
+  std::string cpu_name;
+  uint32_t cpu_count = 0;
+  uint64_t cpu_hertz = 0;
+  std::vector<std::string> command;
+  std::string driver;
+  bool samples_kernel = false;
+  XPROF_FIELDS(host, rank, run, architecture, operating_system, cpu_name, cpu_count, cpu_hertz, command,
+               driver, samples_kernel)
+};
+
+// One instant on the stream's clock and on the calendar. The first marks the start of the run, and the last
+// how far the stream reaches.
+struct ClockRecord {
+  static constexpr uint32_t kType = 2;
+  uint64_t time_ns = 0;
+  uint64_t unix_ns = 0;
+  XPROF_FIELDS(time_ns, unix_ns)
+};
+
+struct MetricRecord {
+  static constexpr uint32_t kType = 3;
+  uint32_t id = 0;
+  std::string name;
+  Unit unit = Unit::kNanoseconds;
+  uint64_t period = 0;
+  XPROF_FIELDS(id, name, unit, period)
+};
+
+// Counted, not sampled. A later record replaces an earlier one.
+struct TotalRecord {
+  static constexpr uint32_t kType = 4;
+  uint32_t metric = 0;
+  uint64_t total = 0;
+  uint64_t enabled_ns = 0;
+  uint64_t running_ns = 0;
+  XPROF_FIELDS(metric, total, enabled_ns, running_ns)
+};
+
+// A process between two execs.
+struct ProcessRecord {
+  static constexpr uint32_t kType = 5;
+  uint32_t id = 0;
+  uint32_t pid = 0;
+  std::string name;
+  XPROF_FIELDS(id, pid, name)
+};
+
+// An exec gives the thread a new id, with the same tid and start time.
+struct ThreadRecord {
+  static constexpr uint32_t kType = 6;
+  uint32_t id = 0;
+  uint32_t process = 0;
+  uint32_t tid = 0;
+  std::string name;
+  uint64_t start_ns = 0;
+  uint64_t end_ns = 0;
+  XPROF_FIELDS(id, process, tid, name, start_ns, end_ns)
+};
+
+struct ImageRecord {
+  static constexpr uint32_t kType = 7;
+  uint32_t id = 0;
+  ImageKind kind = ImageKind::kFile;
+  std::string path;
+  std::string identity;  // See IdentityOf(). Empty when the agent could not read the image.
+  uint64_t size = 0;
+  uint64_t load_ns = 0;
+  uint64_t unload_ns = 0;
+  XPROF_FIELDS(id, kind, path, identity, size, load_ns, unload_ns)
+};
+
+struct FrameRecord {
+  static constexpr uint32_t kType = 8;
+  uint32_t id = 0;
+  uint32_t image = 0;
+  uint64_t offset = 0;
+  bool is_return = false;  // The call is the instruction before.
+  XPROF_FIELDS(id, image, offset, is_return)
+};
+
+// Defines the stacks first_id, first_id + 1, ..., each the one before plus one frame.
+struct StacksRecord {
+  static constexpr uint32_t kType = 9;
+  uint32_t first_id = 0;
+  uint32_t parent = 0;
+  std::vector<uint32_t> frames;
+  XPROF_FIELDS(first_id, parent, frames)
+};
+
+struct Label {
+  std::string key;
+  std::string value;
+  XPROF_FIELDS(key, value)
+};
+
+// Id 0 is the empty set.
+struct LabelsRecord {
+  static constexpr uint32_t kType = 10;
+  uint32_t id = 0;
+  std::vector<Label> labels;
+  XPROF_FIELDS(id, labels)
+};
+
+struct SampleRecord {
+  static constexpr uint32_t kType = 11;
+  int64_t time_step_ns = 0;  // From the sample before it in the chunk; from zero for the first.
+  uint32_t stack = 0;
+  uint32_t thread = 0;
+  uint32_t cpu = 0;
+  uint32_t metric = 0;
+  uint64_t weight = 0;
+  StackEnd end = StackEnd::kComplete;
+  uint32_t labels = 0;
+  uint64_t duration_ns = 0;
+  XPROF_FIELDS(time_step_ns, stack, thread, cpu, metric, weight, end, labels, duration_ns)
+};
+
+// The count since the start of the stream.
+struct LossRecord {
+  static constexpr uint32_t kType = 12;
+  LossKind kind = LossKind::kRingFull;
+  uint64_t count = 0;
+  XPROF_FIELDS(kind, count)
+};
+
+struct NoteRecord {
+  static constexpr uint32_t kType = 13;
+  Severity severity = Severity::kNote;
+  std::string text;
+  XPROF_FIELDS(severity, text)
+};
+
+struct ExitRecord {
+  static constexpr uint32_t kType = 14;
+  uint32_t code = 0;
+  uint32_t signal = 0;
+  std::string signal_name;
+  uint64_t user_ns = 0;  // Of the app and all its descendants.
+  uint64_t system_ns = 0;
+  XPROF_FIELDS(code, signal, signal_name, user_ns, system_ns)
+};
+
+// A stream without it is incomplete.
+struct EndRecord {
+  static constexpr uint32_t kType = 15;
+  XPROF_FIELDS()
+};
+
+}  // namespace xprof

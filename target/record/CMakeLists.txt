@@ -1,0 +1,1 @@
+xprof_library(record xprof_unwind)

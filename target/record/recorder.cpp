@@ -1,0 +1,171 @@
+#include "target/record/recorder.h"
+
+namespace xprof {
+namespace {
+
+class ProcessCode final : public CodeMap {
+ public:
+  ProcessCode(const AddressSpace& space, ImageTable& images) : space_(space), images_(images) {}
+
+  bool Find(uint64_t address, CodeRegion& region) override {
+    const CodeRegion* found = space_.Find(address);
+    if (found == nullptr) return false;
+    region = *found;
+    region.module = images_.ModuleOf(region.image);
+    return true;
+  }
+
+ private:
+  const AddressSpace& space_;
+  ImageTable& images_;
+};
+
+// Stops at the first address outside code, which is where a frame-pointer chain has gone astray.
+void AppendChain(const std::vector<uint64_t>& chain, const AddressSpace& space, std::vector<Frame>& frames) {
+  for (size_t i = 0; i < chain.size(); ++i) {
+    const CodeRegion* region = space.Find(chain[i] - (i > 0 ? 1 : 0));
+    if (region == nullptr) {
+      if (i == 0) frames.push_back({chain[i], kUnmappedImage, false});
+      return;
+    }
+    frames.push_back({region->OffsetOf(chain[i]), region->image, i > 0});
+  }
+}
+
+}  // namespace
+
+Recorder::Recorder(const UnwindTarget& target, ImageFiles& files, ChunkOutput& output,
+                   const RecorderLimits& limits)
+    : target_(target),
+      limits_(limits),
+      output_(output),
+      writer_(output),
+      images_(target.architecture, files),
+      tasks_(writer_),
+      stacks_(writer_, [this](uint32_t image) { images_.Announce(image, writer_); }) {}
+
+void Recorder::Begin(const StreamRecord& stream, const std::vector<MetricRecord>& metrics,
+                     const ClockRecord& start) {
+  const Lock lock(mutex_);
+  stream_ = stream;
+  metrics_ = metrics;
+  start_ = start;
+  WriteDeclarations();
+  writer_.Flush();
+}
+
+void Recorder::Checkpoint(const ClockRecord& now, const std::vector<TotalRecord>& totals) {
+  const Lock lock(mutex_);
+  for (const TotalRecord& total : totals) writer_.Write(total);
+  for (size_t kind = 0; kind < losses_.size(); ++kind) {
+    if (losses_[kind] > 0) writer_.Write(LossRecord{static_cast<LossKind>(kind), losses_[kind]});
+  }
+  writer_.Write(now);
+  writer_.Flush();
+}
+
+void Recorder::End(const ExitRecord& exit) {
+  const Lock lock(mutex_);
+  WriteDeclarations();  // Once more, in case the first chunk gets damaged.
+  writer_.Write(exit);
+  writer_.Write(EndRecord{});
+  writer_.Flush();
+}
+
+std::shared_ptr<const ByteSource> Recorder::ImageBytes(uint32_t id) {
+  const Lock lock(mutex_);
+  const Image* image = images_.Find(id);
+  return image != nullptr ? image->bytes : nullptr;
+}
+
+void Recorder::OnFork(uint64_t time_ns, TaskId parent, TaskId child) {
+  const Lock lock(mutex_);
+  tasks_.Fork(time_ns, parent, child);
+}
+
+void Recorder::OnExec(uint64_t time_ns, uint32_t pid, const std::string& name, bool is_certain) {
+  const Lock lock(mutex_);
+  tasks_.Exec(time_ns, pid, name, !is_certain);
+}
+
+void Recorder::OnRename(uint64_t time_ns, TaskId task, const std::string& name) {
+  const Lock lock(mutex_);
+  tasks_.Rename(time_ns, task, name);
+}
+
+void Recorder::OnExit(uint64_t time_ns, TaskId task) {
+  const Lock lock(mutex_);
+  tasks_.Exit(time_ns, task);
+}
+
+void Recorder::OnMapping(uint64_t time_ns, TaskId task, const Mapping& mapping) {
+  const Lock lock(mutex_);
+  tasks_.Get(time_ns, task).process->space.Map(images_.RegionFor(time_ns, task, mapping));
+}
+
+void Recorder::OnAllMappings(uint64_t time_ns, TaskId task, const std::vector<Mapping>& mappings) {
+  const Lock lock(mutex_);
+  AddressSpace space;
+  for (const Mapping& mapping : mappings) space.Map(images_.RegionFor(time_ns, task, mapping));
+  tasks_.Get(time_ns, task).process->space = std::move(space);
+}
+
+StackEnd Recorder::OnSample(const RawSample& sample) {
+  const Lock lock(mutex_);
+  const size_t backlog = output_.BacklogBytes();
+  if (backlog >= limits_.drop_backlog_bytes) {
+    ++losses_[static_cast<size_t>(LossKind::kLinkSlow)];
+    return StackEnd::kCutByPressure;
+  }
+  if (stacks_.size() >= limits_.epoch_entries || writer_.epoch_bytes() >= limits_.epoch_bytes) {
+    writer_.StartEpoch();
+    stacks_.Clear();
+    WriteDeclarations();
+  }
+  const Thread& thread = tasks_.Get(sample.time_ns, sample.task);
+  StackEnd end = CollectFrames(sample, thread.process->space);
+  if (backlog >= limits_.cut_backlog_bytes && frames_.size() > 1) {
+    frames_.resize(1);
+    end = StackEnd::kCutByPressure;
+  }
+  const uint32_t stack = stacks_.Intern(IsIncomplete(end) ? kSkippedStack : kRootStack, frames_);
+  writer_.WriteSample(sample.time_ns,
+                      {0, stack, thread.record.id, sample.cpu, sample.metric, sample.weight, end, 0, 0});
+  return end;
+}
+
+void Recorder::OnLoss(LossKind kind, uint64_t count) {
+  const Lock lock(mutex_);
+  losses_[static_cast<size_t>(kind)] += count;
+}
+
+void Recorder::OnNote(Severity severity, const std::string& text) {
+  const Lock lock(mutex_);
+  if (notes_.insert(text).second) writer_.Write(NoteRecord{severity, text});
+}
+
+StackEnd Recorder::CollectFrames(const RawSample& sample, const AddressSpace& space) {
+  frames_.clear();
+  for (const uint64_t address : sample.kernel_chain)
+    frames_.push_back({address, kKernelImage, !frames_.empty()});
+  if (sample.registers == nullptr) {
+    AppendChain(sample.user_chain, space, frames_);
+    if (frames_.empty()) frames_.push_back({0, kUnmappedImage, false});
+    return sample.chain_end;
+  }
+  // Inside exec and exit the registers describe a program that is gone.
+  const bool program_is_gone = space.Find(sample.registers->pc) == nullptr && sample.memory->empty();
+  if (!frames_.empty() && program_is_gone) return StackEnd::kKernelOnly;
+
+  ProcessCode code(space, images_);
+  const StackEnd end = Unwind(target_, *sample.registers, *sample.memory, code, frames_);
+  return end == StackEnd::kCopyExhausted && sample.memory_was_cut ? StackEnd::kCutByPressure : end;
+}
+
+void Recorder::WriteDeclarations() {
+  writer_.Write(stream_);
+  writer_.Write(start_);
+  for (const MetricRecord& metric : metrics_) writer_.Write(metric);
+}
+
+}  // namespace xprof

@@ -1,0 +1,72 @@
+// Turns what drivers report into a stream: follows tasks and mappings, unwinds, interns and writes.
+#pragma once
+
+#include <array>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "target/record/image_table.h"
+#include "target/record/sample_sink.h"
+#include "target/record/stack_interner.h"
+#include "target/record/task_table.h"
+#include "target/unwind/unwinder.h"
+
+namespace xprof {
+
+struct RecorderLimits {
+  // An epoch's size bounds the intern tables, and how far a damaged chunk reaches.
+  size_t epoch_entries = 340000;
+  uint64_t epoch_bytes = uint64_t{4} << 20;
+  // When the link is this far behind, stacks are cut, and then samples dropped.
+  size_t cut_backlog_bytes = size_t{8} << 20;
+  size_t drop_backlog_bytes = size_t{16} << 20;
+};
+
+class Recorder final : public SampleSink {
+ public:
+  Recorder(const UnwindTarget& target, ImageFiles& files, ChunkOutput& output,
+           const RecorderLimits& limits = {});
+
+  void Begin(const StreamRecord& stream, const std::vector<MetricRecord>& metrics, const ClockRecord& start);
+  // Makes the stream so far a usable result, and sends it.
+  void Checkpoint(const ClockRecord& now, const std::vector<TotalRecord>& totals);
+  void End(const ExitRecord& exit);
+
+  // Null for the kernel, and for an image that could not be opened.
+  std::shared_ptr<const ByteSource> ImageBytes(uint32_t id);
+
+  void OnFork(uint64_t time_ns, TaskId parent, TaskId child) override;
+  void OnExec(uint64_t time_ns, uint32_t pid, const std::string& name, bool is_certain) override;
+  void OnRename(uint64_t time_ns, TaskId task, const std::string& name) override;
+  void OnExit(uint64_t time_ns, TaskId task) override;
+  void OnMapping(uint64_t time_ns, TaskId task, const Mapping& mapping) override;
+  void OnAllMappings(uint64_t time_ns, TaskId task, const std::vector<Mapping>& mappings) override;
+  StackEnd OnSample(const RawSample& sample) override;
+  void OnLoss(LossKind kind, uint64_t count) override;
+  void OnNote(Severity severity, const std::string& text) override;
+
+ private:
+  using Lock = std::lock_guard<std::mutex>;
+
+  StackEnd CollectFrames(const RawSample& sample, const AddressSpace& space);
+  void WriteDeclarations();
+
+  std::mutex mutex_;
+  const UnwindTarget target_;
+  const RecorderLimits limits_;
+  ChunkOutput& output_;
+  StreamWriter writer_;
+  ImageTable images_;
+  TaskTable tasks_;
+  StackInterner stacks_;
+  StreamRecord stream_;
+  std::vector<MetricRecord> metrics_;
+  ClockRecord start_;
+  std::array<uint64_t, kLossKindCount> losses_{};
+  std::set<std::string> notes_;
+  std::vector<Frame> frames_;
+};
+
+}  // namespace xprof

@@ -1,0 +1,57 @@
+// What a driver tells the recorder. Calls arrive in time order, and may come from any thread.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "target/protocol/records.h"
+#include "target/unwind/machine.h"
+
+namespace xprof {
+
+struct TaskId {
+  uint32_t pid = 0;
+  uint32_t tid = 0;
+};
+
+// An executable mapping.
+struct Mapping {
+  uint64_t start = 0;
+  uint64_t end = 0;
+  uint64_t file_offset = 0;
+  uint64_t inode = 0;  // Zero when the kernel does not tell.
+  std::string path;
+};
+
+struct RawSample {
+  uint64_t time_ns = 0;
+  TaskId task;
+  uint32_t cpu = 0;
+  uint32_t metric = kCpuTimeMetric;
+  uint64_t weight = 0;
+  std::vector<uint64_t> kernel_chain;  // Innermost first.
+  // The user part is registers with memory to unwind, or else a ready chain and the reason that it ends.
+  const Registers* registers = nullptr;
+  StackMemory* memory = nullptr;
+  std::vector<uint64_t> user_chain;
+  StackEnd chain_end = StackEnd::kKernelOnly;
+  bool memory_was_cut = false;  // By the driver, to keep up.
+};
+
+class SampleSink {
+ public:
+  virtual ~SampleSink() = default;
+  virtual void OnFork(uint64_t time_ns, TaskId parent, TaskId child) = 0;
+  // Kernels before 3.16 do not tell an exec from a rename, and then the old mappings have to stay.
+  virtual void OnExec(uint64_t time_ns, uint32_t pid, const std::string& name, bool is_certain) = 0;
+  virtual void OnRename(uint64_t time_ns, TaskId task, const std::string& name) = 0;
+  virtual void OnExit(uint64_t time_ns, TaskId task) = 0;
+  virtual void OnMapping(uint64_t time_ns, TaskId task, const Mapping& mapping) = 0;
+  virtual void OnAllMappings(uint64_t time_ns, TaskId task, const std::vector<Mapping>& mappings) = 0;
+  virtual StackEnd OnSample(const RawSample& sample) = 0;
+  virtual void OnLoss(LossKind kind, uint64_t count) = 0;
+  virtual void OnNote(Severity severity, const std::string& text) = 0;
+};
+
+}  // namespace xprof

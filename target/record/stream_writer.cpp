@@ -1,0 +1,30 @@
+#include "target/record/stream_writer.h"
+
+#include "target/protocol/chunk.h"
+
+namespace xprof {
+
+void StreamWriter::WriteSample(uint64_t time_ns, SampleRecord sample) {
+  sample.time_step_ns = static_cast<int64_t>(time_ns - previous_time_ns_);
+  previous_time_ns_ = time_ns;
+  Write(sample);
+}
+
+void StreamWriter::Flush() {
+  if (payload_.empty()) return;
+  ChunkHeader header;
+  header.sequence = sequence_++;
+  header.epoch = epoch_;
+  epoch_bytes_ += payload_.size();
+  output_.Put(SealChunk(header, payload_));
+  payload_.clear();
+  previous_time_ns_ = 0;
+}
+
+void StreamWriter::StartEpoch() {
+  Flush();
+  ++epoch_;
+  epoch_bytes_ = 0;
+}
+
+}  // namespace xprof

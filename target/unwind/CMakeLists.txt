@@ -1,0 +1,1 @@
+xprof_library(unwind xprof_protocol)

@@ -1,0 +1,83 @@
+// What the unwinder reads: registers, by DWARF number, and stack bytes.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+namespace xprof {
+
+// Knights Corner unwinds as x86-64 does.
+enum class Architecture : uint8_t { kX86_64, kAarch64 };
+
+#if defined(__aarch64__)
+constexpr Architecture kNativeArchitecture = Architecture::kAarch64;
+#else
+constexpr Architecture kNativeArchitecture = Architecture::kX86_64;
+#endif
+
+constexpr unsigned kRegisterCount = 32;
+
+struct RegisterRoles {
+  unsigned sp;
+  unsigned fp;
+  unsigned return_address;  // On x86-64 this column is the program counter itself.
+};
+
+constexpr RegisterRoles RolesOf(Architecture architecture) {
+  return architecture == Architecture::kX86_64 ? RegisterRoles{7, 6, 16} : RegisterRoles{31, 29, 30};
+}
+
+struct Registers {
+  uint64_t pc = 0;
+  uint32_t known = 0;  // A bit per register.
+  std::array<uint64_t, kRegisterCount> values{};
+
+  bool Has(uint64_t number) const { return number < kRegisterCount && (known >> number & 1) != 0; }
+  void Set(unsigned number, uint64_t value) {
+    values[number] = value;
+    known |= uint32_t{1} << number;
+  }
+  void Forget(unsigned number) { known &= ~(uint32_t{1} << number); }
+};
+
+// A window on a thread's memory. A copy made at the sample has one window; a stopped thread can move it.
+class StackMemory {
+ public:
+  StackMemory() = default;
+  StackMemory(uint64_t address, const char* bytes, size_t size) { SetWindow(address, bytes, size); }
+  virtual ~StackMemory() = default;
+
+  bool Read(uint64_t address, uint64_t& value) {
+    if (!InWindow(address) && !(MoveWindow(address) && InWindow(address))) {
+      missed_ = true;
+      return false;
+    }
+    std::memcpy(&value, bytes_ + (address - address_), sizeof value);
+    return true;
+  }
+
+  bool empty() const { return word_starts_ == 0; }
+  // Whether a read has failed.
+  bool missed() const { return missed_; }
+
+ protected:
+  virtual bool MoveWindow(uint64_t /*address*/) { return false; }
+
+  void SetWindow(uint64_t address, const char* bytes, size_t size) {
+    address_ = address;
+    bytes_ = bytes;
+    word_starts_ = size < 8 ? 0 : size - 7;
+  }
+
+ private:
+  bool InWindow(uint64_t address) const { return address - address_ < word_starts_; }
+
+  uint64_t address_ = 0;
+  const char* bytes_ = nullptr;
+  size_t word_starts_ = 0;
+  bool missed_ = false;
+};
+
+}  // namespace xprof
