@@ -1,0 +1,17 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(ssh REQUIRED IMPORTED_TARGET libssh libcrypto)
+pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw libelf)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(capstone REQUIRED IMPORTED_TARGET capstone)
+find_library(iberty iberty REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+foreach(folder base result symbols profile report remote collect selftest cli)
+  add_subdirectory(${folder})
+endforeach()
+
+add_executable(xprof cli/main.cpp)
+target_link_libraries(xprof xprof_cli)
+set_target_properties(xprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
+install(TARGETS xprof DESTINATION bin)

@@ -1,0 +1,1 @@
+xprof_library(base xprof_protocol fmt::fmt)

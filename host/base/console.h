@@ -1,0 +1,32 @@
+// xprof's own messages: on stderr, prefixed, and safe for a terminal. Usable from any thread.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "host/base/error.h"
+
+namespace xprof {
+
+// Silences Say and Progress, but not warnings or errors.
+void SetQuiet(bool quiet);
+
+void Say(std::string_view text);
+void Warn(std::string_view text);
+void ShowError(const Error& error);
+
+// A status line that appears only on a terminal, and only once a step has proved slow.
+class Progress {
+ public:
+  Progress();
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void Show(std::string_view step, uint64_t done, uint64_t total);
+
+ private:
+  uint64_t next_ns_;
+};
+
+}  // namespace xprof

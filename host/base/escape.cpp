@@ -1,0 +1,93 @@
+#include "host/base/escape.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdint>
+
+namespace xprof {
+namespace {
+
+struct Character {
+  size_t length = 1;
+  uint32_t code = 0;
+  bool is_valid = false;
+
+  // C0 and C1 controls, and the marks that reorder or break a line.
+  bool IsControl() const {
+    return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
+  }
+};
+
+Character DecodeUtf8(std::string_view text) {
+  const auto lead = static_cast<uint8_t>(text[0]);
+  if (lead < 0x80) return {1, lead, true};
+  const size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+  if (lead < 0xc2 || lead > 0xf4 || text.size() < length) return {};
+  uint32_t code = lead & (0x7fu >> length);
+  for (size_t i = 1; i < length; ++i) {
+    if ((text[i] & 0xc0) != 0x80) return {};
+    code = code << 6 | (text[i] & 0x3f);
+  }
+  constexpr uint32_t kSmallestOfLength[] = {0, 0, 0x80, 0x800, 0x10000};
+  if (code < kSmallestOfLength[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff)) return {};
+  return {length, code, true};
+}
+
+bool IsPlainAscii(char c) { return c >= ' ' && c <= '~'; }
+
+}  // namespace
+
+std::string Printable(std::string_view text) {
+  if (std::all_of(text.begin(), text.end(), IsPlainAscii)) return std::string(text);
+  std::string out;
+  while (!text.empty()) {
+    const Character next = DecodeUtf8(text);
+    for (const char byte : text.substr(0, next.length)) {
+      out += next.is_valid && !next.IsControl() ? std::string(1, byte)
+                                                : fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));
+    }
+    text.remove_prefix(next.length);
+  }
+  return out;
+}
+
+std::string JsonString(std::string_view text) {
+  std::string out = "\"";
+  while (!text.empty()) {
+    const Character next = DecodeUtf8(text);
+    if (!next.is_valid) {
+      out += fmt::format("\\\\x{:02x}", static_cast<uint8_t>(text[0]));
+    } else if (next.IsControl()) {
+      out += fmt::format("\\u{:04x}", next.code);
+    } else {
+      if (next.code == '"' || next.code == '\\') out += '\\';
+      out += text.substr(0, next.length);
+    }
+    text.remove_prefix(next.length);
+  }
+  return out + '"';
+}
+
+std::string ShellQuote(std::string_view word) {
+  constexpr std::string_view kSafe =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
+  if (!word.empty() && word.find_first_not_of(kSafe) == std::string_view::npos) return std::string(word);
+  std::string out = "'";
+  for (const char c : word) out += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return out + "'";
+}
+
+std::string ShellCommand(const std::vector<std::string>& words) {
+  std::string command;
+  for (const std::string& word : words) command += (command.empty() ? "" : " ") + ShellQuote(word);
+  return command;
+}
+
+size_t DisplayWidth(std::string_view text) {
+  return static_cast<size_t>(
+      std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xc0) != 0x80; }));
+}
+
+}  // namespace xprof

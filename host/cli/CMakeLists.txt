@@ -1,0 +1,1 @@
+xprof_library(cli xprof_selftest)

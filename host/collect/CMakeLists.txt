@@ -1,0 +1,1 @@
+xprof_library(collect xprof_remote xprof_profile)

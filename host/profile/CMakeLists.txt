@@ -1,0 +1,1 @@
+xprof_library(profile xprof_symbols)

@@ -1,0 +1,36 @@
+// A value in a report, which each output format spells in its own way.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include "target/protocol/records.h"
+
+namespace xprof {
+
+struct Cell {
+  enum class Kind : uint8_t { kEmpty, kText, kCount, kNanoseconds, kPercent, kRatio };
+
+  Kind kind = Kind::kEmpty;
+  uint64_t count = 0;
+  double real = 0;
+  std::string text;
+
+  static Cell Text(std::string text) { return {Kind::kText, 0, 0, std::move(text)}; }
+  static Cell Count(uint64_t count) { return {Kind::kCount, count}; }
+  static Cell Time(uint64_t ns) { return {Kind::kNanoseconds, ns}; }
+  static Cell Amount(uint64_t value, Unit unit) {
+    return unit == Unit::kNanoseconds ? Time(value) : Count(value);
+  }
+  static Cell Ratio(double value) { return {Kind::kRatio, 0, value}; }
+  static Cell Share(uint64_t part, uint64_t whole) {
+    return {Kind::kPercent, 0, whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole)};
+  }
+
+  bool IsNumber() const { return kind != Kind::kEmpty && kind != Kind::kText; }
+  std::partial_ordering operator<=>(const Cell&) const = default;
+};
+
+}  // namespace xprof

@@ -1,0 +1,14 @@
+// Says what is wrong with a profile, or why it is thin. A new check is a new function and a new row.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/profile/profile.h"
+
+namespace xprof {
+
+// Each finding names its cause and, where there is one, the remedy. Warnings come first.
+std::vector<NoteRecord> Diagnose(const Profile& profile);
+
+}  // namespace xprof

@@ -1,0 +1,159 @@
+#include "host/profile/open_profile.h"
+
+#include <algorithm>
+#include <cerrno>
+
+#include "host/base/console.h"
+#include "host/base/parallel.h"
+#include "host/profile/stream_loader.h"
+#include "host/symbols/resolver.h"
+#include "target/protocol/text.h"
+
+namespace xprof {
+namespace {
+
+Profile Load(const ResultDir& result) {
+  Profile profile;
+  profile.manifest = result.manifest();
+  profile.size_bytes = result.SizeBytes();
+  StreamLoader loader(profile);
+  for (const fs::path& path : result.StreamPaths()) {
+    const auto file = FileSource::Open(path);
+    if (!file)
+      throw Error("cannot read " + path.string() + ": " + ErrnoText(errno), "check the file's permissions");
+    loader.Load(*file);
+  }
+  profile.symbols = ReadSymbols(result.SymbolsPath(), profile.symbols_are_damaged);
+  return profile;
+}
+
+struct Job {
+  const ImageRecord* image = nullptr;
+  WantedOffsets wanted;
+  ImageSymbols symbols;
+};
+
+std::vector<Job> PlanJobs(const Profile& profile, bool include_stored) {
+  std::vector<bool> is_sampled(profile.frames.size());
+  for (const Sample& sample : profile.samples) is_sampled[profile.stacks[sample.stack].frame] = true;
+  std::vector<Job> jobs;
+  std::map<std::string, size_t> job_of_identity;
+  for (size_t index = 0; index < profile.frames.size(); ++index) {
+    const ImageRecord& image = profile.images[profile.frames[index].image].record;
+    if (image.identity.empty() || (!include_stored && profile.symbols.contains(image.identity))) continue;
+    const auto [entry, is_new] = job_of_identity.try_emplace(image.identity, jobs.size());
+    if (is_new) jobs.push_back({&image});
+    jobs[entry->second].wanted[profile.frames[index].offset] |= is_sampled[index];
+  }
+  // Large images first, so that no core is left with one at the end.
+  std::ranges::stable_sort(jobs, std::greater(), [](const Job& job) { return job.image->size; });
+  return jobs;
+}
+
+size_t LineCount(const ImageSymbols& symbols) {
+  return std::ranges::count_if(symbols.locations,
+                               [](const CodeLocation& location) { return location.sites.back().line != 0; });
+}
+
+// Resolving again must lose nothing: the sources or the debug file may be gone by now.
+void KeepTheBetter(ImageSymbols& stored, ImageSymbols fresh) {
+  if (!stored.locations.empty() && (!fresh.problem.empty() || LineCount(fresh) < LineCount(stored))) return;
+  for (SourceFile& file : fresh.files) {
+    const auto old = std::ranges::find(stored.files, file.path, &SourceFile::path);
+    if (old != stored.files.end() && !old->text.empty() && (file.text.empty() || !old->is_newer_than_binary))
+      file = *old;
+  }
+  stored = std::move(fresh);
+}
+
+Profile LoadAndResolve(const ResultDir& result, const ImageStore& store, bool include_stored) {
+  Profile profile = Load(result);
+  std::vector<Job> jobs = PlanJobs(profile, include_stored);
+  Progress progress;
+  ParallelFor(jobs.size(), [&](size_t index) {
+    progress.Show("Resolving symbols", index, jobs.size());
+    jobs[index].symbols = ResolveImage(*jobs[index].image, jobs[index].wanted, store);
+  });
+  for (Job& job : jobs) KeepTheBetter(profile.symbols[job.image->identity], std::move(job.symbols));
+  BindSymbols(profile);
+  return profile;
+}
+
+uint32_t AddPlaceholder(Profile& profile, uint32_t image, const std::string& name) {
+  profile.placeholders.push_back({name, name, name, 0, 0, false});
+  profile.functions.push_back({&profile.placeholders.back(), image, 0, true});
+  return static_cast<uint32_t>(profile.functions.size() - 1);
+}
+
+}  // namespace
+
+Profile PeekAtProfile(const ResultDir& result) {
+  Profile profile = Load(result);
+  BindSymbols(profile);
+  return profile;
+}
+
+Profile OpenProfile(const ResultDir& result, const ImageStore& store) {
+  return LoadAndResolve(result, store, false);
+}
+
+Profile ResolveProfile(const ResultDir& result, const ImageStore& store) {
+  return LoadAndResolve(result, store, true);
+}
+
+void StoreSymbols(Profile& profile, const ResultDir& result) {
+  WriteSymbols(result.SymbolsPath(), profile.symbols);
+  profile.symbols_are_damaged = false;
+  profile.size_bytes = result.SizeBytes();
+}
+
+void BindSymbols(Profile& profile) {
+  static const SourceFile unknown_file;
+  profile.files = {&unknown_file};
+  const uint32_t skipped = AddPlaceholder(profile, kNoImage, "[Skipped stack frame(s)]");
+  const uint32_t unknown = AddPlaceholder(profile, kNoImage, "[Unknown stack frame(s)]");
+
+  // One build under several paths, as on several hosts, has one set of functions.
+  std::map<std::string, std::pair<uint32_t, uint32_t>> bases;
+  std::vector<uint32_t> unresolved;
+  for (uint32_t index = 0; index < profile.images.size(); ++index) {
+    ImageInfo& image = profile.images[index];
+    const std::string name = BaseName(image.record.path);
+    unresolved.push_back(AddPlaceholder(profile, index, name.starts_with('[') ? name : "[" + name + "]"));
+    const auto found = profile.symbols.find(image.record.identity);
+    if (found == profile.symbols.end()) continue;
+    image.symbols = &found->second;
+    const auto [base, is_new] =
+        bases.try_emplace(found->first, profile.functions.size(), profile.files.size());
+    image.first_file = base->second.second;
+    if (!is_new) continue;
+    for (const SourceFile& file : image.symbols->files) profile.files.push_back(&file);
+    for (const FunctionSymbol& function : image.symbols->functions) {
+      profile.functions.push_back({&function, index, image.first_file + function.file, false});
+    }
+  }
+
+  for (uint32_t index = 0; index < profile.frames.size(); ++index) {
+    FrameInfo& frame = profile.frames[index];
+    const ImageInfo& image = profile.images[frame.image];
+    frame.first_site = static_cast<uint32_t>(profile.sites.size());
+    frame.address = frame.offset;
+    std::span<const CodeLocation> locations;
+    if (image.symbols != nullptr) locations = image.symbols->locations;
+    const auto location = std::ranges::lower_bound(locations, frame.offset, {}, &CodeLocation::offset);
+    if (location != locations.end() && location->offset == frame.offset) {
+      frame.address = location->address;
+      const uint32_t first_function = bases.at(image.record.identity).first;
+      for (const SourceSite& site : location->sites) {
+        profile.sites.push_back(
+            {index, first_function + site.function, image.first_file + site.file, site.line});
+      }
+    } else {
+      const uint32_t marker = index == kSkippedFrame ? skipped : unknown;
+      profile.sites.push_back({index, frame.image == kNoImage ? marker : unresolved[frame.image], 0, 0});
+    }
+    frame.site_count = static_cast<uint32_t>(profile.sites.size()) - frame.first_site;
+  }
+}
+
+}  // namespace xprof

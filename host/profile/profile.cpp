@@ -1,0 +1,78 @@
+#include "host/profile/profile.h"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "target/protocol/text.h"
+
+namespace xprof {
+
+Profile::Profile()
+    : images{{{0, ImageKind::kUnmapped, kUnknownName}}},
+      frames{{kNoImage, 0}, {kNoImage, 0}},
+      stacks{{kRootStack, kUnknownFrame}, {kRootStack, kSkippedFrame}, {kRootStack, kUnknownFrame}},
+      label_sets(1) {}
+
+bool Profile::IsComplete() const {
+  const auto is_whole = [](const StreamInfo& stream) { return stream.has_end && !stream.IsDamaged(); };
+  return !streams.empty() && !symbols_are_damaged && std::ranges::all_of(streams, is_whole);
+}
+
+uint64_t Profile::ElapsedNs() const {
+  uint64_t longest = 0;
+  for (const StreamInfo& stream : streams) longest = std::max(longest, stream.ElapsedNs());
+  return longest;
+}
+
+uint64_t Profile::Losses(LossKind kind) const {
+  uint64_t count = 0;
+  for (const StreamInfo& stream : streams) count += stream.losses[static_cast<size_t>(kind)];
+  return count;
+}
+
+uint64_t Profile::LostSampleCount() const {
+  return Losses(LossKind::kRingFull) + Losses(LossKind::kAgentBusy) + Losses(LossKind::kLinkSlow);
+}
+
+uint64_t Profile::IncompleteStackCount() const {
+  return static_cast<uint64_t>(std::ranges::count_if(samples, IsIncomplete, &Sample::end));
+}
+
+size_t Profile::ThreadCount() const {
+  std::set<std::tuple<uint32_t, uint32_t, uint64_t>> distinct;
+  for (const ThreadInfo& thread : threads)
+    distinct.emplace(thread.stream, thread.record.tid, thread.record.start_ns);
+  return distinct.size();
+}
+
+const MetricInfo* Profile::CpuTime() const {
+  const auto found = std::ranges::find(metrics, "CPU Time", &MetricInfo::name);
+  return found != metrics.end() ? &*found : nullptr;
+}
+
+uint64_t Profile::UnsampledCpuNs() const {
+  const MetricInfo* cpu = CpuTime();
+  return cpu != nullptr && cpu->counted > cpu->sampled ? cpu->counted - cpu->sampled : 0;
+}
+
+const ExitRecord* Profile::Exit() const {
+  const ExitRecord* chosen = nullptr;
+  for (const StreamInfo& stream : streams) {
+    if (stream.exit && (chosen == nullptr || (chosen->code == 0 && stream.exit->code != 0)))
+      chosen = &*stream.exit;
+  }
+  return chosen;
+}
+
+const Site& Profile::InnermostSite(const Sample& sample) const {
+  const FrameInfo& frame = frames[stacks[sample.stack].frame];
+  return sites[frame.first_site + frame.site_count - 1];
+}
+
+std::string Profile::ModuleName(const FunctionInfo& function) const {
+  return function.symbol->module.empty() ? BaseName(images[function.image].record.path)
+                                         : function.symbol->module;
+}
+
+}  // namespace xprof

@@ -1,0 +1,144 @@
+// A result in memory. Everything refers to everything else by index, and a stack's parent always has a lower
+// index than the stack, so no walk needs recursion.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "host/result/chunk_file.h"
+#include "host/result/image_symbols.h"
+#include "host/result/result_dir.h"
+#include "target/protocol/records.h"
+
+namespace xprof {
+
+struct StreamInfo {
+  StreamRecord description;
+  ClockRecord start;
+  ClockRecord end;
+  std::optional<ExitRecord> exit;
+  std::array<uint64_t, kLossKindCount> losses{};
+  std::vector<NoteRecord> notes;
+  ChunkDamage damage;
+  uint64_t malformed_records = 0;
+  bool has_end = false;
+
+  bool IsDamaged() const { return damage.any() || malformed_records > 0; }
+  uint64_t ElapsedNs() const { return end.time_ns - start.time_ns; }
+};
+
+struct MetricInfo {
+  std::string name;
+  Unit unit = Unit::kNanoseconds;
+  uint64_t period = 0;
+  uint64_t counted = 0;  // The exact total, which includes what no sample covers.
+  uint64_t sampled = 0;
+  uint64_t sample_count = 0;
+};
+
+struct ThreadInfo {
+  uint32_t stream = 0;
+  uint32_t process = 0;
+  ThreadRecord record;
+};
+
+struct ImageInfo {
+  ImageRecord record;
+  const ImageSymbols* symbols = nullptr;  // Null when the image has no identity.
+  uint32_t first_file = 0;                // Where its source files start among the profile's.
+};
+
+struct FrameInfo {
+  uint32_t image = 0;
+  uint64_t offset = 0;  // As in CodeLocation.
+  uint64_t address = 0;
+  uint32_t first_site = 0;
+  uint32_t site_count = 0;
+};
+
+struct StackNode {
+  uint32_t parent = 0;
+  uint32_t frame = 0;
+};
+
+struct Sample {
+  uint64_t time_ns;
+  uint64_t weight;
+  uint32_t stack;
+  uint32_t thread;
+  uint32_t labels;
+  uint16_t cpu;
+  uint8_t metric;
+  StackEnd end;
+};
+
+struct FunctionInfo {
+  const FunctionSymbol* symbol;
+  uint32_t image;
+  uint32_t file;
+  bool is_placeholder;
+};
+
+// One function's part in a frame. A frame has several where functions were inlined.
+struct Site {
+  uint32_t frame;
+  uint32_t function;
+  uint32_t file;
+  uint32_t line;
+};
+
+// Stacks 0 and 1 are kRootStack and kSkippedStack, as in a stream.
+constexpr uint32_t kUnknownStack = 2;  // For samples whose stack was in a damaged chunk.
+constexpr uint32_t kSkippedFrame = 0;
+constexpr uint32_t kUnknownFrame = 1;
+constexpr uint32_t kNoImage = 0;
+
+inline constexpr const char* kUnknownName = "[Unknown]";
+
+struct Profile {
+  Profile();
+  Profile(Profile&&) = default;  // A copy would point into the original's symbols.
+
+  Manifest manifest;
+  uint64_t size_bytes = 0;
+  std::vector<StreamInfo> streams;
+  std::vector<MetricInfo> metrics;
+  std::vector<ProcessRecord> processes;
+  std::vector<ThreadInfo> threads;
+  std::vector<ImageInfo> images;
+  std::vector<FrameInfo> frames;
+  std::vector<StackNode> stacks;
+  std::vector<std::vector<Label>> label_sets;
+  std::deque<Sample> samples;
+  std::unordered_map<size_t, uint64_t> durations_ns;  // By sample; few have one.
+
+  SymbolsByIdentity symbols;
+  bool symbols_are_damaged = false;
+  std::deque<FunctionSymbol> placeholders;
+  std::vector<const SourceFile*> files;
+  std::vector<FunctionInfo> functions;
+  std::vector<Site> sites;
+
+  bool IsComplete() const;
+  uint64_t ElapsedNs() const;
+  uint64_t Losses(LossKind kind) const;
+  uint64_t LostSampleCount() const;
+  uint64_t IncompleteStackCount() const;
+  size_t ThreadCount() const;
+  // Null when the run did not sample it.
+  const MetricInfo* CpuTime() const;
+  uint64_t UnsampledCpuNs() const;
+  // The first failure among the streams, else the first exit.
+  const ExitRecord* Exit() const;
+
+  const Site& InnermostSite(const Sample& sample) const;
+  std::string ModuleName(const FunctionInfo& function) const;
+};
+
+}  // namespace xprof

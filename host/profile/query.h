@@ -1,0 +1,81 @@
+// The one query core. A query turns samples into a tree of keys with a value per metric; a flat table is the
+// leaves of such a tree, so every report works with every metric and grouping.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "host/profile/dimensions.h"
+#include "target/protocol/flat_map.h"
+
+namespace xprof {
+
+struct Query {
+  bool show_inlined = true;
+  // Empty keeps every sample.
+  std::function<bool(const Sample&)> keep;
+};
+
+// The sites of a frame that a query shows, outermost first. Never empty.
+std::span<const Site> VisibleSites(const Profile& profile, const Query& query, uint32_t frame);
+
+// Node 0 is the root, and a parent has a lower index than its children.
+class KeyTree {
+ public:
+  struct Node {
+    uint32_t parent;
+    uint32_t key;
+    uint32_t site;  // Together with a sample, one of the places that have this key.
+    uint32_t sample;
+  };
+
+  explicit KeyTree(const Profile& profile);
+
+  uint32_t Child(uint32_t parent, uint32_t key, const Site& site, size_t sample);
+  void AddSelf(uint32_t node, const Sample& sample) { self_[node * width_ + sample.metric] += sample.weight; }
+  // Computes the totals. No node may be added afterwards.
+  void Finish();
+
+  size_t size() const { return nodes_.size(); }
+  const Node& node(uint32_t index) const { return nodes_[index]; }
+  Place PlaceOf(uint32_t index) const;
+  std::span<const uint64_t> Self(uint32_t index) const { return {self_.data() + index * width_, width_}; }
+  std::span<const uint64_t> Total(uint32_t index) const { return {total_.data() + index * width_, width_}; }
+
+  // Parents before children, and the heavier of two siblings first. Ends early when `visit` returns false.
+  void Walk(const std::function<bool(uint32_t node, size_t depth)>& visit) const;
+
+ private:
+  const Profile& profile_;
+  const size_t width_;
+  std::deque<Node> nodes_;
+  FlatMap<uint32_t> children_;
+  std::vector<uint64_t> self_;
+  std::vector<uint64_t> total_;
+};
+
+// Samples by the values of several dimensions at their innermost site.
+struct Groups {
+  std::vector<DimensionKeys> levels;
+  KeyTree tree;
+  std::vector<uint32_t> leaves;  // Heaviest first.
+
+  std::vector<Cell> ValuesOf(uint32_t leaf) const;
+};
+
+Groups GroupSamples(const Profile& profile, const Query& query,
+                    const std::vector<const Dimension*>& dimensions);
+
+// Samples by their whole stack, with each site standing for its value in one dimension of code.
+struct CallTree {
+  DimensionKeys keys;
+  KeyTree tree;
+
+  std::string NameOf(uint32_t node) const;
+};
+
+CallTree BuildCallTree(const Profile& profile, const Query& query, const Dimension& dimension);
+
+}  // namespace xprof

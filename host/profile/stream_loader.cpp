@@ -1,0 +1,217 @@
+#include "host/profile/stream_loader.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace xprof {
+namespace {
+
+constexpr uint32_t kUndefined = UINT32_MAX;
+constexpr uint64_t kMaxIdsPerEpoch = 1 << 23;
+constexpr size_t kMaxMetrics = 256;
+constexpr size_t kMaxNotes = 100;
+
+// What an epoch's ids stand for in the profile.
+class IdTable {
+ public:
+  uint32_t Get(uint32_t id, uint32_t fallback) const {
+    return id < indexes_.size() && indexes_[id] != kUndefined ? indexes_[id] : fallback;
+  }
+  void Set(uint64_t id, uint32_t index) {
+    if (id >= kMaxIdsPerEpoch) return;
+    if (id >= indexes_.size()) indexes_.resize(id + 1, kUndefined);
+    indexes_[id] = index;
+  }
+  void Clear() { indexes_.clear(); }
+
+ private:
+  std::vector<uint32_t> indexes_;
+};
+
+template <typename List>
+uint32_t Append(List& list, typename List::value_type item) {
+  list.push_back(std::move(item));
+  return static_cast<uint32_t>(list.size() - 1);
+}
+
+}  // namespace
+
+class StreamLoader::OneStream {
+ public:
+  explicit OneStream(StreamLoader& shared)
+      : shared_(shared),
+        profile_(shared.profile_),
+        index_(Append(profile_.streams, {})),
+        info_(profile_.streams.back()) {}
+
+  void Load(const ByteSource& file) {
+    info_.damage = ReadChunks(file, [this](const ChunkHeader& header, ByteReader payload) {
+      if (std::exchange(epoch_, header.epoch) != header.epoch) {
+        for (IdTable* table : {&frames_, &stacks_, &labels_}) table->Clear();
+      }
+      time_ns_ = 0;
+      for (RecordView view; NextRecord(payload, view);) {
+        Dispatch<SampleRecord, StacksRecord, FrameRecord, StreamRecord, ClockRecord, MetricRecord,
+                 TotalRecord, ProcessRecord, ThreadRecord, ImageRecord, LabelsRecord, LossRecord, NoteRecord,
+                 ExitRecord, EndRecord>(view);
+      }
+      if (!payload.ok()) ++info_.malformed_records;
+    });
+    for (const auto& [metric, total] : totals_) profile_.metrics[metric].counted += total;
+  }
+
+ private:
+  template <typename... Records>
+  void Dispatch(const RecordView& view) {
+    (void)((view.type == Records::kType && (Decode<Records>(view), true)) || ...);
+  }
+
+  template <typename Record>
+  void Decode(const RecordView& view) {
+    Record record;
+    view.As(record) ? Take(record) : void(++info_.malformed_records);
+  }
+
+  void Take(const StreamRecord& record) { info_.description = record; }
+  void Take(const ExitRecord& record) { info_.exit = record; }
+  void Take(const EndRecord& /*record*/) { info_.has_end = true; }
+
+  void Take(const ClockRecord& record) {
+    if (info_.start.unix_ns == 0 || record.time_ns < info_.start.time_ns) info_.start = record;
+    if (record.time_ns >= info_.end.time_ns) info_.end = record;
+  }
+
+  void Take(const LossRecord& record) {
+    if (const auto kind = static_cast<size_t>(record.kind); kind < info_.losses.size())
+      info_.losses[kind] = record.count;
+  }
+
+  void Take(const NoteRecord& record) {
+    if (info_.notes.size() < kMaxNotes) info_.notes.push_back(record);
+  }
+
+  void Take(const MetricRecord& record) {
+    auto& metrics = profile_.metrics;
+    const auto index =
+        static_cast<size_t>(std::ranges::find(metrics, record.name, &MetricInfo::name) - metrics.begin());
+    if (index >= kMaxMetrics) return;
+    if (index == metrics.size()) metrics.push_back({record.name, record.unit});
+    metrics[index].period = std::max(metrics[index].period, record.period);
+    metrics_[record.id] = static_cast<uint8_t>(index);
+  }
+
+  void Take(const TotalRecord& record) {
+    if (const auto metric = MetricOf(record.metric)) totals_[*metric] = record.total;
+  }
+
+  void Take(const ProcessRecord& record) { profile_.processes[ProcessOf(record.id)] = record; }
+
+  void Take(const ThreadRecord& record) {
+    const uint32_t process = ProcessOf(record.process);
+    profile_.threads[ThreadOf(record.id, process)] = {index_, process, record};
+  }
+
+  void Take(const ImageRecord& record) {
+    const auto [entry, is_new] = shared_.images_.try_emplace({record.kind, record.path, record.identity});
+    if (is_new) entry->second = Append(profile_.images, {record});
+    images_[record.id] = entry->second;
+  }
+
+  void Take(const FrameRecord& record) {
+    const auto image = images_.find(record.image);
+    if (image == images_.end()) return;
+    const uint64_t offset = record.offset - (record.is_return ? 1 : 0);
+    shared_.frames_.resize(profile_.images.size());
+    const auto [entry, is_new] = shared_.frames_[image->second].try_emplace(offset);
+    if (is_new) entry->second = Append(profile_.frames, {image->second, offset});
+    frames_.Set(record.id, entry->second);
+  }
+
+  void Take(const StacksRecord& record) {
+    uint32_t stack = StackOf(record.parent);
+    uint64_t id = record.first_id;
+    for (const uint32_t frame_id : record.frames) {
+      const uint32_t frame = frames_.Get(frame_id, kUnknownFrame);
+      const bool is_damaged = frame == kUnknownFrame || is_damaged_[stack];
+      // What lies outside a lost frame cannot be shown as its caller's.
+      if (frame == kUnknownFrame) {
+        stack = kUnknownStack;
+      } else {
+        const auto entry = shared_.stacks_.Insert(PairKey(stack, frame));
+        if (entry.second) entry.first = Append(profile_.stacks, {stack, frame});
+        stack = entry.first;
+      }
+      if (stack >= is_damaged_.size()) is_damaged_.resize(profile_.stacks.size());
+      is_damaged_[stack] = is_damaged;
+      stacks_.Set(id++, stack);
+    }
+  }
+
+  void Take(const LabelsRecord& record) {
+    const auto [entry, is_new] =
+        shared_.label_sets_.try_emplace(EncodeRecord(LabelsRecord{0, record.labels}));
+    if (is_new) entry->second = Append(profile_.label_sets, record.labels);
+    labels_.Set(record.id, entry->second);
+  }
+
+  void Take(const SampleRecord& record) {
+    time_ns_ += static_cast<uint64_t>(record.time_step_ns);
+    const std::optional<uint8_t> metric = MetricOf(record.metric);
+    if (!metric) return void(++info_.malformed_records);
+    const uint32_t stack = record.stack == kRootStack ? kUnknownStack : StackOf(record.stack);
+    const bool is_damaged = is_damaged_[stack] || static_cast<size_t>(record.end) >= kStackEndCount;
+    if (record.duration_ns != 0) profile_.durations_ns[profile_.samples.size()] = record.duration_ns;
+    profile_.samples.push_back({time_ns_, record.weight, stack, ThreadOf(record.thread, kUndefined),
+                                labels_.Get(record.labels, 0), static_cast<uint16_t>(record.cpu), *metric,
+                                is_damaged ? StackEnd::kDamaged : record.end});
+    profile_.metrics[*metric].sampled += record.weight;
+    ++profile_.metrics[*metric].sample_count;
+  }
+
+  uint32_t StackOf(uint32_t id) const { return id < kFirstStack ? id : stacks_.Get(id, kUnknownStack); }
+
+  // A definition may have been in a damaged chunk. These make a stand-in, which a later definition fills in.
+  std::optional<uint8_t> MetricOf(uint32_t id) {
+    if (!metrics_.contains(id)) {
+      Take(id == kCpuTimeMetric
+               ? MetricRecord{id, "CPU Time"}
+               : MetricRecord{id, "[Unknown metric " + std::to_string(id) + "]", Unit::kEvents});
+    }
+    const auto found = metrics_.find(id);
+    return found != metrics_.end() ? std::optional(found->second) : std::nullopt;
+  }
+
+  uint32_t ProcessOf(uint32_t id) {
+    const auto [entry, is_new] = processes_.try_emplace(id);
+    if (is_new) entry->second = Append(profile_.processes, {id, 0, kUnknownName});
+    return entry->second;
+  }
+
+  uint32_t ThreadOf(uint32_t id, uint32_t process) {
+    const auto [entry, is_new] = threads_.try_emplace(id);
+    if (!is_new) return entry->second;
+    if (process == kUndefined) process = ProcessOf(kUndefined);
+    return entry->second = Append(profile_.threads, {index_, process, {id, 0, 0, kUnknownName}});
+  }
+
+  StreamLoader& shared_;
+  Profile& profile_;
+  const uint32_t index_;
+  StreamInfo& info_;
+  uint32_t epoch_ = 0;
+  uint64_t time_ns_ = 0;
+  IdTable frames_;
+  IdTable stacks_;
+  IdTable labels_;
+  std::vector<bool> is_damaged_ = {false, false,
+                                   true};  // By the profile's stack: whether it hangs under kUnknownStack.
+  std::unordered_map<uint32_t, uint8_t> metrics_;
+  std::unordered_map<uint32_t, uint32_t> processes_;
+  std::unordered_map<uint32_t, uint32_t> threads_;
+  std::unordered_map<uint32_t, uint32_t> images_;
+  std::map<uint8_t, uint64_t> totals_;
+};
+
+void StreamLoader::Load(const ByteSource& file) { OneStream(*this).Load(file); }
+
+}  // namespace xprof

@@ -1,0 +1,30 @@
+// Reads streams into a profile, merging what they have in common. The streams are untrusted.
+#pragma once
+
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "host/profile/profile.h"
+#include "target/protocol/flat_map.h"
+
+namespace xprof {
+
+class StreamLoader {
+ public:
+  explicit StreamLoader(Profile& profile) : profile_(profile) {}
+
+  void Load(const ByteSource& file);
+
+ private:
+  class OneStream;
+
+  Profile& profile_;
+  std::map<std::tuple<ImageKind, std::string, std::string>, uint32_t> images_;
+  std::vector<std::unordered_map<uint64_t, uint32_t>> frames_;  // By image.
+  FlatMap<uint32_t> stacks_;
+  std::map<std::string, uint32_t> label_sets_;
+};
+
+}  // namespace xprof

@@ -1,0 +1,1 @@
+xprof_library(remote xprof_symbols PkgConfig::ssh)

@@ -1,0 +1,1 @@
+xprof_library(report xprof_profile)

@@ -1,0 +1,30 @@
+// Tables as text, CSV and JSON.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "host/report/output.h"
+#include "host/report/table.h"
+
+namespace xprof {
+
+enum class Format : uint8_t { kText, kCsv, kJson };
+
+struct Style {
+  Format format = Format::kText;
+  std::string delimiter = "\t";
+};
+
+void WriteTable(const Table& table, const Style& style, Output& out);
+
+std::string TextOf(const Cell& cell);
+void WriteText(const Table& table, Output& out);
+
+void WriteCsvRow(const Row& row, const Style& style, Output& out);
+Row HeaderRow(const Table& table);
+
+// The members "columns" and "rows", without the braces around them.
+void WriteJsonMembers(const Table& table, Output& out);
+
+}  // namespace xprof

@@ -1,0 +1,83 @@
+// What finalizing learns of one image, and the file that keeps it. docs/result-format.md describes the
+// records.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "host/base/files.h"
+#include "target/protocol/fields.h"
+
+namespace xprof {
+
+// File 0 of every image is the unknown file, with an empty path.
+struct SourceFile {
+  static constexpr uint32_t kType = 33;
+  std::string path;
+  std::string text;  // Empty when it was not found, or not needed.
+  bool is_newer_than_binary = false;
+  XPROF_FIELDS(path, text, is_newer_than_binary)
+};
+
+struct FunctionSymbol {
+  static constexpr uint32_t kType = 34;
+  std::string name;
+  std::string full_name;  // With parameters.
+  std::string linkage_name;
+  uint32_t file = 0;
+  uint64_t start_address = 0;
+  bool is_named = true;
+  std::string module;  // For a part of the image with its own name, such as a kernel module.
+  XPROF_FIELDS(name, full_name, linkage_name, file, start_address, is_named, module)
+};
+
+struct SourceSite {
+  uint32_t function = 0;
+  uint32_t file = 0;
+  uint32_t line = 0;
+  XPROF_FIELDS(function, file, line)
+};
+
+struct CodeLocation {
+  static constexpr uint32_t kType = 35;
+  uint64_t offset = 0;  // A frame's offset, less one if it is a return address.
+  uint64_t address = 0;
+  std::vector<SourceSite> sites;  // The real function, then each one inlined into it.
+  XPROF_FIELDS(offset, address, sites)
+};
+
+struct LineRow {
+  uint64_t distance = 0;  // From the start of the block.
+  uint32_t file = 0;
+  uint32_t line = 0;
+  XPROF_FIELDS(distance, file, line)
+};
+
+struct CodeBlock {
+  static constexpr uint32_t kType = 36;
+  uint64_t address = 0;
+  std::string bytes;
+  std::vector<LineRow> lines;
+  XPROF_FIELDS(address, bytes, lines)
+};
+
+struct ImageSymbols {
+  std::string identity;
+  std::string architecture;
+  std::string problem;  // Why there are no symbols at all.
+  std::vector<SourceFile> files;
+  std::vector<FunctionSymbol> functions;
+  std::vector<CodeLocation> locations;  // By offset.
+  std::vector<CodeBlock> code;
+};
+
+using SymbolsByIdentity = std::map<std::string, ImageSymbols>;
+
+// Replaces the file atomically.
+void WriteSymbols(const fs::path& path, const SymbolsByIdentity& symbols);
+// Leaves out each image that is not whole, and then sets `is_damaged`. A missing file is no damage.
+SymbolsByIdentity ReadSymbols(const fs::path& path, bool& is_damaged);
+
+}  // namespace xprof

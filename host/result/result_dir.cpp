@@ -1,0 +1,189 @@
+#include "host/result/result_dir.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <nlohmann/json.hpp>
+#include <optional>
+
+#include "host/base/escape.h"
+#include "target/protocol/byte_source.h"
+#include "target/protocol/chunk.h"
+
+namespace xprof {
+namespace {
+
+constexpr const char* kManifestName = "result.json";
+constexpr uint64_t kMaxManifestBytes = 64 << 10;
+
+std::vector<fs::path> Entries(const fs::path& directory) {
+  std::vector<fs::path> entries;
+  std::error_code error;
+  for (fs::directory_iterator next(directory, error), end; !error && next != end; next.increment(error)) {
+    entries.push_back(next->path());
+  }
+  std::sort(entries.begin(), entries.end());
+  return entries;
+}
+
+bool Exists(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(path, ignored));
+}
+
+// One counter serves all analysis types, so whatever follows the number is ignored.
+std::optional<unsigned> CounterIn(const std::string& name, const std::string& prefix) {
+  unsigned number = 0;
+  if (!name.starts_with(prefix)) return std::nullopt;
+  const char* digits = name.data() + prefix.size();
+  const auto parsed = std::from_chars(digits, name.data() + name.size(), number);
+  return parsed.ec == std::errc() ? std::optional(number) : std::nullopt;
+}
+
+fs::path Expand(std::string pattern, const std::string& analysis_code) {
+  for (size_t at = 0; (at = pattern.find("{at}")) != std::string::npos;)
+    pattern.replace(at, 4, analysis_code);
+  fs::path path = fs::absolute(pattern).lexically_normal();
+  if (!path.has_filename()) path = path.parent_path();
+  std::string name = path.filename();
+  const size_t start = name.find("@@@");
+  if (start == std::string::npos) return path;
+  const size_t width = std::min(name.find_first_not_of('@', start), name.size()) - start;
+  uint64_t next = 0;
+  for (const fs::path& entry : Entries(path.parent_path())) {
+    const std::optional<unsigned> used = CounterIn(entry.filename(), name.substr(0, start));
+    std::error_code ignored;
+    const bool counts =
+        used && (fs::is_directory(entry, ignored) || entry.filename().string().size() == name.size());
+    if (counts) next = std::max(next, uint64_t{*used} + 1);
+  }
+  return path.replace_filename(name.replace(start, width, fmt::format("{:0{}}", next, width)));
+}
+
+bool IsUnused(const fs::path& path) {
+  std::error_code ignored;
+  return !Exists(path) || (fs::is_directory(path, ignored) && fs::is_empty(path, ignored));
+}
+
+Error AlreadyUsed(const fs::path& path) {
+  return UsageError(fmt::format("the result directory {} already holds something", path.string()),
+                    "name another with -r, or put @@@ in the name to number the results");
+}
+
+fs::path LatestResult() {
+  std::pair<std::optional<unsigned>, fs::path> latest;
+  std::pair<fs::file_time_type, fs::path> newest{fs::file_time_type::min(), {}};
+  for (const fs::path& entry : Entries(".")) {
+    std::error_code error;
+    const fs::file_time_type made = fs::last_write_time(entry / kManifestName, error);
+    if (error) continue;
+    latest = std::max(latest, {CounterIn(entry.filename(), "r"), entry});
+    newest = std::max(newest, {made, entry});
+  }
+  if (newest.second.empty()) {
+    throw Error("there is no result in the current directory",
+                "name one with -r DIR, or make one with 'xprof -- app'");
+  }
+  // The highest number wins among numbered results, since copying changes times.
+  return CounterIn(newest.second.filename(), "r") ? latest.second : newest.second;
+}
+
+Manifest ReadManifest(const fs::path& directory) {
+  const auto file = FileSource::Open(directory / kManifestName);
+  if (!file) {
+    const std::string cause = !Exists(directory) ? "it does not exist"
+                              : errno == EACCES  ? ErrnoText(errno)
+                                                 : "it is not an xprof result";
+    throw Error(fmt::format("cannot open the result {}: {}", directory.string(), cause),
+                "give -r a directory that xprof made, such as r000hs");
+  }
+  const auto json =
+      nlohmann::json::parse(file->Read(0, std::min(file->size(), kMaxManifestBytes)), nullptr, false);
+  // The streams say all that matters, so a damaged manifest does not stop a report.
+  if (!json.is_object()) return {};
+  if (json.contains("format") && json["format"].is_number() && json["format"] > kFormatVersion) {
+    throw Error(fmt::format("the result {} has format version {}, and this xprof reads up to {}",
+                            directory.string(), json["format"].dump(), kFormatVersion),
+                "open it with a newer xprof");
+  }
+  const auto text = [&](const char* key) {
+    return json.contains(key) && json[key].is_string() ? json[key].get<std::string>() : "";
+  };
+  return {text("analysis"), text("target")};
+}
+
+}  // namespace
+
+void ResultDir::CheckUnused(const std::string& pattern, const std::string& analysis_code) {
+  const fs::path path = Expand(pattern, analysis_code);
+  if (!IsUnused(path) && pattern.find("@@@") == std::string::npos) throw AlreadyUsed(path);
+}
+
+ResultDir ResultDir::Create(const std::string& pattern, const std::string& analysis_code,
+                            const Manifest& manifest) {
+  const std::string text =
+      fmt::format("{{\"format\": {}, \"xprof\": \"{}\", \"analysis\": {}, \"target\": {}}}\n", kFormatVersion,
+                  XPROF_VERSION, JsonString(manifest.analysis), JsonString(manifest.target));
+  for (fs::path previous;;) {
+    ResultDir result;
+    result.path_ = Expand(pattern, analysis_code);
+    result.manifest_ = manifest;
+    if (result.path_ == std::exchange(previous, result.path_)) throw AlreadyUsed(result.path_);
+    if (!IsUnused(result.path_)) continue;
+    for (fs::path part = result.path_; !Exists(part); part = part.parent_path())
+      result.made_directories_.push_back(part);
+    std::error_code error;
+    fs::create_directories(result.path_, error);
+    if (error) throw CannotWrite(result.path_, error.value());
+    // Of several runs that start together, only one creates the manifest.
+    const UniqueFd file(
+        open((result.path_ / kManifestName).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    if (!file && errno == EEXIST) continue;
+    if (file && WriteAll(file.get(), text)) return result;
+    const int cause = errno;
+    result.Discard();
+    throw CannotWrite(result.path_, cause);
+  }
+}
+
+ResultDir ResultDir::Open(const std::string& name) {
+  ResultDir result;
+  result.path_ = fs::absolute(name.empty() ? LatestResult() : fs::path(name)).lexically_normal();
+  if (result.path_.filename() == kManifestName || !result.path_.has_filename())
+    result.path_ = result.path_.parent_path();
+  result.manifest_ = ReadManifest(result.path_);
+  return result;
+}
+
+fs::path ResultDir::StreamPath(unsigned index) const { return path_ / fmt::format("stream-{}.xps", index); }
+
+std::vector<fs::path> ResultDir::StreamPaths() const {
+  std::vector<fs::path> paths = Entries(path_);
+  std::erase_if(paths, [](const fs::path& path) {
+    return !path.filename().string().starts_with("stream-") || path.extension() != ".xps";
+  });
+  return paths;
+}
+
+uint64_t ResultDir::SizeBytes() const {
+  std::vector<fs::path> paths = StreamPaths();
+  paths.insert(paths.end(), {SymbolsPath(), path_ / kManifestName});
+  uint64_t total = 0;
+  for (const fs::path& path : paths) {
+    std::error_code error;
+    const uint64_t size = fs::file_size(path, error);
+    if (!error) total += size;
+  }
+  return total;
+}
+
+void ResultDir::Discard() const {
+  for (const fs::path& path : StreamPaths()) unlink(path.c_str());
+  unlink((path_ / kManifestName).c_str());
+  for (const fs::path& directory : made_directories_) rmdir(directory.c_str());
+}
+
+}  // namespace xprof

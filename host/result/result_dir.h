@@ -1,0 +1,44 @@
+// A result directory: its name, its manifest and the files in it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "host/base/files.h"
+
+namespace xprof {
+
+inline constexpr const char* kDefaultResultPattern = "r@@@{at}";
+
+struct Manifest {
+  std::string analysis;
+  std::string target;  // As the user named it; empty for this machine.
+};
+
+class ResultDir {
+ public:
+  // In `pattern`, @@@ is a counter and {at} is `analysis_code`. Neither of these two touches existing data.
+  static void CheckUnused(const std::string& pattern, const std::string& analysis_code);
+  static ResultDir Create(const std::string& pattern, const std::string& analysis_code,
+                          const Manifest& manifest);
+  // An empty name means the latest result in the current directory.
+  static ResultDir Open(const std::string& name);
+
+  const fs::path& path() const { return path_; }
+  const Manifest& manifest() const { return manifest_; }
+  fs::path StreamPath(unsigned index) const;
+  std::vector<fs::path> StreamPaths() const;
+  fs::path SymbolsPath() const { return path_ / "symbols.xps"; }
+  uint64_t SizeBytes() const;
+
+  // Undoes Create.
+  void Discard() const;
+
+ private:
+  fs::path path_;
+  Manifest manifest_;
+  std::vector<fs::path> made_directories_;  // Innermost first.
+};
+
+}  // namespace xprof

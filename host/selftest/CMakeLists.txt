@@ -1,0 +1,1 @@
+xprof_library(selftest xprof_collect xprof_report)

@@ -1,0 +1,1 @@
+xprof_library(symbols xprof_result xprof_unwind PkgConfig::elfutils PkgConfig::capstone ${iberty})

@@ -1,0 +1,53 @@
+#include "host/symbols/names.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+#include <string_view>
+
+#include "host/base/handle.h"
+
+#define HAVE_DECL_BASENAME 1  // Or libiberty declares its own, which clashes with the C library's.
+#include <libiberty/demangle.h>
+
+namespace xprof {
+namespace {
+
+std::string DemangleWith(const std::string& name, int options) {
+  // Rust's older names are valid C++ names too, so it goes first.
+  Handle<char, std::free> text(rust_demangle(name.c_str(), options));
+  if (!text) text.reset(cplus_demangle_v3(name.c_str(), options));
+  return text ? text.get() : name;
+}
+
+// gfortran spells a module procedure __module_MOD_procedure.
+std::string DemangleFortran(const std::string& name) {
+  const size_t mark = name.find("_MOD_");
+  if (!name.starts_with("__") || mark == std::string::npos || mark <= 2) return name;
+  return name.substr(2, mark - 2) + "::" + name.substr(mark + 5);
+}
+
+}  // namespace
+
+FunctionName Demangle(const std::string& linkage_name) {
+  if (!linkage_name.starts_with("_Z") && !linkage_name.starts_with("_R")) {
+    const std::string name = DemangleFortran(linkage_name);
+    return {name, name};
+  }
+  return {DemangleWith(linkage_name, DMGL_ANSI), DemangleWith(linkage_name, DMGL_ANSI | DMGL_PARAMS)};
+}
+
+std::string OriginalName(const std::string& symbol) {
+  size_t end = symbol.ends_with("@plt") ? symbol.size() : std::min(symbol.find('@', 1), symbol.size());
+  for (const std::string_view suffix : {".cold", ".isra.", ".part.", ".constprop.", ".lto_priv.", ".llvm.",
+                                        ".localalias", ".__uniq.", ".specialized."}) {
+    const size_t at = symbol.find(suffix, 1);
+    const bool is_whole =
+        at != std::string::npos &&
+        (suffix.back() == '.' || std::isalnum(static_cast<unsigned char>(symbol[at + suffix.size()])) == 0);
+    if (is_whole) end = std::min(end, at);
+  }
+  return symbol.substr(0, end);
+}
+
+}  // namespace xprof

@@ -1,0 +1,18 @@
+// Turns linker names into the names that programmers wrote.
+#pragma once
+
+#include <string>
+
+namespace xprof {
+
+struct FunctionName {
+  std::string name;       // With template arguments, and without parameters.
+  std::string full_name;  // With both.
+};
+
+FunctionName Demangle(const std::string& linkage_name);
+
+// Drops a symbol version, and the suffix of a compiler's clone such as .cold or .isra.0.
+std::string OriginalName(const std::string& symbol);
+
+}  // namespace xprof
