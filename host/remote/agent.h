@@ -1,0 +1,65 @@
+// The host's end of a running agent, on this machine or on a target.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "host/remote/deploy.h"
+#include "target/protocol/link.h"
+
+namespace xprof {
+
+struct TargetOptions {
+  std::string name;
+  std::string ssh_config;
+  std::string ssh_command;
+  std::string tmp_dir;
+
+  bool IsRemote() const { return !name.empty() || !ssh_command.empty(); }
+  // For messages.
+  std::string Label() const { return !name.empty() ? name : IsRemote() ? "the target" : "this machine"; }
+};
+
+class Agent {
+ public:
+  // `connected` is called between the login and the deployment.
+  explicit Agent(TargetOptions target, const std::function<void()>& connected = {});
+  Agent(const Agent&) = delete;
+  Agent& operator=(const Agent&) = delete;
+  // Waits briefly for the agent to clean up.
+  ~Agent();
+
+  const TargetOptions& target() const { return target_; }
+  const Deployment& deployment() const { return deployment_; }
+  Link& link() { return *link_; }
+
+  template <typename Reply>
+  Reply Await() {
+    Reply reply;
+    for (std::string message; link_->Receive(Channel::kControl, message);) {
+      if (DecodeRecord(message, reply)) return reply;
+    }
+    throw LinkFailure();
+  }
+
+  template <typename Reply, typename Request>
+  Reply Ask(const Request& request) {
+    link_->SendControl(request);
+    return Await<Reply>();
+  }
+
+  // Why the link is down.
+  Error LinkFailure() const;
+
+ private:
+  void StartHere();
+  void StartOnTarget(const std::function<void()>& connected);
+
+  const TargetOptions target_;
+  Deployment deployment_;
+  std::unique_ptr<Transport> transport_;
+  std::unique_ptr<Link> link_;
+};
+
+}  // namespace xprof

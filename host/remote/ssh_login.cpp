@@ -1,0 +1,170 @@
+#include "host/remote/ssh_login.h"
+
+#include <fmt/core.h>
+#include <libssh/callbacks.h>
+
+#include <exception>
+
+#include "host/base/console.h"
+#include "host/base/escape.h"
+#include "host/base/handle.h"
+#include "host/remote/prompt.h"
+#include "target/protocol/text.h"
+
+namespace xprof {
+namespace {
+
+constexpr int kTries = 3;
+
+std::string TakeString(char* text) {
+  const Handle<char, ssh_string_free_char> owner(text);
+  return text != nullptr ? text : "";
+}
+
+std::string Fingerprint(ssh_session session) {
+  ssh_key key = nullptr;
+  unsigned char* hash = nullptr;
+  size_t size = 0;
+  if (ssh_get_server_publickey(session, &key) != SSH_OK) return {};
+  const Handle<ssh_key_struct, ssh_key_free> owner(key);
+  if (ssh_get_publickey_hash(key, SSH_PUBLICKEY_HASH_SHA256, &hash, &size) != 0) return {};
+  std::string text = TakeString(ssh_get_fingerprint_hash(SSH_PUBLICKEY_HASH_SHA256, hash, size));
+  ssh_clean_pubkey_hash(&hash);
+  return text;
+}
+
+bool MayTrustNewKey(ssh_session session, const LoginPolicy& policy) {
+  const std::string& checking = policy.host_key_checking;
+  if (checking == "no" || checking == "off" || checking == "false" || checking == "accept-new") return true;
+  if (checking == "yes" || checking == "true" || !policy.may_prompt) return false;
+  const std::string question = fmt::format("The host key of {} is not known. Its fingerprint is {}.\nTrust it and go on (yes/no)? ",
+                                           policy.target, Fingerprint(session));
+  return Prompt(question, true) == "yes";
+}
+
+// libssh is C, so nothing may be thrown through it.
+struct Passphrases {
+  bool may_prompt;
+  bool was_needed = false;
+  std::exception_ptr cancelled;
+
+  static int Ask(const char* question, char* answer, size_t size, int /*echo*/, int /*verify*/, void* self) {
+    auto& state = *static_cast<Passphrases*>(self);
+    state.was_needed = true;
+    try {
+      const auto typed = state.may_prompt && !state.cancelled ? Prompt(Trim(question, ": ") + " for your SSH key: ", false) : std::nullopt;
+      if (!typed || typed->size() >= size) return -1;
+      answer[typed->copy(answer, size)] = '\0';
+      return 0;
+    } catch (const Error&) {
+      state.cancelled = std::current_exception();
+      return -1;
+    }
+  }
+};
+
+int TryKeys(ssh_session session, Passphrases& passphrases) {
+  static ssh_callbacks_struct none{.size = sizeof none};
+  ssh_callbacks_struct callbacks{.size = sizeof callbacks, .userdata = &passphrases, .auth_function = Passphrases::Ask};
+  ssh_set_callbacks(session, &callbacks);
+  int status = SSH_AUTH_DENIED;
+  for (int attempt = 0; attempt < kTries && status == SSH_AUTH_DENIED; ++attempt) {
+    status = ssh_userauth_publickey_auto(session, nullptr, nullptr);
+    if (!passphrases.was_needed || !passphrases.may_prompt || passphrases.cancelled) break;
+  }
+  ssh_set_callbacks(session, &none);
+  if (passphrases.cancelled) std::rethrow_exception(passphrases.cancelled);
+  return status;
+}
+
+int TryKeyboardInteractive(ssh_session session) {
+  int status = ssh_userauth_kbdint(session, nullptr, nullptr);
+  for (; status == SSH_AUTH_INFO; status = ssh_userauth_kbdint(session, nullptr, nullptr)) {
+    const char* instruction = ssh_userauth_kbdint_getinstruction(session);
+    std::string preface = instruction != nullptr && *instruction != '\0' ? std::string(instruction) + "\n" : "";
+    for (int index = 0; index < ssh_userauth_kbdint_getnprompts(session); ++index) {
+      char echo = 0;
+      const std::string question = ssh_userauth_kbdint_getprompt(session, static_cast<unsigned>(index), &echo);
+      const std::string answer = Prompt(std::exchange(preface, "") + question, echo != 0).value_or("");
+      ssh_userauth_kbdint_setanswer(session, static_cast<unsigned>(index), answer.c_str());
+    }
+  }
+  return status;
+}
+
+int TryPassword(ssh_session session, const LoginPolicy& policy) {
+  const std::string password = Prompt(fmt::format("Password on {}: ", policy.target), false).value_or("");
+  return ssh_userauth_password(session, nullptr, password.c_str());
+}
+
+Error Refused(ssh_session session, const LoginPolicy& policy, int methods, bool key_is_locked) {
+  const bool takes_password = (methods & (SSH_AUTH_METHOD_PASSWORD | SSH_AUTH_METHOD_INTERACTIVE)) != 0;
+  const std::string user = SshOption(session, SSH_OPTIONS_USER);
+  std::string cause = fmt::format("authentication failed: {} refused every key{}", policy.target, user.empty() ? "" : " of the user " + user);
+  if (takes_password) cause += policy.may_prompt ? ", and the password" : ", and a password can be asked for only on a terminal";
+  if (key_is_locked) return {cause + "; a key needs its passphrase", "unlock it with ssh-add, or type the passphrase on a terminal"};
+  if ((methods & SSH_AUTH_METHOD_GSSAPI_MIC) != 0) return {cause, "for a Kerberos login, pass -ssh-command ssh"};
+  return {cause, fmt::format("check User and IdentityFile in your ssh_config, or install your key with 'ssh-copy-id {}'", policy.target)};
+}
+
+}  // namespace
+
+std::string SshOption(ssh_session session, ssh_options_e option) {
+  char* value = nullptr;
+  ssh_options_get(session, option, &value);
+  return TakeString(value);
+}
+
+unsigned SshPort(ssh_session session) {
+  unsigned port = 0;
+  ssh_options_get_port(session, &port);
+  return port;
+}
+
+void CheckHostKey(ssh_session session, const LoginPolicy& policy) {
+  const ssh_known_hosts_e state = ssh_session_is_known_server(session);
+  if (state == SSH_KNOWN_HOSTS_OK) return;
+  const std::string file = SshOption(session, SSH_OPTIONS_KNOWNHOSTS);
+  const std::string host = SshOption(session, SSH_OPTIONS_HOST);
+  const std::string entry = SshPort(session) == 22 ? host : fmt::format("[{}]:{}", host, SshPort(session));
+  if (state == SSH_KNOWN_HOSTS_CHANGED || state == SSH_KNOWN_HOSTS_OTHER) {
+    throw Error(fmt::format("the host key of {} has changed, to {}; someone may be intercepting the connection", policy.target, Fingerprint(session)),
+                "if the target's owner confirms the new key, run: " + ShellCommand({"ssh-keygen", "-f", file, "-R", entry}));
+  }
+  if (state == SSH_KNOWN_HOSTS_ERROR) throw Error(fmt::format("cannot check the host key of {}: {}", policy.target, ssh_get_error(session)), "check " + file);
+  if (!MayTrustNewKey(session, policy)) {
+    throw Error(fmt::format("the host key of {} is not known; its fingerprint is {}", policy.target, Fingerprint(session)),
+                fmt::format("if that is right, run: ssh-keyscan -p {} {} >> {}", SshPort(session), ShellQuote(host), ShellQuote(file)));
+  }
+  if (ssh_session_update_known_hosts(session) == SSH_OK) {
+    Say(fmt::format("Added the host key of {} to {}", policy.target, file));
+  } else {
+    Warn(fmt::format("Cannot remember the host key of {}: {}", policy.target, ssh_get_error(session)));
+  }
+}
+
+// A server may want several methods in a row, so each is tried until it succeeds in part or is used up.
+void Authenticate(ssh_session session, const LoginPolicy& policy) {
+  Passphrases passphrases{policy.may_prompt};
+  int keys_left = 1;
+  int interactive_left = policy.may_prompt ? kTries : 0;
+  int passwords_left = interactive_left;
+  for (int status = ssh_userauth_none(session, nullptr); status != SSH_AUTH_SUCCESS;) {
+    if (status == SSH_AUTH_ERROR || status == SSH_AUTH_AGAIN) {
+      throw Error(fmt::format("authentication failed: {} broke off the login ({})", policy.target, ssh_get_error(session)),
+                  "if your ssh-agent holds many keys, unset SSH_AUTH_SOCK and set IdentityFile, or pass -ssh-command ssh");
+    }
+    const int methods = ssh_userauth_list(session, nullptr);
+    if ((methods & SSH_AUTH_METHOD_PUBLICKEY) != 0 && keys_left-- > 0) {
+      status = TryKeys(session, passphrases);
+    } else if ((methods & SSH_AUTH_METHOD_INTERACTIVE) != 0 && interactive_left-- > 0) {
+      status = TryKeyboardInteractive(session);
+    } else if ((methods & SSH_AUTH_METHOD_PASSWORD) != 0 && passwords_left-- > 0) {
+      status = TryPassword(session, policy);
+    } else {
+      throw Refused(session, policy, methods, passphrases.was_needed);
+    }
+  }
+}
+
+}  // namespace xprof

@@ -1,0 +1,43 @@
+// A duplex byte stream to a process, here or on a target.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "target/protocol/posix.h"
+
+namespace xprof {
+
+// What a transport runs on a target. Every kind of login shell understands it.
+inline constexpr const char* kRemoteShell = "exec /bin/sh";
+
+class Transport {
+ public:
+  Transport() = default;
+  Transport(const Transport&) = delete;
+  Transport& operator=(const Transport&) = delete;
+  virtual ~Transport() = default;
+
+  // A socket.
+  virtual int fd() const = 0;
+  // The start of what the process wrote to its stderr.
+  virtual std::string Complaints() const = 0;
+};
+
+struct SocketPair {
+  SocketPair();
+  UniqueFd ours;
+  UniqueFd theirs;
+};
+
+// A shell command, with the stream as its stdin and stdout. Ctrl-C at the terminal does not end it.
+std::unique_ptr<Transport> SpawnCommand(const std::string& command);
+
+// The agent on this machine, with our own stdin, stdout and stderr.
+std::unique_ptr<Transport> SpawnLocalAgent(const std::string& path);
+
+// The last lines of a text, on one line, for an error message.
+std::string LastWords(const std::string& text);
+
+}  // namespace xprof

@@ -1,0 +1,13 @@
+// Decides which copy of the app runs on a target, and sends the host's if the target has none.
+#pragma once
+
+#include "host/remote/agent.h"
+#include "host/symbols/image_store.h"
+#include "target/protocol/messages.h"
+
+namespace xprof {
+
+// Returns the app as the agent should start it. Uploaded files are kept in `store` for their symbols.
+AppSpec PlaceApp(Agent& agent, AppSpec app, ImageStore& store);
+
+}  // namespace xprof
