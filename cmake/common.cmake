@@ -1,13 +1,14 @@
 # Shared by the host build and by each agent's own build.
 get_filename_component(XPROF_ROOT "${CMAKE_CURRENT_LIST_DIR}/.." ABSOLUTE)
 set(XPROF_VERSION 0.1.0)
+set(XPROF_BUILD_NUMBER 100)  # Scripts compare it, so it grows with the version.
 
 option(XPROF_WERROR "Treat compiler warnings as errors" OFF)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${XPROF_WERROR}>:-Werror>)
 include_directories("${XPROF_ROOT}")
-add_compile_definitions(XPROF_VERSION="${XPROF_VERSION}")
+add_compile_definitions(XPROF_VERSION="${XPROF_VERSION}" XPROF_BUILD_NUMBER=${XPROF_BUILD_NUMBER})
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 

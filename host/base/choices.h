@@ -9,6 +9,11 @@
 
 namespace xprof {
 
+// Thrown for the word "?".
+struct ChoicesWanted {
+  std::vector<std::string> names;
+};
+
 // Empty when nothing is near.
 std::string Nearest(std::string_view word, const std::vector<std::string>& candidates);
 
@@ -27,6 +32,7 @@ const auto& Choose(const Table& table, std::string_view word, std::string_view w
   for (const auto& row : table) {
     if (row.name == word) return row;
   }
+  if (word == "?") throw ChoicesWanted{NamesOf(table)};
   throw UnknownChoice(what, word, NamesOf(table));
 }
 

@@ -31,6 +31,22 @@ fs::path LibexecDirectory() {
   return fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "libexec/xprof";
 }
 
+TemporaryDirectory::TemporaryDirectory(const std::vector<fs::path>& parents) {
+  for (const fs::path& parent : parents) {
+    std::string name = parent / "xprof.XXXXXX";
+    if (parent.empty() || mkdtemp(name.data()) == nullptr) continue;
+    path_ = name;
+    return;
+  }
+  throw Error("cannot make a temporary directory: " + ErrnoText(errno),
+              "set TMPDIR to a place that you may write to");
+}
+
+TemporaryDirectory::~TemporaryDirectory() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
 AtomicFile::AtomicFile(fs::path path)
     : path_(std::move(path)),
       temporary_(path_.parent_path() / fmt::format(".xprof-{}-{}.tmp", getpid(), NowNs(CLOCK_REALTIME))),

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "host/base/error.h"
 #include "target/protocol/posix.h"
@@ -17,6 +18,21 @@ std::string Environment(const char* name);
 fs::path HomeDirectory();
 // Where agents and tracers lie, relative to the running command.
 fs::path LibexecDirectory();
+
+// Removed with all that it holds.
+class TemporaryDirectory {
+ public:
+  // In the first of `parents` that will take it.
+  explicit TemporaryDirectory(const std::vector<fs::path>& parents);
+  TemporaryDirectory(const TemporaryDirectory&) = delete;
+  TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
+  ~TemporaryDirectory();
+
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
 
 // A file that appears under its name whole, or not at all.
 class AtomicFile {

@@ -1,1 +1,67 @@
-int main() {}
+#include <fcntl.h>
+
+#include <csignal>
+
+#include "host/base/choices.h"
+#include "host/base/console.h"
+#include "host/cli/parser.h"
+#include "target/protocol/text.h"
+
+namespace xprof {
+namespace {
+
+void PrepareProcess() {
+  // No file of ours may take the place of a closed standard stream.
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
+  // Such a write should fail, not kill us. A handler, unlike SIG_IGN, does not pass on to the app.
+  for (const int number : {SIGPIPE, SIGXFSZ}) {
+    if (signal(number, [](int) {}) == SIG_IGN) (void)signal(number, SIG_IGN);
+  }
+}
+
+int Execute(Command command) {
+  switch (command.action) {
+    case kCollect:
+      return CollectAction(command);
+    case kReport:
+      return ReportAction(command);
+    case kFinalize:
+      return FinalizeAction(command);
+    case kSelfTest:
+      return SelfTestAction(command);
+    case kTargetInfo:
+      return TargetInfoAction(command);
+    default:
+      return HelpAction(command);
+  }
+}
+
+int Main(const std::vector<std::string>& arguments) {
+  PrepareProcess();
+  try {
+    return Execute(ParseCommand(arguments));
+  } catch (const ChoicesWanted& choices) {
+    WriteAll(STDOUT_FILENO, Join(choices.names, "\n") + "\n");
+    return 0;
+  } catch (const ReaderGone&) {
+    return 0;
+  } catch (const Error& error) {
+    ShowError(error);
+    return static_cast<int>(error.status());
+  } catch (const std::bad_alloc&) {
+    ShowError({"out of memory", "raise 'ulimit -v', or use a machine with more"});
+  } catch (const std::exception& error) {
+    ShowError({error.what(),
+               "check this machine's limits with 'ulimit -a'; if they are ample, this is a bug in xprof"});
+  }
+  return static_cast<int>(ExitStatus::kFailed);
+}
+
+}  // namespace
+}  // namespace xprof
+
+int main(int argc, char** argv) {
+  return xprof::Main({argv + 1, argv + argc});
+}  // NOLINT(bugprone-exception-escape)

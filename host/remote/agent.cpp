@@ -23,9 +23,14 @@ constexpr unsigned kTypingPatienceS = 300;
 std::string SshCommandLine(const TargetOptions& target) {
   const std::string command = Trim(target.ssh_command);
   std::vector<std::string> words;
-  if (!target.name.empty() && !command.ends_with(" " + target.name) && !command.ends_with("@" + target.name)) {
+  if (!target.ssh_config.empty() && BaseName(command.substr(0, command.find(' '))) == "ssh" &&
+      !Contains(command, " -F")) {
+    words = {"-F", target.ssh_config};
+  }
+  if (!target.name.empty() && !command.ends_with(" " + target.name) &&
+      !command.ends_with("@" + target.name)) {
     const TargetName name = TargetName::Parse(target.name);
-    if (name.port != 0) words = {"-p", std::to_string(name.port)};
+    if (name.port != 0) words.insert(words.end(), {"-p", std::to_string(name.port)});
     words.push_back(name.user.empty() ? name.host : name.user + "@" + name.host);
   }
   words.emplace_back("/bin/sh");
@@ -44,7 +49,8 @@ Agent::Agent(TargetOptions target, const std::function<void()>& connected) : tar
   std::string output;
   if (!ReadThrough(transport_->fd(), XPROF_AGENT_BANNER "\n", kLoginPatienceS, output)) {
     const std::string words = LastWords(output + "\n" + transport_->Complaints());
-    throw Error(fmt::format("the agent {} did not start on {}{}", deployment_.agent_path, target_.Label(), words.empty() ? "" : ": " + words),
+    throw Error(fmt::format("the agent {} did not start on {}{}", deployment_.agent_path, target_.Label(),
+                            words.empty() ? "" : ": " + words),
                 "check that the file may be run, and reinstall xprof if it is damaged");
   }
   // A local agent is stopped and continued together with us, so its silence means nothing.
@@ -68,8 +74,10 @@ void Agent::StartHere() {
 
 void Agent::StartOnTarget(const std::function<void()>& connected) {
   const bool is_own_command = !target_.ssh_command.empty();
-  transport_ = is_own_command ? SpawnCommand(SshCommandLine(target_)) : ConnectOverSsh(target_.name, target_.ssh_config);
-  RemoteShell shell(*transport_, target_.Label(), is_own_command && HasTerminal() ? kTypingPatienceS : kLoginPatienceS);
+  transport_ = is_own_command ? SpawnCommand(SshCommandLine(target_))
+                              : ConnectOverSsh(target_.name, target_.ssh_config);
+  RemoteShell shell(*transport_, target_.Label(),
+                    is_own_command && HasTerminal() ? kTypingPatienceS : kLoginPatienceS);
   if (connected) connected();
   deployment_ = DeployAgent(shell, target_.tmp_dir);
   shell.Exec(ShellCommand({deployment_.agent_path, "--remote", deployment_.directory}));
@@ -78,10 +86,12 @@ void Agent::StartOnTarget(const std::function<void()>& connected) {
 Error Agent::LinkFailure() const {
   const std::string name = target_.Label();
   if (link_->state() == LinkState::kSilent) {
-    return {fmt::format("the link to {} was silent for {} s", name, kSilenceLimitS), "check the network, and that the target is up"};
+    return {fmt::format("the link to {} was silent for {} s", name, kSilenceLimitS),
+            "check the network, and that the target is up"};
   }
   if (link_->state() == LinkState::kGarbled) {
-    return {fmt::format("{} sent something that is not xprof's protocol", name), "check that no login script leaves a process that prints"};
+    return {fmt::format("{} sent something that is not xprof's protocol", name),
+            "check that no login script leaves a process that prints"};
   }
   if (!target_.IsRemote()) return {"the agent was killed", "look in 'dmesg' for the out-of-memory killer"};
   const std::string words = Between(transport_->Complaints(), "xprof-agent: ", "\n");

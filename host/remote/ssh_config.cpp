@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "host/base/files.h"
+#include "host/base/values.h"
 #include "target/protocol/text.h"
 
 namespace xprof {
@@ -15,11 +16,6 @@ namespace {
 
 using Settings = std::map<std::string, std::string>;
 using Words = std::vector<std::string>;
-
-std::string Lower(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return text;
-}
 
 Words SplitWords(const std::string& text) {
   Words words;
@@ -44,8 +40,11 @@ bool MatchesCriteria(const Words& criteria, const std::string& alias, const Sett
   for (size_t at = 0; at < criteria.size(); ++at) {
     const std::string kind = Lower(criteria[at]);
     if (kind == "all") continue;
-    const std::string& name = kind == "host" && settings.contains("hostname") ? settings.at("hostname") : alias;
-    if ((kind != "host" && kind != "originalhost") || ++at == criteria.size() || !MatchesPatterns(Split(criteria[at], ','), name)) return false;
+    const std::string& name =
+        kind == "host" && settings.contains("hostname") ? settings.at("hostname") : alias;
+    if ((kind != "host" && kind != "originalhost") || ++at == criteria.size() ||
+        !MatchesPatterns(Split(criteria[at], ','), name))
+      return false;
   }
   return true;
 }
@@ -59,7 +58,8 @@ Words Glob(const std::string& pattern, const fs::path& base) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the depth of Include is bounded.
-void ReadFile(const std::string& path, const fs::path& base, const std::string& alias, int depth, Settings& settings) {
+void ReadFile(const std::string& path, const fs::path& base, const std::string& alias, int depth,
+              Settings& settings) {
   constexpr int kMaxDepth = 16;
   bool applies = true;
   for (const std::string& raw : Split(ReadSmallFile(path), '\n')) {
@@ -75,7 +75,8 @@ void ReadFile(const std::string& path, const fs::path& base, const std::string& 
       continue;
     } else if (keyword == "include") {
       for (const std::string& pattern : depth < kMaxDepth ? words : Words()) {
-        for (const std::string& included : Glob(pattern, base)) ReadFile(included, base, alias, depth + 1, settings);
+        for (const std::string& included : Glob(pattern, base))
+          ReadFile(included, base, alias, depth + 1, settings);
       }
     } else if (keyword == "proxycommand" || keyword == "proxyjump") {
       const bool is_first = !settings.contains("proxycommand") && !settings.contains("proxyjump");

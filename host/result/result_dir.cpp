@@ -73,10 +73,10 @@ Error AlreadyUsed(const fs::path& path) {
                     "name another with -r, or put @@@ in the name to number the results");
 }
 
-fs::path LatestResult() {
+fs::path LatestResult(const fs::path& parent) {
   std::pair<std::optional<unsigned>, fs::path> latest;
   std::pair<fs::file_time_type, fs::path> newest{fs::file_time_type::min(), {}};
-  for (const fs::path& entry : Entries(".")) {
+  for (const fs::path& entry : Entries(parent)) {
     std::error_code error;
     const fs::file_time_type made = fs::last_write_time(entry / kManifestName, error);
     if (error) continue;
@@ -84,7 +84,7 @@ fs::path LatestResult() {
     newest = std::max(newest, {made, entry});
   }
   if (newest.second.empty()) {
-    throw Error("there is no result in the current directory",
+    throw Error("there is no result in " + (parent == "." ? "the current directory" : parent.string()),
                 "name one with -r DIR, or make one with 'xprof -- app'");
   }
   // The highest number wins among numbered results, since copying changes times.
@@ -149,13 +149,20 @@ ResultDir ResultDir::Create(const std::string& pattern, const std::string& analy
   }
 }
 
-ResultDir ResultDir::Open(const std::string& name) {
+ResultDir ResultDir::Open(const fs::path& path) {
   ResultDir result;
-  result.path_ = fs::absolute(name.empty() ? LatestResult() : fs::path(name)).lexically_normal();
+  result.path_ = fs::absolute(path).lexically_normal();
   if (result.path_.filename() == kManifestName || !result.path_.has_filename())
     result.path_ = result.path_.parent_path();
   result.manifest_ = ReadManifest(result.path_);
   return result;
+}
+
+ResultDir ResultDir::OpenLatest(const fs::path& parent) { return Open(LatestResult(parent)); }
+
+bool ResultDir::IsPartOfResult(const fs::path& file) {
+  return (file.extension() == ".xps" || file.filename() == kManifestName) &&
+         Exists(file.parent_path() / kManifestName);
 }
 
 fs::path ResultDir::StreamPath(unsigned index) const { return path_ / fmt::format("stream-{}.xps", index); }

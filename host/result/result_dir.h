@@ -22,8 +22,9 @@ class ResultDir {
   static void CheckUnused(const std::string& pattern, const std::string& analysis_code);
   static ResultDir Create(const std::string& pattern, const std::string& analysis_code,
                           const Manifest& manifest);
-  // An empty name means the latest result in the current directory.
-  static ResultDir Open(const std::string& name);
+  static ResultDir Open(const fs::path& path);
+  static ResultDir OpenLatest(const fs::path& parent);
+  static bool IsPartOfResult(const fs::path& file);
 
   const fs::path& path() const { return path_; }
   const Manifest& manifest() const { return manifest_; }

@@ -1,5 +1,6 @@
 #include "target/agent/run.h"
 
+#include <fcntl.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -62,14 +63,15 @@ Outcome Run::Execute() {
 }
 
 Problem Run::Launch() {
-  const std::array<int, 3> stdio =
-      context_.relay != nullptr ? context_.relay->AppEnds() : std::array<int, 3>{};
+  const UniqueFd nothing(request_.app.is_silent ? open("/dev/null", O_RDWR | O_CLOEXEC) : -1);
+  std::array<int, 3> stdio = {{nothing.get(), nothing.get(), nothing.get()}};
+  if (!nothing && context_.relay != nullptr) stdio = context_.relay->AppEnds();
   std::vector<std::string> causes;
   std::vector<std::string> remedies;
   for (DriverCandidate& candidate : ChooseDrivers(request_, context_.recorder)) {
     app_.reset();
     app_ = std::make_unique<AppProcess>(command_, context_.inherited, *candidate.driver,
-                                        context_.relay != nullptr ? &stdio : nullptr);
+                                        stdio[0] >= 0 ? &stdio : nullptr);
     const Problem refusal = candidate.driver->Open(app_->pid());
     const Problem& worth_telling = refusal ? refusal : candidate.why_not_better;
     if (worth_telling) {

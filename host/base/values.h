@@ -1,0 +1,16 @@
+// Values as users type them, whatever the locale. Each throws a usage error.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace xprof {
+
+bool ParseBool(const std::string& text);
+double ParseReal(const std::string& text, std::string_view what, double least, double most);
+uint64_t ParseCount(const std::string& text, std::string_view what, uint64_t least = 0);
+
+std::string Lower(std::string_view text);
+
+}  // namespace xprof

@@ -1,0 +1,75 @@
+#include "host/base/console.h"
+#include "host/cli/command.h"
+#include "host/profile/open_profile.h"
+#include "host/remote/upload.h"
+#include "target/protocol/text.h"
+
+namespace xprof {
+namespace {
+
+ResultDir Record(Command& command, ImageStore& store) {
+  if (command.results.size() > 1) throw UsageError("a run has one result directory", "give -r once");
+  const std::string pattern =
+      command.user_data_dir / (command.results.empty() ? kDefaultResultPattern : command.results[0]);
+  const std::string code(command.analysis->code);
+  ResultDir::CheckUnused(pattern, code);
+  Agent agent(command.target);
+  if (const Deployment& deployment = agent.deployment(); !deployment.passed_over.empty()) {
+    Say("Using " + deployment.directory + " on the target, instead of " + Join(deployment.passed_over, ", "));
+  }
+  command.plan.request.app.argv = command.words;
+  command.plan.request.app = PlaceApp(agent, command.plan.request.app, store);
+  ResultDir result =
+      ResultDir::Create(pattern, code, {std::string(command.analysis->name), command.target.name});
+  try {
+    Collect(agent, command.plan, result.StreamPath(0), store);
+  } catch (const Error&) {
+    result.Discard();
+    throw;
+  }
+  return result;
+}
+
+// The profile in memory is still worth a summary when its symbols cannot be stored.
+bool TryToStoreSymbols(Profile& profile, const ResultDir& result) {
+  try {
+    StoreSymbols(profile, result);
+    return true;
+  } catch (const Error& error) {
+    ShowError(
+        {error.what(), "free some space, then run 'xprof -finalize -r " + result.path().string() + "'"});
+    return false;
+  }
+}
+
+void PrintSummary(const Command& command, const Profile& profile) {
+  const bool on_stdout = !command.action_option.empty();
+  Output out(on_stdout ? STDOUT_FILENO : STDERR_FILENO);
+  ReportOptions options = command.report_options;
+  options.summary_has_warnings = (on_stdout && !out.IsTerminal()) || options.style.format != Format::kText;
+  try {
+    WriteSummary(profile, options, out);
+    out.Finish();
+  } catch (const ReaderGone&) {  // The warnings and the exit status still count.
+  }
+}
+
+}  // namespace
+
+int CollectAction(Command& command) {
+  ImageStore store(command.paths);
+  const ResultDir result = Record(command, store);
+  Say("Using result path `" + result.path().string() + "'");
+  const bool defers = command.plan.defers_symbols;
+  Profile profile = defers ? PeekAtProfile(result) : ResolveProfile(result, store);
+  const bool is_stored = defers || TryToStoreSymbols(profile, result);
+  if (command.prints_summary && !defers) PrintSummary(command, profile);
+  if (!command.prints_summary && !defers) SayNotes(profile);
+  const int status = Judge(profile);
+  if (!command.action_option.empty() && is_stored && status == 0) Say("Executing actions 100 % done");
+  if (command.returns_app_exit_code && profile.Exit() != nullptr)
+    return static_cast<int>(profile.Exit()->code);
+  return is_stored ? status : static_cast<int>(ExitStatus::kFailed);
+}
+
+}  // namespace xprof

@@ -1,0 +1,21 @@
+// One run of an app under an agent, from its launch to a stored stream.
+#pragma once
+
+#include <string>
+
+#include "host/remote/agent.h"
+#include "host/result/result_dir.h"
+#include "host/symbols/image_store.h"
+#include "target/protocol/messages.h"
+
+namespace xprof {
+
+struct CollectionPlan {
+  StartRequest request;
+  bool defers_symbols = false;
+};
+
+// Uses the agent up. Throws if the app never ran; a run that breaks off leaves an incomplete stream instead.
+void Collect(Agent& agent, const CollectionPlan& plan, const fs::path& stream_path, ImageStore& store);
+
+}  // namespace xprof

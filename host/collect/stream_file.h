@@ -1,0 +1,28 @@
+// Appends an agent's chunks to a result. A failed write costs the rest of the stream, but not the run.
+#pragma once
+
+#include <optional>
+
+#include "host/base/files.h"
+#include "host/result/chunk_file.h"
+
+namespace xprof {
+
+class StreamFile {
+ public:
+  explicit StreamFile(fs::path path);
+
+  void Append(const ChunkHeader& header, ByteReader payload);
+  // Records why the stream ends early.
+  void AppendWarning(const std::string& text);
+
+  bool has_chunks() const { return last_.has_value(); }
+
+ private:
+  const fs::path path_;
+  UniqueFd fd_;
+  off_t size_ = 0;
+  std::optional<ChunkHeader> last_;
+};
+
+}  // namespace xprof
