@@ -1,0 +1,172 @@
+"""Runs xprof as a user would, and reads what it prints."""
+import functools
+import hashlib
+import json
+import math
+import os
+import pathlib
+import shutil
+import subprocess
+import time
+
+import pytest
+
+ROOT = pathlib.Path(__file__).resolve().parents[2]
+BUILD = pathlib.Path(os.environ.get("XPROF_BUILD_DIR", ROOT / "build"))
+WORKLOADS = ROOT / "tests/workloads"
+NOBODY = 65534
+CROSS = "aarch64-linux-gnu-"
+
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to change user or mount")
+
+
+def run(*command, **options):
+    return subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE, text=True,
+                          **options).stdout
+
+
+@functools.cache
+def build(source, *flags, compiler=None, cross=False, name=None):
+    """Compiles a workload once, and returns its path."""
+    path = WORKLOADS / source
+    compiler = compiler or (CROSS if cross else "") + ("g++" if path.suffix == ".cpp" else "gcc")
+    inputs = [path, *sorted(path.parent.glob("*.h"))]
+    key = hashlib.sha256(repr((compiler, flags, [file.read_bytes() for file in inputs])).encode()).hexdigest()
+    output = BUILD / "tests/programs" / key[:12] / (name or path.stem)
+    if not output.exists():
+        output.parent.mkdir(parents=True, exist_ok=True)
+        run(compiler, "-O2", "-g", "-fomit-frame-pointer", "-pthread", path, *flags, "-o", output,
+            cwd=output.parent)
+    return output
+
+
+def restricted(rule):
+    """Options that run the agent, though not xprof itself, under tests/tools/restrict.c."""
+    return ["-ssh-command", f"{build('../tools/restrict.c')} {rule}"]
+
+
+def wait_until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+
+
+def processes_with(word):
+    """The ids of the live processes that have the word in their command line."""
+    found = []
+    for entry in pathlib.Path("/proc").glob("[0-9]*"):
+        try:
+            if str(word).encode() in (entry / "cmdline").read_bytes():
+                found.append(int(entry.name))
+        except OSError:
+            pass
+    return found
+
+
+def digest_of(directory):
+    return {file.name: (file.read_bytes(), file.stat().st_mtime_ns) for file in directory.iterdir()}
+
+
+def assert_share(name, measured, truth, samples, slack=0.005):
+    """Allows 4.5 sigma of sampling noise, so that it fails by chance once in 150,000 times."""
+    tolerance = 4.5 * math.sqrt(truth * (1 - truth) / samples) + slack
+    assert abs(measured - truth) <= tolerance, f"{name}: {measured:.3f}, truth {truth:.3f} +- {tolerance:.3f}"
+
+
+class Xprof:
+    """The command, with a working directory and a home of its own."""
+
+    def __init__(self, directory):
+        self.dir = directory
+        self.command = BUILD / "bin/xprof"
+        self.user = {}
+        self.env = {**os.environ, "HOME": str(directory), "XDG_CACHE_HOME": str(directory / "cache")}
+        for name in ("SSH_AUTH_SOCK", "XPROF_SSH_CONFIG", "DEBUGINFOD_URLS"):
+            self.env.pop(name, None)
+
+    def install(self):
+        """Switches to a private copy of the installation, and returns its libexec directory."""
+        for part in ("bin", "libexec"):
+            shutil.copytree(BUILD / part, self.dir / "prefix" / part)
+        self.command = self.dir / "prefix/bin/xprof"
+        return self.dir / "prefix/libexec/xprof"
+
+    def become_ordinary_user(self):
+        if os.geteuid() == 0:
+            self.install()
+            os.chown(self.dir, NOBODY, NOBODY)
+            self.user = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
+
+    def copy(self, program):
+        return pathlib.Path(shutil.copy(program, self.dir))
+
+    def start(self, *words, wrapper=(), **options):
+        streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen([*wrapper, self.command, *map(os.fsencode, words)], cwd=self.dir, env=self.env,
+                                start_new_session=True, **self.user, **{**streams, **options})
+
+    @staticmethod
+    def finish(process, status=0, data=None, timeout=120):
+        try:
+            process.raw, errors = process.communicate(data, timeout)
+        finally:
+            process.kill()
+        process.out = (process.raw or b"").decode(errors="surrogateescape")
+        process.err = (errors or b"").decode(errors="surrogateescape")
+        assert status is None or process.returncode == status, process.out[-2000:] + process.err
+        return process
+
+    def __call__(self, *words, status=0, data=None, timeout=120, **options):
+        return self.finish(self.start(*words, **options), status, data, timeout)
+
+    def refuses(self, *words, status, saying, **options):
+        """One error, with a remedy, soon, and no result left behind."""
+        before = set(self.dir.glob("r[0-9]*"))
+        text = self(*words, status=status, timeout=30, **options).err
+        assert text.count("xprof: Error: ") == 1 and "xprof: Remedy: " in text, text
+        for phrase in [saying] if isinstance(saying, str) else saying:
+            assert phrase in text
+        assert set(self.dir.glob("r[0-9]*")) == before
+
+    def rows(self, report, *words, **options):
+        return json.loads(self("-report", report, "-format", "json", *words, **options).out)["rows"]
+
+    def summary(self, *words, **options):
+        return {row["Metric Name"]: row["Metric Value"] for row in self.rows("summary", *words, **options)}
+
+    def stacks(self, *words, **options):
+        lines = self("-report", "folded", *words, **options).out.splitlines()
+        return Stacks((tuple(line.rpartition(" ")[0].split(";")), int(line.rpartition(" ")[2])) for line in lines)
+
+
+class Stacks(dict):
+    """Weights by stack, root first."""
+
+    def total(self):
+        return sum(self.values())
+
+    def under(self, *chain):
+        """The weight of the stacks that hold these frames in a row."""
+        wanted = ";" + ";".join(chain) + ";"
+        return sum(weight for stack, weight in self.items() if wanted in ";" + ";".join(stack) + ";")
+
+    def share(self, *chain):
+        return self.under(*chain) / self.total()
+
+
+def check_shares(xprof, printed, *report_options, slack=0.005):
+    """Compares the latest result of workloads/shares.c with the truth that it printed."""
+    truth = json.loads(printed.splitlines()[0])
+    summary = xprof.summary(*report_options)
+    stacks = xprof.stacks(*report_options)
+    samples = summary["CPU Time"] / summary["Sampling Interval"]
+    chains = [("main", "heavy_caller", "shared_leaf"), ("main", "light_caller", "shared_leaf"),
+              ("main", "with_inlined"), ("with_inlined", "inlined_part"), ("shared_leaf",)]
+    names = ["heavy_caller", "light_caller", "with_inlined", "inlined_part", "shared_leaf"]
+    for chain, name in zip(chains, names):
+        assert_share(name, stacks.share(*chain), truth[name] / truth["total"], samples, slack)
+    assert summary["CPU Time"] == pytest.approx(truth["total"], rel=0.05 + slack)
+    assert summary["Incomplete Stacks"] <= 0.01 * summary["Sample Count"]
+    assert summary["Result State"] == "complete"
+    return summary

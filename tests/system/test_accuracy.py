@@ -1,0 +1,92 @@
+"""Profiles on this machine, against what the programs measure themselves."""
+import shutil
+
+import pytest
+
+from harness import WORKLOADS, build, check_shares, digest_of, needs_root, restricted
+
+DRIVERS = pytest.mark.parametrize("driver", ["perf", "ptrace"])
+
+
+@DRIVERS
+def test_shares_and_time_match_the_truth(xprof, driver):
+    done = xprof("-knob", f"driver={driver}", "--", build("shares.c"), "2")
+    summary = check_shares(xprof, done.out)
+    assert summary["Collector Type"].startswith(driver)
+    assert summary["Sampling Interval"] == 0.001 or driver == "ptrace"
+
+
+def test_an_ordinary_user_gets_the_same_profile(xprof):
+    xprof.become_ordinary_user()
+    check_shares(xprof, xprof("--", xprof.copy(build("shares.c")), "1.5").out)
+
+
+def test_the_fast_start_does_not_skew_a_short_run(xprof):
+    check_shares(xprof, xprof("--", build("shares.c"), "0.12").out, slack=0.03)
+
+
+@DRIVERS
+def test_threads_forks_execs_and_orphans_are_followed(xprof, driver):
+    xprof("-knob", f"driver={driver}", "--", build("family.c"))
+    stacks = xprof.stacks()
+    for name in ("in_thread", "in_fork", "in_exec", "in_orphan"):
+        assert stacks.under(name) == pytest.approx(200000, rel=0.25), name
+    assert xprof.summary()["Total Thread Count"] == 4
+
+
+@pytest.mark.parametrize("command", [
+    ["g++", "-O2", "-c", WORKLOADS / "heavy.cpp"],
+    ["/usr/bin/python3", "-c", "import ast, argparse\nfor _ in range(15): ast.unparse(ast.parse("
+     "open(argparse.__file__).read()))"],
+], ids=["g++", "python3"])
+def test_real_programs_have_whole_stacks(xprof, command):
+    xprof("--", *command)
+    summary = xprof.summary()
+    assert summary["Sample Count"] > 300
+    assert summary["Incomplete Stacks"] <= 0.01 * summary["Sample Count"]
+    hottest = xprof.rows("hotspots", "-group-by", "process")[0]["Process"]
+    assert hottest == {"g++": "cc1plus"}.get(command[0], "python3")
+
+
+@pytest.mark.parametrize("options", [[], ["-knob", "driver=ptrace"]], ids=["auto", "ptrace"])
+def test_ls_gets_a_profile_every_time(xprof, options):
+    for _ in range(20):
+        xprof(*options, "--", "ls", "-CF", "/usr/bin")
+        modules = {row["Module"] for row in xprof.rows("hotspots")}
+        assert modules & {"ls", "libc.so.6", "vmlinux"}
+
+
+@needs_root
+def test_kernel_frames_hang_under_their_callers(xprof):
+    xprof("--", "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=4000")
+    assert xprof.rows("hotspots", "-group-by", "module")[0]["Module"] == "vmlinux"
+    heaviest = max(xprof.stacks().items(), key=lambda item: item[1])[0]
+    assert "read" in heaviest and any("sys_read" in frame for frame in heaviest[heaviest.index("read"):])
+
+
+def test_the_interval_and_stacks_are_knobs(xprof):
+    xprof("-knob", "sampling-interval=5", "-knob", "enable-stack-collection=false", build("shares.c"), "0.5")
+    assert xprof.summary()["Sampling Interval"] == 0.005
+    assert {len(stack) for stack in xprof.stacks("-inline-mode", "off")} == {1}
+
+
+@pytest.mark.parametrize("mode", ["full", "deferred"])
+def test_reports_outlive_the_binary_and_change_nothing(xprof, mode):
+    app = xprof.copy(build("shares.c"))
+    xprof(f"-finalization-mode={mode}", "--", app, "0.3")
+    assert (xprof.dir / "r000hs/symbols.xps").exists() == (mode == "full")
+    stored = digest_of(xprof.dir / "r000hs")
+    reports = [["-R", name] for name in ("summary", "hotspots", "top-down", "folded")]
+    reports.append(["-R", "hotspots", "-source-object", "function=shared_leaf", "-group-by", "address"])
+    before = [xprof(*report).out for report in reports]
+    shutil.copy(build("family.c"), app)
+    if mode == "full":
+        shutil.rmtree(xprof.dir / "cache", ignore_errors=True)
+    assert [xprof(*report).out for report in reports] == before
+    assert "shared_leaf" in before[0] and digest_of(xprof.dir / "r000hs") == stored
+
+
+def test_ptrace_takes_over_and_says_how_to_get_perf(xprof):
+    done = xprof(*restricted("no-perf"), "--", build("shares.c"), "3")
+    assert check_shares(xprof, done.out)["Collector Type"] == "ptrace"
+    assert "perf_event_open is blocked" in done.err and "--cap-add PERFMON" in done.err

@@ -1,0 +1,114 @@
+"""Faults in mid-run, against a real SSH server: nothing received is lost, and nothing is left running."""
+import os
+import pathlib
+import signal
+import time
+
+import pytest
+
+from harness import build, needs_root, processes_with, wait_until
+from servers import Wire
+
+
+class Run:
+    """A busy app with a busy child that has left its session, 1.5 s into its run."""
+
+    def __init__(self, xprof, *options):
+        self.xprof = xprof
+        self.app = xprof.copy(build("shares.c"))
+        self.process = xprof.start(*options, "--", "sh", "-c", f"setsid {self.app} 101 & {self.app} 100; true")
+        wait_until(lambda: processes_with(f"{self.app}\x00100"))
+        self.start = time.monotonic()
+        time.sleep(1.5)
+        self.age = time.monotonic() - self.start
+
+    def agent(self, generations):
+        """The worker is the app's second ancestor, and the keeper its third."""
+        [pid] = processes_with(f"{self.app}\x00100")
+        for _ in range(generations):
+            pid = int(pathlib.Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
+        assert pathlib.Path(f"/proc/{pid}/comm").read_text().startswith("xprof-")
+        return pid
+
+    def assert_survived(self, sshd):
+        summary = self.xprof.summary(status=2)
+        assert summary["Result State"] == "incomplete"
+        assert summary["Elapsed Time"] >= self.age - 1 and summary["CPU Time"] > 0.3
+        assert self.xprof.stacks(status=2).share("shared_leaf") > 0.5
+        wait_until(lambda: not processes_with(self.app) and not processes_with(sshd.dir / "cache"))
+        assert len(list(sshd.dir.glob("cache/xprof/agents/*"))) <= 1
+
+
+@pytest.fixture
+def wire(sshd):
+    relay = Wire(sshd)
+    sshd.config.write_text(sshd.entry("node", Port=relay.port))
+    yield relay
+    relay.cut()
+
+
+def test_the_link_is_cut(xprof, sshd, wire):
+    run = Run(xprof, "-target", "node")
+    wire.cut()
+    assert "link to node was lost" in xprof.finish(run.process, status=2, timeout=10).err
+    run.assert_survived(sshd)
+
+
+def test_the_link_falls_silent(xprof, sshd, wire):
+    run = Run(xprof, "-target", "node")
+    wire.is_silent = True
+    assert "was silent" in xprof.finish(run.process, status=2, timeout=30).err
+    run.assert_survived(sshd)
+
+
+@pytest.mark.parametrize("driver", ["perf", "ptrace"])
+@pytest.mark.parametrize("generations", [2, 3], ids=["worker", "keeper"])
+def test_the_agent_is_killed(xprof, sshd, where, driver, generations):
+    run = Run(xprof, *where, "-knob", f"driver={driver}")
+    os.kill(run.agent(generations), signal.SIGKILL)
+    assert "incomplete" in xprof.finish(run.process, status=2, timeout=10).err
+    run.assert_survived(sshd)
+
+
+def test_xprof_itself_is_killed(xprof, sshd, where):
+    run = Run(xprof, *where)
+    run.process.kill()
+    run.process.wait()
+    run.assert_survived(sshd)
+    xprof("-finalize", status=2)
+    assert (xprof.dir / "r000hs/symbols.xps").exists()
+
+
+@needs_root
+def test_the_hosts_disk_fills(xprof, sshd):
+    script = 'mkdir small; mount -t tmpfs -o size=64k none small; "$@"; status=$?; cp -r small/r r000hs; exit $status'
+    done = xprof("-target", "node", "-r", "small/r", "sh", "-c", f"{build('maze.cpp')} 20000; echo finished", status=2,
+                 wrapper=["unshare", "-m", "sh", "-c", script, "sh"])
+    assert done.out == "finished\n" and "No space left on device" in done.err
+    summary = xprof.summary(status=2)
+    assert summary["Result State"] == "incomplete" and summary["Sample Count"] > 100
+
+
+@needs_root
+def test_the_targets_disk_fills(xprof, start_sshd):
+    small = xprof.dir / "small"
+    small.mkdir()
+    server = start_sshd(wrapper=["unshare", "-m", "sh", "-c", f'mount -t tmpfs -o size=4m none {small}; exec "$@"', "sh"])
+    (xprof.dir / "config").write_text(server.entry("node"))
+    done = xprof("-ssh-config", "config", "-target", "node", "-target-tmp-dir", small, "sh", "-c",
+                 f"cat /dev/zero >{small}/fill; {build('shares.c')} 0.5")
+    assert "No space left" in done.err
+    assert xprof.stacks().under("shared_leaf") > 250000  # The agent stores nothing there during a run.
+
+
+def test_a_slow_link_holds_up_neither_the_app_nor_the_samples(xprof, wire):
+    xprof("-target", "node", "ls", "-l", "/usr/bin")  # Fetches the kernel's symbols.
+    wire.bytes_per_second = 25000
+    process = xprof.start("-target", "node", "sh", "-c", f"{build('maze.cpp')} 10000; : >{xprof.dir}/done")
+    before = wire.bytes_to_host
+    wait_until((xprof.dir / "done").exists)
+    arrived_by_then = wire.bytes_to_host - before
+    xprof.finish(process)
+    assert arrived_by_then < 0.8 * (wire.bytes_to_host - before)
+    summary = xprof.summary()
+    assert summary["Lost Samples"] <= 0.01 * summary["Sample Count"] and summary["Result State"] == "complete"

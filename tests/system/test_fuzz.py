@@ -1,0 +1,32 @@
+"""Short seeded runs of libFuzzer. XPROF_FUZZ_RUNS makes them longer."""
+import os
+import shutil
+
+from harness import BUILD, ROOT, build, run
+
+PROTOCOL = ["target/protocol/byte_source.cpp", "target/protocol/posix.cpp"]
+
+
+def fuzz(name, sources, corpus, *libraries):
+    program = BUILD / "tests" / name
+    run("clang++", "-std=c++20", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all", "-I.", *PROTOCOL,
+        *sources, f"tests/fuzz/{name}.cpp", "-o", program, *libraries, cwd=ROOT)
+    runs = os.environ.get("XPROF_FUZZ_RUNS", "20000")
+    log = run("sh", "-c", 'exec "$@" 2>&1', "sh", program, "-seed=1", f"-runs={runs}", "-timeout=10", "-max_len=20000",
+              "-malloc_limit_mb=256", f"-artifact_prefix={BUILD}/tests/", corpus)
+    assert f"Done {runs} runs" in log
+
+
+def test_the_chunk_reader(tmp_path):
+    for stream in ROOT.glob("tests/results/*/stream-0.xps"):
+        shutil.copy(stream, tmp_path / stream.parent.name)
+    fuzz("stream_fuzzer", ["target/protocol/chunk.cpp", "host/result/chunk_file.cpp", "host/profile/profile.cpp",
+                           "host/profile/stream_loader.cpp"], tmp_path, "-lzstd", "-lfmt")
+
+
+def test_the_elf_and_cfi_parsers(tmp_path):
+    for cross in (False, True):
+        program = build("shares.c", "-s", "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=4096", cross=cross)
+        shutil.copy(program, tmp_path / f"elf-{cross}")
+    run("objcopy", "-O", "binary", "-j", ".eh_frame", build("shares.c"), tmp_path / "table")
+    fuzz("unwind_fuzzer", ["target/protocol/elf_layout.cpp", *sorted(ROOT.glob("target/unwind/*.cpp"))], tmp_path)

@@ -1,0 +1,50 @@
+"""Under a layer that refuses what old kernels refuse, and within tight limits."""
+import resource
+import subprocess
+
+import pytest
+
+from harness import build, check_shares, restricted, run
+
+OLD = pytest.mark.parametrize("kernel", ["2.6.38", "3.10"])
+
+
+@OLD
+def test_the_profile_is_right(xprof, kernel):
+    done = xprof(*restricted(kernel), "--", build("shares.c"), "2")
+    assert check_shares(xprof, done.out)["Collector Type"] == {"2.6.38": "ptrace", "3.10": "perf_event"}[kernel]
+    assert ("cannot copy user stacks" in done.err) == (kernel == "2.6.38")
+
+
+@OLD
+def test_children_are_followed(xprof, kernel):
+    xprof(*restricted(kernel), "--", build("family.c"))
+    stacks = xprof.stacks()
+    for name in ("in_thread", "in_fork", "in_exec"):
+        assert stacks.under(name) == pytest.approx(200000, rel=0.25), name
+
+
+@OLD
+def test_the_self_test_passes(xprof, kernel):
+    assert "FAIL" not in xprof("-self-test", *restricted(kernel)).out
+
+
+def test_perf_event_without_stack_copies_follows_frame_pointers(xprof):
+    done = xprof(*restricted("2.6.38"), "-knob", "driver=perf", "--", build("shares.c", "-O0", "-fno-omit-frame-pointer"))
+    assert xprof.stacks().share("main", "heavy_caller", "shared_leaf") == pytest.approx(0.5, abs=0.1)
+    assert "frame pointers" in done.err
+
+
+def test_waits_and_writes_are_undisturbed_without_seize(xprof):
+    def without_timing(text):
+        return text.replace("all late", "on time")  # Without seccomp, the start of a wait is not seen.
+
+    app = build("undisturbed.c")
+    assert without_timing(xprof(*restricted("2.6.38"), "--", app).out) == run(app)
+
+
+def test_rings_shrink_to_the_locked_memory_limit(xprof):
+    xprof.become_ordinary_user()
+    done = xprof("--", xprof.copy(build("shares.c")), "1", stdin=subprocess.DEVNULL,
+                 preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_MEMLOCK, (0, 0)))
+    check_shares(xprof, done.out, slack=0.03)

@@ -1,0 +1,85 @@
+// Streams made by the real recorder from scripted samples, and profiles read from them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/profile/open_profile.h"
+#include "host/profile/stream_loader.h"
+#include "target/record/recorder.h"
+
+namespace xprof {
+
+class ScriptedStream final : ImageFiles, ChunkOutput {
+ public:
+  static constexpr uint64_t kCodeStart = 0x10000;
+  static constexpr uint64_t kFunctionBytes = 16;
+  static constexpr uint32_t kFunctionCount = 64;
+
+  explicit ScriptedStream(const RecorderLimits& limits = {}) : recorder_({}, *this, *this, limits) {
+    recorder_.Begin({}, {{kCpuTimeMetric, "CPU Time", Unit::kNanoseconds, kMillisecond}}, {kSecond, kSecond});
+    recorder_.OnMapping(0, {1, 1}, {kCodeStart, kCodeStart + kFunctionCount * kFunctionBytes, 0, 0, "/app"});
+  }
+
+  // `functions` is root first.
+  void Add(const std::vector<uint32_t>& functions, uint64_t weight, uint32_t tid = 1) {
+    RawSample sample{now_ns_ += kMillisecond, {1, tid}, 0, kCpuTimeMetric, weight};
+    for (auto function = functions.rbegin(); function != functions.rend(); ++function) {
+      sample.user_chain.push_back(kCodeStart + *function * kFunctionBytes +
+                                  (sample.user_chain.empty() ? 0 : 1));
+    }
+    sample.chain_end = StackEnd::kComplete;
+    recorder_.OnSample(sample);
+    ++sample_count_;
+  }
+
+  void Checkpoint() { recorder_.Checkpoint({now_ns_, now_ns_}, {}); }
+
+  std::string Finish() {
+    Checkpoint();
+    recorder_.End({});
+    return bytes_;
+  }
+
+  size_t size() const { return bytes_.size(); }
+  size_t sample_count() const { return sample_count_; }
+  size_t backlog_bytes = 0;
+
+  // Function number N is named fN.
+  static Profile Read(const std::string& bytes) {
+    Profile profile;
+    StreamLoader(profile).Load(MemorySource(bytes));
+    ImageSymbols& symbols = profile.symbols[IdentityOf(MemorySource("code"))];
+    symbols.files.resize(1);
+    for (uint32_t function = 0; function < kFunctionCount; ++function) {
+      const std::string name = "f" + std::to_string(function);
+      symbols.functions.push_back({name, name, name, 0, function * kFunctionBytes});
+      symbols.locations.push_back(
+          {function * kFunctionBytes, function * kFunctionBytes, {{function, 0, function + 1}}});
+    }
+    BindSymbols(profile);
+    return profile;
+  }
+
+ private:
+  std::shared_ptr<const ByteSource> OpenMapped(TaskId /*task*/, const Mapping& /*mapping*/) override {
+    return std::make_shared<MemorySource>("code");
+  }
+  std::shared_ptr<const ByteSource> Vdso() override { return nullptr; }
+  std::string KernelIdentity() override { return {}; }
+  size_t BacklogBytes() const override { return backlog_bytes; }
+
+  void Put(std::string chunk) override {
+    ByteReader in(chunk);
+    ChunkHeader header;
+    ByteReader payload;
+    if (OpenChunk(in, header, payload)) bytes_ += CompressChunk(header, payload);
+  }
+
+  std::string bytes_;
+  uint64_t now_ns_ = kSecond;
+  size_t sample_count_ = 0;
+  Recorder recorder_;
+};
+
+}  // namespace xprof

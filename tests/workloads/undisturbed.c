@@ -1,0 +1,102 @@
+// Does all that a careless sampler disturbs, and prints what it saw. The output is the same on every run.
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/epoll.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "burn.h"
+
+static volatile sig_atomic_t caught[NSIG];
+static char block[1 << 20];
+
+static void count(int number) { ++caught[number]; }
+
+static void* burn(void* unused) {
+  BURN(0.4)
+  return unused;
+}
+
+// Its exit sends a SIGCHLD, which nobody handles, into the middle of the parent's next call.
+static void start_short_child(void) {
+  if (fork() == 0) _exit(usleep(20000));
+}
+
+static void wait_for_nothing(void) {
+  const int waiter = epoll_create1(0);
+  int early = 0;
+  int late = 0;
+  for (int round = 0; round < 5; ++round) {
+    struct epoll_event event;
+    BURN(0.01)
+    start_short_child();
+    const double start = clock_seconds(CLOCK_MONOTONIC);
+    const int result = epoll_wait(waiter, &event, 1, 100);
+    const double took = clock_seconds(CLOCK_MONOTONIC) - start;
+    early += result != 0 || took < 0.1;
+    late += took > 0.118;
+  }
+  // A busy machine makes some waits late, but a restarted timeout makes all of them so.
+  printf("epoll_wait: %d ended early, %s\n", early, late == 5 ? "all late" : "on time");
+}
+
+static void write_much(void) {
+  int ends[2];
+  if (pipe(ends) != 0) return;
+  if (fork() == 0) {
+    close(ends[1]);
+    while (read(ends[0], block, sizeof block) > 0) usleep(2000);
+    _exit(0);
+  }
+  int cut = 0;
+  for (int round = 0; round < 6; ++round) {
+    BURN(0.01)
+    start_short_child();
+    cut += write(ends[1], block, sizeof block) != sizeof block;
+  }
+  close(ends[1]);
+  printf("write: %d cut short\n", cut);
+}
+
+static void use_timers(void) {
+  const int signals[] = {SIGALRM, SIGVTALRM, SIGPROF};
+  const struct itimerval once = {{0, 0}, {0, 20000}};
+  for (int timer = ITIMER_REAL; timer <= ITIMER_PROF; ++timer) {
+    setitimer(timer, &once, NULL);
+    while (caught[signals[timer]] == 0) SPIN(1000)
+  }
+  setitimer(ITIMER_REAL, &once, NULL);
+  printf("a handled signal interrupts sleep: %d\n", usleep(5000000) != 0 && errno == EINTR);
+}
+
+static void control_a_job(void) {
+  const pid_t child = fork();
+  if (child == 0) _exit(raise(SIGSTOP) + 7);
+  int status = 0;
+  waitpid(child, &status, WUNTRACED);
+  printf("stopped: %d\n", WIFSTOPPED(status));
+  usleep(50000);
+  printf("stays stopped: %d\n", waitpid(child, &status, WNOHANG) == 0);
+  kill(child, SIGCONT);
+  waitpid(child, &status, 0);
+  printf("then exits with %d\n", WEXITSTATUS(status));
+}
+
+int main(void) {
+  const int handled[] = {SIGALRM, SIGVTALRM, SIGPROF, SIGURG, SIGUSR1, SIGIO, SIGTRAP};
+  const struct sigaction action = {.sa_handler = count};
+  for (int i = 0; i < 7; ++i) sigaction(handled[i], &action, NULL);
+  pthread_t thread;
+  pthread_create(&thread, NULL, burn, NULL);
+  wait_for_nothing();
+  write_much();
+  pthread_join(thread, NULL);
+  use_timers();
+  for (int i = 0; i < 300; ++i) (void)raise(handled[3 + i % 3]);
+  for (int i = 0; i < 7; ++i) printf("signal %d: %d times\n", handled[i], caught[handled[i]]);
+  control_a_job();
+  return 0;
+}
