@@ -25,7 +25,7 @@ function(xprof_add_agent toolchain)
                "-DCMAKE_RUNTIME_OUTPUT_DIRECTORY=${output}" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
     BUILD_ALWAYS ON
     INSTALL_COMMAND "")
-  install(PROGRAMS "${output}/xprof-agent" DESTINATION "libexec/xprof/${architecture}")
+  install(DIRECTORY "${output}" DESTINATION libexec/xprof USE_SOURCE_PERMISSIONS)
 endfunction()
 
 file(GLOB toolchains CONFIGURE_DEPENDS "${XPROF_ROOT}/toolchain/*.cmake")

@@ -8,7 +8,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${XPROF_WERROR}>:-Werror>)
 include_directories("${XPROF_ROOT}")
-add_compile_definitions(XPROF_VERSION="${XPROF_VERSION}" XPROF_BUILD_NUMBER=${XPROF_BUILD_NUMBER})
+add_compile_definitions(XPROF_VERSION="${XPROF_VERSION}" )
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 

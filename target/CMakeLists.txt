@@ -5,6 +5,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   project(xprof-agent CXX)
   include(../cmake/common.cmake)
   add_compile_options(-ffunction-sections -fdata-sections)
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # The tracers share the protocol.
   set(XPROF_BUILDING_AGENT ON)
 endif()
 
@@ -13,6 +14,7 @@ add_subdirectory(protocol)
 add_subdirectory(unwind)
 add_subdirectory(record)
 add_subdirectory(../drivers drivers EXCLUDE_FROM_ALL)
+add_subdirectory(trace EXCLUDE_FROM_ALL)
 add_subdirectory(agent EXCLUDE_FROM_ALL)
 
 if(XPROF_BUILDING_AGENT)
@@ -20,4 +22,7 @@ if(XPROF_BUILDING_AGENT)
   # Before glibc 2.34 a static link drops the thread functions that libstdc++ refers to weakly.
   target_link_libraries(xprof-agent xprof_agent -Wl,--whole-archive -lpthread -Wl,--no-whole-archive rt)
   target_link_options(xprof-agent PRIVATE -static -Wl,--gc-sections -Wl,--build-id $<$<CONFIG:Release>:-s>)
+  add_subdirectory(../gpu gpu)
+elseif(XPROF_TESTS)
+  add_subdirectory(../gpu gpu EXCLUDE_FROM_ALL)  # So that the linter knows how it is compiled.
 endif()

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "drivers/proc_files.h"
+#include "drivers/prompt_thread.h"
 
 namespace xprof {
 namespace {
@@ -118,6 +119,7 @@ void PerfDriver::StopThreads() {
 }
 
 void PerfDriver::DrainUntilStopped() {
+  MakeThreadPrompt();
   std::vector<pollfd> watched = {{stop_.read_end.get(), POLLIN, 0}};
   for (const EventSet::Cpu& cpu : events_->cpus()) {
     watched.push_back({cpu.task_event.get(), POLLIN, 0});

@@ -45,6 +45,7 @@ void CallRepair::Remember(const TraceeRegisters& registers, uint64_t now_ns) {
   call_ = registers.call();
   call_sp_ = registers.sp();
   start_ns_ = now_ns;
+  was_seen_starting_ = true;
 }
 
 void CallRepair::Resume(TraceeRegisters& registers, uint64_t now_ns) {
@@ -52,6 +53,7 @@ void CallRepair::Resume(TraceeRegisters& registers, uint64_t now_ns) {
   if (!IsRemembered(registers)) {
     if (!kArgumentsSurvive) return;
     Remember(registers, now_ns);
+    was_seen_starting_ = false;  // So the next call that looks the same is not taken for this one.
   }
   const int64_t result = registers.result();
   SystemCall rest = call_;
@@ -82,7 +84,7 @@ void CallRepair::OnCallExit(TraceeRegisters& registers) {
 bool CallRepair::IsRemembered(const TraceeRegisters& registers) const {
   const SystemCall now = registers.call();
   const int first = kArgumentsSurvive ? 0 : 1;
-  return registers.sp() == call_sp_ && now.number == call_.number &&
+  return was_seen_starting_ && registers.sp() == call_sp_ && now.number == call_.number &&
          std::equal(now.arguments.begin() + first, now.arguments.end(), call_.arguments.begin() + first);
 }
 

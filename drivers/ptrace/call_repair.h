@@ -32,6 +32,7 @@ class CallRepair {
   uint64_t start_ns_ = 0;
   int64_t written_ = 0;
   bool active_ = false;
+  bool was_seen_starting_ = false;
 };
 
 }  // namespace xprof

@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "drivers/proc_files.h"
+#include "drivers/prompt_thread.h"
 #include "drivers/ptrace/attach.h"
 #include "drivers/ptrace/call_filter.h"
 #include "target/protocol/posix.h"
@@ -61,7 +62,9 @@ DriverDescription PtraceDriver::Describe() const {
 }
 
 void PtraceDriver::Start() {
-  prctl(PR_SET_TIMERSLACK, 1000);  // Only now, or the app would inherit it.
+  // Only now, or the app would inherit them.
+  prctl(PR_SET_TIMERSLACK, 1000);
+  MakeThreadPrompt();
   cpu_before_ns_ = ChildrenCpuTime().total_ns();
   if (wanted_interval_ns_ != 0 && wanted_interval_ns_ < interval_ns_) {
     sink_.OnNote(Severity::kNote,
@@ -209,8 +212,7 @@ void PtraceDriver::OnSignal(Task& task, int signal) {
   TraceeRegisters registers;
   if (!registers.Load(task.tid())) return Resume(task, signal);
   if (signal == kSampleSignal && IsFromOurTimer(info)) {
-    if (!is_fast_)
-      sampler_.Take(task.id, registers, interval_ns_ * (1 + static_cast<uint64_t>(info.si_overrun)));
+    if (!is_fast_) OnTimer(task, registers, interval_ns_ * (1 + static_cast<uint64_t>(info.si_overrun)));
     task.was_stopped_by_signal = false;
     return Resume(task);
   }
@@ -224,6 +226,20 @@ void PtraceDriver::OnSignal(Task& task, int signal) {
     task.repair.Resume(registers, NowNs());
   }
   Resume(task, signal);
+}
+
+// The timer counts whole ticks, and these stops take their time out of the very next one. So no more is
+// charged than the thread has really used.
+void PtraceDriver::OnTimer(Task& task, const TraceeRegisters& registers, uint64_t nominal_ns) {
+  constexpr uint64_t kIntervalsOfCredit = 8;
+  const auto cpu_ns = static_cast<uint64_t>(ReadNumber(TaskPath(task.id, "schedstat"), 0));
+  uint64_t weight_ns = nominal_ns;
+  if (cpu_ns > task.sampled_cpu_ns) {
+    const uint64_t credit_ns = std::min(cpu_ns - task.sampled_cpu_ns, kIntervalsOfCredit * nominal_ns);
+    weight_ns = std::min(nominal_ns, credit_ns);
+    task.sampled_cpu_ns = cpu_ns - (credit_ns - weight_ns);
+  }
+  sampler_.Take(task.id, registers, weight_ns);
 }
 
 void PtraceDriver::OnPoke(Task& task, const TraceeRegisters& registers) {

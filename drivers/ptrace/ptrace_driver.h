@@ -66,6 +66,7 @@ class PtraceDriver final : public Driver {
   void OnCallEntry(Task& task, TraceeRegisters& registers);
   void OnCallExit(Task& task, TraceeRegisters& registers);
   void OnSignal(Task& task, int signal);
+  void OnTimer(Task& task, const TraceeRegisters& registers, uint64_t nominal_ns);
   void OnPoke(Task& task, const TraceeRegisters& registers);
   void OnGroupStop(Task& task);
   void ContinueSignalledTasks();

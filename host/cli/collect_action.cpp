@@ -19,6 +19,11 @@ ResultDir Record(Command& command, ImageStore& store) {
   }
   command.plan.request.app.argv = command.words;
   command.plan.request.app = PlaceApp(agent, command.plan.request.app, store);
+  command.plan.request.tracer_dir = PlaceTracers(agent);
+  if (command.plan.request.tracer_dir.empty() && (command.plan.request.trace_flags & kTraceCommands) != 0) {
+    throw Error("there are no tracers for " + agent.deployment().architecture,
+                "run install/packages build, and build xprof again");
+  }
   ResultDir result =
       ResultDir::Create(pattern, code, {std::string(command.analysis->name), command.target.name});
   try {
@@ -51,6 +56,8 @@ void PrintSummary(const Command& command, const Profile& profile) {
     WriteSummary(profile, options, out);
     out.Finish();
   } catch (const ReaderGone&) {  // The warnings and the exit status still count.
+  } catch (const Error&) {
+    if (on_stdout) throw;
   }
 }
 

@@ -128,6 +128,7 @@ Command ParseCommand(const std::vector<std::string>& arguments) {
     used.push_back(&option);
   }
   command.words.insert(command.words.end(), next, arguments.end());
+  command.plan.request.trace_flags = command.analysis->trace_flags;
   for (const std::string& knob : command.knobs) ApplyKnob(knob, command.plan);
   CheckOptionsFit(command, used);
   ChooseSshConfig(command.target);

@@ -9,8 +9,16 @@
 namespace xprof {
 namespace {
 
+constexpr uint32_t kTraceAll = kTraceCommands | kTraceLaunchStacks | kTraceKernelLines;
+
+void SetTraceFlag(CollectionPlan& plan, TraceFlag flag, bool is_set) {
+  plan.request.trace_flags = (plan.request.trace_flags & ~flag) | (is_set ? uint32_t{flag} : 0);
+}
+
 constexpr Analysis kAnalyses[] = {
     {"hotspots", "hs", "CPU time with call stacks"},
+    {"gpu-hotspots", "gh", "OpenCL and Level Zero kernels and transfers, and CPU time", kTraceAll},
+    {"gpu-offload", "go", "The same as gpu-hotspots", kTraceAll},
 };
 
 constexpr Named<DriverChoice> kDrivers[] = {
@@ -27,7 +35,22 @@ constexpr Knob kKnobs[] = {
            std::llround(ParseReal(value, "sampling-interval", 0.01, 1000) * kMillisecond));
      }},
     {"enable-stack-collection", "true|false", "Call stacks; on by default",
-     [](CollectionPlan& plan, const std::string& value) { plan.request.stacks = ParseBool(value); }},
+     [](CollectionPlan& plan, const std::string& value) {
+       plan.request.stacks = ParseBool(value);
+       if (!plan.request.stacks) SetTraceFlag(plan, kTraceLaunchStacks, false);
+     }},
+    {"enable-tasks-stack-collection", "true|false", "The host call stack of each launch; on by default",
+     [](CollectionPlan& plan, const std::string& value) {
+       SetTraceFlag(plan, kTraceLaunchStacks, ParseBool(value));
+     }},
+    {"kernel-lines", "true|false", "Build OpenCL kernels for CPUs with line tables; on by default",
+     [](CollectionPlan& plan, const std::string& value) {
+       SetTraceFlag(plan, kTraceKernelLines, ParseBool(value));
+     }},
+    {"kernel-optimization", "on|off", "off builds them unoptimised, which PoCL before 4.0 needs for lines",
+     [](CollectionPlan& plan, const std::string& value) {
+       SetTraceFlag(plan, kTraceUnoptimized, !ParseBool(value));
+     }},
 };
 
 }  // namespace

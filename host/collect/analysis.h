@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "host/collect/collection.h"
+#include "target/protocol/trace.h"
 
 namespace xprof {
 
@@ -13,6 +14,7 @@ struct Analysis {
   std::string_view name;
   std::string_view code;  // For {at} in result names.
   std::string_view help;
+  uint32_t trace_flags = kTraceKernelLines;
 };
 
 struct Knob {

@@ -1,7 +1,5 @@
 #include "host/collect/image_puller.h"
 
-#include <sys/mman.h>
-
 #include "host/base/console.h"
 #include "target/protocol/messages.h"
 #include "target/protocol/text.h"
@@ -62,7 +60,7 @@ void ImagePuller::Obtain(const ImageRecord& image) {
 }
 
 std::shared_ptr<FileSource> ImagePuller::Pull(const ImageRecord& image, uint64_t max_bytes) {
-  UniqueFd file(memfd_create("image", MFD_CLOEXEC));
+  UniqueFd file = AnonymousFile();
   link_.SendControl(FileRequest{image.id});
   Progress progress;
   uint64_t size = 0;

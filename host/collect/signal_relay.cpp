@@ -47,7 +47,9 @@ SignalRelay::SignalRelay(Link& link, bool is_remote) : link_(link), is_remote_(i
   for (const Relayed& relayed : kRelayed) {
     struct sigaction action {};
     sigaction(relayed.number, nullptr, &action);
-    if (action.sa_handler == SIG_IGN) continue;  // As under nohup.
+    // Ignored signals stay so, as under nohup. But scripts stop a background profiler with kill -INT.
+    if (relayed.number == SIGINT) ignores_terminal_ = action.sa_handler == SIG_IGN;
+    if (relayed.number != SIGINT && action.sa_handler == SIG_IGN) continue;
     action.sa_sigaction = Catch;
     action.sa_flags = SA_SIGINFO | SA_RESTART;
     sigaction(relayed.number, &action, nullptr);
@@ -57,7 +59,8 @@ SignalRelay::SignalRelay(Link& link, bool is_remote) : link_(link), is_remote_(i
 }
 
 SignalRelay::~SignalRelay() {
-  for (const int number : handled_) (void)signal(number, SIG_DFL);
+  for (const int number : handled_)
+    (void)signal(number, number == SIGINT && ignores_terminal_ ? SIG_IGN : SIG_DFL);
   caught_fd = -1;
   caught_.write_end.Reset();
   thread_.join();
@@ -72,7 +75,7 @@ void SignalRelay::Run() {
     Caught caught{};
     if (ReadSome(awaited.fd, &caught, sizeof caught) <= 0) return;
     for (const Relayed& relayed : kRelayed) {
-      if (relayed.number != caught.number) continue;
+      if (relayed.number != caught.number || (caught.is_from_terminal && ignores_terminal_)) continue;
       // A terminal has sent it to a local app already.
       if (is_remote_ || !caught.is_from_terminal) link_.SendControl(SignalRequest{relayed.signal});
       if (relayed.ends_run) deadline_ns_ = std::min(deadline_ns_, NowNs() + kGraceNs);

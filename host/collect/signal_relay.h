@@ -25,6 +25,7 @@ class SignalRelay {
   std::vector<int> handled_;
   uint64_t deadline_ns_ = Link::kForever;
   bool has_killed_ = false;
+  bool ignores_terminal_ = false;
   std::thread thread_;
 };
 

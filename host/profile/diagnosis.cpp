@@ -75,7 +75,7 @@ void CheckLosses(const Profile& profile, Findings& findings) {
     if (const uint64_t count = profile.Losses(cause.kind); count > 0) {
       findings.push_back(Warning(
           fmt::format("{} samples ({:.1f} %) were lost because {}.", count,
-                      Percent(count, profile.samples.size() + profile.LostSampleCount()), cause.text)));
+                      Percent(count, profile.SampledCount() + profile.LostSampleCount()), cause.text)));
     }
   }
   if (const uint64_t count = profile.Losses(LossKind::kMappings); count > 0) {
@@ -199,13 +199,13 @@ void CheckSymbols(const Profile& profile, Findings& findings) {
   std::vector<std::pair<uint64_t, uint32_t>> unnamed(profile.images.size());
   for (const Sample& sample : profile.samples) {
     const FunctionInfo& function = profile.functions[profile.InnermostSite(sample).function];
-    if (!function.symbol->is_named && function.image != kNoImage)
+    if (profile.IsSampled(sample) && !function.symbol->is_named && function.image != kNoImage)
       unnamed[function.image] = {unnamed[function.image].first + 1, function.image};
   }
   std::ranges::sort(unnamed, std::greater());
   std::vector<std::string> modules;
   for (const auto& [count, image] : unnamed) {
-    const double share = Percent(count, profile.samples.size());
+    const double share = Percent(count, profile.SampledCount());
     if (share < kRealShare || modules.size() == kMostModules) break;
     modules.push_back(fmt::format("{} ({:.0f} % of the samples; {})",
                                   BaseName(profile.images[image].record.path), share,

@@ -4,6 +4,7 @@
 
 #include "host/base/choices.h"
 #include "target/protocol/text.h"
+#include "target/protocol/trace.h"
 
 namespace xprof {
 namespace {
@@ -16,6 +17,15 @@ const StreamRecord& StreamOf(const Place& at) { return at.profile.streams[at.thr
 const ProcessRecord& ProcessOf(const Place& at) { return at.profile.processes[at.thread().process]; }
 Cell FunctionName(const Place& at) { return Cell::Text(at.function().symbol->name); }
 Cell Module(const Place& at) { return Cell::Text(at.profile.ModuleName(at.function())); }
+
+// Kernels of one name stay apart by build, work size and device; the count, which text does not show, does
+// that.
+Cell ComputingTask(const Place& at) {
+  const auto label = [&](const char* key) { return at.profile.LabelOf(at.sample.labels, key); };
+  const std::string variant = Join({label("build"), label("global"), label("local"), label("device")}, "\n");
+  return {Cell::Kind::kText, std::hash<std::string>()(variant), 0,
+          label(kTaskLabel).empty() ? "[Outside any task]" : label(kTaskLabel)};
+}
 
 constexpr Dimension kDimensions[] = {
     {"function", "Function", Basis::kFunction, FunctionName, {}, true},
@@ -58,6 +68,9 @@ constexpr Dimension kDimensions[] = {
      true},
     {"thread-id", "TID", Basis::kThread, [](const Place& at) { return Cell::Count(at.thread().record.tid); }},
     {"cpuid", "Logical Core", Basis::kCpu, [](const Place& at) { return Cell::Count(at.sample.cpu); }},
+    {"computing-task", "Computing Task", Basis::kLabels, ComputingTask},
+    {"computing-task-purpose", "Computing Task Purpose", Basis::kLabels,
+     [](const Place& at) { return TextOrUnknown(at.profile.LabelOf(at.sample.labels, kPurposeLabel)); }},
     {"host", "Host", Basis::kThread, [](const Place& at) { return TextOrUnknown(StreamOf(at).host); }},
     {"rank", "Rank", Basis::kThread,
      [](const Place& at) {

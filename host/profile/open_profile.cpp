@@ -6,6 +6,7 @@
 #include "host/base/console.h"
 #include "host/base/parallel.h"
 #include "host/profile/stream_loader.h"
+#include "host/symbols/opencl_kernels.h"
 #include "host/symbols/resolver.h"
 #include "target/protocol/text.h"
 
@@ -75,6 +76,7 @@ Profile LoadAndResolve(const ResultDir& result, const ImageStore& store, bool in
     jobs[index].symbols = ResolveImage(*jobs[index].image, jobs[index].wanted, store);
   });
   for (Job& job : jobs) KeepTheBetter(profile.symbols[job.image->identity], std::move(job.symbols));
+  AdoptKernelSources(profile.kernel_sources, store.paths(), profile.symbols);
   BindSymbols(profile);
   return profile;
 }
@@ -83,6 +85,23 @@ uint32_t AddPlaceholder(Profile& profile, uint32_t image, const std::string& nam
   profile.placeholders.push_back({name, name, name, 0, 0, false});
   profile.functions.push_back({&profile.placeholders.back(), image, 0, true});
   return static_cast<uint32_t>(profile.functions.size() - 1);
+}
+
+// A runtime's maths library has no lines, and the line that called it is the one to change.
+void ChargeKernelCallers(Profile& profile) {
+  const auto is_kernel_line = [&](uint32_t index) {
+    const FrameInfo& frame = profile.frames[index];
+    const ImageSymbols* symbols = profile.images[frame.image].symbols;
+    return symbols != nullptr && symbols->is_kernel_code &&
+           profile.sites[frame.first_site + frame.site_count - 1].line != 0;
+  };
+  profile.charged_frames.reserve(profile.stacks.size());
+  for (const StackNode& stack : profile.stacks) {
+    const uint32_t callers =
+        profile.charged_frames.empty() ? kUnknownFrame : profile.charged_frames[stack.parent];
+    profile.charged_frames.push_back(is_kernel_line(callers) && !is_kernel_line(stack.frame) ? callers
+                                                                                             : stack.frame);
+  }
 }
 
 }  // namespace
@@ -119,7 +138,11 @@ void BindSymbols(Profile& profile) {
   for (uint32_t index = 0; index < profile.images.size(); ++index) {
     ImageInfo& image = profile.images[index];
     const std::string name = BaseName(image.record.path);
-    unresolved.push_back(AddPlaceholder(profile, index, name.starts_with('[') ? name : "[" + name + "]"));
+    const std::string& own = image.record.function;
+    unresolved.push_back(AddPlaceholder(profile, index,
+                                        !own.empty()            ? own
+                                        : name.starts_with('[') ? name
+                                                                : "[" + name + "]"));
     const auto found = profile.symbols.find(image.record.identity);
     if (found == profile.symbols.end()) continue;
     image.symbols = &found->second;
@@ -154,6 +177,7 @@ void BindSymbols(Profile& profile) {
     }
     frame.site_count = static_cast<uint32_t>(profile.sites.size()) - frame.first_site;
   }
+  ChargeKernelCallers(profile);
 }
 
 }  // namespace xprof

@@ -8,6 +8,11 @@
 
 namespace xprof {
 
+uint64_t SparseColumn::At(size_t sample) const {
+  const auto found = std::ranges::lower_bound(entries_, std::pair<size_t, uint64_t>(sample, 0));
+  return found != entries_.end() && found->first == sample ? found->second : 0;
+}
+
 Profile::Profile()
     : images{{{0, ImageKind::kUnmapped, kUnknownName}}},
       frames{{kNoImage, 0}, {kNoImage, 0}},
@@ -44,6 +49,23 @@ size_t Profile::ThreadCount() const {
   for (const ThreadInfo& thread : threads)
     distinct.emplace(thread.stream, thread.record.tid, thread.record.start_ns);
   return distinct.size();
+}
+
+size_t Profile::SampledCount() const {
+  size_t count = 0;
+  for (const MetricInfo& metric : metrics) count += metric.period != 0 ? metric.sample_count : 0;
+  return count;
+}
+
+size_t Profile::FindMetric(std::string_view name) const {
+  const auto found = std::ranges::find(metrics, name, &MetricInfo::name);
+  return found != metrics.end() ? static_cast<size_t>(found - metrics.begin()) : kNoMetric;
+}
+
+const std::string& Profile::LabelOf(uint32_t labels, std::string_view key) const {
+  static const std::string none;
+  const auto found = std::ranges::find(label_sets[labels], key, &Label::key);
+  return found != label_sets[labels].end() ? found->value : none;
 }
 
 const MetricInfo* Profile::CpuTime() const {

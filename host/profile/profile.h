@@ -101,7 +101,22 @@ constexpr uint32_t kNoImage = 0;
 
 inline constexpr const char* kUnknownName = "[Unknown]";
 
+// A number that few samples have.
+class SparseColumn {
+ public:
+  // In order of samples.
+  void Append(size_t sample, uint64_t value) {
+    if (value != 0) entries_.emplace_back(sample, value);
+  }
+  uint64_t At(size_t sample) const;
+
+ private:
+  std::deque<std::pair<size_t, uint64_t>> entries_;
+};
+
 struct Profile {
+  static constexpr size_t kNoMetric = SIZE_MAX;
+
   Profile();
   Profile(Profile&&) = default;  // A copy would point into the original's symbols.
 
@@ -116,7 +131,9 @@ struct Profile {
   std::vector<StackNode> stacks;
   std::vector<std::vector<Label>> label_sets;
   std::deque<Sample> samples;
-  std::unordered_map<size_t, uint64_t> durations_ns;  // By sample; few have one.
+  SparseColumn durations_ns;
+  SparseColumn delays_ns;
+  std::map<std::string, SourceRecord> kernel_sources;
 
   SymbolsByIdentity symbols;
   bool symbols_are_damaged = false;
@@ -124,6 +141,8 @@ struct Profile {
   std::vector<const SourceFile*> files;
   std::vector<FunctionInfo> functions;
   std::vector<Site> sites;
+  // By stack: the frame whose line pays for it. That is its own, but for what an OpenCL kernel calls.
+  std::vector<uint32_t> charged_frames;
 
   bool IsComplete() const;
   uint64_t ElapsedNs() const;
@@ -131,6 +150,12 @@ struct Profile {
   uint64_t LostSampleCount() const;
   uint64_t IncompleteStackCount() const;
   size_t ThreadCount() const;
+  // False for what a tracer recorded.
+  bool IsSampled(const Sample& sample) const { return metrics[sample.metric].period != 0; }
+  size_t SampledCount() const;
+  size_t FindMetric(std::string_view name) const;
+  // Empty when the set has no such label.
+  const std::string& LabelOf(uint32_t labels, std::string_view key) const;
   // Null when the run did not sample it.
   const MetricInfo* CpuTime() const;
   uint64_t UnsampledCpuNs() const;

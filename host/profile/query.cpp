@@ -89,17 +89,25 @@ std::vector<Cell> Groups::ValuesOf(uint32_t leaf) const {
 }
 
 Groups GroupSamples(const Profile& profile, const Query& query,
-                    const std::vector<const Dimension*>& dimensions) {
+                    const std::vector<const Dimension*>& dimensions,
+                    const std::function<void(uint32_t, size_t)>& on_sample) {
+  const bool is_by_line = std::ranges::any_of(dimensions, [](const Dimension* dimension) {
+    return dimension->name.starts_with("source-") && dimension->basis == Dimension::Basis::kSite;
+  });
   Groups groups{{}, KeyTree(profile), {}};
   for (const Dimension* dimension : dimensions) groups.levels.emplace_back(*dimension);
   ForEachKept(profile, query, [&](const Sample& sample, size_t index) {
-    const Site& site = VisibleSites(profile, query, profile.stacks[sample.stack].frame).back();
+    const Site& site =
+        VisibleSites(profile, query,
+                     is_by_line ? profile.charged_frames[sample.stack] : profile.stacks[sample.stack].frame)
+            .back();
     const size_t old_size = groups.tree.size();
     uint32_t node = 0;
     for (DimensionKeys& level : groups.levels)
       node = groups.tree.Child(node, level.KeyOf({profile, sample, site}), site, index);
     if (node >= old_size) groups.leaves.push_back(node);
     groups.tree.AddSelf(node, sample);
+    if (on_sample) on_sample(node, index);
   });
   groups.tree.Finish();
   std::ranges::sort(groups.leaves, HeavierIn(groups.tree));

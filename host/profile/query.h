@@ -66,7 +66,8 @@ struct Groups {
 };
 
 Groups GroupSamples(const Profile& profile, const Query& query,
-                    const std::vector<const Dimension*>& dimensions);
+                    const std::vector<const Dimension*>& dimensions,
+                    const std::function<void(uint32_t leaf, size_t sample)>& on_sample = {});
 
 // Samples by their whole stack, with each site standing for its value in one dimension of code.
 struct CallTree {

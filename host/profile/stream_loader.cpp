@@ -53,7 +53,7 @@ class StreamLoader::OneStream {
       for (RecordView view; NextRecord(payload, view);) {
         Dispatch<SampleRecord, StacksRecord, FrameRecord, StreamRecord, ClockRecord, MetricRecord,
                  TotalRecord, ProcessRecord, ThreadRecord, ImageRecord, LabelsRecord, LossRecord, NoteRecord,
-                 ExitRecord, EndRecord>(view);
+                 ExitRecord, EndRecord, SourceRecord>(view);
       }
       if (!payload.ok()) ++info_.malformed_records;
     });
@@ -73,6 +73,7 @@ class StreamLoader::OneStream {
   }
 
   void Take(const StreamRecord& record) { info_.description = record; }
+  void Take(const SourceRecord& record) { profile_.kernel_sources[record.name] = record; }
   void Take(const ExitRecord& record) { info_.exit = record; }
   void Take(const EndRecord& /*record*/) { info_.has_end = true; }
 
@@ -112,7 +113,8 @@ class StreamLoader::OneStream {
   }
 
   void Take(const ImageRecord& record) {
-    const auto [entry, is_new] = shared_.images_.try_emplace({record.kind, record.path, record.identity});
+    const auto [entry, is_new] =
+        shared_.images_.try_emplace({record.kind, record.path, record.identity + record.function});
     if (is_new) entry->second = Append(profile_.images, {record});
     images_[record.id] = entry->second;
   }
@@ -160,7 +162,8 @@ class StreamLoader::OneStream {
     if (!metric) return void(++info_.malformed_records);
     const uint32_t stack = record.stack == kRootStack ? kUnknownStack : StackOf(record.stack);
     const bool is_damaged = is_damaged_[stack] || static_cast<size_t>(record.end) >= kStackEndCount;
-    if (record.duration_ns != 0) profile_.durations_ns[profile_.samples.size()] = record.duration_ns;
+    profile_.durations_ns.Append(profile_.samples.size(), record.duration_ns);
+    profile_.delays_ns.Append(profile_.samples.size(), record.delay_ns);
     profile_.samples.push_back({time_ns_, record.weight, stack, ThreadOf(record.thread, kUndefined),
                                 labels_.Get(record.labels, 0), static_cast<uint16_t>(record.cpu), *metric,
                                 is_damaged ? StackEnd::kDamaged : record.end});
@@ -174,7 +177,7 @@ class StreamLoader::OneStream {
   std::optional<uint8_t> MetricOf(uint32_t id) {
     if (!metrics_.contains(id)) {
       Take(id == kCpuTimeMetric
-               ? MetricRecord{id, "CPU Time"}
+               ? MetricRecord{id, "CPU Time", Unit::kNanoseconds, 1}
                : MetricRecord{id, "[Unknown metric " + std::to_string(id) + "]", Unit::kEvents});
     }
     const auto found = metrics_.find(id);

@@ -27,13 +27,19 @@ class SshConnection final : public Transport {
  public:
   // `jumps` replaces the target's own ProxyJump, unless it is empty.
   SshConnection(std::string target, std::string config, const std::string& jumps, int hops)
-      : target_(std::move(target)), config_(std::move(config)), name_(TargetName::Parse(target_)),
-        settings_(ReadSshSettings(config_, name_.host)), session_(ssh_new()) {
-    if (hops > kMaxHops) throw Error("the jump hosts of " + target_ + " form a loop", "give the jump host 'ProxyJump none' in your ssh_config");
+      : target_(std::move(target)),
+        config_(std::move(config)),
+        name_(TargetName::Parse(target_)),
+        settings_(ReadSshSettings(config_, name_.host)),
+        session_(ssh_new()) {
+    if (hops > kMaxHops)
+      throw Error("the jump hosts of " + target_ + " form a loop",
+                  "give the jump host 'ProxyJump none' in your ssh_config");
     Configure();
     OpenCarrier(jumps.empty() ? settings_["proxyjump"] : jumps, hops);
     Connect();
-    const LoginPolicy policy{target_, settings_["stricthostkeychecking"], settings_["batchmode"] != "yes" && HasTerminal()};
+    const LoginPolicy policy{target_, settings_["stricthostkeychecking"],
+                             settings_["batchmode"] != "yes" && HasTerminal()};
     CheckHostKey(session_.get(), policy);
     Set(SSH_OPTIONS_TIMEOUT, &kLoginTimeoutS);
     Authenticate(session_.get(), policy);
@@ -46,8 +52,10 @@ class SshConnection final : public Transport {
   }
 
   void StartShell() {
-    if (channel_ == nullptr || ssh_channel_open_session(channel_) != SSH_OK || ssh_channel_request_exec(channel_, kRemoteShell) != SSH_OK) {
-      throw Error(fmt::format("{} refused to run a command: {}", target_, LastError()), fmt::format("check that 'ssh {} true' works", target_));
+    if (channel_ == nullptr || ssh_channel_open_session(channel_) != SSH_OK ||
+        ssh_channel_request_exec(channel_, kRemoteShell) != SSH_OK) {
+      throw Error(fmt::format("{} refused to run a command: {}", target_, LastError()),
+                  fmt::format("check that 'ssh {} true' works", target_));
     }
     pump_.emplace(channel_);
   }
@@ -65,7 +73,8 @@ class SshConnection final : public Transport {
     Set(SSH_OPTIONS_HOST, name_.host.c_str());
     Set(SSH_OPTIONS_SSH_DIR, (HomeDirectory() / ".ssh").c_str());
     if (ssh_options_parse_config(session_.get(), config_.empty() ? nullptr : config_.c_str()) != 0) {
-      throw Error("cannot understand the ssh_config: " + LastError(), "correct it, or let OpenSSH read it with -ssh-command ssh");
+      throw Error("cannot understand the ssh_config: " + LastError(),
+                  "correct it, or let OpenSSH read it with -ssh-command ssh");
     }
     if (!name_.user.empty()) Set(SSH_OPTIONS_USER, name_.user.c_str());
     if (name_.port != 0) Set(SSH_OPTIONS_PORT, &name_.port);
@@ -73,6 +82,8 @@ class SshConnection final : public Transport {
     Set(SSH_OPTIONS_TIMEOUT, own_timeout > 0 ? &own_timeout : &kConnectTimeoutS);
     const int on = 1;
     Set(SSH_OPTIONS_NODELAY, &on);
+    // Or libssh would pass even a changed key. CheckHostKey follows the real setting.
+    Set(SSH_OPTIONS_STRICTHOSTKEYCHECK, &on);
     Set(SSH_OPTIONS_PROXYCOMMAND, "none");
   }
 
@@ -83,7 +94,8 @@ class SshConnection final : public Transport {
       const size_t comma = jumps.rfind(',');
       std::string last = jumps.substr(comma + 1);
       if (last.starts_with("ssh://")) last.erase(0, std::string_view("ssh://").size());
-      auto jump = std::make_unique<SshConnection>(last, config_, comma == std::string::npos ? "" : jumps.substr(0, comma), hops + 1);
+      auto jump = std::make_unique<SshConnection>(
+          last, config_, comma == std::string::npos ? "" : jumps.substr(0, comma), hops + 1);
       jump->Forward(Host(), Port());
       carrier_ = std::move(jump);
     } else if (!command.empty() && command != "none") {
@@ -96,11 +108,15 @@ class SshConnection final : public Transport {
 
   std::string ExpandTokens(const std::string& command) const {
     const std::string user = SshOption(session_.get(), SSH_OPTIONS_USER);
-    std::map<char, std::string> tokens = {{'h', Host()}, {'p', std::to_string(Port())}, {'n', name_.host},
-                                          {'r', user.empty() ? Environment("USER") : user}, {'%', "%"}};
+    std::map<char, std::string> tokens = {{'h', Host()},
+                                          {'p', std::to_string(Port())},
+                                          {'n', name_.host},
+                                          {'r', user.empty() ? Environment("USER") : user},
+                                          {'%', "%"}};
     std::string expanded;
     for (size_t at = 0; at < command.size(); ++at) {
-      expanded += command[at] == '%' && tokens.contains(command[at + 1]) ? tokens[command[++at]] : command.substr(at, 1);
+      expanded += command[at] == '%' && tokens.contains(command[at + 1]) ? tokens[command[++at]]
+                                                                         : command.substr(at, 1);
     }
     return expanded;
   }
@@ -108,15 +124,19 @@ class SshConnection final : public Transport {
   void Connect() const {
     if (ssh_connect(session_.get()) == SSH_OK) return;
     const std::string words = carrier_ ? LastWords(carrier_->Complaints()) : "";
-    throw Error(fmt::format("cannot connect to {} ({} port {}): {}", target_, Host(), Port(), words.empty() ? LastError() : words),
+    throw Error(fmt::format("cannot connect to {} ({} port {}): {}", target_, Host(), Port(),
+                            words.empty() ? LastError() : words),
                 fmt::format("check the name, that the target is up, and that 'ssh {}{} true' works",
-                            config_.empty() ? "" : "-F " + config_ + " ", name_.port != 0 ? "ssh://" + target_ : target_));
+                            config_.empty() ? "" : "-F " + config_ + " ",
+                            name_.port != 0 ? "ssh://" + target_ : target_));
   }
 
   void Forward(const std::string& host, unsigned port) {
-    if (channel_ == nullptr || ssh_channel_open_forward(channel_, host.c_str(), static_cast<int>(port), "127.0.0.1", 0) != SSH_OK) {
-      throw Error(fmt::format("the jump host {} cannot connect to {} port {}: {}", target_, host, port, LastError()),
-                  "check that the target is up, and that the jump host allows TCP forwarding");
+    if (channel_ == nullptr ||
+        ssh_channel_open_forward(channel_, host.c_str(), static_cast<int>(port), "127.0.0.1", 0) != SSH_OK) {
+      throw Error(
+          fmt::format("the jump host {} cannot connect to {} port {}: {}", target_, host, port, LastError()),
+          "check that the target is up, and that the jump host allows TCP forwarding");
     }
     pump_.emplace(channel_);
   }

@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "host/base/console.h"
 #include "host/symbols/elf_file.h"
 #include "target/protocol/file_transfer.h"
 #include "target/protocol/text.h"
+#include "target/protocol/trace.h"
 
 namespace xprof {
 namespace {
@@ -23,20 +25,27 @@ fs::path FindOnHost(const std::string& name) {
 
 class Uploader {
  public:
-  Uploader(Agent& agent, ImageStore& store) : agent_(agent), store_(store), directories_(store.paths().binaries) {
+  Uploader(Agent& agent, ImageStore& store)
+      : agent_(agent), store_(store), directories_(store.paths().binaries) {
     const fs::path& sysroot = store.paths().sysroot;
-    for (const std::string& part : {"lib/" + Triplet(), "usr/lib/" + Triplet(), std::string("lib64"), std::string("usr/lib64"), std::string("lib"), std::string("usr/lib")}) {
+    for (const std::string& part : {"lib/" + Triplet(), "usr/lib/" + Triplet(), std::string("lib64"),
+                                    std::string("usr/lib64"), std::string("lib"), std::string("usr/lib")}) {
       if (!sysroot.empty()) directories_.push_back(sysroot / part);
     }
   }
 
   void Send(const fs::path& path, bool is_library) {
     const auto file = FileSource::Open(path);
-    if (!file) throw Error("cannot read " + path.string(), "check its permissions", ExitStatus::kAppNotStarted);
-    Say(fmt::format("Uploading {} ({:.1f} MB), which {} lacks", path.string(), static_cast<double>(file->size()) / 1e6, agent_.target().Label()));
-    agent_.link().SendControl(UploadRequest{path.filename(), is_library, file->size()});
+    if (!file)
+      throw Error("cannot read " + path.string(), "check its permissions", ExitStatus::kAppNotStarted);
+    Say(fmt::format("Uploading {} ({:.1f} MB), which {} lacks", path.string(),
+                    static_cast<double>(file->size()) / 1e6, agent_.target().Label()));
+    agent_.link().SendControl(
+        UploadRequest{path.filename(), is_library ? UploadKind::kLibrary : UploadKind::kApp, file->size()});
     Progress progress;
-    SendFile(agent_.link(), *file, [&](uint64_t sent) { progress.Show("Uploading " + path.filename().string(), sent, file->size()); });
+    SendFile(agent_.link(), *file, [&](uint64_t sent) {
+      progress.Show("Uploading " + path.filename().string(), sent, file->size());
+    });
     const Problem problem = agent_.Await<Outcome>().problem;
     if (problem) throw Error(problem.what, problem.remedy);
     store_.Keep(IdentityOf(*file), {file, fs::absolute(path), false, {}});
@@ -75,7 +84,8 @@ class Uploader {
     directories.insert(directories.end(), {"/usr/" + Triplet() + "/lib", "/usr/lib/" + Triplet()});
     for (const fs::path& directory : directories) {
       const auto file = FileSource::Open(directory / name);
-      if (file && ArchitectureName(ReadElfLayout(*file).machine) == agent_.deployment().architecture) return directory / name;
+      if (file && ArchitectureName(ReadElfLayout(*file).machine) == agent_.deployment().architecture)
+        return directory / name;
     }
     return {};
   }
@@ -88,17 +98,47 @@ class Uploader {
 };
 
 void CheckRunnable(const fs::path& path, const FileSource& file, const Agent& agent) {
-  const std::string start = fmt::format("{} was not found on {}, and the host's {}", path.filename().string(), agent.target().Label(), path.string());
+  const std::string start = fmt::format("{} was not found on {}, and the host's {}", path.filename().string(),
+                                        agent.target().Label(), path.string());
   const uint16_t machine = ReadElfLayout(file).machine;
   const std::string& architecture = agent.deployment().architecture;
   if (machine != EM_NONE && ArchitectureName(machine) != architecture) {
-    throw Error(fmt::format("{} has the wrong architecture: it is built for {}, and the target is {}", start, ArchitectureName(machine), architecture),
-                fmt::format("build it for {}, or give the path of a program on the target", architecture), ExitStatus::kAppNotStarted);
+    throw Error(fmt::format("{} has the wrong architecture: it is built for {}, and the target is {}", start,
+                            ArchitectureName(machine), architecture),
+                fmt::format("build it for {}, or give the path of a program on the target", architecture),
+                ExitStatus::kAppNotStarted);
   }
-  if (access(path.c_str(), X_OK) != 0) throw Error(start + " is not executable", "run 'chmod +x' on it", ExitStatus::kAppNotStarted);
+  if (access(path.c_str(), X_OK) != 0)
+    throw Error(start + " is not executable", "run 'chmod +x' on it", ExitStatus::kAppNotStarted);
 }
 
 }  // namespace
+
+std::string PlaceTracers(Agent& agent) {
+  const fs::path here = LibexecDirectory() / agent.deployment().architecture;
+  const auto files_in = [](const fs::path& directory) {
+    return std::vector<std::string>{directory / kTracerFile, directory / kPreloadFile,
+                                    directory / kProbeFile};
+  };
+  if (!std::ranges::all_of(files_in(here),
+                           [](const std::string& path) { return access(path.c_str(), R_OK) == 0; }))
+    return {};
+  if (!agent.target().IsRemote()) return here;
+  const std::string hash = HashOfFiles(files_in(here));
+  std::string there = agent.deployment().directory + "/tracers-" + hash;
+  if (agent.Ask<AppInfo>(HashRequest{files_in(there)}).identity == hash) return there;
+  for (const std::string& path : files_in(here)) {
+    const auto file = FileSource::Open(path);
+    if (!file) return {};
+    agent.link().SendControl(UploadRequest{BaseName(path), UploadKind::kTracer, file->size(), there});
+    SendFile(agent.link(), *file);
+    if (const Problem problem = agent.Await<Outcome>().problem) {
+      Warn("OpenCL and Level Zero are not traced: " + problem.what + "; " + problem.remedy + ".");
+      return {};
+    }
+  }
+  return there;
+}
 
 AppSpec PlaceApp(Agent& agent, AppSpec app, ImageStore& store) {
   const fs::path path = FindOnHost(app.argv[0]);
@@ -107,9 +147,11 @@ AppSpec PlaceApp(Agent& agent, AppSpec app, ImageStore& store) {
   const auto there = agent.Ask<AppInfo>(InspectRequest{app});
   if (!there.path.empty()) {
     // Nobody expects the host's own /usr/bin/ls to run.
-    const bool is_system_command = !Contains(app.argv[0], "/") && (path.string().starts_with("/usr/") || path.string().starts_with("/bin/"));
+    const bool is_system_command = !Contains(app.argv[0], "/") &&
+                                   (path.string().starts_with("/usr/") || path.string().starts_with("/bin/"));
     if (!is_system_command && there.identity != IdentityOf(*file)) {
-      Say(fmt::format("Running the target's {}, which differs from the host's {}", there.path, path.string()));
+      Say(fmt::format("Running the target's {}, which differs from the host's {}", there.path,
+                      path.string()));
     }
     return app;
   }

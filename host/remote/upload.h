@@ -10,4 +10,7 @@ namespace xprof {
 // Returns the app as the agent should start it. Uploaded files are kept in `store` for their symbols.
 AppSpec PlaceApp(Agent& agent, AppSpec app, ImageStore& store);
 
+// The directory on the target that holds its tracers; empty when there are none.
+std::string PlaceTracers(Agent& agent);
+
 }  // namespace xprof

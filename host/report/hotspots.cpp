@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "host/report/columns.h"
+#include "host/report/computing_tasks.h"
 
 namespace xprof {
 namespace {
@@ -24,6 +25,8 @@ std::vector<const Dimension*> Grouping(const ReportOptions& options) {
 void WriteHotspots(const Profile& profile, const ReportOptions& options, Output& out) {
   if (!options.source_function.empty()) return WriteSourceView(profile, options, out);
   const std::vector<const Dimension*> grouping = Grouping(options);
+  if (std::ranges::count(grouping, "computing-task", &Dimension::name) > 0)
+    return Present(ComputingTaskTable(profile, options.query, grouping), options, out);
   const std::vector<const Dimension*> details = FunctionDetails(grouping);
   const Groups groups = GroupSamples(profile, options.query, grouping);
   Table table;

@@ -4,6 +4,7 @@
 #include "host/base/escape.h"
 #include "host/profile/diagnosis.h"
 #include "host/report/columns.h"
+#include "host/report/computing_tasks.h"
 #include "host/report/outline.h"
 
 namespace xprof {
@@ -24,7 +25,7 @@ void AddTotals(const Profile& profile, Outline& outline) {
   }
   outline.Add(1, "Total Thread Count", Cell::Count(profile.ThreadCount()));
   outline.Add(1, "Paused Time", Cell::Time(0));
-  outline.Add(1, "Sample Count", Cell::Count(profile.samples.size()));
+  outline.Add(1, "Sample Count", Cell::Count(profile.SampledCount()));
   if (cpu != nullptr) outline.Add(1, "Sampling Interval", Cell::Time(cpu->period));
   outline.Add(1, "Lost Samples", Cell::Count(profile.LostSampleCount()));
   outline.Add(1, "Incomplete Stacks", Cell::Count(profile.IncompleteStackCount()));
@@ -91,6 +92,7 @@ void WriteSummary(const Profile& profile, const ReportOptions& options, Output& 
     if (!is_warning || options.summary_has_warnings)
       outline.AddAdvice(is_warning ? "Warning" : "Note", finding.text);
   }
+  AddDeviceSummary(profile, options.query, outline);
   AddTopHotspots(profile, options, outline);
   AddPlatform(profile, outline);
   outline.Write(options.style, out);

@@ -19,7 +19,8 @@ struct SymbolsHeader {
   std::string architecture;
   std::string problem;
   uint64_t record_count = 0;
-  XPROF_FIELDS(identity, architecture, problem, record_count)
+  bool is_kernel_code = false;
+  XPROF_FIELDS(identity, architecture, problem, record_count, is_kernel_code)
 };
 
 uint64_t RecordCount(const ImageSymbols& image) {
@@ -64,7 +65,8 @@ void WriteSymbols(const fs::path& path, const SymbolsByIdentity& symbols) {
     }
   };
   for (const auto& [identity, image] : symbols) {
-    AppendRecord(payload, SymbolsHeader{identity, image.architecture, image.problem, RecordCount(image)});
+    AppendRecord(payload, SymbolsHeader{identity, image.architecture, image.problem, RecordCount(image),
+                                        image.is_kernel_code});
     write_all(image.files);
     write_all(image.functions);
     write_all(image.locations);
@@ -98,6 +100,7 @@ SymbolsByIdentity ReadSymbols(const fs::path& path, bool& is_damaged) {
       if (SymbolsHeader header; view.As(header)) {
         close_image();
         image = {header.identity, header.architecture, header.problem};
+        image.is_kernel_code = header.is_kernel_code;
         expected = header.record_count;
       }
       has_end |= view.type == EndRecord::kType;

@@ -71,6 +71,7 @@ struct ImageSymbols {
   std::vector<FunctionSymbol> functions;
   std::vector<CodeLocation> locations;  // By offset.
   std::vector<CodeBlock> code;
+  bool is_kernel_code = false;  // Of OpenCL kernels.
 };
 
 using SymbolsByIdentity = std::map<std::string, ImageSymbols>;

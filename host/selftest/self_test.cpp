@@ -7,8 +7,11 @@
 
 #include "host/base/escape.h"
 #include "host/profile/open_profile.h"
+#include "host/remote/upload.h"
+#include "host/selftest/device_checks.h"
 #include "host/selftest/profile_checks.h"
 #include "host/selftest/target_checks.h"
+#include "target/protocol/trace.h"
 
 namespace xprof {
 namespace {
@@ -27,7 +30,7 @@ class SelfTest {
   bool Run() {
     try {
       RunStages();
-      return true;
+      return TestDevices();
     } catch (const Error& error) {
       sink_(kStages[next_++], {Verdict::kFail, error.what(), error.remedy()});
     } catch (const StageFailed&) {  // Already reported.
@@ -60,19 +63,45 @@ class SelfTest {
     Conclude(CheckReports(*profile_, result_, store_));
   }
 
+  bool TestDevices() {
+    bool has_failed = false;
+    try {
+      const TemporaryDirectory temporary({fs::path(Environment("TMPDIR")), "/tmp", options_.result_parent});
+      CollectionPlan plan = options_.plan;
+      plan.request.tracer_dir = PlaceTracers(agent_.emplace(options_.target));
+      if (plan.request.tracer_dir.empty())
+        throw Error("there are no tracers for this target",
+                    "run install/packages build, and build xprof again");
+      plan.request.trace_flags |= kTraceCommands;
+      plan.request.app.argv = {plan.request.tracer_dir + "/" + kProbeFile, "self-test"};
+      Record(plan, temporary.path());
+      CheckDevices(*profile_, [&](std::string_view stage, const StageResult& result) {
+        has_failed |= result.verdict == Verdict::kFail;
+        sink_(stage, result);
+      });
+    } catch (const Error& error) {
+      sink_("tracers", {Verdict::kWarn, error.what(), error.remedy()});  // CPU profiles need none.
+    }
+    return !has_failed;
+  }
+
+  void Record(CollectionPlan& plan, const fs::path& parent) {
+    plan.request.app.is_silent = true;
+    result_ = ResultDir::Create(parent / kDefaultResultPattern, "hs", {"hotspots", options_.target.name});
+    Collect(*agent_, plan, result_.StreamPath(0), store_);
+    profile_.emplace(ResolveProfile(result_, store_));
+  }
+
   // A fast machine may finish a short listing between two samples, so the work grows until there are enough.
   void ProfileLs(const fs::path& parent) {
     constexpr size_t kEnoughSamples = 10;
     CollectionPlan plan = options_.plan;
-    plan.request.app.is_silent = true;
     for (const size_t repeats : {1, 20, 400}) {
       plan.request.app.argv = {"ls", "-l"};
       for (size_t count = 0; count < repeats; ++count)
         plan.request.app.argv.insert(plan.request.app.argv.end(), {"/bin/", "/dev/"});
       if (profile_) agent_.emplace(options_.target);
-      result_ = ResultDir::Create(parent / kDefaultResultPattern, "hs", {"hotspots", options_.target.name});
-      Collect(*agent_, plan, result_.StreamPath(0), store_);
-      profile_.emplace(ResolveProfile(result_, store_));
+      Record(plan, parent);
       if (!profile_->IsComplete() ||
           std::ranges::count(profile_->samples, StackEnd::kKernelOnly, &Sample::end) + kEnoughSamples <=
               profile_->samples.size())

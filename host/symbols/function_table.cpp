@@ -46,6 +46,12 @@ void FunctionTable::ReadSymbols(const ElfFile& file, uint32_t type) {
   }
 }
 
+bool FunctionTable::HasNameStartingWith(std::string_view prefix) const {
+  return std::ranges::any_of(symbols_, [&](const Symbol& symbol) {
+    return std::strncmp(symbol.name, prefix.data(), prefix.size()) == 0;
+  });
+}
+
 FunctionExtent FunctionTable::Find(uint64_t address) {
   constexpr int kMaxNesting = 8;  // An entry point inside a function hides the function from the search.
   const auto after = std::ranges::upper_bound(symbols_, address, {}, &Symbol::start);

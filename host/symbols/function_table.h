@@ -24,6 +24,7 @@ class FunctionTable {
 
   // Never gives a neighbour's name.
   FunctionExtent Find(uint64_t address);
+  bool HasNameStartingWith(std::string_view prefix) const;
 
  private:
   struct Symbol {

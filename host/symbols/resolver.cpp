@@ -11,6 +11,7 @@
 #include "host/symbols/function_table.h"
 #include "host/symbols/kernel_symbols.h"
 #include "host/symbols/names.h"
+#include "host/symbols/opencl_kernels.h"
 #include "host/symbols/source_files.h"
 
 namespace xprof {
@@ -147,6 +148,8 @@ void ResolveElf(const ImageRecord& image, const FoundImage& found, const WantedO
   struct stat status {};
   if (!found.is_copy) fstat(found.file->fd(), &status);
   for (const uint32_t file : shown_files) LoadSource(symbols.files[file], search.sources, status.st_mtime);
+  symbols.is_kernel_code = functions.HasNameStartingWith("_pocl_kernel_");
+  UnwrapKernels(image, symbols);
 }
 
 }  // namespace

@@ -1,1 +1,1 @@
-xprof_library(agent xprof_drivers)
+xprof_library(agent xprof_trace)

@@ -70,9 +70,21 @@ AppCommand ResolveCommand(const AppSpec& app, const Scratch& scratch) {
     return command;
   }
   command.path = command.argv[0] = scratch.AppPath(command.argv[0]);
-  const std::string own = Lookup(command.environment, "LD_LIBRARY_PATH", "");
-  Assign(command.environment, "LD_LIBRARY_PATH=" + (own.empty() ? "" : own + ":") + scratch.LibraryDir());
+  AppendToVariable(command, "LD_LIBRARY_PATH", scratch.LibraryDir());
   return command;
+}
+
+std::string VariableOf(const AppCommand& command, const std::string& name) {
+  return Lookup(command.environment, name, "");
+}
+
+void SetVariable(AppCommand& command, const std::string& name, const std::string& value) {
+  Assign(command.environment, name + "=" + value);
+}
+
+void AppendToVariable(AppCommand& command, const std::string& name, const std::string& item) {
+  const std::string own = VariableOf(command, name);
+  SetVariable(command, name, own.empty() ? item : own + ":" + item);
 }
 
 std::vector<char*> ExecArray(const std::vector<std::string>& strings) {

@@ -18,6 +18,11 @@ struct AppCommand {
 
 AppCommand ResolveCommand(const AppSpec& app, const Scratch& scratch);
 
+std::string VariableOf(const AppCommand& command, const std::string& name);
+void SetVariable(AppCommand& command, const std::string& name, const std::string& value);
+// To a list with colons.
+void AppendToVariable(AppCommand& command, const std::string& name, const std::string& item);
+
 // A null-terminated array for exec, which points into `strings`.
 std::vector<char*> ExecArray(const std::vector<std::string>& strings);
 

@@ -43,7 +43,9 @@ Run::Run(const RunContext& context, StartRequest request, AppCommand command)
 Outcome Run::Execute() {
   if (command_.path.empty()) return {ExplainMissingApp(command_), true};
   if (const Problem problem = CheckArchitecture(command_)) return {problem, true};
+  if (const Problem problem = PrepareTracing()) return {problem, false};
   if (const Problem problem = Launch()) return {problem, false};
+  if (tracing_) tracing_->Start();
   const CpuTime cpu_before = ChildrenCpuTime();
   driver_->Start();
   app_->LetGo();
@@ -51,6 +53,7 @@ Outcome Run::Execute() {
   const ClockRecord end = ReadClocks();
   context_.tree.KillAndReap();
   driver_->Finish();
+  if (tracing_) tracing_->Finish();
   context_.recorder.Checkpoint(end, driver_->Totals());
   if (!ran_to_end) return {{"the agent was killed", ""}, false};
   const ExitRecord exit = DescribeExit(app_status_, cpu_before);
@@ -60,6 +63,28 @@ Outcome Run::Execute() {
   // A loader exits with 127 for a missing library, and with 1 for a missing version.
   if (!failure && (exit.code == 127 || exit.code == 1)) failure = AskLoader(command_).problem;
   return {failure, static_cast<bool>(failure)};
+}
+
+Problem Run::PrepareTracing() {
+  if (request_.tracer_dir.empty()) return {};
+  tracing_ = std::make_unique<TraceServer>(request_.tracer_dir, request_.trace_flags, context_.recorder);
+  const std::string tracer = request_.tracer_dir + "/" + kTracerFile;
+  SetVariable(command_, kTraceVariable, tracing_->Address());
+  AppendToVariable(command_, "OPENCL_LAYERS", tracer);
+  if ((request_.trace_flags & kTraceCommands) == 0) return {};
+  // A library that is preloaded and does not fit the target would stop the app from starting.
+  const AppCommand probe{request_.tracer_dir + "/" + kProbeFile, {kProbeFile}, command_.environment, ""};
+  const std::string complaint = request_.tracer_dir.find_first_of(": ") != std::string::npos
+                                    ? "their path has a space or a colon"
+                                    : AskLoader(probe).problem.what;
+  if (!complaint.empty())
+    return {"the tracers cannot be loaded on this target: " + complaint,
+            "build xprof with the target's own toolchain, in a plain path"};
+  if (VariableOf(command_, "LD_PRELOAD").empty())
+    AppendToVariable(command_, "ASAN_OPTIONS", "verify_asan_link_order=0");
+  AppendToVariable(command_, "LD_PRELOAD", request_.tracer_dir + "/" + kPreloadFile);
+  SetVariable(command_, "ZE_ENABLE_TRACING_LAYER", "1");
+  return {};
 }
 
 Problem Run::Launch() {

@@ -8,6 +8,7 @@
 #include "target/agent/process_tree.h"
 #include "target/agent/stdio_relay.h"
 #include "target/record/recorder.h"
+#include "target/trace/trace_server.h"
 
 namespace xprof {
 
@@ -27,6 +28,7 @@ class Run {
   Outcome Execute();
 
  private:
+  Problem PrepareTracing();
   Problem Launch();
   bool Supervise();
   bool ReapChildren();
@@ -36,7 +38,8 @@ class Run {
 
   RunContext context_;
   const StartRequest request_;
-  const AppCommand command_;
+  AppCommand command_;
+  std::unique_ptr<TraceServer> tracing_;
   std::unique_ptr<Driver> driver_;
   std::unique_ptr<AppProcess> app_;
   int app_status_ = 0;

@@ -27,8 +27,9 @@ std::string Scratch::AppPath(const std::string& name) const { return path_ + "/b
 
 Problem Scratch::Receive(const UploadRequest& upload, Link& link) const {
   const std::string path =
-      upload.is_library ? LibraryDir() + "/" + BaseName(upload.name) : AppPath(upload.name);
-  for (const std::string& directory : {path_, path_ + "/bin", LibraryDir()}) mkdir(directory.c_str(), 0700);
+      upload.kind == UploadKind::kApp ? AppPath(upload.name) : LibraryDir() + "/" + BaseName(upload.name);
+  for (const std::string& directory : {path_, path_ + "/bin", LibraryDir(), upload.tracer_dir})
+    mkdir(directory.c_str(), 0700);
   const UniqueFd file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0700));
   int error = file ? 0 : errno;
   uint64_t received = 0;
@@ -36,6 +37,9 @@ Problem Scratch::Receive(const UploadRequest& upload, Link& link) const {
     if (error == 0 && !WriteAll(file.get(), part)) error = errno;
   }
   if (error == 0 && received != upload.size) error = EIO;
+  const bool stays = error == 0 && upload.kind == UploadKind::kTracer;
+  if (stays && rename(path.c_str(), (upload.tracer_dir + "/" + BaseName(upload.name)).c_str()) != 0)
+    error = errno;
   return error == 0 ? Problem() : CannotStore(path, error);
 }
 

@@ -90,6 +90,8 @@ void ServeHost(Link& link, bool is_remote, const InheritedState& inherited, Proc
     InspectRequest inspect;
     UploadRequest upload;
     StartRequest start;
+    HashRequest hash;
+    if (DecodeRecord(message, hash)) link.SendControl(AppInfo{"", HashOfFiles(hash.paths), ""});
     if (DecodeRecord(message, probe)) link.SendControl(ProbeTarget(scratch));
     if (DecodeRecord(message, inspect)) link.SendControl(Inspect(inspect.app, scratch));
     if (DecodeRecord(message, upload)) link.SendControl(Outcome{scratch.Receive(upload, link), false});

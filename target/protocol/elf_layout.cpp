@@ -158,6 +158,16 @@ std::string ArchitectureName(uint16_t machine) {
   }
 }
 
+std::string HashOfFiles(const std::vector<std::string>& paths) {
+  std::string hashes;
+  for (const std::string& path : paths) {
+    const auto file = FileSource::Open(path);
+    if (!file) return {};
+    hashes += ContentHash(*file);
+  }
+  return ContentHash(MemorySource(hashes));
+}
+
 std::string IdentityOf(const ByteSource& file) {
   const std::string build_id = ReadElfLayout(file).build_id;
   return build_id.empty() ? "h" + ContentHash(file) : build_id;

@@ -45,5 +45,7 @@ std::string ArchitectureName(uint16_t machine);
 // Names one build of a binary: its build id, else "h" and a hash of its bytes.
 std::string IdentityOf(const ByteSource& file);
 std::string ContentHash(const ByteSource& file);
+// Empty if any cannot be read.
+std::string HashOfFiles(const std::vector<std::string>& paths);
 
 }  // namespace xprof

@@ -80,13 +80,23 @@ struct AppInfo {
   XPROF_FIELDS(path, identity, missing_library)
 };
 
+enum class UploadKind : uint8_t { kApp, kLibrary, kTracer };
+
 // The file's bytes follow on the file channel.
 struct UploadRequest {
   static constexpr uint32_t kType = 5;
   std::string name;
-  bool is_library = false;
+  UploadKind kind = UploadKind::kApp;
   uint64_t size = 0;
-  XPROF_FIELDS(name, is_library, size)
+  std::string tracer_dir;  // For kTracer, which stays in the cache.
+  XPROF_FIELDS(name, kind, size, tracer_dir)
+};
+
+// Answered by an AppInfo, whose identity is the hash of the files' hashes.
+struct HashRequest {
+  static constexpr uint32_t kType = 12;
+  std::vector<std::string> paths;
+  XPROF_FIELDS(paths)
 };
 
 struct StartRequest {
@@ -95,7 +105,9 @@ struct StartRequest {
   DriverChoice driver = DriverChoice::kAuto;
   uint64_t interval_ns = 0;  // Zero lets the driver choose.
   bool stacks = true;
-  XPROF_FIELDS(app, driver, interval_ns, stacks)
+  uint32_t trace_flags = 0;
+  std::string tracer_dir;  // Empty when there are no tracers for the target.
+  XPROF_FIELDS(app, driver, interval_ns, stacks, trace_flags, tracer_dir)
 };
 
 // Answers an upload at once, and a start when the run is over.

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/syscall.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -24,6 +25,18 @@ Pipe::Pipe() {
   if (pipe2(ends, O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
   read_end.Reset(ends[0]);
   write_end.Reset(ends[1]);
+}
+
+UniqueFd AnonymousFile() {
+#ifdef SYS_memfd_create
+  UniqueFd memory(static_cast<int>(syscall(SYS_memfd_create, "xprof", /*MFD_CLOEXEC*/ 1)));
+  if (memory) return memory;
+#endif
+  for (std::string path : {"/dev/shm/xprof-XXXXXX", "/tmp/xprof-XXXXXX"}) {
+    UniqueFd file(mkostemp(&path[0], O_CLOEXEC));
+    if (file && unlink(path.c_str()) == 0) return file;
+  }
+  return {};
 }
 
 uint64_t NowNs(clockid_t clock) {

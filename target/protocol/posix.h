@@ -44,6 +44,9 @@ struct Pipe {
   UniqueFd write_end;
 };
 
+// A file with no name, in memory if the kernel can. Invalid on failure.
+UniqueFd AnonymousFile();
+
 uint64_t NowNs(clockid_t clock = CLOCK_MONOTONIC);
 timespec ToTimespec(uint64_t ns);
 

@@ -16,8 +16,9 @@ enum class ImageKind : uint8_t {
   kVdso = 1,       // Likewise.
   kKernel = 2,     // Frames hold run-time addresses.
   kAnonymous = 3,  // Generated code that nothing describes; run-time addresses.
-  kJit = 4,        // Generated code that its runtime described; offsets from its start.
+  kJit = 4,        // An ELF object that a runtime generated; frames hold file offsets.
   kUnmapped = 5,   // Addresses outside every known mapping.
+  kNamed = 6,      // No code: it stands for one device task or API call, and its path is the module to show.
 };
 
 // Why a stack has no further frame.
@@ -88,7 +89,7 @@ struct MetricRecord {
   uint32_t id = 0;
   std::string name;
   Unit unit = Unit::kNanoseconds;
-  uint64_t period = 0;
+  uint64_t period = 0;  // Zero when every occurrence is recorded.
   XPROF_FIELDS(id, name, unit, period)
 };
 
@@ -132,7 +133,8 @@ struct ImageRecord {
   uint64_t size = 0;
   uint64_t load_ns = 0;
   uint64_t unload_ns = 0;
-  XPROF_FIELDS(id, kind, path, identity, size, load_ns, unload_ns)
+  std::string function;  // For kNamed.
+  XPROF_FIELDS(id, kind, path, identity, size, load_ns, unload_ns, function)
 };
 
 struct FrameRecord {
@@ -178,7 +180,8 @@ struct SampleRecord {
   StackEnd end = StackEnd::kComplete;
   uint32_t labels = 0;
   uint64_t duration_ns = 0;
-  XPROF_FIELDS(time_step_ns, stack, thread, cpu, metric, weight, end, labels, duration_ns)
+  uint64_t delay_ns = 0;  // For device work: since the call that asked for it.
+  XPROF_FIELDS(time_step_ns, stack, thread, cpu, metric, weight, end, labels, duration_ns, delay_ns)
 };
 
 // The count since the start of the stream.
@@ -204,6 +207,15 @@ struct ExitRecord {
   uint64_t user_ns = 0;  // Of the app and all its descendants.
   uint64_t system_ns = 0;
   XPROF_FIELDS(code, signal, signal_name, user_ns, system_ns)
+};
+
+// The text of a program that was compiled during the run. A later record of the same name replaces it.
+struct SourceRecord {
+  static constexpr uint32_t kType = 16;
+  std::string name;  // What the line tables call it.
+  std::string path;  // A file on the target with the same text, if one is known.
+  std::string text;
+  XPROF_FIELDS(name, path, text)
 };
 
 // A stream without it is incomplete.

@@ -7,13 +7,11 @@ namespace {
 
 bool EndsAfter(uint64_t address, const CodeRegion& region) { return address < region.end; }
 
-}  // namespace
-
-void AddressSpace::Map(const CodeRegion& region) {
+void Overlay(std::vector<CodeRegion>& regions, const CodeRegion& region) {
   if (region.end <= region.start) return;
-  const auto first = std::upper_bound(regions_.begin(), regions_.end(), region.start, EndsAfter);
+  const auto first = std::upper_bound(regions.begin(), regions.end(), region.start, EndsAfter);
   auto last = first;
-  while (last != regions_.end() && last->start < region.end) ++last;
+  while (last != regions.end() && last->start < region.end) ++last;
 
   std::vector<CodeRegion> pieces;
   if (first != last && first->start < region.start) {
@@ -27,12 +25,30 @@ void AddressSpace::Map(const CodeRegion& region) {
     tail.start = region.end;
     pieces.push_back(tail);
   }
-  regions_.insert(regions_.erase(first, last), pieces.begin(), pieces.end());
+  regions.insert(regions.erase(first, last), pieces.begin(), pieces.end());
 }
 
-const CodeRegion* AddressSpace::Find(uint64_t address) const {
-  const auto found = std::upper_bound(regions_.begin(), regions_.end(), address, EndsAfter);
-  return found != regions_.end() && found->Contains(address) ? &*found : nullptr;
+const CodeRegion* Search(const std::vector<CodeRegion>& regions, uint64_t address) {
+  const auto found = std::upper_bound(regions.begin(), regions.end(), address, EndsAfter);
+  return found != regions.end() && found->Contains(address) ? &*found : nullptr;
+}
+
+}  // namespace
+
+void AddressSpace::Map(const CodeRegion& region) { Overlay(regions_, region); }
+
+void AddressSpace::MapGenerated(const CodeRegion& region) { Overlay(generated_, region); }
+
+bool AddressSpace::Find(uint64_t address, CodeRegion& region) const {
+  const CodeRegion* mapped = Search(regions_, address);
+  const bool may_be_generated = !generated_.empty() && (mapped == nullptr || mapped->is_anonymous);
+  const CodeRegion* described = may_be_generated ? Search(generated_, address) : nullptr;
+  if (mapped == nullptr && described == nullptr) return false;
+  region = described != nullptr ? *described : *mapped;
+  // The caller may take the region for its neighbours too, and those may be described.
+  if (may_be_generated && described == nullptr)
+    region = {address, address + 1, region.OffsetOf(address), region.image, nullptr, true};
+  return true;
 }
 
 }  // namespace xprof

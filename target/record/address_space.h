@@ -11,10 +11,15 @@ class AddressSpace {
  public:
   // Replaces whatever it overlaps, as mmap does.
   void Map(const CodeRegion& region);
-  const CodeRegion* Find(uint64_t address) const;
+  // Code that a runtime has described. It shows through anonymous mappings, which change their rights often.
+  void MapGenerated(const CodeRegion& region);
+  void ForgetMappings() { regions_.clear(); }
+  bool Find(uint64_t address, CodeRegion& region) const;
 
  private:
-  std::vector<CodeRegion> regions_;  // Sorted and disjoint.
+  // Both sorted and disjoint.
+  std::vector<CodeRegion> regions_;
+  std::vector<CodeRegion> generated_;
 };
 
 }  // namespace xprof

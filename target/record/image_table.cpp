@@ -27,6 +27,7 @@ CodeRegion ImageTable::RegionFor(uint64_t time_ns, TaskId task, const Mapping& m
   } else if (IsAnonymous(mapping.path)) {
     region.image = Intern(ImageKind::kAnonymous, "[Dynamic code]", nullptr, time_ns);
     region.start_offset = mapping.start;
+    region.is_anonymous = true;
   } else {
     const std::string deleted = " (deleted)";
     Mapping named = mapping;
@@ -51,6 +52,13 @@ void ImageTable::Announce(uint32_t id, StreamWriter& writer) {
   }
   image.announced_epoch = writer.epoch();
   writer.Write(image.record);
+}
+
+uint32_t ImageTable::InternNamed(const std::string& module, const std::string& function) {
+  const uint32_t id = Intern(ImageKind::kNamed, module + '\0' + function, nullptr, 0);
+  images_[id].record.path = module;
+  images_[id].record.function = function;
+  return id;
 }
 
 uint32_t ImageTable::Intern(ImageKind kind, const std::string& path, std::shared_ptr<const ByteSource> bytes,

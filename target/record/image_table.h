@@ -47,10 +47,11 @@ class ImageTable {
   void Announce(uint32_t id, StreamWriter& writer);
   const Image* Find(uint32_t id) const { return id < images_.size() ? &images_[id] : nullptr; }
 
- private:
   uint32_t Intern(ImageKind kind, const std::string& path, std::shared_ptr<const ByteSource> bytes,
                   uint64_t time_ns);
+  uint32_t InternNamed(const std::string& module, const std::string& function);
 
+ private:
   Architecture architecture_;
   ImageFiles& files_;
   std::deque<Image> images_;

@@ -8,9 +8,7 @@ class ProcessCode final : public CodeMap {
   ProcessCode(const AddressSpace& space, ImageTable& images) : space_(space), images_(images) {}
 
   bool Find(uint64_t address, CodeRegion& region) override {
-    const CodeRegion* found = space_.Find(address);
-    if (found == nullptr) return false;
-    region = *found;
+    if (!space_.Find(address, region)) return false;
     region.module = images_.ModuleOf(region.image);
     return true;
   }
@@ -23,12 +21,12 @@ class ProcessCode final : public CodeMap {
 // Stops at the first address outside code, which is where a frame-pointer chain has gone astray.
 void AppendChain(const std::vector<uint64_t>& chain, const AddressSpace& space, std::vector<Frame>& frames) {
   for (size_t i = 0; i < chain.size(); ++i) {
-    const CodeRegion* region = space.Find(chain[i] - (i > 0 ? 1 : 0));
-    if (region == nullptr) {
+    CodeRegion region;
+    if (!space.Find(chain[i] - (i > 0 ? 1 : 0), region)) {
       if (i == 0) frames.push_back({chain[i], kUnmappedImage, false});
       return;
     }
-    frames.push_back({region->OffsetOf(chain[i]), region->image, i > 0});
+    frames.push_back({region.OffsetOf(chain[i]), region.image, i > 0});
   }
 }
 
@@ -80,11 +78,13 @@ std::shared_ptr<const ByteSource> Recorder::ImageBytes(uint32_t id) {
 
 void Recorder::OnFork(uint64_t time_ns, TaskId parent, TaskId child) {
   const Lock lock(mutex_);
+  MapGeneratedCode(time_ns);
   tasks_.Fork(time_ns, parent, child);
 }
 
 void Recorder::OnExec(uint64_t time_ns, uint32_t pid, const std::string& name, bool is_certain) {
   const Lock lock(mutex_);
+  MapGeneratedCode(time_ns);
   tasks_.Exec(time_ns, pid, name, !is_certain);
 }
 
@@ -105,23 +105,16 @@ void Recorder::OnMapping(uint64_t time_ns, TaskId task, const Mapping& mapping) 
 
 void Recorder::OnAllMappings(uint64_t time_ns, TaskId task, const std::vector<Mapping>& mappings) {
   const Lock lock(mutex_);
-  AddressSpace space;
+  AddressSpace& space = tasks_.Get(time_ns, task).process->space;
+  space.ForgetMappings();
   for (const Mapping& mapping : mappings) space.Map(images_.RegionFor(time_ns, task, mapping));
-  tasks_.Get(time_ns, task).process->space = std::move(space);
 }
 
 StackEnd Recorder::OnSample(const RawSample& sample) {
   const Lock lock(mutex_);
   const size_t backlog = output_.BacklogBytes();
-  if (backlog >= limits_.drop_backlog_bytes) {
-    ++losses_[static_cast<size_t>(LossKind::kLinkSlow)];
-    return StackEnd::kCutByPressure;
-  }
-  if (stacks_.size() >= limits_.epoch_entries || writer_.epoch_bytes() >= limits_.epoch_bytes) {
-    writer_.StartEpoch();
-    stacks_.Clear();
-    WriteDeclarations();
-  }
+  if (!MakeRoomForSample(backlog)) return StackEnd::kCutByPressure;
+  MapGeneratedCode(sample.time_ns);
   const Thread& thread = tasks_.Get(sample.time_ns, sample.task);
   StackEnd end = CollectFrames(sample, thread.process->space);
   if (backlog >= limits_.cut_backlog_bytes && frames_.size() > 1) {
@@ -144,6 +137,72 @@ void Recorder::OnNote(Severity severity, const std::string& text) {
   if (notes_.insert(text).second) writer_.Write(NoteRecord{severity, text});
 }
 
+void Recorder::AddMetric(const MetricRecord& metric) {
+  const Lock lock(mutex_);
+  metrics_.push_back(metric);
+  writer_.Write(metric);
+}
+
+void Recorder::AddSource(const SourceRecord& source) {
+  const Lock lock(mutex_);
+  writer_.Write(source);
+}
+
+void Recorder::AddGeneratedObject(uint64_t time_ns, uint32_t pid, std::shared_ptr<const ByteSource> object) {
+  const Lock lock(mutex_);
+  const ElfLayout layout = ReadElfLayout(*object);
+  const uint32_t image = images_.Intern(ImageKind::kJit, "[Dynamic code]", std::move(object), time_ns);
+  for (const Elf64_Phdr& code : layout.segments) {
+    generated_.push_back({time_ns, pid, {code.p_vaddr, code.p_vaddr + code.p_filesz, code.p_offset, image}});
+  }
+}
+
+AddressSpace Recorder::SpaceOf(TaskId task, const std::vector<Mapping>& mappings) {
+  const Lock lock(mutex_);
+  AddressSpace space;
+  for (const Mapping& mapping : mappings) space.Map(images_.RegionFor(0, task, mapping));
+  return space;
+}
+
+Frame Recorder::NamedFrame(const std::string& module, const std::string& function) {
+  const Lock lock(mutex_);
+  return {0, images_.InternNamed(module, function), false};
+}
+
+void Recorder::AddTraced(uint64_t time_ns, TaskId task, TracedSite& site, SampleRecord sample) {
+  const Lock lock(mutex_);
+  if (!MakeRoomForSample(output_.BacklogBytes())) return;
+  if (std::exchange(site.epoch, writer_.epoch()) != writer_.epoch()) {
+    site.stack = stacks_.Intern(IsIncomplete(site.end) ? kSkippedStack : kRootStack, site.frames);
+    writer_.Write(site.labels);
+  }
+  sample.stack = site.stack;
+  sample.thread = tasks_.Get(time_ns, task).record.id;
+  sample.end = site.end;
+  sample.labels = site.labels.id;
+  writer_.WriteSample(time_ns, sample);
+}
+
+bool Recorder::MakeRoomForSample(size_t backlog) {
+  if (backlog >= limits_.drop_backlog_bytes) {
+    ++losses_[static_cast<size_t>(LossKind::kLinkSlow)];
+    return false;
+  }
+  if (stacks_.size() >= limits_.epoch_entries || writer_.epoch_bytes() >= limits_.epoch_bytes) {
+    writer_.StartEpoch();
+    stacks_.Clear();
+    WriteDeclarations();
+  }
+  return true;
+}
+
+void Recorder::MapGeneratedCode(uint64_t until_ns) {
+  for (; !generated_.empty() && generated_.front().time_ns <= until_ns; generated_.pop_front()) {
+    const GeneratedCode& code = generated_.front();
+    tasks_.Get(code.time_ns, {code.pid, code.pid}).process->space.MapGenerated(code.region);
+  }
+}
+
 StackEnd Recorder::CollectFrames(const RawSample& sample, const AddressSpace& space) {
   frames_.clear();
   for (const uint64_t address : sample.kernel_chain)
@@ -154,7 +213,8 @@ StackEnd Recorder::CollectFrames(const RawSample& sample, const AddressSpace& sp
     return sample.chain_end;
   }
   // Inside exec and exit the registers describe a program that is gone.
-  const bool program_is_gone = space.Find(sample.registers->pc) == nullptr && sample.memory->empty();
+  CodeRegion region;
+  const bool program_is_gone = sample.memory->empty() && !space.Find(sample.registers->pc, region);
   if (!frames_.empty() && program_is_gone) return StackEnd::kKernelOnly;
 
   ProcessCode code(space, images_);

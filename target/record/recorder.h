@@ -24,6 +24,15 @@ struct RecorderLimits {
   size_t drop_backlog_bytes = size_t{16} << 20;
 };
 
+// A stack and labels that many traced events share.
+struct TracedSite {
+  std::vector<Frame> frames;  // Innermost first.
+  StackEnd end = StackEnd::kComplete;
+  LabelsRecord labels;
+  uint32_t stack = 0;
+  uint32_t epoch = 0;  // In which `stack` holds.
+};
+
 class Recorder final : public SampleSink {
  public:
   Recorder(const UnwindTarget& target, ImageFiles& files, ChunkOutput& output,
@@ -36,6 +45,16 @@ class Recorder final : public SampleSink {
 
   // Null for the kernel, and for an image that could not be opened.
   std::shared_ptr<const ByteSource> ImageBytes(uint32_t id);
+
+  // For tracers, whose news comes apart from the driver's.
+  void AddMetric(const MetricRecord& metric);
+  void AddSource(const SourceRecord& source);
+  // The object's code is there from `time_ns` on, which is later than every such time before.
+  void AddGeneratedObject(uint64_t time_ns, uint32_t pid, std::shared_ptr<const ByteSource> object);
+  AddressSpace SpaceOf(TaskId task, const std::vector<Mapping>& mappings);
+  Frame NamedFrame(const std::string& module, const std::string& function);
+  // The sample's metric, weight and delay are the caller's to set.
+  void AddTraced(uint64_t time_ns, TaskId task, TracedSite& site, SampleRecord sample);
 
   void OnFork(uint64_t time_ns, TaskId parent, TaskId child) override;
   void OnExec(uint64_t time_ns, uint32_t pid, const std::string& name, bool is_certain) override;
@@ -50,6 +69,15 @@ class Recorder final : public SampleSink {
  private:
   using Lock = std::lock_guard<std::mutex>;
 
+  struct GeneratedCode {
+    uint64_t time_ns;
+    uint32_t pid;
+    CodeRegion region;
+  };
+
+  // False when the link is so far behind that the sample must be dropped.
+  bool MakeRoomForSample(size_t backlog);
+  void MapGeneratedCode(uint64_t until_ns);
   StackEnd CollectFrames(const RawSample& sample, const AddressSpace& space);
   void WriteDeclarations();
 
@@ -67,6 +95,7 @@ class Recorder final : public SampleSink {
   std::array<uint64_t, kLossKindCount> losses_{};
   std::set<std::string> notes_;
   std::vector<Frame> frames_;
+  std::deque<GeneratedCode> generated_;
 };
 
 }  // namespace xprof

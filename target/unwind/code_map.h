@@ -16,6 +16,7 @@ struct CodeRegion {
   uint64_t start_offset = 0;  // What frames record for `start`.
   uint32_t image = kUnmappedImage;
   UnwindModule* module = nullptr;  // Null when the code cannot be read.
+  bool is_anonymous = false;
 
   bool Contains(uint64_t address) const { return address - start < end - start; }
   uint64_t OffsetOf(uint64_t address) const { return address - start + start_offset; }

@@ -36,7 +36,7 @@ class Run:
         assert summary["Elapsed Time"] >= self.age - 1 and summary["CPU Time"] > 0.3
         assert self.xprof.stacks(status=2).share("shared_leaf") > 0.5
         wait_until(lambda: not processes_with(self.app) and not processes_with(sshd.dir / "cache"))
-        assert len(list(sshd.dir.glob("cache/xprof/agents/*"))) <= 1
+        assert len(list(sshd.dir.glob("cache/xprof/agents/run-*"))) == 0
 
 
 @pytest.fixture

@@ -159,7 +159,7 @@ def test_ssh_command_with_and_without_a_host(xprof, sshd):
 
 def test_the_agent_is_cached_privately_and_verified(xprof, sshd):
     assert reaches(xprof, sshd, "-target", "node")
-    [agent] = (sshd.dir / "cache/xprof/agents").iterdir()
+    [agent] = (sshd.dir / "cache/xprof/agents").glob("agent-*")
     assert agent.parent.stat().st_mode & 0o777 == 0o700
     genuine, stamp = agent.read_bytes(), agent.stat().st_mtime_ns
     assert reaches(xprof, sshd, "-target", "node") and agent.stat().st_mtime_ns == stamp

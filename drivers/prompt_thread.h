@@ -1,0 +1,9 @@
+#pragma once
+
+namespace xprof {
+
+// Asks the scheduler to run the calling thread as soon as it wakes, though the app keeps every CPU busy. Gets
+// what this user and kernel allow. Threads and processes started afterwards inherit it.
+void MakeThreadPrompt();
+
+}  // namespace xprof

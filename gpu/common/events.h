@@ -1,0 +1,41 @@
+// Records API calls and device work.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "gpu/common/agent_link.h"
+
+namespace xprof {
+
+// What tells one site from another, beside its call stack.
+struct SiteKey {
+  const char* call = nullptr;
+  uint64_t task = 0;
+  uint64_t queue = 0;
+  std::array<uint64_t, 6> sizes{};
+};
+
+// `describe` is called only for a site that is new. The event has its site and thread, and no times yet.
+TraceEvent BeginEvent(const SiteKey& key, const std::function<void(SiteRequest&)>& describe);
+// For a call that gives a device no work.
+TraceEvent BeginCall(const char* api, const char* call, const char* purpose);
+
+// Waits if the agent is behind, so that nothing is lost.
+void Publish(const TraceEvent& event);
+// Counts commands that are enqueued and not yet published, so that the agent can tell when some never were.
+void CountUnfinished(int64_t change);
+void CountLost();
+
+// Calls `poll` every few milliseconds from a thread of ours, and a last time at exit. Cheap to repeat.
+void KeepPolling(void (*poll)());
+
+// A number that no other queue or kernel of this process has.
+uint64_t NextSerial();
+// "1024 x 768"
+std::string SizeText(const uint64_t* sizes, size_t count);
+std::string ShortHash(const std::string& bytes);
+
+}  // namespace xprof

@@ -1,0 +1,65 @@
+#include "gpu/opencl/line_tables.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdlib>
+
+#include "target/protocol/text.h"
+
+namespace xprof {
+namespace {
+
+std::string LoaderPath() {
+  Dl_info info{};
+  dladdr(reinterpret_cast<void*>(next.clGetPlatformIDs), &info);
+  return info.dli_fname != nullptr && Contains(info.dli_fname, "OpenCL") ? info.dli_fname : "libOpenCL.so.1";
+}
+
+}  // namespace
+
+bool IsCpu(cl_device_id device) {
+  return (Info<cl_device_type>(next.clGetDeviceInfo, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+}
+
+LineRecipe RecipeFor(const std::vector<cl_device_id>& devices) {
+  if (devices.empty() || !HasFlag(kTraceKernelLines)) return {};
+  if (!std::all_of(devices.begin(), devices.end(), IsCpu))
+    return {"", "Kernels that are built for a GPU or an accelerator have times, but no source lines."};
+  auto* platform = Info<cl_platform_id>(next.clGetDeviceInfo, devices[0], CL_DEVICE_PLATFORM);
+  const std::string name = InfoText(next.clGetPlatformInfo, platform, CL_PLATFORM_NAME);
+  const std::string version = InfoText(next.clGetDeviceInfo, devices[0], CL_DRIVER_VERSION);
+  if (HasFlag(kTraceUnoptimized)) return {"-g -cl-opt-disable", "", devices[0]};
+  if (name == "Portable Computing Language" && std::strtol(version.c_str(), nullptr, 10) < 4) {
+    return {"", "PoCL " + version +
+                    " has source lines only for unoptimised kernels, so kernels are reported by function. "
+                    "-knob kernel-optimization=off gives lines, of slower code; PoCL 4.0 and later need no "
+                    "such trade."};
+  }
+  return {StartsWith(name, "Intel") ? "-gline-tables-only" : "-g", "", devices[0]};
+}
+
+std::string TryBuildElsewhere(const LineRecipe& recipe, const std::string& source,
+                              const std::string& options) {
+  char directory[PATH_MAX];
+  TrialRequest trial{LoaderPath(), DeviceIdentity(next, recipe.device), source, options,
+                     getcwd(directory, sizeof directory) != nullptr ? directory : "/"};
+  for (char** entry = environ; *entry != nullptr; ++entry) trial.environment.emplace_back(*entry);
+  const auto outcome = static_cast<TrialOutcome>(AskAgent(trial));
+  return outcome == TrialOutcome::kCrashes ? "crashes" : outcome == TrialOutcome::kFails ? "fails" : "";
+}
+
+// Every OpenCL object starts with its runtime's own table of functions.
+void AnnounceGeneratedCode(cl_device_id device) {
+  const cl_icd_dispatch* runtime = *reinterpret_cast<cl_icd_dispatch**>(device);
+  Dl_info info{};
+  link_map* library = nullptr;
+  if (dladdr1(reinterpret_cast<void*>(runtime->clBuildProgram), &info, reinterpret_cast<void**>(&library),
+              RTLD_DL_LINKMAP) == 0)
+    return;
+  AskAgent(JitNotice{library->l_name, library->l_addr});
+}
+
+}  // namespace xprof

@@ -1,0 +1,90 @@
+#include "target/protocol/trace_socket.h"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <cerrno>
+#include <cstddef>
+#include <cstring>
+
+namespace xprof {
+namespace {
+
+template <typename Use>
+UniqueFd OpenNamed(const std::string& name, Use use) {
+  sockaddr_un address{};
+  address.sun_family = AF_UNIX;
+  const size_t size =
+      offsetof(sockaddr_un, sun_path) + 1 + name.copy(address.sun_path + 1, sizeof address.sun_path - 1);
+  UniqueFd fd(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  while (fd && use(fd.get(), reinterpret_cast<sockaddr*>(&address), static_cast<socklen_t>(size)) != 0) {
+    if (errno != EINTR) fd.Reset();
+  }
+  return fd;
+}
+
+struct Envelope {
+  Envelope(const char* data, size_t size) : part{const_cast<char*>(data), size} {
+    header.msg_iov = &part;
+    header.msg_iovlen = 1;
+  }
+  void MakeRoomForDescriptor() {
+    header.msg_control = control;
+    header.msg_controllen = sizeof control;
+  }
+
+  iovec part;
+  alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
+  msghdr header{};
+};
+
+}  // namespace
+
+UniqueFd ListenForTracers(const std::string& name) {
+  return OpenNamed(name, [](int fd, sockaddr* address, socklen_t size) {
+    return bind(fd, address, size) | listen(fd, SOMAXCONN);
+  });
+}
+
+UniqueFd ConnectToAgent(const std::string& name) { return OpenNamed(name, connect); }
+
+bool SendWhole(int socket, const std::string& bytes, int attached_fd) {
+  for (size_t sent = 0; sent < bytes.size();) {
+    Envelope envelope(bytes.data() + sent, bytes.size() - sent);
+    if (sent == 0 && attached_fd >= 0) {
+      envelope.MakeRoomForDescriptor();
+      cmsghdr* control = CMSG_FIRSTHDR(&envelope.header);
+      control->cmsg_level = SOL_SOCKET;
+      control->cmsg_type = SCM_RIGHTS;
+      control->cmsg_len = CMSG_LEN(sizeof attached_fd);
+      std::memcpy(CMSG_DATA(control), &attached_fd, sizeof attached_fd);
+    }
+    const ssize_t count = sendmsg(socket, &envelope.header, MSG_NOSIGNAL);
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) sent += static_cast<size_t>(count);
+  }
+  return shutdown(socket, SHUT_WR) == 0;
+}
+
+std::string ReceiveWhole(int socket, UniqueFd* attached) {
+  constexpr size_t kMaxBytes = size_t{64} << 20;
+  std::string bytes;
+  while (bytes.size() < kMaxBytes) {
+    char block[4096];  // An app's thread may have a small stack.
+    Envelope envelope(block, sizeof block);
+    if (attached != nullptr) envelope.MakeRoomForDescriptor();
+    const ssize_t count = recvmsg(socket, &envelope.header, MSG_CMSG_CLOEXEC);
+    if (count == 0) return bytes;
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) break;
+    bytes.append(block, static_cast<size_t>(count));
+    if (const cmsghdr* control = CMSG_FIRSTHDR(&envelope.header)) {
+      int fd = -1;
+      std::memcpy(&fd, CMSG_DATA(control), sizeof fd);
+      if (attached != nullptr) attached->Reset(fd);
+    }
+  }
+  return {};
+}
+
+}  // namespace xprof

@@ -1,0 +1,1 @@
+xprof_library(trace xprof_drivers)

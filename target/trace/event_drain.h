@@ -1,0 +1,58 @@
+// Turns the events in the tracers' rings into samples.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "target/protocol/trace.h"
+#include "target/record/recorder.h"
+
+namespace xprof {
+
+class EventDrain {
+ public:
+  explicit EventDrain(Recorder& recorder) : recorder_(recorder) {}
+
+  // The ring's memory, for the app to map.
+  UniqueFd AddRing(pid_t pid);
+  // While the process waits, so that its mappings are those of the stack.
+  uint32_t AddSite(pid_t pid, const SiteRequest& request);
+
+  void Drain();
+  void Finish();
+
+  bool is_idle() const { return rings_.empty() && held_.empty(); }
+  bool has_seen_any() const { return !sites_.empty(); }
+
+ private:
+  struct Site {
+    TracedSite call;
+    TracedSite task;
+  };
+  struct Batch {
+    uint64_t drained_ns;
+    pid_t pid;
+    std::vector<TraceEvent> events;
+  };
+  struct KnownSpace {
+    uint64_t libraries_version = 0;
+    AddressSpace space;
+  };
+
+  void Empty(pid_t pid, TraceRing& ring);
+  void Retire(pid_t pid);
+  void Record(const Batch& batch);
+
+  Recorder& recorder_;
+  std::map<pid_t, std::shared_ptr<TraceRing>> rings_;
+  std::map<pid_t, KnownSpace> spaces_;
+  std::deque<Site> sites_;
+  std::deque<Batch> held_;
+  uint64_t next_drain_ns_ = 0;
+  uint64_t unfinished_ = 0;
+  uint64_t lost_ = 0;
+};
+
+}  // namespace xprof

@@ -1,0 +1,30 @@
+"""The OpenCL runtimes and the Level Zero driver that the tests run on."""
+import os
+import pathlib
+import re
+
+from harness import BUILD, WORKLOADS, build
+
+EXTRA = pathlib.Path(os.environ.get("XPROF_TEST_RUNTIMES", BUILD / "runtimes"))
+OPENCL = {"debian-pocl": pathlib.Path("/etc/OpenCL/vendors/pocl.icd"),
+          "pocl-7": EXTRA / "pocl/etc/OpenCL/vendors/pocl.icd",
+          "intel": EXTRA / "intel/etc/OpenCL/vendors/intel-ocl-cpu.icd"}
+KERNELS = WORKLOADS / "regions.cl"
+
+
+def opencl_environment(name):
+    """PoCL's cache is shared between tests, which saves most of their time."""
+    return {"OCL_ICD_VENDORS": str(OPENCL[name]), "POCL_CACHE_DIR": str(BUILD / "tests/pocl-cache")}
+
+
+def opencl_app(*words):
+    return [build("opencl.c", "-lOpenCL"), KERNELS, *words]
+
+
+def level_zero_environment():
+    source = "../tools/level_zero_driver.cpp"
+    own = re.findall(r"^TABLE\((\w+)", (WORKLOADS / source).read_text(), re.M)
+    headers = "".join(path.read_text() for path in pathlib.Path("/usr/include/level_zero").glob("*_ddi.h"))
+    others = set(re.findall(r"^(ze\w+ProcAddrTable)", headers, re.M)) - {f"zeGet{name}ProcAddrTable" for name in own}
+    driver = build(source, "-shared", "-fPIC", *[f"-Wl,--defsym={name}=NoSuchTable" for name in sorted(others)])
+    return {"ZE_ENABLE_ALT_DRIVERS": str(driver), "ZE_ENABLE_VALIDATION_LAYER": "1", "ZE_ENABLE_PARAMETER_VALIDATION": "1"}

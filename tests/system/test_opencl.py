@@ -1,0 +1,188 @@
+"""OpenCL on real runtimes, against what the app reads from its own events."""
+import pathlib
+import platform
+import shutil
+import subprocess
+
+import pytest
+
+from harness import assert_share, build, run
+from runtimes import KERNELS, OPENCL, opencl_app, opencl_environment
+
+GPU = ["-collect", "gpu-hotspots", "-no-summary"]
+SOURCE = KERNELS.read_text().splitlines()
+HOT = {line.rpartition("HOT ")[2]: number + 1 for number, line in enumerate(SOURCE) if "HOT " in line}
+
+
+@pytest.fixture(params=OPENCL)
+def runtime(request, xprof):
+    if not OPENCL[request.param].exists():
+        pytest.skip(f"{request.param} is not installed; install/opencl-runtimes adds it")
+    xprof.env.update(opencl_environment(request.param))
+    return request.param
+
+
+@pytest.fixture
+def pocl(xprof):
+    xprof.env.update(opencl_environment("debian-pocl"))
+
+
+def on(*names):
+    return pytest.mark.parametrize("runtime", names, indirect=True)
+
+
+def tasks(xprof):
+    return xprof.rows("hotspots", "-group-by", "computing-task")
+
+
+def launches(xprof, name="tiny"):
+    return sum(row["Computing Task:Instance Count"] for row in tasks(xprof) if row["Computing Task"] == name)
+
+
+def check_counts(xprof, printed):
+    rows = tasks(xprof)
+    kernels = {(row["Work Size:Global"], row["Build Options"]): row for row in rows if row["Computing Task"] == "regions"}
+    expected = zip([("4096", None), ("1024", None), ("4096", "-DSECOND")], [7, 5, 3], map(float, printed.split()))
+    for key, count, seconds in expected:
+        row = kernels.pop(key)
+        assert (row["Computing Task:Instance Count"], row["Work Size:Local"]) == (count, "64")
+        assert row["Computing Task:Total Time"] == pytest.approx(seconds, rel=0.01)
+        assert row["Computing Task:Min Time"] <= row["Computing Task:Median Time"] <= row["Computing Task:Max Time"]
+        assert row["Computing Task:SIMD Width"] >= 1 and row["Device"]
+    assert not kernels
+    moved = {row["Computing Task"]: row["Data Transferred:Size"] for row in rows if row["Computing Task"] != "regions"}
+    assert moved == {"clEnqueueWriteBuffer": 3000, "clEnqueueCopyBuffer": 512, "clEnqueueReadBufferRect": 128,
+                     "clEnqueueReadBuffer": 16384}
+
+
+def kernel_lines(xprof, name, *options):
+    return {row["Source Line"]: row for row in xprof.rows("hotspots", "-source-object", f"function={name}", *options)}
+
+
+def test_counts_bytes_times_and_launch_stacks(xprof, runtime):
+    done = xprof(*GPU, *opencl_app("counts"))
+    check_counts(xprof, done.out)
+    summary = xprof.summary()
+    assert (summary["Kernel Launches"], summary["Bytes Transferred"]) == (15, 20024)
+    assert 0 < summary["Program Build Time"] < summary["Host API Time"] < summary["Elapsed Time"]
+    assert 0 < summary["Device Busy (%)"] < 100
+    [caller] = [row for row in xprof.rows("top-down") if row["Function Stack"] == "timed_launches"]
+    assert caller["Device Time:Total"] == pytest.approx(100 * summary["Kernel Time"] / (summary["Kernel Time"] + summary["Transfer Time"]))
+    assert "[Skipped stack frame(s)]" not in {row["Function Stack"] for row in xprof.rows("top-down") if row["Device Time:Total"]}
+
+
+def test_the_app_cannot_tell(xprof, runtime):
+    bare = subprocess.run(opencl_app("inspect"), env=xprof.env, capture_output=True, text=True, check=True)
+    for options in (["-no-summary"], GPU):
+        done = xprof(*options, *opencl_app("inspect"))
+        assert done.out == bare.stdout
+        assert [line for line in done.err.splitlines() if not line.startswith("xprof: ")] == bare.stderr.splitlines()
+    assert launches(xprof) == 4
+
+
+def test_many_threads_on_out_of_order_queues(xprof, runtime):
+    xprof(*GPU, *opencl_app("threads", "300"))
+    assert launches(xprof) == 2400
+
+
+def test_a_crash_loses_no_completed_launch(xprof, runtime):
+    assert "1 device commands had not finished" in xprof(*GPU, *opencl_app("crash")).err
+    assert launches(xprof) == 103
+
+
+@on("pocl-7", "intel")
+@pytest.mark.parametrize("options", [[], GPU], ids=["plain", "gpu-hotspots"])
+def test_hot_regions_show_on_their_lines(xprof, runtime, options):
+    xprof(*options, *opencl_app("regions", "1000"))
+    lines = kernel_lines(xprof, "regions")
+    total = sum(row["CPU Time"] for row in lines.values())
+    for name, share in (("three", 0.75), ("one", 0.25)):
+        row = lines[HOT[name]]
+        assert (row["Source File"], row["Source"]) == ("regions.cl", SOURCE[HOT[name] - 1])
+        assert_share(name, row["CPU Time"] / total, share, total * 1000)
+    stacks = xprof.stacks()
+    assert stacks.under("regions", "helper") > 0.6 * stacks.under("regions") and not stacks.under("regions", "regions")
+    assembly = xprof.rows("hotspots", "-source-object", "function=regions", "-group-by", "address")
+    assert any("div" in row["Assembly"] and row["Source Line"] == HOT["three"] for row in assembly)
+
+
+@on("pocl-7", "intel")
+def test_maths_is_charged_to_the_calling_line(xprof, runtime):
+    xprof(*GPU, *opencl_app("maths", "700"))
+    lines = kernel_lines(xprof, "maths")
+    assert lines[HOT["maths"]]["CPU Time"] > 0.8 * sum(row["CPU Time"] for row in lines.values()) > 0.3
+
+
+@on("debian-pocl")
+def test_old_pocl_gives_functions_or_unoptimised_lines(xprof, runtime):
+    done = xprof(*opencl_app("regions", "500"))
+    if "PoCL 3." not in done.err:
+        pytest.skip("this distribution's PoCL has lines without help")
+    assert "PoCL 4.0 and later" in done.err and xprof.stacks().under("regions") > 250000
+    xprof("-knob", "kernel-optimization=off", *opencl_app("regions", "500"))
+    assert xprof.rows("hotspots", "-group-by", "source-line", "-limit", "1")[0]["Source Line"] == HOT["three"]
+
+
+@on("pocl-7")
+def test_a_source_is_named_after_the_file_with_its_text(xprof, runtime):
+    def name_in_report(*options):
+        xprof(*options, build("opencl.c", "-lOpenCL"), "$KERNELS", "regions", "200")
+        row = kernel_lines(xprof, "regions")[HOT["one"]]
+        assert row["Source"] == SOURCE[HOT["one"] - 1]
+        return row["Source File"]
+
+    (xprof.dir / "deep/down").mkdir(parents=True)
+    xprof.env["KERNELS"] = str(shutil.copy(KERNELS, xprof.dir / "deep/down/mine.cl"))
+    assert name_in_report(*GPU) == "mine.cl"
+    assert name_in_report("-source-search-dir", "deep") == "mine.cl"
+    assert name_in_report().startswith("program-")
+
+
+def test_a_binary_program_says_why_it_has_no_lines(xprof, runtime):
+    run(*opencl_app("binary", "1"), env=xprof.env, cwd=xprof.dir)
+    assert "loaded from a binary" in xprof(*opencl_app("binary", "300")).err
+    assert xprof.stacks().under("regions") > 150000
+
+
+@pytest.mark.parametrize("flags, word", [((), "crashes"), (("-DFAILS",), "fails")])
+def test_a_compiler_that_cannot_make_line_tables(xprof, pocl, flags, word):
+    xprof.env["OCL_ICD_VENDORS"] = str(build("../tools/fragile_runtime.c", "-shared", "-fPIC", *flags, name="fragile.so"))
+    done = xprof(*GPU, *opencl_app("counts"))
+    assert f"The kernel compiler {word}" in done.err
+    check_counts(xprof, done.out)
+
+
+def test_a_loader_that_knows_no_layers(xprof, pocl):
+    loader = pathlib.Path(f"/usr/lib/{platform.machine()}-linux-gnu/libOpenCL.so.1").read_bytes()
+    assert b"OPENCL_LAYERS" in loader
+    (xprof.dir / "libOpenCL.so.1").write_bytes(loader.replace(b"OPENCL_LAYERS", b"NO_SUCH_THING"))
+    check_counts(xprof, xprof(*GPU, "-env", f"LD_LIBRARY_PATH={xprof.dir}", *opencl_app("counts")).out)
+
+
+def test_an_app_that_dlopens_the_loader(xprof, pocl):
+    plugin = build("opencl.c", "-shared", "-fPIC", "-lOpenCL", "-Wl,-z,now")
+    script = (f"import ctypes; words = (ctypes.c_char_p * 3)(b'', b'{KERNELS}', b'many'); ctypes.CDLL('{plugin}').main(3, words)")
+    xprof(*GPU, "/usr/bin/python3", "-c", script)
+    assert launches(xprof) == 100
+
+
+def test_a_million_launches_lose_none(xprof, pocl):
+    xprof(*GPU, "-knob", "enable-tasks-stack-collection=false", *opencl_app("many", "1000000"))
+    assert launches(xprof) == 1000000
+
+
+def test_over_ssh(xprof, sshd):
+    settings = [word for name, value in opencl_environment("debian-pocl").items() for word in ("-env", f"{name}={value}")]
+    check_counts(xprof, xprof(*GPU, "-target", "node", *settings, *opencl_app("counts")).out)
+
+
+def test_a_run_without_any_call_says_why(xprof, card):
+    for options in ([], card.options()):
+        assert "No OpenCL or Level Zero call was seen" in xprof(*GPU, *options, "ls", "-l", "/usr/bin").err
+    xprof.refuses("-R", "hotspots", "-group-by", "computing-task", status=2, saying="gpu-hotspots")
+
+
+def test_the_self_test_runs_a_kernel(xprof, runtime):
+    [line] = [line for line in xprof("-self-test").out.splitlines() if line.split()[1] == "opencl"]
+    assert "5 of 5 launches traced" in line
+    assert line.startswith("ok") and "have source lines" in line or "PoCL 4.0" in line and runtime == "debian-pocl"

@@ -1,0 +1,225 @@
+// opencl FILE SCENARIO [COUNT]: uses OpenCL in one of several ways, and prints what it knows to be true.
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "burn.h"
+
+enum { kItems = 4096 };
+static char source[1 << 16];
+static float data[kItems];
+static cl_device_id device;
+static cl_context context;
+static cl_mem buffer;
+static long count;
+
+static cl_program build(const char* options) {
+  const char* parts[] = {source, source + 40};
+  const size_t sizes[] = {40, 0};
+  cl_program program = clCreateProgramWithSource(context, 2, parts, sizes, NULL);
+  if (clBuildProgram(program, 0, NULL, options, NULL, NULL) != CL_SUCCESS) exit(3);
+  return program;
+}
+
+static cl_kernel make_kernel(cl_program program, const char* name, int work) {
+  cl_kernel kernel = clCreateKernel(program, name, NULL);
+  clSetKernelArg(kernel, 0, sizeof(void*), &buffer);
+  clSetKernelArg(kernel, 1, sizeof work, &work);
+  return kernel;
+}
+
+static cl_command_queue make_queue(cl_command_queue_properties flags) {
+  return clCreateCommandQueue(context, device, flags, NULL);
+}
+
+static cl_int launch(cl_command_queue queue, cl_kernel kernel, size_t items, cl_event* event) {
+  const size_t group = items < 64 ? items : 64;
+  return clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &group, 0, NULL, event);
+}
+
+KEEP double timed_launches(cl_command_queue queue, cl_kernel kernel, size_t items, long times) {
+  double seconds = 0;
+  for (long i = 0; i < times; ++i) {
+    cl_event event;
+    cl_ulong start = 0;
+    cl_ulong end = 0;
+    launch(queue, kernel, items, &event);
+    clWaitForEvents(1, &event);
+    clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
+    clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+    clReleaseEvent(event);
+    seconds += (double)(end - start) / 1e9;
+  }
+  return seconds;
+}
+
+KEEP void counts(void) {
+  cl_command_queue queue = make_queue(CL_QUEUE_PROFILING_ENABLE);
+  cl_kernel first = make_kernel(build(""), "regions", 200);
+  printf("%.9f\n", timed_launches(queue, first, kItems, 7));
+  printf("%.9f\n", timed_launches(queue, first, 1024, 5));
+  printf("%.9f\n", timed_launches(queue, make_kernel(build("-DSECOND"), "regions", 100), kItems, 3));
+  cl_mem other = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof data, NULL, NULL);
+  const size_t origin[] = {0, 0, 0};
+  const size_t region[] = {16, 4, 2};
+  for (int i = 0; i < 3; ++i) clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 1000, data, 0, NULL, NULL);
+  clEnqueueCopyBuffer(queue, buffer, other, 0, 0, 512, 0, NULL, NULL);
+  clEnqueueReadBufferRect(queue, buffer, CL_FALSE, origin, origin, region, 0, 0, 0, 0, data, 0, NULL, NULL);
+  clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof data, data, 0, NULL, NULL);
+}
+
+static void run_long(cl_program program, const char* name) {
+  cl_command_queue queue = make_queue(CL_QUEUE_PROFILING_ENABLE);
+  cl_kernel kernel = make_kernel(program, name, 1000);
+  timed_launches(queue, kernel, kItems, 1);
+  double seconds = 0;
+  long launches = 0;
+  for (; seconds < (double)count / 1000; ++launches) seconds += timed_launches(queue, kernel, kItems, 1);
+  printf("%.9f\n", seconds / (double)launches);
+}
+
+static cl_program through_binary(void) {
+  static unsigned char bytes[1 << 22];
+  const unsigned char* binary = bytes;
+  size_t size = 0;
+  FILE* cached = fopen("kernels.bin", "rb");
+  if (cached != NULL) {
+    size = fread(bytes, 1, sizeof bytes, cached);
+    cl_program program = clCreateProgramWithBinary(context, 1, &device, &size, &binary, NULL, NULL);
+    clBuildProgram(program, 0, NULL, "", NULL, NULL);
+    return program;
+  }
+  cl_program program = build("");
+  clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+  clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL);
+  cached = fopen("kernels.bin", "wb");
+  if (fwrite(bytes, 1, size, cached) != size || fclose(cached) != 0) exit(4);
+  return program;
+}
+
+static void CL_CALLBACK on_built(cl_program program, void* flag) { *(volatile int*)flag = program != NULL; }
+
+static void inspect_programs(cl_program program) {
+  static char text[1 << 16];
+  size_t size = 0;
+  clGetProgramInfo(program, CL_PROGRAM_SOURCE, sizeof text, text, &size);
+  printf("source: same %d, size %zu, too little room %d\n", strcmp(text, source) == 0, size,
+         clGetProgramInfo(program, CL_PROGRAM_SOURCE, 5, text, NULL));
+  clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_OPTIONS, sizeof text, text, &size);
+  printf("options: '%s' %zu\n", text, size);
+  clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof text, text, NULL);
+  printf("log: %s\n", text);
+  const char* wrong = "kernel void wrong() { no_such_name; }";
+  cl_program failing = clCreateProgramWithSource(context, 1, &wrong, NULL, NULL);
+  printf("bad source: %d, bad option: %d\n", clBuildProgram(failing, 0, NULL, "", NULL, NULL),
+         clBuildProgram(failing, 0, NULL, "-no-such", NULL, NULL));
+  const char* right = "kernel void right() {}";
+  static volatile int was_called;
+  clBuildProgram(clCreateProgramWithSource(context, 1, &right, NULL, NULL), 0, NULL, NULL, on_built,
+                 (void*)&was_called);
+  while (!was_called) usleep(1000);
+}
+
+static void inspect_queues(cl_kernel kernel) {
+  const cl_queue_properties list[] = {CL_QUEUE_PROPERTIES, 0, 0};
+  cl_command_queue queues[] = {make_queue(0), clCreateCommandQueueWithProperties(context, device, NULL, NULL),
+                               clCreateCommandQueueWithProperties(context, device, list, NULL)};
+  for (int i = 0; i < 3; ++i) {
+    cl_command_queue_properties flags = 9;
+    size_t size = 9;
+    cl_event event;
+    cl_ulong time = 0;
+    clGetCommandQueueInfo(queues[i], CL_QUEUE_PROPERTIES, sizeof flags, &flags, NULL);
+    const cl_int status = clGetCommandQueueInfo(queues[i], CL_QUEUE_PROPERTIES_ARRAY, 0, NULL, &size);
+    launch(queues[i], kernel, 64, &event);
+    clFinish(queues[i]);
+    printf("queue: flags %lu, list %d %zu, times %d\n", flags, status, size,
+           clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof time, &time, NULL));
+  }
+}
+
+static cl_uint references(cl_event event) {
+  cl_uint number = 0;
+  usleep(100000);  // The runtime's own threads hold some for a while.
+  clGetEventInfo(event, CL_EVENT_REFERENCE_COUNT, sizeof number, &number, NULL);
+  return number;
+}
+
+// Prints all through which a tracer could be noticed. Launches `tiny` 4 times.
+static void inspect(void) {
+  cl_program program = build("-DMINE=1");
+  cl_kernel kernel = make_kernel(program, "tiny", 2);
+  inspect_programs(program);
+  inspect_queues(kernel);
+  cl_command_queue queue = make_queue(0);
+  cl_event gate = clCreateUserEvent(context, NULL);
+  cl_event event = NULL;
+  const size_t items = 64;
+  printf("failed: %d %d %d\n", launch(queue, clCreateKernel(program, "tiny", NULL), 64, &event),
+         clEnqueueNDRangeKernel(queue, kernel, 7, NULL, &items, NULL, 0, NULL, NULL),
+         clEnqueueReadBuffer(queue, buffer, CL_TRUE, 1 << 30, 4, data, 0, NULL, NULL));
+  clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &items, 1, &gate, &event);
+  printf("references while waiting: %u\n", references(event));
+  clSetUserEventStatus(gate, CL_COMPLETE);
+  clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof data, data, 0, NULL, NULL);
+  printf("references when done: %u; result %g\n", references(event), data[0]);
+}
+
+static void* launch_many(void* program) {
+  cl_command_queue queue = make_queue(count < 1000 ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
+  cl_kernel kernel = make_kernel(program, "tiny", 1);
+  for (long i = 1; i <= count; ++i) {
+    launch(queue, kernel, 1, NULL);
+    if (i % 100 == 0) clFinish(queue);
+  }
+  return NULL;
+}
+
+static void launch_from_threads(void) {
+  cl_program program = build("");
+  pthread_t threads[8];
+  for (int i = 0; i < 8; ++i) pthread_create(&threads[i], NULL, launch_many, program);
+  for (int i = 0; i < 8; ++i) pthread_join(threads[i], NULL);
+}
+
+// 100 launches are waited for, 3 complete unobserved, and 1 never runs.
+static void crash(void) {
+  cl_program program = build("");
+  launch_many(program);
+  cl_command_queue queue = make_queue(0);
+  cl_kernel kernel = make_kernel(program, "tiny", 1);
+  for (int i = 0; i < 3; ++i) launch(queue, kernel, 1, NULL);
+  cl_event gate = clCreateUserEvent(context, NULL);
+  const size_t one = 1;
+  clFlush(queue);
+  clEnqueueNDRangeKernel(make_queue(0), kernel, 1, NULL, &one, &one, 1, &gate, NULL);
+  usleep(500000);
+  (void)raise(SIGKILL);
+}
+
+int main(int argc, char** argv) {
+  FILE* file = argc > 2 ? fopen(argv[1][0] == '$' ? getenv(argv[1] + 1) : argv[1], "r") : NULL;
+  cl_platform_id platform;
+  if (file == NULL || fread(source, 1, sizeof source - 1, file) == 0 ||
+      clGetPlatformIDs(1, &platform, NULL) != CL_SUCCESS)
+    return 2;
+  clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL);
+  context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+  buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof data, data, NULL);
+  count = argc > 3 ? strtol(argv[3], NULL, 10) : 100;
+  const char* scenario = argv[2];
+  if (strcmp(scenario, "counts") == 0) counts();
+  if (strcmp(scenario, "regions") == 0 || strcmp(scenario, "maths") == 0) run_long(build(""), scenario);
+  if (strcmp(scenario, "binary") == 0) run_long(through_binary(), "regions");
+  if (strcmp(scenario, "inspect") == 0) inspect();
+  if (strcmp(scenario, "many") == 0) launch_many(build(""));
+  if (strcmp(scenario, "threads") == 0) launch_from_threads();
+  if (strcmp(scenario, "crash") == 0) crash();
+  return 0;  // With nothing released.
+}
