@@ -15,6 +15,9 @@ namespace xprof {
 struct SamplingRequest {
   uint64_t interval_ns = 0;  // Zero lets the driver choose.
   bool stacks = true;
+  bool samples_clock = true;
+  std::vector<EventGroup> groups;
+  uint64_t stack_bytes = 0;
 };
 
 struct DriverDescription {

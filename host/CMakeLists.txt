@@ -4,10 +4,11 @@ pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(capstone REQUIRED IMPORTED_TARGET capstone)
 find_library(iberty iberty REQUIRED)
+find_library(pfm pfm REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-foreach(folder base result symbols profile report remote collect selftest cli)
+foreach(folder base events result symbols profile report remote collect selftest cli)
   add_subdirectory(${folder})
 endforeach()
 

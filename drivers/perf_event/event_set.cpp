@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "drivers/perf_event/perf_records.h"
+#include "drivers/perf_event/pmus.h"
 
 namespace xprof {
 
@@ -30,15 +31,20 @@ const SampledEvent* EventSet::EventOf(uint64_t kernel_id) const {
 }
 
 EventCounts EventSet::Counts(size_t event) const {
+  const bool needs_counter = events_[event].spec.codes[0].type != perf::kTypeSoftware;
   EventCounts sum;
   for (const Cpu& cpu : cpus_) {
+    if (!cpu.events[event]) continue;
+    // A CPU's event is enabled whenever a task runs anywhere. What it could have run is what the task event
+    // did.
+    if (needs_counter) sum.enabled_ns += ReadEventCounts(cpu.task_event.get()).running_ns;
     const EventCounts counts = ReadEventCounts(cpu.events[event].get());
     sum.value += counts.value;
-    // Each CPU's event is enabled whenever a task runs anywhere, but runs only while one is on that CPU.
-    sum.enabled_ns = std::max(sum.enabled_ns, counts.enabled_ns);
     sum.running_ns += counts.running_ns;
     sum.lost += counts.lost;
   }
+  // The two are switched a moment apart.
+  if (sum.running_ns >= sum.enabled_ns - sum.enabled_ns / 200) sum.enabled_ns = sum.running_ns;
   return sum;
 }
 
@@ -69,11 +75,10 @@ perf::Attr EventSet::TaskAttr() const {
   return attr;
 }
 
-perf::Attr EventSet::SampleAttr(const SampledEvent& event) const {
+perf::Attr EventSet::SampleAttr(const EventSpec& event, const EventCode& code) const {
   perf::Attr attr = CommonAttr();
-  attr.type = event.type;
-  attr.config = event.config;
-  attr.period = event.period;
+  Encode(event, code, attr);
+  if (attr.period == 0) return attr;
   attr.sample_type = sample_type_;
   attr.wakeup = static_cast<uint32_t>(plan_.sample_ring_bytes / 4);
   if ((sample_type_ & perf::kSampleStackUser) != 0) {
@@ -87,12 +92,20 @@ perf::Attr EventSet::SampleAttr(const SampledEvent& event) const {
 bool EventSet::OpenCpu(pid_t pid, int number, Cpu& cpu) {
   cpu.task_event = OpenPerfEvent(TaskAttr(), pid, number);
   if (!cpu.task_event || !MapRing(cpu.task_event, plan_.task_ring_bytes, cpu.task_ring)) return false;
+  int leader = -1;
   for (size_t index = 0; index < events_.size(); ++index) {
-    cpu.events.push_back(OpenPerfEvent(SampleAttr(events_[index]), pid, number));
-    const UniqueFd& event = cpu.events.back();
+    if (events_[index].leads_group) leader = -1;
+    const EventCode* code = CodeFor(events_[index].spec, number);
+    cpu.events.emplace_back();
+    if (code == nullptr) continue;
+    const UniqueFd& event = cpu.events.back() =
+        OpenPerfEvent(SampleAttr(events_[index].spec, *code), pid, number, leader);
     if (!event) return false;
-    const bool has_ring = index == 0 ? MapRing(event, plan_.sample_ring_bytes, cpu.sample_ring)
-                                     : ioctl(event.get(), perf::kIocSetOutput, cpu.events[0].get()) == 0;
+    if (leader < 0) leader = event.get();
+    if (events_[index].spec.metric.period == 0) continue;
+    if (cpu.ring_event < 0) cpu.ring_event = event.get();
+    const bool has_ring = cpu.sample_ring ? ioctl(event.get(), perf::kIocSetOutput, cpu.ring_event) == 0
+                                          : MapRing(event, plan_.sample_ring_bytes, cpu.sample_ring);
     if (!has_ring) return false;
     event_by_id_[ReadEventCounts(event.get()).id] = index;  // The ioctl for ids needs Linux 3.12.
   }

@@ -15,11 +15,9 @@ namespace xprof {
 struct SampledEvent {
   // An inherited event's period cannot be changed, so the first moments have an event of their own.
   enum class Phase : uint8_t { kAlways, kFast, kAfterFast };
-  uint32_t type = perf::kTypeSoftware;
-  uint64_t config = perf::kCpuClock;
-  uint64_t period = 0;
-  uint32_t metric = kCpuTimeMetric;
+  EventSpec spec;
   Phase phase = Phase::kAlways;
+  bool leads_group = true;  // Else it joins the event before it.
 };
 
 class EventSet {
@@ -27,7 +25,8 @@ class EventSet {
   struct Cpu {
     UniqueFd task_event;  // Mappings and tasks have their own ring, so that samples cannot crowd them out.
     std::unique_ptr<PerfRing> task_ring;
-    std::vector<UniqueFd> events;
+    std::vector<UniqueFd> events;  // Invalid where this type of core lacks the event.
+    int ring_event = -1;
     std::unique_ptr<PerfRing> sample_ring;
   };
 
@@ -49,7 +48,7 @@ class EventSet {
  private:
   perf::Attr CommonAttr() const;
   perf::Attr TaskAttr() const;
-  perf::Attr SampleAttr(const SampledEvent& event) const;
+  perf::Attr SampleAttr(const EventSpec& event, const EventCode& code) const;
   bool OpenCpu(pid_t pid, int number, Cpu& cpu);
   bool MapRing(const UniqueFd& event, size_t bytes, std::unique_ptr<PerfRing>& ring);
 

@@ -14,6 +14,7 @@ enum SoftwareEvent : uint64_t { kCpuClock = 0, kPageFaults = 2, kDummy = 9 };
 enum Flag : uint64_t {
   kDisabled = 1 << 0,
   kInherit = 1 << 1,
+  kExcludeUser = 1 << 4,
   kExcludeKernel = 1 << 5,
   kExcludeHypervisor = 1 << 6,
   kMmap = 1 << 8,
@@ -21,6 +22,7 @@ enum Flag : uint64_t {
   kEnableOnExec = 1 << 12,
   kTask = 1 << 13,
   kWatermark = 1 << 14,
+  kPreciseUnit = 1 << 15,  // Of a two-bit field.
   kSampleIdAll = 1 << 18,
   kExcludeCallchainUser = 1 << 22,
   kMmap2 = 1 << 23,
@@ -56,6 +58,8 @@ enum RecordType : uint32_t {
   kRecordSample = 9,
   kRecordMmap2 = 10,
 };
+
+constexpr uint32_t kBreakpointExecute = 4;
 
 constexpr uint16_t kMiscModeMask = 7;
 constexpr uint16_t kMiscKernel = 1;

@@ -29,9 +29,8 @@ Problem ExplainOpenFailure(int error, bool ring_refused) {
 
 }  // namespace
 
-PerfDriver::PerfDriver(PerfFeatures features, const SamplingRequest& request, SampleSink& sink,
-                       std::vector<CountedEvent> counted)
-    : features_(std::move(features)), request_(request), sink_(sink), counted_(std::move(counted)) {}
+PerfDriver::PerfDriver(PerfFeatures features, SamplingRequest request, SampleSink& sink)
+    : features_(std::move(features)), request_(std::move(request)), sink_(sink) {}
 
 PerfDriver::~PerfDriver() { StopThreads(); }
 
@@ -57,22 +56,27 @@ Problem PerfDriver::Open(pid_t pid) {
 std::vector<SampledEvent> PerfDriver::ChooseEvents() const {
   using Phase = SampledEvent::Phase;
   std::vector<SampledEvent> events;
-  for (const CountedEvent& event : counted_) {
-    events.push_back({event.type, event.config, event.metric.period, event.metric.id, Phase::kAlways});
+  for (const EventGroup& group : request_.groups) {
+    for (const EventSpec& event : group.events)
+      events.push_back({event, Phase::kAlways, &event == group.events.data()});
   }
-  if (!events.empty()) return events;
+  if (!request_.samples_clock) return events;
   const auto clock = [](uint64_t period, Phase phase) {
-    return SampledEvent{perf::kTypeSoftware, perf::kCpuClock, period, kCpuTimeMetric, phase};
+    return SampledEvent{
+        {{kCpuTimeMetric, "CPU Time", Unit::kNanoseconds, period}, {{perf::kTypeSoftware, perf::kCpuClock}}},
+        phase};
   };
-  if (plan_.fast_interval_ns == 0) return {clock(plan_.interval_ns, Phase::kAlways)};
-  return {clock(plan_.interval_ns, Phase::kAfterFast), clock(plan_.fast_interval_ns, Phase::kFast)};
+  events.insert(events.begin(),
+                clock(plan_.interval_ns, plan_.fast_interval_ns == 0 ? Phase::kAlways : Phase::kAfterFast));
+  if (plan_.fast_interval_ns != 0) events.push_back(clock(plan_.fast_interval_ns, Phase::kFast));
+  return events;
 }
 
 DriverDescription PerfDriver::Describe() const {
   DriverDescription description{"perf_event", features_.kernel_samples, {}};
-  for (const CountedEvent& event : counted_) description.metrics.push_back(event.metric);
-  if (counted_.empty())
-    description.metrics.push_back({kCpuTimeMetric, "CPU Time", Unit::kNanoseconds, plan_.interval_ns});
+  for (const SampledEvent& event : events_->events()) {
+    if (event.phase != SampledEvent::Phase::kFast) description.metrics.push_back(event.spec.metric);
+  }
   return description;
 }
 
@@ -106,7 +110,7 @@ std::vector<TotalRecord> PerfDriver::Totals() {
     const SampledEvent& event = events_->events()[index];
     if (event.phase == SampledEvent::Phase::kFast) continue;
     const EventCounts counts = events_->Counts(index);
-    totals.push_back({event.metric, counts.value, counts.enabled_ns, counts.running_ns});
+    totals.push_back({event.spec.metric.id, counts.value, counts.enabled_ns, counts.running_ns});
   }
   return totals;
 }
@@ -123,7 +127,7 @@ void PerfDriver::DrainUntilStopped() {
   std::vector<pollfd> watched = {{stop_.read_end.get(), POLLIN, 0}};
   for (const EventSet::Cpu& cpu : events_->cpus()) {
     watched.push_back({cpu.task_event.get(), POLLIN, 0});
-    watched.push_back({cpu.events[0].get(), POLLIN, 0});
+    watched.push_back({cpu.ring_event, POLLIN, 0});
   }
   for (bool stopping = false; !stopping;) {
     poll(watched.data(), watched.size(), kDrainTimeoutMs);
@@ -144,6 +148,7 @@ void PerfDriver::DrainPass() {
       if (header.type == perf::kRecordLost) header.type = kRecordLostTasks;
       queue_->Add(header, body);
     });
+    if (!cpu.sample_ring) continue;
     cpu.sample_ring->Drain(
         [this](const perf::RecordHeader& header, ByteReader body) { queue_->Add(header, body); });
   }
@@ -195,8 +200,8 @@ void PerfDriver::DeliverSample(const QueuedRecord& record, uint64_t time_ns) {
     return;
   RawSample& raw = sample_.raw;
   raw.time_ns = time_ns;
-  raw.metric = event->metric;
-  raw.weight = event->period;
+  raw.metric = event->spec.metric.id;
+  raw.weight = event->spec.metric.period;
   raw.memory_was_cut = record.was_cut;
   live_pids_.insert(raw.task.pid);
   sink_.OnSample(raw);

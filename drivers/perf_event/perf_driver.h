@@ -13,17 +13,9 @@
 
 namespace xprof {
 
-// An event to sample instead of the CPU clock.
-struct CountedEvent {
-  MetricRecord metric;
-  uint32_t type = 0;
-  uint64_t config = 0;
-};
-
 class PerfDriver final : public Driver {
  public:
-  PerfDriver(PerfFeatures features, const SamplingRequest& request, SampleSink& sink,
-             std::vector<CountedEvent> counted = {});
+  PerfDriver(PerfFeatures features, SamplingRequest request, SampleSink& sink);
   ~PerfDriver() override;
 
   Problem Open(pid_t pid) override;
@@ -46,7 +38,7 @@ class PerfDriver final : public Driver {
   const PerfFeatures features_;
   const SamplingRequest request_;
   SampleSink& sink_;
-  const std::vector<CountedEvent> counted_;
+
   RingPlan plan_;
   std::unique_ptr<EventSet> events_;
   std::unique_ptr<SampleParser> parser_;

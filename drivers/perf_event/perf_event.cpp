@@ -6,9 +6,9 @@
 
 namespace xprof {
 
-UniqueFd OpenPerfEvent(const perf::Attr& attr, pid_t pid, int cpu) {
+UniqueFd OpenPerfEvent(const perf::Attr& attr, pid_t pid, int cpu, int leader) {
   perf::Attr copy = attr;  // A kernel that refuses the size writes its own into the struct.
-  UniqueFd fd(static_cast<int>(syscall(SYS_perf_event_open, &copy, pid, cpu, -1, 0)));
+  UniqueFd fd(static_cast<int>(syscall(SYS_perf_event_open, &copy, pid, cpu, leader, 0)));
   if (fd) fcntl(fd.get(), F_SETFD, FD_CLOEXEC);  // The open flag for this needs Linux 3.14.
   return fd;
 }

@@ -14,7 +14,7 @@
 namespace xprof {
 
 // Invalid, with errno set, when the kernel refuses.
-UniqueFd OpenPerfEvent(const perf::Attr& attr, pid_t pid, int cpu);
+UniqueFd OpenPerfEvent(const perf::Attr& attr, pid_t pid, int cpu, int leader = -1);
 
 // Summed over every task that inherited the event.
 struct EventCounts {

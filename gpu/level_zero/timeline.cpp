@@ -71,9 +71,10 @@ void Timeline::SetHasTimestamps(ze_event_handle_t event, bool has_timestamps) {
 ListedCommand Timeline::BeforeAppend(CommandList& list, ze_event_handle_t& event) {
   ListedCommand command{{}, probes_.Take(list.context)};
   if (with_timestamps_.count(event) != 0) {
+    // An event that is signalled, or that earlier commands are yet to signal, cannot tell when this one is
+    // done.
+    command.is_copied = list.is_immediate && (used_since_reset_.count(event) != 0 || IsSignalled(event));
     Preserve(list, event);
-    // An event that was never reset cannot tell when this command is done.
-    command.is_copied = list.is_immediate && IsSignalled(event);
   } else {
     command.relayed = std::exchange(event, command.probe.event);
   }
@@ -102,6 +103,7 @@ void Timeline::CopyTimestamps(CommandList& list, ListedCommand& command) {
 
 void Timeline::Preserve(CommandList& list, ze_event_handle_t event) {
   if (with_timestamps_.count(event) == 0) return;
+  used_since_reset_.insert(event);
   for (auto& [handle, other] : lists_) {
     if (&other != &list && !(other.is_immediate && list.is_immediate)) continue;
     if (other.is_immediate) Sweep(other, 0);
@@ -115,6 +117,7 @@ void Timeline::Preserve(CommandList& list, ze_event_handle_t event) {
 }
 
 void Timeline::Release(ze_event_handle_t event) {
+  used_since_reset_.erase(event);
   if (with_timestamps_.count(event) == 0) return;
   for (auto& [handle, list] : lists_) {
     Sweep(list, 0);

@@ -79,6 +79,7 @@ class Timeline {
 
   std::map<ze_command_list_handle_t, CommandList> lists_;
   std::set<ze_event_handle_t> with_timestamps_;
+  std::set<ze_event_handle_t> used_since_reset_;
   ProbeStock probes_;
 };
 

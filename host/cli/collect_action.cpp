@@ -1,5 +1,10 @@
+#include <fmt/core.h>
+
 #include "host/base/console.h"
 #include "host/cli/command.h"
+#include "host/collect/run_plan.h"
+#include "host/collect/signal_relay.h"
+#include "host/collect/stream_file.h"
 #include "host/profile/open_profile.h"
 #include "host/remote/upload.h"
 #include "target/protocol/text.h"
@@ -7,31 +12,55 @@
 namespace xprof {
 namespace {
 
+void Place(Agent& agent, StartRequest& request, ImageStore& store) {
+  request.app = PlaceApp(agent, request.app, store);
+  request.tracer_dir = PlaceTracers(agent);
+  if (request.tracer_dir.empty() && (request.trace_flags & kTraceCommands) != 0) {
+    throw Error("there are no tracers for " + agent.deployment().architecture,
+                "run install/packages build, and build xprof again");
+  }
+}
+
 ResultDir Record(Command& command, ImageStore& store) {
   if (command.results.size() > 1) throw UsageError("a run has one result directory", "give -r once");
   const std::string pattern =
       command.user_data_dir / (command.results.empty() ? kDefaultResultPattern : command.results[0]);
   const std::string code(command.analysis->code);
   ResultDir::CheckUnused(pattern, code);
-  Agent agent(command.target);
-  if (const Deployment& deployment = agent.deployment(); !deployment.passed_over.empty()) {
+  std::optional<Agent> agent(command.target);
+  if (const Deployment& deployment = agent->deployment(); !deployment.passed_over.empty()) {
     Say("Using " + deployment.directory + " on the target, instead of " + Join(deployment.passed_over, ", "));
   }
   command.plan.request.app.argv = command.words;
-  command.plan.request.app = PlaceApp(agent, command.plan.request.app, store);
-  command.plan.request.tracer_dir = PlaceTracers(agent);
-  if (command.plan.request.tracer_dir.empty() && (command.plan.request.trace_flags & kTraceCommands) != 0) {
-    throw Error("there are no tracers for " + agent.deployment().architecture,
-                "run install/packages build, and build xprof again");
-  }
+  std::deque<StartRequest> runs = PlanRuns(*agent, command.plan);
+  const auto run_next = [&](const ResultDir& result, unsigned index) {
+    CollectionPlan plan = command.plan;
+    plan.request = runs[index];
+    plan.request.run = index;
+    Place(*agent, plan.request, store);
+    const Outcome outcome = Collect(*agent, plan, result.StreamPath(index), store);
+    PlanCountingRuns(runs[0], outcome.hottest, runs);
+    return !outcome.problem && !SignalRelay::HasEndedARun();
+  };
   ResultDir result =
       ResultDir::Create(pattern, code, {std::string(command.analysis->name), command.target.name});
+  unsigned done = 0;
   try {
-    Collect(agent, command.plan, result.StreamPath(0), store);
-  } catch (const Error&) {
-    result.Discard();
-    throw;
+    while (run_next(result, done) && ++done < runs.size()) {
+      Say(fmt::format("Running the app again: run {} of {}", done + 1, runs.size()));
+      agent.emplace(command.target);
+    }
+  } catch (const Error& error) {
+    if (done == 0) {
+      result.Discard();
+      throw;
+    }
+    ShowError(error);
   }
+  // An empty stream for a run that is missing marks the result as incomplete.
+  if (done < runs.size() && runs.size() > 1)
+    StreamFile(result.StreamPath(static_cast<unsigned>(runs.size())))
+        .AppendWarning("Not all the runs were made.");
   return result;
 }
 

@@ -20,6 +20,7 @@ enum Action : uint8_t {
   kTargetInfo = 16,
   kHelp = 32,
   kVersion = 64,
+  kListEvents = 128,
 };
 
 struct Command {
@@ -41,6 +42,7 @@ struct Command {
   const Report* report = nullptr;
   ReportOptions report_options;
   std::string report_output;
+  std::string metric;
 };
 
 // Each returns the exit status, or throws an Error.
@@ -49,6 +51,7 @@ int ReportAction(Command& command);
 int FinalizeAction(Command& command);
 int SelfTestAction(Command& command);
 int TargetInfoAction(Command& command);
+int ListEventsAction(Command& command);
 int HelpAction(Command& command);
 
 // The result that -r names, or the latest.

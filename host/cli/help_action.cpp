@@ -50,7 +50,9 @@ std::string CollectHelp(const std::string& type) {
   text += RowList("Analysis types",
                   type.empty() ? Analyses() : std::span(&Choose(Analyses(), type, "analysis type"), 1)) +
           "\nKnobs:\n";
-  for (const Knob& knob : Knobs()) text += Entry(fmt::format("{}={}", knob.name, knob.values), knob.help);
+  for (const Knob& knob : Knobs()) {
+    if (knob.apply != nullptr) text += Entry(fmt::format("{}={}", knob.name, knob.values), knob.help);
+  }
   return text + OptionList("Options", kCollect, false);
 }
 

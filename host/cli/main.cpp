@@ -33,6 +33,8 @@ int Execute(Command command) {
       return SelfTestAction(command);
     case kTargetInfo:
       return TargetInfoAction(command);
+    case kListEvents:
+      return ListEventsAction(command);
     default:
       return HelpAction(command);
   }

@@ -11,7 +11,7 @@ namespace {
 
 using Text = const std::string&;
 
-constexpr unsigned kOnTarget = kCollect | kSelfTest | kTargetInfo;
+constexpr unsigned kOnTarget = kCollect | kSelfTest | kTargetInfo | kListEvents;
 constexpr unsigned kOnResult = kCollect | kReport | kFinalize;
 constexpr unsigned kLaunching = kCollect | kSelfTest;
 constexpr unsigned kAny = kOnTarget | kOnResult;
@@ -19,6 +19,8 @@ constexpr unsigned kAny = kOnTarget | kOnResult;
 constexpr Named<Format> kFormats[] = {
     {"text", Format::kText}, {"csv", Format::kCsv}, {"json", Format::kJson}};
 constexpr Named<bool> kDeferrals[] = {{"full", false}, {"fast", false}, {"deferred", true}, {"none", true}};
+
+constexpr Named<double> kDurations[] = {{"veryshort", 0.1}, {"short", 1}, {"medium", 10}, {"long", 100}};
 
 void Nothing(Command& /*command*/, Text /*value*/) {}
 
@@ -63,11 +65,17 @@ constexpr Option kOptions[] = {
     {"collect", "c", "TYPE", kCollect, "Profile the app, and print the summary on stdout",
      [](Command& command, Text value) { command.analysis = &Choose(Analyses(), value, "analysis type"); },
      true},
+    {"collect-with", "", "runsa|runss", kCollect, "The same, for a run with events of your own choice",
+     [](Command& command, Text value) { command.analysis = &Choose(Analyses().last(2), value, "collector"); },
+     true},
     {"report", "R", "NAME", kReport, "Print a report of a result",
      [](Command& command, Text value) { command.report = &Choose(Reports(), value, "report"); }, true},
     {"finalize", "I", "", kFinalize, "Resolve a result's symbols again", Nothing, true},
     {"self-test", "", "", kSelfTest, "Check the installation and a target by profiling ls", Nothing, true},
     {"target-info", "", "", kTargetInfo, "Describe a target", Nothing, true},
+    {"list-events", "", "", kListEvents, "List the events that a target can count; a PATTERN may follow",
+     Nothing, true},
+    {"knob-list", "", "", kHelp, "Describe the analysis types and knobs", Nothing, true},
     {"help", "h", "", kHelp, "Print this help, or that of an action: -help collect, -help report", Nothing,
      true},
     {"version", "V", "", kVersion, "Print the version", Nothing, true},
@@ -84,6 +92,14 @@ constexpr Option kOptions[] = {
      [](Command& command, Text value) { command.plan.request.app.working_dir = value; }},
     {"knob", "k", "NAME=VALUE", kLaunching, "Tune the analysis; see -help collect",
      [](Command& command, Text value) { command.knobs.push_back(value); }},
+    {"allow-multiple-runs", "", "", kCollect,
+     "Rerun the app instead of multiplexing events, and for exact call counts",
+     [](Command& command, Text value) { command.plan.events.may_rerun = ParseBool(value); }},
+    {"target-duration-type", "", "veryshort|short|medium|long", kCollect,
+     "Multiply every period by 0.1, 1, 10 or 100",
+     [](Command& command, Text value) {
+       command.plan.duration_scale = Choose(kDurations, value, "duration type").value;
+     }},
     {"finalization-mode", "", "full|deferred", kCollect | kFinalize,
      "deferred leaves symbols for later, and prints no summary",
      [](Command& command, Text value) {
@@ -117,6 +133,8 @@ constexpr Option kOptions[] = {
     {"group-by", "", "A,B,...", kReport, "What a row stands for; see -help report", SetGrouping},
     {"source-object", "", "function=NAME", kReport,
      "One function by line, or by instruction with -group-by address", SetSourceObject},
+    {"metric", "", "NAME", kReport, "The event or metric that weighs and sorts the report",
+     [](Command& command, Text value) { command.metric = value; }},
     {"limit", "", "N", kReport, "Print only the first rows",
      [](Command& command, Text value) { command.report_options.limit = ParseCount(value, "-limit", 1); }},
     {"inline-mode", "", "on|off", kOnResult, "Show inlined functions as frames; on by default",

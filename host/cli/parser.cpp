@@ -62,6 +62,7 @@ void SetAction(Command& command, const Option& option) {
   if (action == kHelp || command.action == kHelp) {
     // `-collect hotspots -help` asks about collecting.
     if (action == kHelp && !command.action_option.empty()) command.words = {command.action_option};
+    if (option.name == "knob-list") command.words = {"collect"};
     command.action = kHelp;
     return;
   }
@@ -87,7 +88,7 @@ void CheckOptionsFit(const Command& command, const std::vector<const Option*>& u
   }
   if (command.action == kCollect && command.words.empty())
     throw UsageError("there is no app to profile", "write 'xprof -- app args', or see 'xprof -help'");
-  if (command.action != kCollect && !command.words.empty()) {
+  if (command.action != kCollect && command.words.size() > (command.action == kListEvents ? 1 : 0)) {
     throw UsageError(fmt::format("-{} has no use for '{}'", action, command.words[0]),
                      "name a result with -r DIR; see 'xprof -help'");
   }
@@ -128,8 +129,12 @@ Command ParseCommand(const std::vector<std::string>& arguments) {
     used.push_back(&option);
   }
   command.words.insert(command.words.end(), next, arguments.end());
-  command.plan.request.trace_flags = command.analysis->trace_flags;
-  for (const std::string& knob : command.knobs) ApplyKnob(knob, command.plan);
+  ApplyAnalysis(*command.analysis, command.knobs, command.plan);
+  if (command.plan.events.named == std::vector<std::string>{"?"}) {
+    command.action = kListEvents;
+    command.words.clear();
+    used.clear();
+  }
   CheckOptionsFit(command, used);
   ChooseSshConfig(command.target);
   return command;

@@ -1,8 +1,11 @@
 // The actions that examine a target.
 #include <fmt/core.h>
+#include <fnmatch.h>
 
+#include "host/base/console.h"
 #include "host/base/escape.h"
 #include "host/cli/command.h"
+#include "host/collect/run_plan.h"
 #include "host/report/outline.h"
 #include "host/selftest/self_test.h"
 #include "target/protocol/text.h"
@@ -37,6 +40,23 @@ int SelfTestAction(Command& command) {
     WriteTable(Table::Of({"Stage", "Status", "Detail", "Remedy"}, rows), style, out);
   out.Finish();
   return static_cast<int>(passed ? ExitStatus::kOk : ExitStatus::kFailed);
+}
+
+int ListEventsAction(Command& command) {
+  Agent agent(command.target);
+  const auto info = agent.Ask<TargetInfo>(ProbeRequest());
+  const std::string pattern = "*" + (command.words.empty() ? "" : command.words[0]) + "*";
+  std::vector<Row> rows;
+  for (const Label& event : CountableEvents(Catalogue(info), GroupTrier(agent))) {
+    if (fnmatch(pattern.c_str(), event.key.c_str(), FNM_CASEFOLD) == 0)
+      rows.push_back({{Cell::Text(event.key), Cell::Text(event.value)}});
+  }
+  if (info.no_counters) Warn("There are no hardware events: " + Explain(info.no_counters) + ".");
+  if (rows.empty()) Warn("No event that this target can count matches " + pattern + ".");
+  Output out(STDOUT_FILENO);
+  WriteTable(Table::Of({"Event", "Description"}, std::move(rows)), command.report_options.style, out);
+  out.Finish();
+  return 0;
 }
 
 int TargetInfoAction(Command& command) {

@@ -1,1 +1,1 @@
-xprof_library(collect xprof_remote xprof_profile)
+xprof_library(collect xprof_events xprof_remote xprof_profile)

@@ -14,20 +14,22 @@ struct Analysis {
   std::string_view name;
   std::string_view code;  // For {at} in result names.
   std::string_view help;
-  uint32_t trace_flags = kTraceKernelLines;
+  unsigned topics = 0;
+  void (*prepare)(CollectionPlan&) = nullptr;
 };
 
 struct Knob {
   std::string_view name;
   std::string_view values;
   std::string_view help;
-  void (*apply)(CollectionPlan&, const std::string& value);
+  void (*apply)(CollectionPlan&,
+                const std::string& value);  // Null for one that is accepted and has no effect.
 };
 
 std::span<const Analysis> Analyses();
 std::span<const Knob> Knobs();
 
-// Takes NAME=VALUE.
-void ApplyKnob(const std::string& setting, CollectionPlan& plan);
+// Each knob is NAME=VALUE.
+void ApplyAnalysis(const Analysis& analysis, const std::vector<std::string>& knobs, CollectionPlan& plan);
 
 }  // namespace xprof

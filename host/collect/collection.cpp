@@ -54,10 +54,10 @@ std::optional<Outcome> Run(Agent& agent, const CollectionPlan& plan, StreamFile&
 
 }  // namespace
 
-void Collect(Agent& agent, const CollectionPlan& plan, const fs::path& stream_path, ImageStore& store) {
+Outcome Collect(Agent& agent, const CollectionPlan& plan, const fs::path& stream_path, ImageStore& store) {
   StreamFile stream(stream_path);
   const std::optional<Outcome> outcome = Run(agent, plan, stream, store);
-  if (outcome && !outcome->problem) return;
+  if (outcome && !outcome->problem) return *outcome;
   const bool never_started = outcome && outcome->app_at_fault;
   const Error failure = outcome ? Error(outcome->problem.what, outcome->problem.remedy,
                                         never_started ? ExitStatus::kAppNotStarted : ExitStatus::kFailed)
@@ -65,6 +65,7 @@ void Collect(Agent& agent, const CollectionPlan& plan, const fs::path& stream_pa
   if (never_started || !stream.has_chunks()) throw Error(failure);
   stream.AppendWarning(fmt::format("The run broke off: {}{}{}.", failure.what(),
                                    failure.remedy().empty() ? "" : "; ", failure.remedy()));
+  return {{failure.what(), failure.remedy()}};
 }
 
 }  // namespace xprof

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "host/events/event_plan.h"
 #include "host/remote/agent.h"
 #include "host/result/result_dir.h"
 #include "host/symbols/image_store.h"
@@ -13,9 +14,12 @@ namespace xprof {
 struct CollectionPlan {
   StartRequest request;
   bool defers_symbols = false;
+  EventWish events;
+  double duration_scale = 1;  // Multiplies every period.
+  std::string card;
 };
 
 // Uses the agent up. Throws if the app never ran; a run that breaks off leaves an incomplete stream instead.
-void Collect(Agent& agent, const CollectionPlan& plan, const fs::path& stream_path, ImageStore& store);
+Outcome Collect(Agent& agent, const CollectionPlan& plan, const fs::path& stream_path, ImageStore& store);
 
 }  // namespace xprof

@@ -31,6 +31,7 @@ struct Caught {
 };
 
 std::atomic<int> caught_fd = -1;
+std::atomic<bool> has_ended_a_run = false;
 
 void Catch(int number, siginfo_t* info, void* /*context*/) {
   const int saved_errno = errno;
@@ -66,6 +67,8 @@ SignalRelay::~SignalRelay() {
   thread_.join();
 }
 
+bool SignalRelay::HasEndedARun() { return has_ended_a_run; }
+
 void SignalRelay::Run() {
   constexpr int kTickMs = 50;
   for (;;) {
@@ -78,7 +81,9 @@ void SignalRelay::Run() {
       if (relayed.number != caught.number || (caught.is_from_terminal && ignores_terminal_)) continue;
       // A terminal has sent it to a local app already.
       if (is_remote_ || !caught.is_from_terminal) link_.SendControl(SignalRequest{relayed.signal});
-      if (relayed.ends_run) deadline_ns_ = std::min(deadline_ns_, NowNs() + kGraceNs);
+      if (!relayed.ends_run) continue;
+      has_ended_a_run = true;
+      deadline_ns_ = std::min(deadline_ns_, NowNs() + kGraceNs);
     }
   }
 }

@@ -15,6 +15,9 @@ class SignalRelay {
   SignalRelay& operator=(const SignalRelay&) = delete;
   ~SignalRelay();
 
+  // In this process, so far.
+  static bool HasEndedARun();
+
  private:
   void Run();
   void Escalate();

@@ -41,7 +41,9 @@ void CheckIntegrity(const Profile& profile, Findings& findings) {
           "samples. Copy the result again, or profile the app again.",
           stream.damage.skipped_bytes, stream.damage.missing_chunks, stream.malformed_records)));
     }
-    findings.insert(findings.end(), stream.notes.begin(), stream.notes.end());
+    for (const NoteRecord& note : stream.notes) {
+      if (std::ranges::count(findings, note.text, &NoteRecord::text) == 0) findings.push_back(note);
+    }
   }
   if (profile.symbols_are_damaged) {
     findings.push_back(
@@ -127,7 +129,7 @@ std::string WhySoFewSamples(const Profile& profile) {
 
 void CheckSampleCount(const Profile& profile, Findings& findings) {
   const size_t count = profile.samples.size();
-  if (count >= kFewSamples || !profile.IsComplete()) return;
+  if (count >= kFewSamples || !profile.IsComplete() || profile.IsCountedOnly()) return;
   const std::string how_many = count == 0   ? "No samples were"
                                : count == 1 ? "Only 1 sample was"
                                             : fmt::format("Only {} samples were", count);
@@ -137,7 +139,8 @@ void CheckSampleCount(const Profile& profile, Findings& findings) {
 void CheckCoverage(const Profile& profile, Findings& findings) {
   const MetricInfo* cpu = profile.CpuTime();
   const uint64_t unsampled_ns = profile.UnsampledCpuNs();
-  if (cpu == nullptr || !profile.IsComplete() || unsampled_ns < std::max(cpu->counted / 10, 2 * kMillisecond))
+  if (cpu == nullptr || cpu->period == 0 || !profile.IsComplete() ||
+      unsampled_ns < std::max(cpu->counted / 10, 2 * kMillisecond))
     return;
   std::string cause =
       "Threads and processes that end within one interval get no sample; lower -knob sampling-interval.";
@@ -152,6 +155,27 @@ void CheckCoverage(const Profile& profile, Findings& findings) {
   }
   findings.push_back(Note(fmt::format("No sample covers {:.0f} % of the CPU time ({}). {}",
                                       Percent(unsampled_ns, cpu->counted), Duration(unsampled_ns), cause)));
+}
+
+void CheckEvents(const Profile& profile, Findings& findings) {
+  constexpr uint64_t kTrustedNs = 100 * kMillisecond;  // Some 25 turns on the counters.
+  std::vector<std::string> brief;
+  std::vector<std::string> silent;
+  for (const MetricInfo& metric : profile.metrics) {
+    if (!metric.is_event || metric.kind == MetricKind::kCopy) continue;
+    if (metric.running_ns < std::min(metric.enabled_ns, kTrustedNs)) brief.push_back(metric.name);
+    if (metric.period != 0 && metric.sample_count == 0 && !metric.NeverRan())
+      silent.push_back(fmt::format("{} ({} of {})", metric.name, metric.counted, metric.period));
+  }
+  if (!brief.empty()) {
+    findings.push_back(
+        Warning("The run was too short to trust these events, which took turns on the counters: " +
+                Join(brief, ", ") + ". Give the app more work, or pass -allow-multiple-runs."));
+  }
+  if (!silent.empty() && profile.IsComplete()) {
+    findings.push_back(Note("These events never reached their period, so they have no samples: " +
+                            Join(silent, ", ") + ". Lower sa=, or -knob sampling-interval."));
+  }
 }
 
 const char* ExplainStackEnd(StackEnd end) {
@@ -221,8 +245,8 @@ void CheckSymbols(const Profile& profile, Findings& findings) {
 
 std::vector<NoteRecord> Diagnose(const Profile& profile) {
   Findings findings;
-  for (const auto check :
-       {CheckIntegrity, CheckExit, CheckSampleCount, CheckLosses, CheckStacks, CheckCoverage, CheckSymbols}) {
+  for (const auto check : {CheckIntegrity, CheckExit, CheckSampleCount, CheckLosses, CheckEvents, CheckStacks,
+                           CheckCoverage, CheckSymbols}) {
     check(profile, findings);
   }
   std::ranges::stable_sort(findings, std::greater(), &NoteRecord::severity);

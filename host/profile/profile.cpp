@@ -26,7 +26,8 @@ bool Profile::IsComplete() const {
 
 uint64_t Profile::ElapsedNs() const {
   uint64_t longest = 0;
-  for (const StreamInfo& stream : streams) longest = std::max(longest, stream.ElapsedNs());
+  for (const StreamInfo& stream : streams)
+    if (stream.description.run == 0) longest = std::max(longest, stream.ElapsedNs());
   return longest;
 }
 
@@ -47,7 +48,8 @@ uint64_t Profile::IncompleteStackCount() const {
 size_t Profile::ThreadCount() const {
   std::set<std::tuple<uint32_t, uint32_t, uint64_t>> distinct;
   for (const ThreadInfo& thread : threads)
-    distinct.emplace(thread.stream, thread.record.tid, thread.record.start_ns);
+    if (streams[thread.stream].description.run == 0)
+      distinct.emplace(thread.stream, thread.record.tid, thread.record.start_ns);
   return distinct.size();
 }
 
@@ -55,6 +57,10 @@ size_t Profile::SampledCount() const {
   size_t count = 0;
   for (const MetricInfo& metric : metrics) count += metric.period != 0 ? metric.sample_count : 0;
   return count;
+}
+
+bool Profile::IsCountedOnly() const {
+  return !metrics.empty() && std::ranges::none_of(metrics, &MetricInfo::HasColumn);
 }
 
 size_t Profile::FindMetric(std::string_view name) const {

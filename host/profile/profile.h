@@ -33,13 +33,15 @@ struct StreamInfo {
   uint64_t ElapsedNs() const { return end.time_ns - start.time_ns; }
 };
 
-struct MetricInfo {
-  std::string name;
-  Unit unit = Unit::kNanoseconds;
-  uint64_t period = 0;
-  uint64_t counted = 0;  // The exact total, which includes what no sample covers.
+struct MetricInfo : MetricRecord {
+  uint64_t counted = 0;  // The exact total, which includes what no sample covers. Scaled, like the weights.
   uint64_t sampled = 0;
   uint64_t sample_count = 0;
+  uint64_t enabled_ns = 0;
+  uint64_t running_ns = 0;
+
+  bool NeverRan() const { return enabled_ns > 0 && running_ns == 0; }
+  bool HasColumn() const { return kind == MetricKind::kOrdinary || kind == MetricKind::kPerFunction; }
 };
 
 struct ThreadInfo {
@@ -124,6 +126,7 @@ struct Profile {
   uint64_t size_bytes = 0;
   std::vector<StreamInfo> streams;
   std::vector<MetricInfo> metrics;
+  std::vector<FormulaRecord> formulas;
   std::vector<ProcessRecord> processes;
   std::vector<ThreadInfo> threads;
   std::vector<ImageInfo> images;
@@ -153,6 +156,7 @@ struct Profile {
   // False for what a tracer recorded.
   bool IsSampled(const Sample& sample) const { return metrics[sample.metric].period != 0; }
   size_t SampledCount() const;
+  bool IsCountedOnly() const;
   size_t FindMetric(std::string_view name) const;
   // Empty when the set has no such label.
   const std::string& LabelOf(uint32_t labels, std::string_view key) const;

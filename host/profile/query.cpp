@@ -22,6 +22,8 @@ auto HeavierIn(const KeyTree& tree) {
   return [&tree](uint32_t a, uint32_t b) {
     const auto first = tree.Total(a);
     const auto second = tree.Total(b);
+    const size_t metric = tree.sorting_metric();
+    if (first[metric] != second[metric]) return first[metric] > second[metric];
     const auto order =
         std::lexicographical_compare_three_way(first.begin(), first.end(), second.begin(), second.end());
     return std::is_eq(order) ? a < b : std::is_gt(order);
@@ -35,8 +37,12 @@ std::span<const Site> VisibleSites(const Profile& profile, const Query& query, u
   return {&profile.sites[info.first_site], query.show_inlined ? info.site_count : 1};
 }
 
-KeyTree::KeyTree(const Profile& profile)
-    : profile_(profile), width_(profile.metrics.size()), nodes_(1), self_(width_) {}
+KeyTree::KeyTree(const Profile& profile, size_t sorting_metric)
+    : profile_(profile),
+      width_(profile.metrics.size()),
+      sorting_metric_(sorting_metric),
+      nodes_(1),
+      self_(width_) {}
 
 uint32_t KeyTree::Child(uint32_t parent, uint32_t key, const Site& site, size_t sample) {
   const auto entry = children_.Insert(PairKey(parent, key));
@@ -94,13 +100,14 @@ Groups GroupSamples(const Profile& profile, const Query& query,
   const bool is_by_line = std::ranges::any_of(dimensions, [](const Dimension* dimension) {
     return dimension->name.starts_with("source-") && dimension->basis == Dimension::Basis::kSite;
   });
-  Groups groups{{}, KeyTree(profile), {}};
+  Groups groups{{}, KeyTree(profile, query.metric), {}};
   for (const Dimension* dimension : dimensions) groups.levels.emplace_back(*dimension);
   ForEachKept(profile, query, [&](const Sample& sample, size_t index) {
-    const Site& site =
+    const auto sites =
         VisibleSites(profile, query,
-                     is_by_line ? profile.charged_frames[sample.stack] : profile.stacks[sample.stack].frame)
-            .back();
+                     is_by_line ? profile.charged_frames[sample.stack] : profile.stacks[sample.stack].frame);
+    const Site& site =
+        profile.metrics[sample.metric].kind == MetricKind::kPerFunction ? sites.front() : sites.back();
     const size_t old_size = groups.tree.size();
     uint32_t node = 0;
     for (DimensionKeys& level : groups.levels)
@@ -121,10 +128,11 @@ std::string CallTree::NameOf(uint32_t node) const {
 }
 
 CallTree BuildCallTree(const Profile& profile, const Query& query, const Dimension& dimension) {
-  CallTree calls{DimensionKeys(dimension), KeyTree(profile)};
+  CallTree calls{DimensionKeys(dimension), KeyTree(profile, query.metric)};
   std::vector<uint32_t> node_of_stack(profile.stacks.size());  // Zero until it is needed.
   std::vector<uint32_t> unmapped;
   ForEachKept(profile, query, [&](const Sample& sample, size_t index) {
+    if (profile.metrics[sample.metric].kind == MetricKind::kPerFunction) return;
     uint32_t stack = sample.stack;
     for (; stack != kRootStack && node_of_stack[stack] == 0; stack = profile.stacks[stack].parent)
       unmapped.push_back(stack);

@@ -14,6 +14,7 @@ namespace xprof {
 
 struct Query {
   bool show_inlined = true;
+  size_t metric = 0;  // The one that sorts.
   // Empty keeps every sample.
   std::function<bool(const Sample&)> keep;
 };
@@ -31,7 +32,9 @@ class KeyTree {
     uint32_t sample;
   };
 
-  explicit KeyTree(const Profile& profile);
+  KeyTree(const Profile& profile, size_t sorting_metric);
+
+  size_t sorting_metric() const { return sorting_metric_; }
 
   uint32_t Child(uint32_t parent, uint32_t key, const Site& site, size_t sample);
   void AddSelf(uint32_t node, const Sample& sample) { self_[node * width_ + sample.metric] += sample.weight; }
@@ -50,6 +53,7 @@ class KeyTree {
  private:
   const Profile& profile_;
   const size_t width_;
+  const size_t sorting_metric_;
   std::deque<Node> nodes_;
   FlatMap<uint32_t> children_;
   std::vector<uint64_t> self_;

@@ -45,6 +45,7 @@ class StreamLoader::OneStream {
         info_(profile_.streams.back()) {}
 
   void Load(const ByteSource& file) {
+    const size_t first_sample = profile_.samples.size();
     info_.damage = ReadChunks(file, [this](const ChunkHeader& header, ByteReader payload) {
       if (std::exchange(epoch_, header.epoch) != header.epoch) {
         for (IdTable* table : {&frames_, &stacks_, &labels_}) table->Clear();
@@ -53,14 +54,38 @@ class StreamLoader::OneStream {
       for (RecordView view; NextRecord(payload, view);) {
         Dispatch<SampleRecord, StacksRecord, FrameRecord, StreamRecord, ClockRecord, MetricRecord,
                  TotalRecord, ProcessRecord, ThreadRecord, ImageRecord, LabelsRecord, LossRecord, NoteRecord,
-                 ExitRecord, EndRecord, SourceRecord>(view);
+                 ExitRecord, EndRecord, SourceRecord, FormulaRecord>(view);
       }
       if (!payload.ok()) ++info_.malformed_records;
     });
-    for (const auto& [metric, total] : totals_) profile_.metrics[metric].counted += total;
+    AddTotals(first_sample);
   }
 
  private:
+  // An event that shared a counter with others stands for the time that it missed, too.
+  void AddTotals(size_t first_sample) {
+    std::vector<double> scales(profile_.metrics.size(), 1);
+    const auto scaled = [&](uint64_t value, uint8_t metric) {
+      return scales[metric] == 1
+                 ? value
+                 : static_cast<uint64_t>(std::min(static_cast<double>(value) * scales[metric], 1e19));
+    };
+    for (const auto& [index, total] : totals_) {
+      if (total.running_ns > 0 && total.running_ns < total.enabled_ns)
+        scales[index] = static_cast<double>(total.enabled_ns) / static_cast<double>(total.running_ns);
+      MetricInfo& metric = profile_.metrics[index];
+      metric.counted += scaled(total.total, index);
+      metric.enabled_ns += total.enabled_ns;
+      metric.running_ns += total.running_ns;
+    }
+    for (auto sample = profile_.samples.begin() + static_cast<ptrdiff_t>(first_sample);
+         sample != profile_.samples.end(); ++sample) {
+      sample->weight = scaled(sample->weight, sample->metric);
+      profile_.metrics[sample->metric].sampled += sample->weight;
+      ++profile_.metrics[sample->metric].sample_count;
+    }
+  }
+
   template <typename... Records>
   void Dispatch(const RecordView& view) {
     (void)((view.type == Records::kType && (Decode<Records>(view), true)) || ...);
@@ -91,18 +116,24 @@ class StreamLoader::OneStream {
     if (info_.notes.size() < kMaxNotes) info_.notes.push_back(record);
   }
 
+  void Take(const FormulaRecord& record) {
+    auto& formulas = profile_.formulas;
+    if (formulas.size() < kMaxMetrics && std::ranges::count(formulas, record.name, &FormulaRecord::name) == 0)
+      formulas.push_back(record);
+  }
+
   void Take(const MetricRecord& record) {
     auto& metrics = profile_.metrics;
     const auto index =
         static_cast<size_t>(std::ranges::find(metrics, record.name, &MetricInfo::name) - metrics.begin());
     if (index >= kMaxMetrics) return;
-    if (index == metrics.size()) metrics.push_back({record.name, record.unit});
+    if (index == metrics.size()) metrics.push_back({record});
     metrics[index].period = std::max(metrics[index].period, record.period);
     metrics_[record.id] = static_cast<uint8_t>(index);
   }
 
   void Take(const TotalRecord& record) {
-    if (const auto metric = MetricOf(record.metric)) totals_[*metric] = record.total;
+    if (const auto metric = MetricOf(record.metric)) totals_[*metric] = record;
   }
 
   void Take(const ProcessRecord& record) { profile_.processes[ProcessOf(record.id)] = record; }
@@ -167,8 +198,6 @@ class StreamLoader::OneStream {
     profile_.samples.push_back({time_ns_, record.weight, stack, ThreadOf(record.thread, kUndefined),
                                 labels_.Get(record.labels, 0), static_cast<uint16_t>(record.cpu), *metric,
                                 is_damaged ? StackEnd::kDamaged : record.end});
-    profile_.metrics[*metric].sampled += record.weight;
-    ++profile_.metrics[*metric].sample_count;
   }
 
   uint32_t StackOf(uint32_t id) const { return id < kFirstStack ? id : stacks_.Get(id, kUnknownStack); }
@@ -212,7 +241,7 @@ class StreamLoader::OneStream {
   std::unordered_map<uint32_t, uint32_t> processes_;
   std::unordered_map<uint32_t, uint32_t> threads_;
   std::unordered_map<uint32_t, uint32_t> images_;
-  std::map<uint8_t, uint64_t> totals_;
+  std::map<uint8_t, TotalRecord> totals_;
 };
 
 void StreamLoader::Load(const ByteSource& file) { OneStream(*this).Load(file); }

@@ -4,19 +4,50 @@
 
 #include <algorithm>
 
+#include "host/profile/derived.h"
+
 namespace xprof {
 
-std::vector<std::string> MetricHeaders(const Profile& profile) {
-  std::vector<std::string> headers;
-  headers.reserve(profile.metrics.size());
-  for (const MetricInfo& metric : profile.metrics) headers.push_back(metric.name);
-  return headers;
+std::string HeaderOf(const MetricInfo& metric) {
+  return !metric.title.empty() ? metric.title
+         : metric.is_event     ? "Hardware Event Count:" + metric.name
+                               : metric.name;
 }
 
-void AppendMetrics(const Profile& profile, std::span<const uint64_t> values, Row& row) {
-  for (size_t metric = 0; metric < values.size(); ++metric) {
-    row.cells.push_back(Cell::Amount(values[metric], profile.metrics[metric].unit));
+MetricColumns::MetricColumns(const Profile& profile, Kind kind) : profile_(&profile) {
+  const bool has_events = std::ranges::any_of(
+      profile.metrics, [](const MetricInfo& metric) { return metric.is_event && metric.HasColumn(); });
+  for (size_t index = 0; index < profile.metrics.size(); ++index) {
+    const MetricInfo& metric = profile.metrics[index];
+    const bool by_own_name = kind == Kind::kEvents && has_events;
+    if (!metric.HasColumn() || (by_own_name && !metric.is_event) ||
+        (kind == Kind::kLines && metric.period == 0) ||
+        (kind == Kind::kTree && metric.kind == MetricKind::kPerFunction)) {
+      continue;
+    }
+    metrics_.push_back(index);
+    headers_.push_back(by_own_name ? "Hardware Event Count:" + metric.name : HeaderOf(metric));
   }
+  for (const FormulaRecord& formula : profile.formulas) {
+    if (kind != Kind::kEvents) headers_.push_back(formula.name + (formula.is_percent ? "(%)" : ""));
+  }
+}
+
+Cell MetricColumns::Value(size_t column, std::span<const uint64_t> values) const {
+  return column < metrics_.size()
+             ? MetricCell(*profile_, metrics_[column], values)
+             : FormulaCell(*profile_, profile_->formulas[column - metrics_.size()], values);
+}
+
+Cell MetricColumns::Share(size_t column, std::span<const uint64_t> values,
+                          std::span<const uint64_t> totals) const {
+  const Cell value = Value(column, values);
+  return column < metrics_.size() && value.IsNumber() ? Cell::Share(value.count, totals[metrics_[column]])
+                                                      : value;
+}
+
+void MetricColumns::Append(std::span<const uint64_t> values, Row& row) const {
+  for (size_t column = 0; column < headers_.size(); ++column) row.cells.push_back(Value(column, values));
 }
 
 std::vector<const Dimension*> FunctionDetails(const std::vector<const Dimension*>& grouping) {

@@ -9,8 +9,32 @@
 
 namespace xprof {
 
-std::vector<std::string> MetricHeaders(const Profile& profile);
-void AppendMetrics(const Profile& profile, std::span<const uint64_t> values, Row& row);
+// The columns of numbers in a report: metrics, then formulas.
+class MetricColumns {
+ public:
+  enum class Kind : uint8_t {
+    kFlat,
+    kTree,    // What has call stacks.
+    kLines,   // What is sampled at an instruction.
+    kEvents,  // Events by their own names.
+  };
+
+  MetricColumns(const Profile& profile, Kind kind);
+
+  const std::vector<std::string>& headers() const { return headers_; }
+  // `values` has one for each of the profile's metrics.
+  Cell Value(size_t column, std::span<const uint64_t> values) const;
+  // As a percentage of `totals`, unless the column is a formula.
+  Cell Share(size_t column, std::span<const uint64_t> values, std::span<const uint64_t> totals) const;
+  void Append(std::span<const uint64_t> values, Row& row) const;
+
+ private:
+  const Profile* profile_;
+  std::vector<std::string> headers_;
+  std::vector<size_t> metrics_;
+};
+
+std::string HeaderOf(const MetricInfo& metric);
 
 // VTune ends a function's row with its module, full name, file and address. These are the ones that a
 // grouping does not show already; none unless it tells functions apart.

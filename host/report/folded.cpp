@@ -39,10 +39,11 @@ void WriteFolded(const Profile& profile, const ReportOptions& options, Output& o
       path.resize(path_lengths.back());
       path += (depth > 1 ? ";" : "") + name;
       path_lengths.push_back(path.size());
-      const uint64_t self = calls.tree.Self(node)[0];
+      const uint64_t self = calls.tree.Self(node)[options.query.metric];
       if (self == 0) return true;
-      const uint64_t weight =
-          profile.metrics[0].unit == Unit::kNanoseconds ? NextMicroseconds(self, sum_ns) : self;
+      const uint64_t weight = profile.metrics[options.query.metric].unit == Unit::kNanoseconds
+                                  ? NextMicroseconds(self, sum_ns)
+                                  : self;
       return sink({{Cell::Text(path), Cell::Count(weight)}}) && ++count < options.limit;
     });
   };

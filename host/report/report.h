@@ -30,6 +30,7 @@ std::span<const Report> Reports();
 
 void WriteSummary(const Profile& profile, const ReportOptions& options, Output& out);
 void WriteHotspots(const Profile& profile, const ReportOptions& options, Output& out);
+void WriteHardwareEvents(const Profile& profile, const ReportOptions& options, Output& out);
 void WriteSourceView(const Profile& profile, const ReportOptions& options, Output& out);
 void WriteTopDown(const Profile& profile, const ReportOptions& options, Output& out);
 void WriteFolded(const Profile& profile, const ReportOptions& options, Output& out);

@@ -22,13 +22,6 @@ struct Hits {
   std::map<uint32_t, std::map<uint64_t, Values>> by_address;  // Image, address.
 };
 
-// Traced metrics come last, and belong to no line.
-std::vector<std::string> SampledHeaders(const Profile& profile) {
-  std::vector<std::string> headers = MetricHeaders(profile);
-  while (!headers.empty() && profile.metrics[headers.size() - 1].period == 0) headers.pop_back();
-  return headers;
-}
-
 std::set<uint32_t> FindFunctions(const Profile& profile, const std::string& name) {
   std::set<uint32_t> found;
   std::vector<std::string> names;
@@ -46,7 +39,6 @@ std::set<uint32_t> FindFunctions(const Profile& profile, const std::string& name
 
 Hits CountHits(const Profile& profile, const ReportOptions& options) {
   const std::set<uint32_t> functions = FindFunctions(profile, options.source_function);
-  const size_t width = SampledHeaders(profile).size();
   Hits hits;
   for (const Sample& sample : profile.samples) {
     if (!profile.IsSampled(sample) || (options.query.keep && !options.query.keep(sample))) continue;
@@ -56,7 +48,7 @@ Hits CountHits(const Profile& profile, const ReportOptions& options) {
       continue;
     for (Values* values : {&hits.by_line[sites.back().file][sites.back().line],
                            &hits.by_address[profile.frames[frame].image][profile.frames[frame].address]}) {
-      values->resize(width);
+      values->resize(profile.metrics.size());
       (*values)[sample.metric] += sample.weight;
     }
   }
@@ -112,11 +104,12 @@ Cell LineNumber(uint32_t line) { return line == 0 ? Cell() : Cell::Count(line); 
 Table LineTable(const Profile& profile, const Hits& hits) {
   constexpr uint32_t kMaxGap = 12;  // Cold lines between two hot ones are shown if they are this few.
   SourceText source(profile);
-  const Values zeros(SampledHeaders(profile).size());
+  const MetricColumns metrics(profile, MetricColumns::Kind::kLines);
+  const Values zeros(profile.metrics.size());
   std::vector<Row> rows;
   const auto add = [&](uint32_t file, uint32_t line, const Values& values) {
     rows.push_back({{source.FileName(file), LineNumber(line), source.Line(file, line)}});
-    AppendMetrics(profile, values, rows.back());
+    metrics.Append(values, rows.back());
   };
   for (const auto& [file, lines] : hits.by_line) {
     uint32_t previous = 0;
@@ -127,17 +120,18 @@ Table LineTable(const Profile& profile, const Hits& hits) {
       add(file, previous = line, values);
     }
   }
-  std::vector<std::string> columns = SampledHeaders(profile);
+  std::vector<std::string> columns = metrics.headers();
   columns.insert(columns.begin(), {"Source File", "Source Line", "Source"});
   return Table::Of(columns, std::move(rows));
 }
 
 Table AddressTable(const Profile& profile, const Hits& hits) {
   SourceText source(profile);
+  const MetricColumns metrics(profile, MetricColumns::Kind::kLines);
   std::vector<Row> rows;
   const auto add = [&](uint64_t address, Cell assembly, uint32_t file, uint32_t line, const Values& values) {
     rows.push_back({{Cell::Text(fmt::format("{:#x}", address)), std::move(assembly)}});
-    AppendMetrics(profile, values, rows.back());
+    metrics.Append(values, rows.back());
     rows.back().cells.insert(rows.back().cells.end(),
                              {source.FileName(file), LineNumber(line), source.Line(file, line)});
   };
@@ -155,14 +149,14 @@ Table AddressTable(const Profile& profile, const Hits& hits) {
         const LineRow line = next == block.lines.begin() ? LineRow() : next[-1];
         const auto hit = pending.extract(instruction.address);
         add(instruction.address, Cell::Text(instruction.text), image.first_file + line.file, line.line,
-            hit ? hit.mapped() : Values(SampledHeaders(profile).size()));
+            hit ? hit.mapped() : Values(profile.metrics.size()));
       }
     }
     if (!pending.empty())
       Warn("The result holds no code bytes for some of these addresses, as is so for the kernel.");
     for (const auto& [address, values] : pending) add(address, {}, 0, 0, values);
   }
-  std::vector<std::string> columns = SampledHeaders(profile);
+  std::vector<std::string> columns = metrics.headers();
   columns.insert(columns.begin(), {"Code Location", "Assembly"});
   columns.insert(columns.end(), {"Source File", "Source Line", "Source"});
   return Table::Of(columns, std::move(rows));

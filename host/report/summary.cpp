@@ -5,6 +5,7 @@
 #include "host/profile/diagnosis.h"
 #include "host/report/columns.h"
 #include "host/report/computing_tasks.h"
+#include "host/report/event_summary.h"
 #include "host/report/outline.h"
 
 namespace xprof {
@@ -19,17 +20,22 @@ Cell UtcTime(uint64_t unix_ns) {
 void AddTotals(const Profile& profile, Outline& outline) {
   outline.Add(0, "Elapsed Time", Cell::Time(profile.ElapsedNs()));
   const MetricInfo* cpu = profile.CpuTime();
-  if (cpu != nullptr) {
+  const ExitRecord* exit = profile.Exit();
+  if (cpu != nullptr && cpu->period != 0) {
     outline.Add(1, "CPU Time", Cell::Time(cpu->sampled));
     outline.Add(1, "Unsampled CPU Time", Cell::Time(profile.UnsampledCpuNs()));
+  } else if (cpu != nullptr || exit != nullptr) {
+    const Cell counted = Cell::Time(cpu != nullptr ? cpu->counted : exit->user_ns + exit->system_ns);
+    outline.Add(1, "CPU Time", counted);
+    outline.Add(1, "Unsampled CPU Time", counted);
   }
+  AddDerivedMetrics(profile, outline);
   outline.Add(1, "Total Thread Count", Cell::Count(profile.ThreadCount()));
   outline.Add(1, "Paused Time", Cell::Time(0));
   outline.Add(1, "Sample Count", Cell::Count(profile.SampledCount()));
-  if (cpu != nullptr) outline.Add(1, "Sampling Interval", Cell::Time(cpu->period));
+  if (cpu != nullptr && cpu->period != 0) outline.Add(1, "Sampling Interval", Cell::Time(cpu->period));
   outline.Add(1, "Lost Samples", Cell::Count(profile.LostSampleCount()));
   outline.Add(1, "Incomplete Stacks", Cell::Count(profile.IncompleteStackCount()));
-  const ExitRecord* exit = profile.Exit();
   outline.Add(1, "Application Exit Code", exit != nullptr ? Cell::Count(exit->code) : Cell(),
               exit != nullptr ? "" : "unknown");
   outline.Add(1, "Result State", Cell::Text(profile.IsComplete() ? "complete" : "incomplete"));
@@ -40,8 +46,8 @@ void AddTopHotspots(const Profile& profile, const ReportOptions& options, Outlin
   if (profile.samples.empty()) return;
   const Groups groups =
       GroupSamples(profile, options.query, {&FindDimension("function"), &FindDimension("module")});
-  const MetricInfo& metric = profile.metrics[0];
-  const uint64_t total = groups.tree.Total(0)[0];
+  const MetricInfo& metric = profile.metrics[options.query.metric];
+  const uint64_t total = groups.tree.Total(0)[options.query.metric];
   uint64_t rest = total;
   std::vector<Row> rows;
   const auto add = [&](std::vector<Cell> cells, uint64_t value) {
@@ -51,10 +57,10 @@ void AddTopHotspots(const Profile& profile, const ReportOptions& options, Outlin
   };
   for (const uint32_t leaf : groups.leaves) {
     if (rest == 0 || rows.size() == (options.limit == SIZE_MAX ? kDefaultRows : options.limit)) break;
-    add(groups.ValuesOf(leaf), groups.tree.Self(leaf)[0]);
+    add(groups.ValuesOf(leaf), groups.tree.Self(leaf)[options.query.metric]);
   }
   if (rest > 0) add({Cell::Text("[Others]"), Cell::Text("N/A")}, rest);
-  const std::string header = MetricHeaders(profile)[0];
+  const std::string header = HeaderOf(metric);
   outline.AddTable("Top Hotspots",
                    Table::Of({"Function", "Module", header, "% of " + header + "(%)"}, std::move(rows)));
 }
@@ -94,6 +100,7 @@ void WriteSummary(const Profile& profile, const ReportOptions& options, Output& 
   }
   AddDeviceSummary(profile, options.query, outline);
   AddTopHotspots(profile, options, outline);
+  AddEventTable(profile, outline);
   AddPlatform(profile, outline);
   outline.Write(options.style, out);
 }

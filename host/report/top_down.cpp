@@ -6,16 +6,17 @@ void WriteTopDown(const Profile& profile, const ReportOptions& options, Output& 
   const Dimension& dimension = FrameDimension(options, "top-down");
   const std::vector<const Dimension*> details = FunctionDetails({&dimension});
   const CallTree calls = BuildCallTree(profile, options.query, dimension);
+  const MetricColumns metrics(profile, MetricColumns::Kind::kTree);
   Table table{{std::string(dimension.header) + " Stack"}, {}, true};
-  for (const std::string& header : MetricHeaders(profile)) {
+  for (const std::string& header : metrics.headers()) {
     table.columns.insert(table.columns.end(), {header + ":Total", header + ":Self"});
   }
   for (const Dimension* detail : details) table.columns.emplace_back(detail->header);
   const auto row_of = [&](uint32_t node, size_t depth) {
     Row row{{Cell::Text(node == 0 ? "Total" : calls.NameOf(node))}, depth};
-    for (size_t metric = 0; metric < profile.metrics.size(); ++metric) {
-      row.cells.push_back(Cell::Share(calls.tree.Total(node)[metric], calls.tree.Total(0)[metric]));
-      row.cells.push_back(Cell::Amount(calls.tree.Self(node)[metric], profile.metrics[metric].unit));
+    for (size_t column = 0; column < metrics.headers().size(); ++column) {
+      row.cells.push_back(metrics.Share(column, calls.tree.Total(node), calls.tree.Total(0)));
+      row.cells.push_back(metrics.Value(column, calls.tree.Self(node)));
     }
     for (const Dimension* detail : details) {
       row.cells.push_back(node == 0 ? Cell::Text(detail == details.back() ? "0" : kUnknownName)

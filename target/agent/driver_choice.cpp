@@ -8,7 +8,8 @@
 namespace xprof {
 
 std::vector<DriverCandidate> ChooseDrivers(const StartRequest& request, SampleSink& sink) {
-  const SamplingRequest sampling{request.interval_ns, request.stacks};
+  const SamplingRequest sampling{request.interval_ns, request.stacks, request.samples_clock, request.groups,
+                                 request.stack_bytes};
   std::vector<DriverCandidate> candidates;
   Problem no_stacks;
   if (request.driver != DriverChoice::kPtrace) {
@@ -16,7 +17,7 @@ std::vector<DriverCandidate> ChooseDrivers(const StartRequest& request, SampleSi
     if (!features.unusable && request.stacks && !features.stack_copies) no_stacks = PerfLimitation(features);
     candidates.push_back({std::make_unique<PerfDriver>(features, sampling, sink), no_stacks});
   }
-  if (request.driver != DriverChoice::kPerf) {
+  if (request.driver != DriverChoice::kPerf && request.groups.empty()) {
     candidates.push_back({std::make_unique<PtraceDriver>(sampling, sink), no_stacks});
   }
   if (no_stacks) std::swap(candidates.front(), candidates.back());

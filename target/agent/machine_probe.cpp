@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "drivers/perf_event/perf_features.h"
+#include "drivers/perf_event/pmus.h"
 #include "drivers/perf_event/ring_plan.h"
 #include "drivers/proc_files.h"
 #include "drivers/ptrace/attach.h"
@@ -66,6 +67,8 @@ TargetInfo ProbeTarget(const Scratch& scratch) {
   info.drivers = {{"perf_event", features.unusable, features.unusable ? Problem() : PerfLimitation(features)},
                   {"ptrace", ProbePtrace(), {}}};
   info.scratch_dir = scratch.private_dir();
+  info.core_pmus = ReadCorePmus("/sys/bus/event_source/devices");
+  info.cpuinfo = ReadSmallFile("/proc/cpuinfo", 2048);
   info.no_scratch = scratch.CheckWritable();
   return info;
 }

@@ -54,7 +54,8 @@ Outcome Run::Execute() {
   context_.tree.KillAndReap();
   driver_->Finish();
   if (tracing_) tracing_->Finish();
-  context_.recorder.Checkpoint(end, driver_->Totals());
+  if (calls_) calls_->Finish();
+  Checkpoint(end);
   if (!ran_to_end) return {{"the agent was killed", ""}, false};
   const ExitRecord exit = DescribeExit(app_status_, cpu_before);
   context_.recorder.End(exit);
@@ -62,7 +63,7 @@ Outcome Run::Execute() {
   Problem failure = app_->StartFailure();
   // A loader exits with 127 for a missing library, and with 1 for a missing version.
   if (!failure && (exit.code == 127 || exit.code == 1)) failure = AskLoader(command_).problem;
-  return {failure, static_cast<bool>(failure)};
+  return {failure, static_cast<bool>(failure), calls_ ? calls_->Hottest() : std::vector<FunctionEntry>()};
 }
 
 Problem Run::PrepareTracing() {
@@ -93,7 +94,10 @@ Problem Run::Launch() {
   if (!nothing && context_.relay != nullptr) stdio = context_.relay->AppEnds();
   std::vector<std::string> causes;
   std::vector<std::string> remedies;
-  for (DriverCandidate& candidate : ChooseDrivers(request_, context_.recorder)) {
+  if (request_.call_counting != CallCounting::kOff)
+    calls_ = std::make_unique<CallCounter>(request_, context_.recorder);
+  for (DriverCandidate& candidate :
+       ChooseDrivers(request_, calls_ ? static_cast<SampleSink&>(*calls_) : context_.recorder)) {
     app_.reset();
     app_ = std::make_unique<AppProcess>(command_, context_.inherited, *candidate.driver,
                                         stdio[0] >= 0 ? &stdio : nullptr);
@@ -119,8 +123,10 @@ Problem Run::Launch() {
   StreamRecord stream = DescribeMachine();
   stream.command = request_.app.argv;
   stream.driver = description.name;
+  stream.run = request_.run;
   stream.samples_kernel = description.samples_kernel;
-  context_.recorder.Begin(stream, description.metrics, ReadClocks());
+  context_.recorder.Begin(stream, description.metrics, ReadClocks(), request_.preamble);
+  if (calls_) calls_->Start(app_->pid());
   if (!causes.empty()) {
     context_.recorder.OnNote(Severity::kNote, "Sampled with the " + description.name + " driver; " +
                                                   Join(causes, ", and ") + ". For a better profile, " +
@@ -135,12 +141,14 @@ bool Run::Supervise() {
     const uint64_t now_ns = NowNs();
     if (now_ns >= checkpoint_ns) {
       if (context_.link.state() != LinkState::kOpen) return false;
-      Checkpoint();
+      Checkpoint(ReadClocks());
       checkpoint_ns = now_ns + kCheckpointNs;
     }
     if (now_ns >= mention_stragglers_ns_) MentionStragglers();
     if (now_ns >= kill_app_ns_) context_.tree.Signal(SIGKILL);
-    if (!HandleSignals(std::min(checkpoint_ns, driver_->OnTime(now_ns)))) return false;
+    if (!HandleSignals(std::min(
+            {checkpoint_ns, driver_->OnTime(now_ns), calls_ ? calls_->OnTime(now_ns) : checkpoint_ns})))
+      return false;
   }
   return true;
 }
@@ -188,6 +196,10 @@ void Run::MentionStragglers() {
                                    ". Ctrl-C ends them and the run."});
 }
 
-void Run::Checkpoint() { context_.recorder.Checkpoint(ReadClocks(), driver_->Totals()); }
+void Run::Checkpoint(const ClockRecord& now) {
+  std::vector<TotalRecord> totals = driver_->Totals();
+  if (calls_) calls_->DeductCost(totals);
+  context_.recorder.Checkpoint(now, totals);
+}
 
 }  // namespace xprof

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "target/agent/app_process.h"
+#include "target/agent/call_counter.h"
 #include "target/agent/process_tree.h"
 #include "target/agent/stdio_relay.h"
 #include "target/record/recorder.h"
@@ -34,12 +35,13 @@ class Run {
   bool ReapChildren();
   bool HandleSignals(uint64_t until_ns);
   void MentionStragglers();
-  void Checkpoint();
+  void Checkpoint(const ClockRecord& now);
 
   RunContext context_;
   const StartRequest request_;
   AppCommand command_;
   std::unique_ptr<TraceServer> tracing_;
+  std::unique_ptr<CallCounter> calls_;
   std::unique_ptr<Driver> driver_;
   std::unique_ptr<AppProcess> app_;
   int app_status_ = 0;

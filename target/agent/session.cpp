@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <future>
 
+#include "drivers/perf_event/pmus.h"
 #include "target/agent/launch_diagnosis.h"
 #include "target/agent/machine_probe.h"
 #include "target/agent/run.h"
@@ -91,6 +92,8 @@ void ServeHost(Link& link, bool is_remote, const InheritedState& inherited, Proc
     UploadRequest upload;
     StartRequest start;
     HashRequest hash;
+    TryGroupsRequest groups;
+    if (DecodeRecord(message, groups)) link.SendControl(JudgeGroups(groups.groups));
     if (DecodeRecord(message, hash)) link.SendControl(AppInfo{"", HashOfFiles(hash.paths), ""});
     if (DecodeRecord(message, probe)) link.SendControl(ProbeTarget(scratch));
     if (DecodeRecord(message, inspect)) link.SendControl(Inspect(inspect.app, scratch));

@@ -38,6 +38,17 @@ struct DriverStatus {
   XPROF_FIELDS(name, unusable, limitation)
 };
 
+// A PMU of CPU cores, as sysfs describes it.
+struct CorePmu {
+  std::string name;
+  uint32_t type = 0;
+  std::string cpus;
+  std::vector<Label> formats;  // Such as event and config:0-7.
+  std::vector<Label> events;   // Such as cpu_cycles and event=0x11.
+  uint32_t slots = 0;
+  XPROF_FIELDS(name, type, cpus, formats, events, slots)
+};
+
 struct TargetInfo {
   static constexpr uint32_t kType = 2;
   StreamRecord machine;
@@ -53,8 +64,10 @@ struct TargetInfo {
   std::vector<DriverStatus> drivers;
   std::string scratch_dir;
   Problem no_scratch;
+  std::vector<CorePmu> core_pmus;
+  std::string cpuinfo;  // The start of /proc/cpuinfo.
   XPROF_FIELDS(machine, uid, memory_bytes, pmus, no_counters, paranoid_level, nmi_watchdog, lockable_bytes,
-               ring_bytes, kernel_symbols, drivers, scratch_dir, no_scratch)
+               ring_bytes, kernel_symbols, drivers, scratch_dir, no_scratch, core_pmus, cpuinfo)
 };
 
 struct AppSpec {
@@ -99,6 +112,54 @@ struct HashRequest {
   XPROF_FIELDS(paths)
 };
 
+// An event as perf_event_open takes it, for the cores of one type.
+struct EventCode {
+  uint32_t type = 0;
+  uint64_t config = 0;
+  uint64_t config1 = 0;
+  uint64_t config2 = 0;
+  std::string cpus;  // A list such as 0-7,16; empty for all.
+  XPROF_FIELDS(type, config, config1, config2, cpus)
+};
+
+struct EventSpec {
+  MetricRecord metric;
+  std::vector<EventCode> codes;
+  bool user = true;
+  bool kernel = true;  // Where that is allowed.
+  uint8_t precise = 0;
+  XPROF_FIELDS(metric, codes, user, kernel, precise)
+};
+
+// Events that are on the counters together or not at all.
+struct EventGroup {
+  std::vector<EventSpec> events;
+  XPROF_FIELDS(events)
+};
+
+// Answered by a GroupsVerdict.
+struct TryGroupsRequest {
+  static constexpr uint32_t kType = 13;
+  std::vector<EventGroup> groups;
+  XPROF_FIELDS(groups)
+};
+
+struct GroupsVerdict {
+  static constexpr uint32_t kType = 14;
+  std::vector<std::string> refusals;  // One for each group; empty when it opens.
+  XPROF_FIELDS(refusals)
+};
+
+// A function whose calls can be counted, where one run had it.
+struct FunctionEntry {
+  uint64_t address = 0;
+  std::string image;  // Its path.
+  uint64_t offset = 0;
+  XPROF_FIELDS(address, image, offset)
+};
+
+enum class CallCounting : uint8_t { kOff, kEstimate, kFindHottest, kExact };
+
 struct StartRequest {
   static constexpr uint32_t kType = 6;
   AppSpec app;
@@ -107,7 +168,15 @@ struct StartRequest {
   bool stacks = true;
   uint32_t trace_flags = 0;
   std::string tracer_dir;  // Empty when there are no tracers for the target.
-  XPROF_FIELDS(app, driver, interval_ns, stacks, trace_flags, tracer_dir)
+  bool samples_clock = true;
+  std::vector<EventGroup> groups;
+  uint32_t run = 0;
+  std::string preamble;  // Records for the start of the stream.
+  CallCounting call_counting = CallCounting::kOff;
+  std::vector<FunctionEntry> counted_functions;  // For kExact.
+  uint64_t stack_bytes = 0;                      // Zero for no limit.
+  XPROF_FIELDS(app, driver, interval_ns, stacks, trace_flags, tracer_dir, samples_clock, groups, run,
+               preamble, call_counting, counted_functions, stack_bytes)
 };
 
 // Answers an upload at once, and a start when the run is over.
@@ -115,7 +184,8 @@ struct Outcome {
   static constexpr uint32_t kType = 7;
   Problem problem;
   bool app_at_fault = false;
-  XPROF_FIELDS(problem, app_at_fault)
+  std::vector<FunctionEntry> hottest;  // After kFindHottest.
+  XPROF_FIELDS(problem, app_at_fault, hottest)
 };
 
 enum class AppSignal : uint8_t { kInterrupt, kTerminate, kHangUp, kQuit, kUser1, kUser2, kKill };

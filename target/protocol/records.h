@@ -84,16 +84,27 @@ struct ClockRecord {
   XPROF_FIELDS(time_ns, unix_ns)
 };
 
+enum class MetricKind : uint8_t {
+  kOrdinary = 0,
+  kCountedOnly = 1,  // It has a total and no samples.
+  kCopy = 2,         // A second count of an event, in the group of a ratio. It has no column.
+  kPerFunction = 3,  // One sample for each function that it is known for, with no callers.
+};
+
 struct MetricRecord {
   static constexpr uint32_t kType = 3;
   uint32_t id = 0;
   std::string name;
   Unit unit = Unit::kNanoseconds;
   uint64_t period = 0;  // Zero when every occurrence is recorded.
-  XPROF_FIELDS(id, name, unit, period)
+  MetricKind kind = MetricKind::kOrdinary;
+  bool is_event = false;  // Of a PMU, or one of the kernel's software events.
+  std::string title;      // Its column, if that is not its name.
+  XPROF_FIELDS(id, name, unit, period, kind, is_event, title)
 };
 
-// Counted, not sampled. A later record replaces an earlier one.
+// Counted, not sampled. A later record replaces an earlier one. A reader scales the total and the stream's
+// weights by enabled over running.
 struct TotalRecord {
   static constexpr uint32_t kType = 4;
   uint32_t metric = 0;
@@ -216,6 +227,18 @@ struct SourceRecord {
   std::string path;  // A file on the target with the same text, if one is known.
   std::string text;
   XPROF_FIELDS(name, path, text)
+};
+
+// A metric derived from others.
+struct FormulaRecord {
+  static constexpr uint32_t kType = 17;
+  std::string name;
+  std::vector<std::string>
+      postfix;  // Numbers, + - * /, and metric names. Empty when an event was not to be had.
+  bool is_percent = false;
+  std::string limit;  // Such as "> 20"; empty when there is none.
+  std::string advice;
+  XPROF_FIELDS(name, postfix, is_percent, limit, advice)
 };
 
 // A stream without it is incomplete.

@@ -1,5 +1,7 @@
 #include "target/record/recorder.h"
 
+#include "target/unwind/function_entry.h"
+
 namespace xprof {
 namespace {
 
@@ -43,12 +45,13 @@ Recorder::Recorder(const UnwindTarget& target, ImageFiles& files, ChunkOutput& o
       stacks_(writer_, [this](uint32_t image) { images_.Announce(image, writer_); }) {}
 
 void Recorder::Begin(const StreamRecord& stream, const std::vector<MetricRecord>& metrics,
-                     const ClockRecord& start) {
+                     const ClockRecord& start, const std::string& preamble) {
   const Lock lock(mutex_);
   stream_ = stream;
   metrics_ = metrics;
   start_ = start;
   WriteDeclarations();
+  writer_.WriteEncoded(preamble);
   writer_.Flush();
 }
 
@@ -164,6 +167,26 @@ AddressSpace Recorder::SpaceOf(TaskId task, const std::vector<Mapping>& mappings
   return space;
 }
 
+bool Recorder::FindEntry(uint64_t time_ns, TaskId task, uint64_t address, FunctionEntry& entry,
+                         Frame& frame) {
+  const Lock lock(mutex_);
+  CodeRegion region;
+  uint64_t offset = 0;
+  if (!ProcessCode(tasks_.Get(time_ns, task).process->space, images_).Find(address, region) ||
+      region.module == nullptr ||
+      !FindCountableEntry(target_.architecture, *region.module, region.OffsetOf(address), offset)) {
+    return false;
+  }
+  entry = {address - (region.OffsetOf(address) - offset), images_.Find(region.image)->record.path, offset};
+  frame = {offset, region.image, false};
+  return true;
+}
+
+Frame Recorder::FrameIn(TaskId task, const Mapping& mapping, uint64_t offset) {
+  const Lock lock(mutex_);
+  return {offset, images_.RegionFor(0, task, mapping).image, false};
+}
+
 Frame Recorder::NamedFrame(const std::string& module, const std::string& function) {
   const Lock lock(mutex_);
   return {0, images_.InternNamed(module, function), false};
@@ -174,7 +197,7 @@ void Recorder::AddTraced(uint64_t time_ns, TaskId task, TracedSite& site, Sample
   if (!MakeRoomForSample(output_.BacklogBytes())) return;
   if (std::exchange(site.epoch, writer_.epoch()) != writer_.epoch()) {
     site.stack = stacks_.Intern(IsIncomplete(site.end) ? kSkippedStack : kRootStack, site.frames);
-    writer_.Write(site.labels);
+    if (site.labels.id != 0) writer_.Write(site.labels);
   }
   sample.stack = site.stack;
   sample.thread = tasks_.Get(time_ns, task).record.id;

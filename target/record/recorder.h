@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "target/protocol/messages.h"
 #include "target/record/image_table.h"
 #include "target/record/sample_sink.h"
 #include "target/record/stack_interner.h"
@@ -38,7 +39,8 @@ class Recorder final : public SampleSink {
   Recorder(const UnwindTarget& target, ImageFiles& files, ChunkOutput& output,
            const RecorderLimits& limits = {});
 
-  void Begin(const StreamRecord& stream, const std::vector<MetricRecord>& metrics, const ClockRecord& start);
+  void Begin(const StreamRecord& stream, const std::vector<MetricRecord>& metrics, const ClockRecord& start,
+             const std::string& preamble = {});
   // Makes the stream so far a usable result, and sends it.
   void Checkpoint(const ClockRecord& now, const std::vector<TotalRecord>& totals);
   void End(const ExitRecord& exit);
@@ -52,6 +54,10 @@ class Recorder final : public SampleSink {
   // The object's code is there from `time_ns` on, which is later than every such time before.
   void AddGeneratedObject(uint64_t time_ns, uint32_t pid, std::shared_ptr<const ByteSource> object);
   AddressSpace SpaceOf(TaskId task, const std::vector<Mapping>& mappings);
+  // The first instruction of the function at `address`, if a breakpoint there would count its calls.
+  bool FindEntry(uint64_t time_ns, TaskId task, uint64_t address, FunctionEntry& entry, Frame& frame);
+  // The frame for an offset in a mapping.
+  Frame FrameIn(TaskId task, const Mapping& mapping, uint64_t offset);
   Frame NamedFrame(const std::string& module, const std::string& function);
   // The sample's metric, weight and delay are the caller's to set.
   void AddTraced(uint64_t time_ns, TaskId task, TracedSite& site, SampleRecord sample);

@@ -25,6 +25,7 @@ class StreamWriter {
     AppendRecord(payload_, record);
     if (payload_.size() >= kChunkBytes) Flush();
   }
+  void WriteEncoded(const std::string& records) { payload_ += records; }
   void WriteSample(uint64_t time_ns, SampleRecord sample);
   void Flush();
 

@@ -3,7 +3,7 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
-#include <signal.h>
+
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -15,7 +15,7 @@ static cl_int build(cl_program program, cl_uint count, const cl_device_id* devic
   if (options == NULL || strstr(options, "-g") == NULL)
     return real.clBuildProgram(program, count, devices, options, notify, data);
 #ifndef FAILS
-  (void)raise(SIGSEGV);
+  __builtin_trap();
 #endif
   return CL_BUILD_PROGRAM_FAILURE;
 }

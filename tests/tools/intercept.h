@@ -47,16 +47,19 @@ static bool read_attr(const struct seccomp_notif* call, struct perf_event_attr* 
   return process_vm_readv((pid_t)call->pid, &here, 1, &there, 1, 0) > 0;
 }
 
-// Returns an errno, or zero to let the call go on.
-typedef int Judge(const struct seccomp_notif* call);
+// Returns an errno, zero to let the call go on, or kAnswered with the call's result.
+typedef int Judge(const struct seccomp_notif* call, int64_t* result);
+enum { kAnswered = -1 };
+static int listener = -1;
 
-static void supervise(int listener, Judge* judge) {
+static void supervise(Judge* judge) {
   for (struct pollfd awaited = {listener, POLLIN, 0};
        poll(&awaited, 1, -1) > 0 && (awaited.revents & POLLIN) != 0;) {
     struct seccomp_notif call = {0};
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call) != 0) continue;
-    const int error = judge(&call);
-    struct seccomp_notif_resp answer = {call.id, 0, -error,
+    int64_t result = 0;
+    const int error = judge(&call, &result);
+    struct seccomp_notif_resp answer = {call.id, error == kAnswered ? result : 0, error > 0 ? -error : 0,
                                         error == 0 ? SECCOMP_USER_NOTIF_FLAG_CONTINUE : 0};
     ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
   }
@@ -75,7 +78,6 @@ static int install_filter(unsigned flags) {
 
 static int run_filtered(char** command, Judge* judge) {
   int ends[2];
-  int listener = -1;
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return 125;
   const pid_t child = judge != NULL ? fork() : 0;
   if (child == 0) {
@@ -99,6 +101,6 @@ static int run_filtered(char** command, Judge* judge) {
     waitpid(child, &status, 0);
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   }
-  supervise(listener, judge);
+  supervise(judge);
   return 0;
 }

@@ -1,13 +1,14 @@
 // restrict RULE COMMAND...: runs the command under a seccomp filter.
 //   no-perf, no-ptrace   that call is denied, as in a container
 //   2.6.38, 3.10         what that version of Linux lacks is refused, with the error that it gives
+// With SCRIPTED_COUNTERS set, it also has the PMU of scripted_counters.h.
 #define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier)
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <stdbool.h>
 #include <sys/ptrace.h>
 
-#include "intercept.h"
+#include "scripted_counters.h"
 
 // From the version notes of perf_event_open(2).
 struct Kernel {
@@ -21,7 +22,7 @@ struct Kernel {
 static const struct Kernel kKernels[] = {{"2.6.38", 72, 19, 11, 302, 263}, {"3.10", 96, 23, 16, 313, 273}};
 static const struct Kernel* kernel;
 
-static int judge(const struct seccomp_notif* call) {
+static int refusal(const struct seccomp_notif* call) {
   union {
     struct perf_event_attr attr;
     unsigned char bytes[sizeof(struct perf_event_attr)];
@@ -36,6 +37,13 @@ static int judge(const struct seccomp_notif* call) {
     return EINVAL;
   if (given.attr.read_format >> 4 != 0) return EINVAL;
   return given.attr.type == PERF_TYPE_SOFTWARE && given.attr.config >= PERF_COUNT_SW_DUMMY ? ENOENT : 0;
+}
+
+static int judge(const struct seccomp_notif* call, int64_t* result) {
+  if (call->data.nr == SYS_read) return read_scripted(call, result);
+  struct perf_event_attr attr;
+  const int error = !read_attr(call, &attr) ? EFAULT : kernel != NULL ? refusal(call) : 0;
+  return error != 0 ? error : open_scripted(call, attr, result);
 }
 
 static void refuse_what_is_newer(void) {
@@ -62,5 +70,10 @@ int main(int argc, char** argv) {
   if (strstr(argv[1], "no-perf") != NULL)
     add_rule(SYS_perf_event_open, -1, BPF_JGE, 0, SECCOMP_RET_ERRNO | EPERM);
   if (strstr(argv[1], "no-ptrace") != NULL) add_rule(SYS_ptrace, -1, BPF_JGE, 0, SECCOMP_RET_ERRNO | EPERM);
-  return run_filtered(argv + 2, kernel != NULL ? judge : NULL);
+  const bool is_scripted = getenv("SCRIPTED_COUNTERS") != NULL;
+  if (is_scripted) {
+    add_rule(SYS_perf_event_open, -1, BPF_JGE, 0, SECCOMP_RET_USER_NOTIF);
+    add_rule(SYS_read, 2, BPF_JEQ, 5 * sizeof(uint64_t), SECCOMP_RET_USER_NOTIF);
+  }
+  return run_filtered(argv + 2, kernel != NULL || is_scripted ? judge : NULL);
 }

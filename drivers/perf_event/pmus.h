@@ -1,0 +1,22 @@
+// What the CPU's counters are, and which events they take.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "drivers/perf_event/perf_abi.h"
+#include "target/protocol/messages.h"
+
+namespace xprof {
+
+// One for each type of core. Kernels before 3.4 list one without formats, or none.
+std::vector<CorePmu> ReadCorePmus(const std::string& sysfs_devices);
+
+// Null when that CPU lacks the event.
+const EventCode* CodeFor(const EventSpec& event, int cpu);
+void Encode(const EventSpec& event, const EventCode& code, perf::Attr& attr);
+
+// Opens each group on this process. The kernel refuses one that could never be on the counters.
+GroupsVerdict JudgeGroups(const std::vector<EventGroup>& groups);
+
+}  // namespace xprof

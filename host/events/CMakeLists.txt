@@ -1,0 +1,1 @@
+xprof_library(events xprof_base ${pfm})
