@@ -1,6 +1,6 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(ssh REQUIRED IMPORTED_TARGET libssh libcrypto)
-pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw libelf)
+pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw libelf liblzma)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(capstone REQUIRED IMPORTED_TARGET capstone)
 find_library(iberty iberty REQUIRED)

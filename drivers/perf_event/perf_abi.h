@@ -72,6 +72,7 @@ constexpr uint64_t kRegsAbi64 = 2;
 
 constexpr unsigned long kIocEnable = 0x2400;
 constexpr unsigned long kIocDisable = 0x2401;
+constexpr unsigned long kIocPeriod = 0x40082404;
 constexpr unsigned long kIocSetOutput = 0x2405;
 
 // Where a ring's first page keeps its head, with the tail after it.

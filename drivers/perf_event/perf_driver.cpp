@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <utility>
 
@@ -12,8 +13,13 @@ namespace xprof {
 namespace {
 
 constexpr int kDrainTimeoutMs = 50;
+constexpr uint32_t kHoldTimeMetric = 220;
 // Marks a loss record that came from a task ring; the kernel's own types are small numbers.
 constexpr uint32_t kRecordLostTasks = 0x10000;
+
+bool IsMapping(const perf::RecordHeader& header) {
+  return header.type == perf::kRecordMmap || header.type == perf::kRecordMmap2;
+}
 
 Problem ExplainOpenFailure(int error, bool ring_refused) {
   if (ring_refused) {
@@ -40,6 +46,9 @@ Problem PerfDriver::Open(pid_t pid) {
   // This user's other profilers draw on the same allowance, so the plan may still be too large.
   for (MachineLimits limits = ReadMachineLimits();; limits.lockable_bytes = LockedBytes(plan_, limits) - 1) {
     plan_ = PlanRings(limits, request_.interval_ns);
+    if (request_.stack_bytes != 0)
+      plan_.stack_copy_bytes = static_cast<uint32_t>(
+          std::min<uint64_t>(plan_.stack_copy_bytes, (request_.stack_bytes + 7) / 8 * 8));
     events_.reset();
     events_ = std::make_unique<EventSet>(features_, plan_, request_.stacks, ChooseEvents());
     const int error = events_->Open(pid, OnlineCpus());
@@ -50,6 +59,11 @@ Problem PerfDriver::Open(pid_t pid) {
   fast_event_is_on_ = events_->events().back().phase == SampledEvent::Phase::kFast;
   parser_ = std::make_unique<SampleParser>(kNativeArchitecture, events_->sample_type());
   queue_ = std::make_unique<RecordQueue>(*parser_, size_t{RecordQueue::kDefaultCapacityBytes});
+  if (request_.stacks && features_.stack_copies &&
+      (request_.stack_bytes == 0 || request_.stack_bytes > plan_.stack_copy_bytes)) {
+    deep_ = std::make_unique<DeepStacks>(*events_, plan_.stack_copy_bytes, request_.stack_bytes, sink_,
+                                         [this] { AwaitMappings(); });
+  }
   return {};
 }
 
@@ -77,6 +91,9 @@ DriverDescription PerfDriver::Describe() const {
   for (const SampledEvent& event : events_->events()) {
     if (event.phase != SampledEvent::Phase::kFast) description.metrics.push_back(event.spec.metric);
   }
+  if (deep_)
+    description.metrics.push_back(
+        {kHoldTimeMetric, kHoldTimeName, Unit::kNanoseconds, 0, MetricKind::kCountedOnly});
   return description;
 }
 
@@ -85,7 +102,21 @@ void PerfDriver::Start() {
   deliverer_ = std::thread([this] { DeliverUntilClosed(); });
 }
 
+void PerfDriver::OnChildStatus(pid_t tid, int status) {
+  if (deep_) deep_->OnChildStatus(tid, status);
+}
+
+void PerfDriver::AwaitMappings() const {
+  const auto has_records = [](const EventSet::Cpu& cpu) { return !cpu.task_ring->IsEmpty(); };
+  const uint64_t deadline_ns = NowNs() + 20 * kMillisecond;
+  while (
+      (std::any_of(events_->cpus().begin(), events_->cpus().end(), has_records) || queued_mappings_ != 0) &&
+      NowNs() < deadline_ns)
+    usleep(50);
+}
+
 uint64_t PerfDriver::OnTime(uint64_t now_ns) {
+  if (deep_) deep_->SeizeWaitingThreads();
   if (!fast_event_is_on_) return Driver::OnTime(now_ns);
   const uint64_t end_ns = fast_end_ns_;
   if (end_ns == 0) return now_ns + kFastPhaseNs / 2;
@@ -112,6 +143,7 @@ std::vector<TotalRecord> PerfDriver::Totals() {
     const EventCounts counts = events_->Counts(index);
     totals.push_back({event.spec.metric.id, counts.value, counts.enabled_ns, counts.running_ns});
   }
+  if (deep_) totals.push_back({kHoldTimeMetric, deep_->held_ns()});
   return totals;
 }
 
@@ -146,6 +178,7 @@ void PerfDriver::DrainPass() {
   for (const EventSet::Cpu& cpu : events_->cpus()) {
     cpu.task_ring->Drain([this](perf::RecordHeader header, ByteReader body) {
       if (header.type == perf::kRecordLost) header.type = kRecordLostTasks;
+      if (IsMapping(header)) ++queued_mappings_;
       queue_->Add(header, body);
     });
     if (!cpu.sample_ring) continue;
@@ -188,6 +221,7 @@ void PerfDriver::Deliver(const QueuedRecord& record) {
       break;
   }
   DeliverTaskRecord(record.header, record.body, time_ns, features_.mmap2, sink_);
+  if (IsMapping(record.header)) --queued_mappings_;
 }
 
 void PerfDriver::DeliverSample(const QueuedRecord& record, uint64_t time_ns) {
@@ -204,7 +238,8 @@ void PerfDriver::DeliverSample(const QueuedRecord& record, uint64_t time_ns) {
   raw.weight = event->spec.metric.period;
   raw.memory_was_cut = record.was_cut;
   live_pids_.insert(raw.task.pid);
-  sink_.OnSample(raw);
+  raw.is_capped = request_.stack_bytes != 0 && !deep_;
+  deep_ ? deep_->Deliver(raw) : void(sink_.OnSample(raw));
 }
 
 void PerfDriver::RecoverMappings(uint64_t time_ns) {

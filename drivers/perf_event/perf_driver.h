@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "drivers/driver.h"
+#include "drivers/perf_event/deep_stacks.h"
 #include "drivers/perf_event/event_set.h"
 #include "drivers/perf_event/record_queue.h"
 
@@ -21,6 +22,7 @@ class PerfDriver final : public Driver {
   Problem Open(pid_t pid) override;
   DriverDescription Describe() const override;
   void Start() override;
+  void OnChildStatus(pid_t tid, int status) override;
   uint64_t OnTime(uint64_t now_ns) override;
   void Finish() override;
   std::vector<TotalRecord> Totals() override;
@@ -33,6 +35,7 @@ class PerfDriver final : public Driver {
   void Deliver(const QueuedRecord& record);
   void DeliverSample(const QueuedRecord& record, uint64_t time_ns);
   void RecoverMappings(uint64_t time_ns);
+  void AwaitMappings() const;
   void StopThreads();
 
   const PerfFeatures features_;
@@ -43,6 +46,8 @@ class PerfDriver final : public Driver {
   std::unique_ptr<EventSet> events_;
   std::unique_ptr<SampleParser> parser_;
   std::unique_ptr<RecordQueue> queue_;
+  std::unique_ptr<DeepStacks> deep_;  // Null when no stack may be deeper than a copy.
+  std::atomic<uint64_t> queued_mappings_{0};
   uint64_t clock_offset_ns_ = 0;
 
   // The fast event's samples count before this time, and the other's after. Set by the first record.

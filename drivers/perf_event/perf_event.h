@@ -40,6 +40,13 @@ class PerfRing {
   PerfRing& operator=(const PerfRing&) = delete;
   ~PerfRing();
 
+  // May be called from any thread.
+  bool IsEmpty() const {
+    const auto* head_and_tail = reinterpret_cast<const uint64_t*>(mapping_ + perf::kRingHeadOffset);
+    return __atomic_load_n(head_and_tail, __ATOMIC_ACQUIRE) ==
+           __atomic_load_n(head_and_tail + 1, __ATOMIC_ACQUIRE);
+  }
+
   // Calls take(header, body) for each record, which is valid only during the call.
   template <typename Take>
   void Drain(Take take) {

@@ -31,7 +31,7 @@ std::string TryOnCpu(const EventGroup& group, int cpu, bool may_see_kernel) {
              ParanoidLevel() + ")";
     perf::Attr attr;
     // The kernel leaves disabled members out of its check.
-    attr.flags = (opened.empty() ? uint64_t{perf::kDisabled} : 0) |
+    attr.flags = (opened.empty() ? uint64_t{perf::kDisabled | perf::kEnableOnExec} : 0) |
                  (may_see_kernel ? 0 : perf::kExcludeKernel | perf::kExcludeHypervisor);
     Encode(event, *code, attr);
     opened.push_back(OpenPerfEvent(attr, 0, cpu, opened.empty() ? -1 : opened[0].get()));

@@ -48,7 +48,7 @@ PtraceDriver::PtraceDriver(const SamplingRequest& request, SampleSink& sink)
       wanted_interval_ns_(request.interval_ns),
       interval_ns_(
           std::max(request.interval_ns != 0 ? request.interval_ns : kDefaultIntervalNs, KernelTickNs())),
-      sampler_(request.stacks, sink) {}
+      sampler_(request.stacks, request.stack_bytes, sink) {}
 
 void PtraceDriver::PrepareChild() const { InstallCallFilter(); }
 

@@ -28,7 +28,8 @@ void StopSampler::Take(TaskId task, const TraceeRegisters& registers, uint64_t w
   sink_.OnRename(sample.time_ns, task, stat[kStatName]);
 
   const Registers state = registers.ForUnwinding();
-  StoppedStack stack(tid, stack_buffer_);
+  StoppedStack stack(tid, stack_buffer_, limit_bytes_);
+  sample.is_capped = limit_bytes_ != 0;
   if (stacks_) {
     sample.registers = &state;
     sample.memory = &stack;

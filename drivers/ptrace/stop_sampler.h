@@ -13,7 +13,8 @@ namespace xprof {
 
 class StopSampler {
  public:
-  StopSampler(bool stacks, SampleSink& sink) : stacks_(stacks), sink_(sink) {}
+  StopSampler(bool stacks, uint64_t limit_bytes, SampleSink& sink)
+      : stacks_(stacks), limit_bytes_(limit_bytes), sink_(sink) {}
 
   void Take(TaskId task, const TraceeRegisters& registers, uint64_t weight_ns);
 
@@ -29,6 +30,7 @@ class StopSampler {
   };
 
   const bool stacks_;
+  const uint64_t limit_bytes_;
   SampleSink& sink_;
   bool guess_changes_ = true;
   std::unordered_map<uint32_t, KnownMappings> mappings_;

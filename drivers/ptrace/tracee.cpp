@@ -168,7 +168,10 @@ bool StoppedStack::MoveWindow(uint64_t address) {
   constexpr size_t kLargestWindow = size_t{128} << 10;
   if (buffer_.size() < window_bytes_) buffer_.resize(window_bytes_);
   const uint64_t start = address / kSmallestPage * kSmallestPage;
-  const ssize_t count = ReadUpTo(tid_, start, &buffer_[0], window_bytes_);
+  if (bytes_left_ == 0) return false;
+  const uint64_t wanted = std::min<uint64_t>(window_bytes_ - (address - start), bytes_left_);
+  bytes_left_ -= wanted;
+  const ssize_t count = ReadUpTo(tid_, start, &buffer_[0], address - start + wanted);
   SetWindow(start, buffer_.data(), count > 0 ? static_cast<size_t>(count) : 0);
   window_bytes_ = std::min(2 * window_bytes_, kLargestWindow);
   return count > 0;

@@ -61,13 +61,16 @@ bool WriteTraceeMemory(pid_t tid, uint64_t address, const void* data, size_t siz
 // Reads as much of the stack as the unwinder asks for, so depth has no limit.
 class StoppedStack final : public StackMemory {
  public:
-  StoppedStack(pid_t tid, std::string& buffer) : tid_(tid), buffer_(buffer) {}
+  // A limit of zero is none.
+  StoppedStack(pid_t tid, std::string& buffer, uint64_t limit_bytes)
+      : tid_(tid), buffer_(buffer), bytes_left_(limit_bytes != 0 ? limit_bytes : UINT64_MAX) {}
 
  private:
   bool MoveWindow(uint64_t address) override;
 
   pid_t tid_;
   std::string& buffer_;
+  uint64_t bytes_left_;
   size_t window_bytes_ = size_t{8} << 10;
 };
 

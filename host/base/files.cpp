@@ -26,6 +26,11 @@ fs::path HomeDirectory() {
   return account != nullptr ? account->pw_dir : home;
 }
 
+fs::path CacheDirectory() {
+  const fs::path base = Environment("XDG_CACHE_HOME");
+  return (base.is_absolute() ? base : HomeDirectory() / ".cache") / "xprof";
+}
+
 fs::path LibexecDirectory() {
   std::error_code ignored;
   return fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "libexec/xprof";

@@ -16,6 +16,7 @@ Error CannotWrite(const fs::path& path, int error);
 // Empty when the variable is not set.
 std::string Environment(const char* name);
 fs::path HomeDirectory();
+fs::path CacheDirectory();
 // Where agents and tracers lie, relative to the running command.
 fs::path LibexecDirectory();
 

@@ -7,6 +7,7 @@
 #include "host/collect/stream_file.h"
 #include "host/profile/open_profile.h"
 #include "host/remote/upload.h"
+#include "host/symbols/unwind_tables.h"
 #include "target/protocol/text.h"
 
 namespace xprof {
@@ -32,6 +33,7 @@ ResultDir Record(Command& command, ImageStore& store) {
     Say("Using " + deployment.directory + " on the target, instead of " + Join(deployment.passed_over, ", "));
   }
   command.plan.request.app.argv = command.words;
+  command.plan.request.unwind_tables = HostUnwindTables(command.words[0], command.paths);
   std::deque<StartRequest> runs = PlanRuns(*agent, command.plan);
   const auto run_next = [&](const ResultDir& result, unsigned index) {
     CollectionPlan plan = command.plan;

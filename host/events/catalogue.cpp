@@ -187,6 +187,10 @@ Event Catalogue::Find(const std::string& text) const {
   Event event{{{0, name, Unit::kEvents, DefaultPeriod(lower), MetricKind::kOrdinary, true}}, RoleOf(lower)};
   const auto* generic =
       std::ranges::find(kGeneric, lower, [](const GenericEvent& row) { return Lower(row.name); });
+  // Knights Corner's BRANCHES is its own event, which its kernel has no generic name for.
+  if (generic != std::end(kGeneric) && generic->name != name && !NativeCodes(name).empty() &&
+      generic->type == kHardware && event.role == EventRole::kOther)
+    generic = std::end(kGeneric);
   // libpfm4 gives the fixed counters codes that only some kernels know.
   const bool is_fixed = lower == "cpu_clk_unhalted.thread" || lower == "inst_retired.any";
   if (generic == std::end(kGeneric) && !is_fixed) event.spec.codes = NativeCodes(name);

@@ -181,7 +181,8 @@ void CheckEvents(const Profile& profile, Findings& findings) {
 const char* ExplainStackEnd(StackEnd end) {
   switch (end) {
     case StackEnd::kCopyExhausted:
-      return "are deeper than the kernel copies. -knob driver=ptrace has no such limit";
+      return "are deeper than the kernel copies, and were taken inside a system call, or in a short run "
+             "before their thread could be stopped";
     case StackEnd::kCutByPressure:
       return "were cut so that the agent could keep up. Raise -knob sampling-interval";
     case StackEnd::kFramePointers:
@@ -192,7 +193,7 @@ const char* ExplainStackEnd(StackEnd end) {
       return "were in a damaged part of the result";
     default:
       return "reach code without usable unwind data. Build it with -fasynchronous-unwind-tables or "
-             "-fno-omit-frame-pointer";
+             "-fno-omit-frame-pointer, or name its debug file's directory with -search-dir";
   }
 }
 
@@ -211,7 +212,8 @@ void CheckStacks(const Profile& profile, Findings& findings) {
 std::string WhyUnnamed(const ImageInfo& image) {
   if (image.record.kind == ImageKind::kKernel && image.symbols == nullptr)
     return "hidden; run 'sudo sysctl kernel.kptr_restrict=0'";
-  if (image.record.kind == ImageKind::kAnonymous) return "generated code";
+  if (image.record.kind == ImageKind::kAnonymous)
+    return "generated code; have its runtime write a perf map or a jitdump";
   if (image.record.kind == ImageKind::kUnmapped) return "outside every known mapping";
   if (image.symbols == nullptr) return "it could not be read on the target";
   return image.symbols->problem.empty() ? "stripped" : image.symbols->problem;

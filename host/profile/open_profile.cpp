@@ -30,6 +30,7 @@ Profile Load(const ResultDir& result) {
 
 struct Job {
   const ImageRecord* image = nullptr;
+  const GeneratedFunctionRecord* generated = nullptr;
   WantedOffsets wanted;
   ImageSymbols symbols;
 };
@@ -43,7 +44,7 @@ std::vector<Job> PlanJobs(const Profile& profile, bool include_stored) {
     const ImageRecord& image = profile.images[profile.frames[index].image].record;
     if (image.identity.empty() || (!include_stored && profile.symbols.contains(image.identity))) continue;
     const auto [entry, is_new] = job_of_identity.try_emplace(image.identity, jobs.size());
-    if (is_new) jobs.push_back({&image});
+    if (is_new) jobs.push_back({&image, profile.images[profile.frames[index].image].generated.get()});
     jobs[entry->second].wanted[profile.frames[index].offset] |= is_sampled[index];
   }
   // Large images first, so that no core is left with one at the end.
@@ -73,7 +74,11 @@ Profile LoadAndResolve(const ResultDir& result, const ImageStore& store, bool in
   Progress progress;
   ParallelFor(jobs.size(), [&](size_t index) {
     progress.Show("Resolving symbols", index, jobs.size());
-    jobs[index].symbols = ResolveImage(*jobs[index].image, jobs[index].wanted, store);
+    Job& job = jobs[index];
+    job.symbols = job.generated != nullptr
+                      ? ResolveGenerated(*job.generated, profile.streams[0].description.architecture,
+                                         job.wanted, store.paths())
+                      : ResolveImage(*job.image, job.wanted, store);
   });
   for (Job& job : jobs) KeepTheBetter(profile.symbols[job.image->identity], std::move(job.symbols));
   AdoptKernelSources(profile.kernel_sources, store.paths(), profile.symbols);

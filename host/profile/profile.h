@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -54,6 +55,7 @@ struct ImageInfo {
   ImageRecord record;
   const ImageSymbols* symbols = nullptr;  // Null when the image has no identity.
   uint32_t first_file = 0;                // Where its source files start among the profile's.
+  std::shared_ptr<const GeneratedFunctionRecord> generated;  // When the image is one such function.
 };
 
 struct FrameInfo {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "host/profile/generated_code.h"
+
 namespace xprof {
 namespace {
 
@@ -54,11 +56,12 @@ class StreamLoader::OneStream {
       for (RecordView view; NextRecord(payload, view);) {
         Dispatch<SampleRecord, StacksRecord, FrameRecord, StreamRecord, ClockRecord, MetricRecord,
                  TotalRecord, ProcessRecord, ThreadRecord, ImageRecord, LabelsRecord, LossRecord, NoteRecord,
-                 ExitRecord, EndRecord, SourceRecord, FormulaRecord>(view);
+                 ExitRecord, EndRecord, SourceRecord, FormulaRecord, GeneratedFunctionRecord>(view);
       }
       if (!payload.ok()) ++info_.malformed_records;
     });
     AddTotals(first_sample);
+    NameGeneratedCode(profile_, first_sample, std::move(generated_));
   }
 
  private:
@@ -99,6 +102,7 @@ class StreamLoader::OneStream {
 
   void Take(const StreamRecord& record) { info_.description = record; }
   void Take(const SourceRecord& record) { profile_.kernel_sources[record.name] = record; }
+  void Take(const GeneratedFunctionRecord& record) { generated_.push_back(record); }
   void Take(const ExitRecord& record) { info_.exit = record; }
   void Take(const EndRecord& /*record*/) { info_.has_end = true; }
 
@@ -144,8 +148,9 @@ class StreamLoader::OneStream {
   }
 
   void Take(const ImageRecord& record) {
-    const auto [entry, is_new] =
-        shared_.images_.try_emplace({record.kind, record.path, record.identity + record.function});
+    const auto [entry, is_new] = shared_.images_.try_emplace(
+        {record.kind, record.path,
+         record.identity + record.function + (record.pid != 0 ? std::to_string(record.pid) : "")});
     if (is_new) entry->second = Append(profile_.images, {record});
     images_[record.id] = entry->second;
   }
@@ -242,6 +247,7 @@ class StreamLoader::OneStream {
   std::unordered_map<uint32_t, uint32_t> threads_;
   std::unordered_map<uint32_t, uint32_t> images_;
   std::map<uint8_t, TotalRecord> totals_;
+  std::vector<GeneratedFunctionRecord> generated_;
 };
 
 void StreamLoader::Load(const ByteSource& file) { OneStream(*this).Load(file); }

@@ -36,6 +36,10 @@ void AddTotals(const Profile& profile, Outline& outline) {
   if (cpu != nullptr && cpu->period != 0) outline.Add(1, "Sampling Interval", Cell::Time(cpu->period));
   outline.Add(1, "Lost Samples", Cell::Count(profile.LostSampleCount()));
   outline.Add(1, "Incomplete Stacks", Cell::Count(profile.IncompleteStackCount()));
+  if (const size_t held = profile.FindMetric(kHoldTimeName);
+      held != Profile::kNoMetric && profile.metrics[held].counted != 0) {
+    outline.Add(1, kHoldTimeName, Cell::Time(profile.metrics[held].counted));
+  }
   outline.Add(1, "Application Exit Code", exit != nullptr ? Cell::Count(exit->code) : Cell(),
               exit != nullptr ? "" : "unknown");
   outline.Add(1, "Result State", Cell::Text(profile.IsComplete() ? "complete" : "incomplete"));

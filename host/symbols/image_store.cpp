@@ -28,10 +28,7 @@ bool IsWellFormedIdentity(const std::string& identity) {
          identity.find_first_not_of("0123456789abcdefhk") == std::string::npos;
 }
 
-ImageStore::ImageStore(SearchPaths paths) : paths_(std::move(paths)) {
-  const fs::path base = Environment("XDG_CACHE_HOME");
-  cache_ = (base.is_absolute() ? base : HomeDirectory() / ".cache") / "xprof/images";
-}
+ImageStore::ImageStore(SearchPaths paths) : paths_(std::move(paths)), cache_(CacheDirectory() / "images") {}
 
 FoundImage ImageStore::Find(const ImageRecord& image) const {
   FoundImage best;

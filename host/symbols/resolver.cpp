@@ -12,7 +12,9 @@
 #include "host/symbols/kernel_symbols.h"
 #include "host/symbols/names.h"
 #include "host/symbols/opencl_kernels.h"
+#include "host/symbols/other_symbols.h"
 #include "host/symbols/source_files.h"
+#include "host/symbols/unwind_tables.h"
 
 namespace xprof {
 namespace {
@@ -115,8 +117,11 @@ void ResolveElf(const ImageRecord& image, const FoundImage& found, const WantedO
   }
   symbols.architecture = ArchitectureName(binary.layout().machine);
   const bool has_dwarf = binary.layout().FindSection(".debug_info") != nullptr;
-  const std::unique_ptr<ElfFile> debug =
+  std::unique_ptr<ElfFile> debug =
       has_dwarf ? nullptr : FindDebugFile(binary, {found.path, image.path}, search);
+  if (!has_dwarf && !debug) debug = AskDebuginfod(binary.layout().build_id);
+  RememberUnwindTable(binary, debug ? *debug : binary);
+  if (!has_dwarf && !debug) debug = ReadMiniDebugInfo(binary);
   FunctionTable functions(binary,
                           debug ? std::vector<const ElfFile*>{debug.get()} : std::vector<const ElfFile*>{});
   DebugInfo debug_info(debug ? debug->elf() : binary.elf());
@@ -153,6 +158,27 @@ void ResolveElf(const ImageRecord& image, const FoundImage& found, const WantedO
 }
 
 }  // namespace
+
+ImageSymbols ResolveGenerated(const GeneratedFunctionRecord& function, const std::string& architecture,
+                              const WantedOffsets& wanted, const SearchPaths& search) {
+  const FunctionName names = Demangle(function.name);
+  const uint32_t file = function.source_file.empty() ? 0 : 1;
+  ImageSymbols symbols{"",
+                       architecture,
+                       "",
+                       {{}, {function.source_file}},
+                       {{names.name, names.full_name, function.name, file, function.address}}};
+  LoadSource(symbols.files[1], search.sources, 0);
+  CodeBlock& block = symbols.code.emplace_back(CodeBlock{function.address, function.code});
+  for (const GeneratedLine& row : function.lines) block.lines.push_back({row.offset, file, row.line});
+  std::ranges::stable_sort(block.lines, {}, &LineRow::distance);
+  for (const auto& [offset, is_sampled] : wanted) {
+    const auto after = std::ranges::upper_bound(block.lines, offset, {}, &LineRow::distance);
+    symbols.locations.push_back(
+        {offset, function.address + offset, {{0, file, after == block.lines.begin() ? 0 : after[-1].line}}});
+  }
+  return symbols;
+}
 
 ImageSymbols ResolveImage(const ImageRecord& image, const WantedOffsets& wanted, const ImageStore& store) {
   ImageSymbols symbols{image.identity};

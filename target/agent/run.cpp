@@ -38,7 +38,12 @@ ExitRecord DescribeExit(int status, const CpuTime& before) {
 }  // namespace
 
 Run::Run(const RunContext& context, StartRequest request, AppCommand command)
-    : context_(context), request_(std::move(request)), command_(std::move(command)) {}
+    : context_(context),
+      request_(std::move(request)),
+      command_(std::move(command)),
+      jit_files_(context.recorder) {
+  context.recorder.AddUnwindTables(request_.unwind_tables);
+}
 
 Outcome Run::Execute() {
   if (command_.path.empty()) return {ExplainMissingApp(command_), true};
@@ -72,6 +77,8 @@ Problem Run::PrepareTracing() {
   const std::string tracer = request_.tracer_dir + "/" + kTracerFile;
   SetVariable(command_, kTraceVariable, tracing_->Address());
   AppendToVariable(command_, "OPENCL_LAYERS", tracer);
+  if (VariableOf(command_, "INTEL_JIT_PROFILER64").empty())
+    SetVariable(command_, "INTEL_JIT_PROFILER64", tracer);
   if ((request_.trace_flags & kTraceCommands) == 0) return {};
   // A library that is preloaded and does not fit the target would stop the app from starting.
   const AppCommand probe{request_.tracer_dir + "/" + kProbeFile, {kProbeFile}, command_.environment, ""};
@@ -197,6 +204,7 @@ void Run::MentionStragglers() {
 }
 
 void Run::Checkpoint(const ClockRecord& now) {
+  jit_files_.Poll();
   std::vector<TotalRecord> totals = driver_->Totals();
   if (calls_) calls_->DeductCost(totals);
   context_.recorder.Checkpoint(now, totals);

@@ -9,6 +9,7 @@
 #include "target/agent/process_tree.h"
 #include "target/agent/stdio_relay.h"
 #include "target/record/recorder.h"
+#include "target/trace/jit_files.h"
 #include "target/trace/trace_server.h"
 
 namespace xprof {
@@ -40,6 +41,7 @@ class Run {
   RunContext context_;
   const StartRequest request_;
   AppCommand command_;
+  JitFiles jit_files_;
   std::unique_ptr<TraceServer> tracing_;
   std::unique_ptr<CallCounter> calls_;
   std::unique_ptr<Driver> driver_;

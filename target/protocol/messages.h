@@ -175,8 +175,9 @@ struct StartRequest {
   CallCounting call_counting = CallCounting::kOff;
   std::vector<FunctionEntry> counted_functions;  // For kExact.
   uint64_t stack_bytes = 0;                      // Zero for no limit.
+  std::vector<Label> unwind_tables;              // .debug_frame sections, by build id.
   XPROF_FIELDS(app, driver, interval_ns, stacks, trace_flags, tracer_dir, samples_clock, groups, run,
-               preamble, call_counting, counted_functions, stack_bytes)
+               preamble, call_counting, counted_functions, stack_bytes, unwind_tables)
 };
 
 // Answers an upload at once, and a start when the run is over.

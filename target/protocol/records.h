@@ -57,6 +57,7 @@ constexpr uint32_t kSkippedStack = 1;  // The parent of every incomplete stack.
 constexpr uint32_t kFirstStack = 2;
 
 constexpr uint32_t kCpuTimeMetric = 0;
+constexpr const char* kHoldTimeName = "Thread Hold Time";
 
 struct StreamRecord {
   static constexpr uint32_t kType = 1;
@@ -145,7 +146,8 @@ struct ImageRecord {
   uint64_t load_ns = 0;
   uint64_t unload_ns = 0;
   std::string function;  // For kNamed.
-  XPROF_FIELDS(id, kind, path, identity, size, load_ns, unload_ns, function)
+  uint32_t pid = 0;      // For kAnonymous: the process that mapped it.
+  XPROF_FIELDS(id, kind, path, identity, size, load_ns, unload_ns, function, pid)
 };
 
 struct FrameRecord {
@@ -239,6 +241,27 @@ struct FormulaRecord {
   std::string limit;  // Such as "> 20"; empty when there is none.
   std::string advice;
   XPROF_FIELDS(name, postfix, is_percent, limit, advice)
+};
+
+struct GeneratedLine {
+  uint64_t offset = 0;  // Where it starts.
+  uint32_t line = 0;
+  XPROF_FIELDS(offset, line)
+};
+
+// What a JIT compiler has put into anonymous memory. It may come long after the samples there.
+struct GeneratedFunctionRecord {
+  static constexpr uint32_t kType = 18;
+  uint32_t pid = 0;
+  uint64_t load_ns = 0;
+  bool is_time_exact = false;  // Else the code may be older.
+  uint64_t address = 0;
+  uint64_t size = 0;
+  std::string name;
+  std::string source_file;
+  std::vector<GeneratedLine> lines;
+  std::string code;
+  XPROF_FIELDS(pid, load_ns, is_time_exact, address, size, name, source_file, lines, code)
 };
 
 // A stream without it is incomplete.

@@ -7,7 +7,8 @@ namespace {
 
 bool IsAnonymous(const std::string& path) {
   return !StartsWith(path, "/") || StartsWith(path, "//anon") || StartsWith(path, "/dev/zero") ||
-         StartsWith(path, "/anon_hugepage") || StartsWith(path, "/SYSV");
+         StartsWith(path, "/anon_hugepage") || StartsWith(path, "/SYSV") ||
+         StartsWith(path, "/memfd:doublemapper");
 }
 
 }  // namespace
@@ -25,10 +26,18 @@ CodeRegion ImageTable::RegionFor(uint64_t time_ns, TaskId task, const Mapping& m
     region.image = Intern(ImageKind::kVdso, mapping.path, is_64_bit ? files_.Vdso() : nullptr, time_ns);
     region.start_offset = 0;
   } else if (IsAnonymous(mapping.path)) {
-    region.image = Intern(ImageKind::kAnonymous, "[Dynamic code]", nullptr, time_ns);
+    region.image = Intern(ImageKind::kAnonymous, "anonymous " + std::to_string(task.pid), nullptr, time_ns);
+    images_[region.image].record.path = "[Dynamic code]";
+    images_[region.image].record.pid = task.pid;
+    if (mapping.path != "[vsyscall]" &&
+        (jit_hints_.empty() || jit_hints_.back().pid != task.pid || !jit_hints_.back().dump_path.empty()))
+      jit_hints_.push_back({task.pid, ""});
     region.start_offset = mapping.start;
     region.is_anonymous = true;
   } else {
+    // A runtime maps its dump as code for this very purpose.
+    if (StartsWith(BaseName(mapping.path), "jit-") && EndsWith(mapping.path, ".dump"))
+      jit_hints_.push_back({task.pid, mapping.path});
     const std::string deleted = " (deleted)";
     Mapping named = mapping;
     if (EndsWith(named.path, deleted)) named.path.resize(named.path.size() - deleted.size());
@@ -39,7 +48,11 @@ CodeRegion ImageTable::RegionFor(uint64_t time_ns, TaskId task, const Mapping& m
 
 UnwindModule* ImageTable::ModuleOf(uint32_t id) {
   Image& image = images_[id];
-  if (!image.module && image.bytes) image.module = std::make_unique<UnwindModule>(architecture_, image.bytes);
+  if (image.module || !image.bytes) return image.module.get();
+  image.module = std::make_unique<UnwindModule>(architecture_, image.bytes);
+  for (const Label& table : unwind_tables_) {
+    if (table.key == image.module->layout().build_id) image.module->AddDebugFrame(table.value);
+  }
   return image.module.get();
 }
 

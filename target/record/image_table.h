@@ -35,12 +35,20 @@ struct Image {
   uint32_t announced_epoch = 0;
 };
 
+// A process that may name its generated code in a file.
+struct JitHint {
+  uint32_t pid;
+  std::string dump_path;  // Empty for a perf map.
+};
+
 class ImageTable {
  public:
   ImageTable(Architecture architecture, ImageFiles& files);
 
   // Opens the file at once, since it may be replaced or deleted later.
   CodeRegion RegionFor(uint64_t time_ns, TaskId task, const Mapping& mapping);
+  std::vector<JitHint> TakeJitHints() { return std::exchange(jit_hints_, {}); }
+  void AddUnwindTables(const std::vector<Label>& tables) { unwind_tables_ = tables; }
   // Reads the unwind data on first use.
   UnwindModule* ModuleOf(uint32_t id);
   // Writes the image's record if this epoch lacks it.
@@ -55,6 +63,8 @@ class ImageTable {
   Architecture architecture_;
   ImageFiles& files_;
   std::deque<Image> images_;
+  std::vector<JitHint> jit_hints_;
+  std::vector<Label> unwind_tables_;
   std::map<std::pair<std::string, const ByteSource*>, uint32_t> ids_;
 };
 

@@ -120,6 +120,8 @@ StackEnd Recorder::OnSample(const RawSample& sample) {
   MapGeneratedCode(sample.time_ns);
   const Thread& thread = tasks_.Get(sample.time_ns, sample.task);
   StackEnd end = CollectFrames(sample, thread.process->space);
+  if (sample.keep != RawSample::Keep::kAlways && sample.IsDeep() != (sample.keep == RawSample::Keep::kIfDeep))
+    return StackEnd::kComplete;
   if (backlog >= limits_.cut_backlog_bytes && frames_.size() > 1) {
     frames_.resize(1);
     end = StackEnd::kCutByPressure;
@@ -146,9 +148,14 @@ void Recorder::AddMetric(const MetricRecord& metric) {
   writer_.Write(metric);
 }
 
-void Recorder::AddSource(const SourceRecord& source) {
+std::vector<JitHint> Recorder::TakeJitHints() {
   const Lock lock(mutex_);
-  writer_.Write(source);
+  return images_.TakeJitHints();
+}
+
+void Recorder::AddUnwindTables(const std::vector<Label>& tables) {
+  const Lock lock(mutex_);
+  images_.AddUnwindTables(tables);
 }
 
 void Recorder::AddGeneratedObject(uint64_t time_ns, uint32_t pid, std::shared_ptr<const ByteSource> object) {
@@ -242,7 +249,8 @@ StackEnd Recorder::CollectFrames(const RawSample& sample, const AddressSpace& sp
 
   ProcessCode code(space, images_);
   const StackEnd end = Unwind(target_, *sample.registers, *sample.memory, code, frames_);
-  return end == StackEnd::kCopyExhausted && sample.memory_was_cut ? StackEnd::kCutByPressure : end;
+  if (end != StackEnd::kCopyExhausted) return end;
+  return sample.memory_was_cut ? StackEnd::kCutByPressure : sample.is_capped ? StackEnd::kCapped : end;
 }
 
 void Recorder::WriteDeclarations() {

@@ -50,7 +50,14 @@ class Recorder final : public SampleSink {
 
   // For tracers, whose news comes apart from the driver's.
   void AddMetric(const MetricRecord& metric);
-  void AddSource(const SourceRecord& source);
+  // For a record that refers to no id.
+  template <typename Record>
+  void Add(const Record& record) {
+    const Lock lock(mutex_);
+    writer_.Write(record);
+  }
+  std::vector<JitHint> TakeJitHints();
+  void AddUnwindTables(const std::vector<Label>& tables);
   // The object's code is there from `time_ns` on, which is later than every such time before.
   void AddGeneratedObject(uint64_t time_ns, uint32_t pid, std::shared_ptr<const ByteSource> object);
   AddressSpace SpaceOf(TaskId task, const std::vector<Mapping>& mappings);

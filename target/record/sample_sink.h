@@ -37,6 +37,16 @@ struct RawSample {
   std::vector<uint64_t> user_chain;
   StackEnd chain_end = StackEnd::kKernelOnly;
   bool memory_was_cut = false;  // By the driver, to keep up.
+  bool is_capped = false;       // The user has limited the memory.
+
+  // For a thread that has two sources of samples.
+  enum class Keep : uint8_t { kAlways, kIfShallow, kIfDeep };
+  Keep keep = Keep::kAlways;
+  uint64_t shallow_bytes = 0;
+  // After unwinding.
+  bool IsDeep() const {
+    return memory->WasAskedOutside(registers->values[RolesOf(kNativeArchitecture).sp], shallow_bytes);
+  }
 };
 
 class SampleSink {

@@ -41,7 +41,7 @@ void KernelSources::AddSource(pid_t pid, SourceRecord source) {
   }
   const auto found = paths_by_hash_.find(ContentHash(MemorySource(source.text)));
   if (found != paths_by_hash_.end()) source.path = found->second;
-  recorder_.AddSource(source);
+  recorder_.Add(source);
 }
 
 void KernelSources::Consider(const std::string& path) {

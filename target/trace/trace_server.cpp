@@ -76,6 +76,7 @@ void TraceServer::Answer(UniqueFd connection) {
   OpenedFileNotice opened;
   JitNotice jit;
   NoteRecord note;
+  GeneratedFunctionRecord function;
   TrialRequest trial;
   if (DecodeRecord(request, trial)) return StartTrial(trial, std::move(connection));
   if (DecodeRecord(request, ring)) attached = events_.AddRing(peer.pid);
@@ -83,6 +84,10 @@ void TraceServer::Answer(UniqueFd connection) {
   if (DecodeRecord(request, source)) sources_.AddSource(peer.pid, source);
   if (DecodeRecord(request, opened)) sources_.AddOpenedFile(peer.pid, opened.path);
   if (DecodeRecord(request, jit)) jit_objects_.Scan(peer.pid, jit);
+  if (DecodeRecord(request, function)) {
+    function.pid = static_cast<uint32_t>(peer.pid);
+    recorder_.Add(function);
+  }
   if (DecodeRecord(request, note)) recorder_.OnNote(note.severity, note.text);
   SendWhole(connection.get(), EncodeRecord(reply), attached.get());
 }

@@ -50,6 +50,8 @@ class StackMemory {
   virtual ~StackMemory() = default;
 
   bool Read(uint64_t address, uint64_t& value) {
+    lowest_ = address < lowest_ ? address : lowest_;
+    highest_ = address > highest_ ? address : highest_;
     if (!InWindow(address) && !(MoveWindow(address) && InWindow(address))) {
       missed_ = true;
       return false;
@@ -61,6 +63,9 @@ class StackMemory {
   bool empty() const { return word_starts_ == 0; }
   // Whether a read has failed.
   bool missed() const { return missed_; }
+  bool WasAskedOutside(uint64_t start, uint64_t size) const {
+    return lowest_ <= highest_ && (lowest_ < start || highest_ + 8 > start + size);
+  }
 
  protected:
   virtual bool MoveWindow(uint64_t /*address*/) { return false; }
@@ -78,6 +83,8 @@ class StackMemory {
   const char* bytes_ = nullptr;
   size_t word_starts_ = 0;
   bool missed_ = false;
+  uint64_t lowest_ = UINT64_MAX;
+  uint64_t highest_ = 0;
 };
 
 }  // namespace xprof

@@ -37,6 +37,11 @@ class UnwindModule {
  public:
   UnwindModule(Architecture architecture, std::shared_ptr<const ByteSource> file);
 
+  // Before any rule is asked for.
+  void AddDebugFrame(std::string bytes) {
+    tables_.emplace_back(CfiTable::Flavor::kDebugFrame, std::move(bytes), 0);
+  }
+
   CompactRule RuleAt(uint64_t file_offset) {
     const CompactRule* cached = rules_.Find(file_offset);
     return cached != nullptr ? *cached : ComputeRule(file_offset);

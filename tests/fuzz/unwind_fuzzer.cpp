@@ -2,6 +2,7 @@
 // stack.
 #include <algorithm>
 
+#include "target/unwind/link_object.h"
 #include "target/unwind/unwind_module.h"
 #include "target/unwind/unwinder.h"
 
@@ -40,6 +41,7 @@ void UnwindFromEachFunction(Architecture architecture, const std::string& input)
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   const std::string input(data, size);
   IdentityOf(MemorySource(input));
+  LinkObject(input, MemorySource(input));
   for (const Architecture architecture : {Architecture::kX86_64, Architecture::kAarch64})
     UnwindFromEachFunction(architecture, input);
   for (const CfiTable::Flavor flavor : {CfiTable::Flavor::kEhFrame, CfiTable::Flavor::kDebugFrame}) {

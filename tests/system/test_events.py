@@ -82,7 +82,7 @@ def test_the_duration_type_scales_periods(xprof):
 @pytest.fixture(scope="module")
 def exact_card(module_xprof):
     """With -icount, QEMU counts instructions, and a cycle is one instruction."""
-    card = Card(module_xprof.dir / "card", XPROF_CARD_QEMU_ARGS="-icount shift=0")
+    card = Card(module_xprof.dir / "card", XPROF_CARD_QEMU_ARGS="-icount shift=0 -smp 1")
     yield card
     card.stop()
 
@@ -150,7 +150,7 @@ def test_the_smaller_analyses(xprof, cpu, analysis):
         assert summary["Sample Count"] == 0 and summary["Page Faults"] == pytest.approx(summary["Clockticks"] / 1e5, abs=5)
     else:
         assert by_function(xprof)["three_parts"]["CPI Rate"] == pytest.approx(cpu.exploration["CPI Rate"], rel=0.2)
-        assert (xprof.stacks().under("main") == 0) == (analysis == "lightweight-hotspots")
+        assert (xprof.stacks().under("main", "one_part") == 0) == (analysis == "lightweight-hotspots")
 
 
 @needs_root

@@ -4,7 +4,7 @@ import shutil
 
 from harness import BUILD, ROOT, build, run
 
-PROTOCOL = ["target/protocol/byte_source.cpp", "target/protocol/posix.cpp"]
+PROTOCOL = ["target/protocol/byte_source.cpp", "target/protocol/posix.cpp", "target/protocol/elf_layout.cpp"]
 
 
 def fuzz(name, sources, corpus, *libraries):
@@ -21,7 +21,7 @@ def test_the_chunk_reader(tmp_path):
     for stream in ROOT.glob("tests/results/*/stream-0.xps"):
         shutil.copy(stream, tmp_path / stream.parent.name)
     fuzz("stream_fuzzer", ["target/protocol/chunk.cpp", "host/result/chunk_file.cpp", "host/profile/profile.cpp",
-                           "host/profile/stream_loader.cpp"], tmp_path, "-lzstd", "-lfmt")
+                           "host/profile/stream_loader.cpp", "host/profile/generated_code.cpp"], tmp_path, "-lzstd", "-lfmt")
 
 
 def test_the_elf_and_cfi_parsers(tmp_path):
@@ -29,4 +29,4 @@ def test_the_elf_and_cfi_parsers(tmp_path):
         program = build("shares.c", "-s", "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=4096", cross=cross)
         shutil.copy(program, tmp_path / f"elf-{cross}")
     run("objcopy", "-O", "binary", "-j", ".eh_frame", build("shares.c"), tmp_path / "table")
-    fuzz("unwind_fuzzer", ["target/protocol/elf_layout.cpp", *sorted(ROOT.glob("target/unwind/*.cpp"))], tmp_path)
+    fuzz("unwind_fuzzer", sorted(ROOT.glob("target/unwind/*.cpp")), tmp_path)
