@@ -16,3 +16,11 @@ add_executable(xprof cli/main.cpp)
 target_link_libraries(xprof xprof_cli)
 set_target_properties(xprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
 install(TARGETS xprof DESTINATION bin)
+
+# The command writes its own man page and completion.
+set(share "${CMAKE_BINARY_DIR}/share")
+file(MAKE_DIRECTORY "${share}/man/man1" "${share}/bash-completion/completions")
+add_custom_command(TARGET xprof POST_BUILD
+  COMMAND xprof -help man-page > "${share}/man/man1/xprof.1"
+  COMMAND xprof -help bash-completion > "${share}/bash-completion/completions/xprof")
+install(DIRECTORY "${share}" DESTINATION .)

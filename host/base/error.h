@@ -8,7 +8,7 @@
 namespace xprof {
 
 // Part of the user contract.
-enum class ExitStatus : uint8_t { kOk = 0, kUsage = 1, kFailed = 2, kAppNotStarted = 3 };
+enum class ExitStatus : uint8_t { kOk = 0, kUsage = 1, kFailed = 2, kAppNotStarted = 3, kRegression = 4 };
 
 // Something that the user can understand and act on: what failed and why, and what cures it.
 class Error : public std::runtime_error {

@@ -14,7 +14,7 @@ namespace xprof {
 namespace {
 
 void Place(Agent& agent, StartRequest& request, ImageStore& store) {
-  request.app = PlaceApp(agent, request.app, store);
+  if (!request.app.is_shell_command) request.app = PlaceApp(agent, request.app, store);
   request.tracer_dir = PlaceTracers(agent);
   if (request.tracer_dir.empty() && (request.trace_flags & kTraceCommands) != 0) {
     throw Error("there are no tracers for " + agent.deployment().architecture,
@@ -82,6 +82,7 @@ void PrintSummary(const Command& command, const Profile& profile) {
   const bool on_stdout = !command.action_option.empty();
   Output out(on_stdout ? STDOUT_FILENO : STDERR_FILENO);
   ReportOptions options = command.report_options;
+  options.style.width = out.TerminalWidth();
   options.summary_has_warnings = (on_stdout && !out.IsTerminal()) || options.style.format != Format::kText;
   try {
     WriteSummary(profile, options, out);
@@ -99,7 +100,7 @@ int CollectAction(Command& command) {
   const ResultDir result = Record(command, store);
   Say("Using result path `" + result.path().string() + "'");
   const bool defers = command.plan.defers_symbols;
-  Profile profile = defers ? PeekAtProfile(result) : ResolveProfile(result, store);
+  Profile profile = defers ? PeekAtProfile(result) : ResolveProfile(result, store, Detail::kSums);
   const bool is_stored = defers || TryToStoreSymbols(profile, result);
   if (command.prints_summary && !defers) PrintSummary(command, profile);
   if (!command.prints_summary && !defers) SayNotes(profile);

@@ -7,12 +7,13 @@
 #include <vector>
 
 #include "host/collect/analysis.h"
+#include "host/profile/selection.h"
 #include "host/report/report.h"
 
 namespace xprof {
 
 // Bits, so that an option can name the actions that it serves.
-enum Action : uint8_t {
+enum Action : uint16_t {
   kCollect = 1,
   kReport = 2,
   kFinalize = 4,
@@ -43,6 +44,10 @@ struct Command {
   ReportOptions report_options;
   std::string report_output;
   std::string metric;
+  Selection selection;
+  std::optional<size_t> report_width;
+  std::optional<double> regression_percent;
+  bool names_target_system = false;
 };
 
 // Each returns the exit status, or throws an Error.
@@ -54,6 +59,8 @@ int TargetInfoAction(Command& command);
 int ListEventsAction(Command& command);
 int HelpAction(Command& command);
 
+// Applies VTune's ways to name a card and a command for it.
+void ResolveLaunchStyle(Command& command);
 // The result that -r names, or the latest.
 ResultDir OpenResult(const Command& command, size_t index = 0);
 // Prints the profile's warnings, and returns the exit status that it earns.

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "host/base/choices.h"
+#include "host/cli/manual.h"
 #include "host/cli/options.h"
 #include "target/protocol/text.h"
 
@@ -13,12 +14,6 @@ constexpr const char* kUsage = R"(xprof profiles a program on this machine, or o
   xprof -report NAME [-r DIR] [options]
   xprof -self-test [-target HOST]
 
-Options take one or two dashes, and = or a space. Each word of a name may be shortened (-report-out), -no- turns a
-switch off, and the value ? lists the choices.
-)";
-
-constexpr const char* kExitStatuses = R"(
-Exit status: 0 profile made; 1 usage error; 2 failed, incomplete or without samples; 3 the app could not be started.
 )";
 
 std::string Entry(std::string_view term, std::string_view help) {
@@ -30,7 +25,8 @@ std::string Entry(std::string_view term, std::string_view help) {
 std::string OptionList(const char* title, unsigned actions, bool of_actions) {
   std::string text = fmt::format("\n{}:\n", title);
   for (const Option& option : Options()) {
-    if (option.is_action != of_actions || (option.actions & actions) == 0 || option.help.empty()) continue;
+    if (option.is_action != of_actions || (option.actions & actions) == 0 || option.apply == nullptr)
+      continue;
     const std::string names =
         fmt::format("-{}{}{}", option.name, option.short_name.empty() ? "" : ", -", option.short_name);
     text += Entry(fmt::format("{} {}", names, option.value), option.help);
@@ -66,8 +62,11 @@ std::string ReportHelp(const std::string& name) {
 
 std::string HelpText(const std::vector<std::string>& topic) {
   if (topic.empty())
-    return kUsage + OptionList("Actions", ~0U, true) + OptionList("Options", ~0U, false) +
-           RowList("Reports", Reports()) + kExitStatuses;
+    return std::string(kUsage) + kGrammar + OptionList("Actions", ~0U, true) +
+           OptionList("Options", ~0U, false) + RowList("Reports", Reports()) + "\nExit status:\n" +
+           kExitStatuses;
+  if (topic[0] == "man-page") return ManPage();
+  if (topic[0] == "bash-completion") return BashCompletion();
   std::vector<Option> actions;
   std::ranges::copy_if(Options(), std::back_inserter(actions), &Option::is_action);
   const Option& action = Choose(actions, topic[0], "action");

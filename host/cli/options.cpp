@@ -3,7 +3,7 @@
 #include "host/base/choices.h"
 #include "host/base/console.h"
 #include "host/base/values.h"
-#include "host/remote/target_name.h"
+#include "host/cli/option_values.h"
 #include "target/protocol/text.h"
 
 namespace xprof {
@@ -20,45 +20,19 @@ constexpr Named<Format> kFormats[] = {
     {"text", Format::kText}, {"csv", Format::kCsv}, {"json", Format::kJson}};
 constexpr Named<bool> kDeferrals[] = {{"full", false}, {"fast", false}, {"deferred", true}, {"none", true}};
 
+constexpr Named<StackMode> kStackModes[] = {{"all", StackMode::kAll},
+                                            {"user-only", StackMode::kUserOnly},
+                                            {"user-plus-one", StackMode::kUserPlusOne}};
 constexpr Named<double> kDurations[] = {{"veryshort", 0.1}, {"short", 1}, {"medium", 10}, {"long", 100}};
 
 void Nothing(Command& /*command*/, Text /*value*/) {}
 
-fs::path ExistingDirectory(Text value) {
-  std::error_code ignored;
-  if (!fs::is_directory(value, ignored)) Warn("There is no directory " + value + " to search.");
-  return fs::absolute(value);
+constexpr Option Ignored(std::string_view name, std::string_view value, std::string_view reason) {
+  return {name, "", value, kAny, reason, nullptr};
 }
 
-void SetTarget(Command& command, Text value) {
-  TargetName::Parse(value);
-  command.target.name = value;
-}
-
-void SetEnvironment(Command& command, Text value) {
-  if (!Contains(value, "=") || value[0] == '=')
-    throw UsageError("'" + value + "' is not an environment setting", "write -env NAME=VALUE");
-  command.plan.request.app.environment.push_back(value);
-}
-
-void SetDelimiter(Command& command, Text value) {
-  constexpr Named<const char*> kNames[] = {
-      {"comma", ","}, {"semicolon", ";"}, {"colon", ":"}, {"tab", "\t"}, {"\\t", "\t"}};
-  const bool is_literal = value.size() == 1 && value.find_first_of("\"\n\r?") == std::string::npos;
-  command.report_options.style.delimiter = is_literal ? value : Choose(kNames, value, "delimiter").value;
-}
-
-void SetGrouping(Command& command, Text value) {
-  for (const std::string& name : Split(value, ','))
-    command.report_options.group_by.push_back(&FindDimension(Trim(name)));
-}
-
-void SetSourceObject(Command& command, Text value) {
-  const std::string name = value.substr(value.find('=') + 1);
-  if (!(value.starts_with("function=") || value.starts_with("computing-task=")) || name.empty()) {
-    throw UsageError("'" + value + "' is not a source object", "write -source-object function=NAME");
-  }
-  command.report_options.source_function = name;
+constexpr Option Refused(std::string_view name, std::string_view value, std::string_view reason) {
+  return {name, "", value, kAny, reason, nullptr, false, true};
 }
 
 constexpr Option kOptions[] = {
@@ -81,6 +55,7 @@ constexpr Option kOptions[] = {
     {"version", "V", "", kVersion, "Print the version", Nothing, true},
 
     {"target", "", "HOST", kOnTarget, "Run there: an ssh_config alias or [user@]host[:port]", SetTarget},
+    {"target-system", "", "ssh:HOST|mic-native:N", kOnTarget, "The same, in VTune's words", SetTargetSystem},
     {"ssh-config", "", "FILE", kOnTarget, "Read this instead of ~/.ssh/config; also XPROF_SSH_CONFIG",
      [](Command& command, Text value) { command.target.ssh_config = value; }},
     {"ssh-command", "", "COMMAND", kOnTarget, "Log in with this command, such as 'ssh -K'",
@@ -105,6 +80,8 @@ constexpr Option kOptions[] = {
      [](Command& command, Text value) {
        command.plan.defers_symbols = Choose(kDeferrals, value, "finalization mode").value;
      }},
+    {"auto-finalize", "", "", kCollect, "-no-auto-finalize is -finalization-mode=deferred",
+     [](Command& command, Text value) { command.plan.defers_symbols = !ParseBool(value); }},
     {"summary", "", "", kCollect, "Print the summary after the run; -no-summary drops it",
      [](Command& command, Text value) { command.prints_summary = ParseBool(value); }},
     {"return-app-exitcode", "", "", kCollect, "Exit with the app's status",
@@ -115,8 +92,7 @@ constexpr Option kOptions[] = {
     {"user-data-dir", "", "DIR", kOnResult | kSelfTest, "Where results are, if not in the current directory",
      [](Command& command, Text value) { command.user_data_dir = value; }},
     {"search-dir", "", "DIR", kOnResult | kSelfTest,
-     "Look there for binaries, libraries and debug files; repeatable",
-     [](Command& command, Text value) { command.paths.binaries.push_back(ExistingDirectory(value)); }},
+     "Look there for binaries, libraries and debug files; repeatable", AddSearchDirectory},
     {"source-search-dir", "", "DIR", kOnResult, "Look there for sources that have moved; repeatable",
      [](Command& command, Text value) { command.paths.sources.push_back(ExistingDirectory(value)); }},
     {"sysroot", "", "DIR", kOnResult | kSelfTest, "A copy of the target's file system",
@@ -137,10 +113,53 @@ constexpr Option kOptions[] = {
      [](Command& command, Text value) { command.metric = value; }},
     {"limit", "", "N", kReport, "Print only the first rows",
      [](Command& command, Text value) { command.report_options.limit = ParseCount(value, "-limit", 1); }},
+    {"filter", "", "NAME=VALUE", kReport,
+     "Keep the samples with this value of a grouping, or with != the others; repeatable", AddFilter},
+    {"time-filter", "", "FROM:UNTIL", kReport, "Keep these seconds of the run", SetTimeFilter},
+    {"column", "", "A,B,...", kReport, "Show the columns whose names hold these", AddColumns},
+    {"sort-asc", "s", "A,B,...", kReport, "Sort by these columns, smallest first", SortAscending},
+    {"sort-desc", "S", "A,B,...", kReport, "Sort by these columns, largest first", SortDescending},
+    {"cumulative-threshold-percent", "", "P", kReport, "Show the heaviest rows that make up this share",
+     [](Command& command, Text value) {
+       command.report_options.threshold_percent = ParseReal(value, "-cumulative-threshold-percent", 0, 100);
+     }},
+    {"show-as", "", "values|samples|percent", kReport, "The unit of the cells", SetShowAs},
+    {"report-width", "", "N", kReport, "Fit text to this width; 0 is no limit",
+     [](Command& command, Text value) { command.report_width = ParseCount(value, "-report-width"); }},
+    {"report-knob", "", "show-issues=false", kCollect | kReport, "Leave notes and advice out of the summary",
+     SetReportKnob},
+    {"fail-on-regression", "", "PERCENT", kReport,
+     "With -r A -r B: exit with 4 if the total or a row grew by this share of A",
+     [](Command& command, Text value) {
+       command.regression_percent = ParseReal(value, "-fail-on-regression", 0, 1e6);
+     }},
+    {"call-stack-mode", "", "all|user-only|user-plus-one", kOnResult,
+     "Which frames of the kernel and system libraries to show; all by default",
+     [](Command& command, Text value) {
+       command.selection.stack_mode = Choose(kStackModes, value, "call stack mode").value;
+     }},
+    {"loop-mode", "", "function-only", kOnResult, "The only mode: loops are not told from their functions",
+     SetLoopMode},
     {"inline-mode", "", "on|off", kOnResult, "Show inlined functions as frames; on by default",
      [](Command& command, Text value) { command.report_options.query.show_inlined = ParseBool(value); }},
     {"quiet", "q", "", kAny, "Print only warnings and errors",
      [](Command& /*command*/, Text value) { SetQuiet(ParseBool(value)); }},
+    {"follow-child", "", "", kCollect, "Child processes are always followed",
+     [](Command& /*command*/, Text value) {
+       if (!ParseBool(value))
+         throw UsageError("child processes are always followed",
+                          "drop the option, and report with -filter process=NAME");
+     }},
+    {"verbose", "v", "", kAny, "everything of note is printed anyway", nullptr},
+    Ignored("target-install-dir", "DIR", "the agent is sent to the target for each run"),
+    Ignored("trace-mpi", "", "ranks are always detected"),
+    Ignored("discard-raw-data", "", "the samples are the result, and small"),
+    Ignored("mrte-mode", "MODE", "generated code is always named where its runtime tells of it"),
+    Ignored("log-to", "DIR", "xprof keeps no log"),
+    Refused("ring-buffer", "SECONDS", "the whole run is kept; report its end with -time-filter"),
+    Refused("cpu-mask", "CPUS", "every CPU is sampled; report some with -filter cpuid=N"),
+    Refused("strategy", "RULES", "every process is followed; report some with -filter process=NAME"),
+    Refused("custom-collector", "COMMAND", "no other collector can be merged in; run it beside xprof"),
 };
 
 }  // namespace

@@ -17,6 +17,9 @@ struct Option {
   std::string_view help;
   void (*apply)(Command&, const std::string& value);
   bool is_action = false;
+  // One of VTune's that has no `apply` here is ignored, or refused if that would mislead. Its help is the
+  // reason.
+  bool is_misleading = false;
 };
 
 std::span<const Option> Options();

@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "host/base/choices.h"
+#include "host/base/console.h"
 #include "host/cli/options.h"
 #include "target/protocol/text.h"
 
@@ -48,6 +49,10 @@ Spelling FindOption(const std::string& typed) {
     std::vector<Spelling> matches;
     std::ranges::copy_if(all, std::back_inserter(matches),
                          [&](const Spelling& spelling) { return MatchRank(spelling, typed) == rank; });
+    // An option that does nothing here should not make a working one ambiguous.
+    if (std::ranges::any_of(matches, [](const Spelling& match) { return match.option->apply != nullptr; })) {
+      std::erase_if(matches, [](const Spelling& match) { return match.option->apply == nullptr; });
+    }
     if (matches.size() == 1) return matches[0];
     if (!matches.empty())
       throw UsageError("-" + typed + " is ambiguous", "write one of -" + Join(NamesOf(matches), ", -"));
@@ -72,6 +77,14 @@ void SetAction(Command& command, const Option& option) {
   }
   command.action = action;
   command.action_option = option.name;
+}
+
+void Apply(const Option& option, const std::string& value, Command& command) {
+  if (option.apply != nullptr) return option.apply(command, value);
+  if (option.is_misleading && value != "false") {
+    throw UsageError(fmt::format("xprof has no -{}: {}", option.name, option.help), "drop the option");
+  }
+  Say(fmt::format("-{} has no effect here: {}.", option.name, option.help));
 }
 
 void CheckOptionsFit(const Command& command, const std::vector<const Option*>& used) {
@@ -125,7 +138,7 @@ Command ParseCommand(const std::vector<std::string>& arguments) {
       throw UsageError(fmt::format("-{} needs a value", option.name),
                        fmt::format("write -{} {}", option.name, option.value));
     if (option.is_action) SetAction(command, option);
-    option.apply(command, value);
+    Apply(option, value, command);
     used.push_back(&option);
   }
   command.words.insert(command.words.end(), next, arguments.end());
@@ -135,7 +148,12 @@ Command ParseCommand(const std::vector<std::string>& arguments) {
     command.words.clear();
     used.clear();
   }
+  if (command.regression_percent && command.action_option.empty()) {
+    command.action = kReport;
+    command.report = &Choose(Reports(), "hotspots", "report");
+  }
   CheckOptionsFit(command, used);
+  if (command.action == kCollect) ResolveLaunchStyle(command);
   ChooseSshConfig(command.target);
   return command;
 }

@@ -128,7 +128,7 @@ std::string WhySoFewSamples(const Profile& profile) {
 }
 
 void CheckSampleCount(const Profile& profile, Findings& findings) {
-  const size_t count = profile.samples.size();
+  const uint64_t count = profile.SampleCount();
   if (count >= kFewSamples || !profile.IsComplete() || profile.IsCountedOnly()) return;
   const std::string how_many = count == 0   ? "No samples were"
                                : count == 1 ? "Only 1 sample was"
@@ -200,13 +200,13 @@ const char* ExplainStackEnd(StackEnd end) {
 void CheckStacks(const Profile& profile, Findings& findings) {
   std::array<uint64_t, kStackEndCount> counts{};
   for (const Sample& sample : profile.samples)
-    counts[static_cast<size_t>(sample.end)] += IsIncomplete(sample.end) ? 1 : 0;
+    counts[static_cast<size_t>(sample.end)] += IsIncomplete(sample.end) ? sample.count : 0;
   const uint64_t incomplete = profile.IncompleteStackCount();
-  if (incomplete < 3 || Percent(incomplete, profile.samples.size()) < 2) return;
+  if (incomplete < 3 || Percent(incomplete, profile.SampleCount()) < 2) return;
   const auto commonest = static_cast<StackEnd>(std::ranges::max_element(counts) - counts.begin());
   findings.push_back(Warning(fmt::format(
       "{:.1f} % of the stacks are incomplete, and hang under [Skipped stack frame(s)]. Most of them {}.",
-      Percent(incomplete, profile.samples.size()), ExplainStackEnd(commonest))));
+      Percent(incomplete, profile.SampleCount()), ExplainStackEnd(commonest))));
 }
 
 std::string WhyUnnamed(const ImageInfo& image) {
@@ -226,7 +226,7 @@ void CheckSymbols(const Profile& profile, Findings& findings) {
   for (const Sample& sample : profile.samples) {
     const FunctionInfo& function = profile.functions[profile.InnermostSite(sample).function];
     if (profile.IsSampled(sample) && !function.symbol->is_named && function.image != kNoImage)
-      unnamed[function.image] = {unnamed[function.image].first + 1, function.image};
+      unnamed[function.image] = {unnamed[function.image].first + sample.count, function.image};
   }
   std::ranges::sort(unnamed, std::greater());
   std::vector<std::string> modules;
@@ -246,6 +246,7 @@ void CheckSymbols(const Profile& profile, Findings& findings) {
 }  // namespace
 
 std::vector<NoteRecord> Diagnose(const Profile& profile) {
+  if (profile.findings) return *profile.findings;
   Findings findings;
   for (const auto check : {CheckIntegrity, CheckExit, CheckSampleCount, CheckLosses, CheckEvents, CheckStacks,
                            CheckCoverage, CheckSymbols}) {

@@ -31,6 +31,8 @@ struct Dimension {
   std::string_view within = {};  // A grouping that this one needs before it.
   bool is_distinct = false;      // Equal values of different bases stay apart.
 
+  bool IsByLine() const { return basis == Basis::kSite && name.starts_with("source-"); }
+  bool NeedsEverySample() const { return basis == Basis::kCpu || name.starts_with("task"); }
   bool IsOfCode() const { return basis == Basis::kFunction || basis == Basis::kSite; }
 };
 

@@ -13,17 +13,30 @@
 namespace xprof {
 namespace {
 
-Profile Load(const ResultDir& result) {
+// Later runs of the app start at zero again.
+void AlignStreams(std::vector<StreamInfo>& streams) {
+  const auto is_aligned = [](const StreamInfo& stream) {
+    return stream.description.run == 0 && stream.start.unix_ns != 0;
+  };
+  uint64_t first_ns = UINT64_MAX;
+  for (const StreamInfo& stream : streams)
+    first_ns = std::min(first_ns, is_aligned(stream) ? stream.start.unix_ns : first_ns);
+  for (StreamInfo& stream : streams)
+    stream.delay_ns = is_aligned(stream) ? stream.start.unix_ns - first_ns : 0;
+}
+
+Profile Load(const ResultDir& result, Detail detail) {
   Profile profile;
   profile.manifest = result.manifest();
   profile.size_bytes = result.SizeBytes();
-  StreamLoader loader(profile);
+  StreamLoader loader(profile, detail);
   for (const fs::path& path : result.StreamPaths()) {
     const auto file = FileSource::Open(path);
     if (!file)
       throw Error("cannot read " + path.string() + ": " + ErrnoText(errno), "check the file's permissions");
     loader.Load(*file);
   }
+  AlignStreams(profile.streams);
   profile.symbols = ReadSymbols(result.SymbolsPath(), profile.symbols_are_damaged);
   return profile;
 }
@@ -68,8 +81,8 @@ void KeepTheBetter(ImageSymbols& stored, ImageSymbols fresh) {
   stored = std::move(fresh);
 }
 
-Profile LoadAndResolve(const ResultDir& result, const ImageStore& store, bool include_stored) {
-  Profile profile = Load(result);
+Profile LoadAndResolve(const ResultDir& result, const ImageStore& store, Detail detail, bool include_stored) {
+  Profile profile = Load(result, detail);
   std::vector<Job> jobs = PlanJobs(profile, include_stored);
   Progress progress;
   ParallelFor(jobs.size(), [&](size_t index) {
@@ -92,6 +105,8 @@ uint32_t AddPlaceholder(Profile& profile, uint32_t image, const std::string& nam
   return static_cast<uint32_t>(profile.functions.size() - 1);
 }
 
+}  // namespace
+
 // A runtime's maths library has no lines, and the line that called it is the one to change.
 void ChargeKernelCallers(Profile& profile) {
   const auto is_kernel_line = [&](uint32_t index) {
@@ -101,7 +116,8 @@ void ChargeKernelCallers(Profile& profile) {
            profile.sites[frame.first_site + frame.site_count - 1].line != 0;
   };
   profile.charged_frames.reserve(profile.stacks.size());
-  for (const StackNode& stack : profile.stacks) {
+  while (profile.charged_frames.size() < profile.stacks.size()) {
+    const StackNode& stack = profile.stacks[profile.charged_frames.size()];
     const uint32_t callers =
         profile.charged_frames.empty() ? kUnknownFrame : profile.charged_frames[stack.parent];
     profile.charged_frames.push_back(is_kernel_line(callers) && !is_kernel_line(stack.frame) ? callers
@@ -109,20 +125,18 @@ void ChargeKernelCallers(Profile& profile) {
   }
 }
 
-}  // namespace
-
 Profile PeekAtProfile(const ResultDir& result) {
-  Profile profile = Load(result);
+  Profile profile = Load(result, Detail::kSums);
   BindSymbols(profile);
   return profile;
 }
 
-Profile OpenProfile(const ResultDir& result, const ImageStore& store) {
-  return LoadAndResolve(result, store, false);
+Profile OpenProfile(const ResultDir& result, const ImageStore& store, Detail detail) {
+  return LoadAndResolve(result, store, detail, false);
 }
 
-Profile ResolveProfile(const ResultDir& result, const ImageStore& store) {
-  return LoadAndResolve(result, store, true);
+Profile ResolveProfile(const ResultDir& result, const ImageStore& store, Detail detail) {
+  return LoadAndResolve(result, store, detail, true);
 }
 
 void StoreSymbols(Profile& profile, const ResultDir& result) {

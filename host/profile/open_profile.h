@@ -10,13 +10,16 @@ namespace xprof {
 Profile PeekAtProfile(const ResultDir& result);
 
 // Resolves in memory whatever the result has no symbols for, and never writes to it.
-Profile OpenProfile(const ResultDir& result, const ImageStore& store);
+Profile OpenProfile(const ResultDir& result, const ImageStore& store, Detail detail = Detail::kEverySample);
 
 // Resolves every image anew, but keeps the stored symbols of one whose binary is no longer to be had.
-Profile ResolveProfile(const ResultDir& result, const ImageStore& store);
+Profile ResolveProfile(const ResultDir& result, const ImageStore& store,
+                       Detail detail = Detail::kEverySample);
 void StoreSymbols(Profile& profile, const ResultDir& result);
 
 // Gives every frame its sites, from the profile's symbols.
 void BindSymbols(Profile& profile);
+// Extends the charged frames to stacks that were added since.
+void ChargeKernelCallers(Profile& profile);
 
 }  // namespace xprof

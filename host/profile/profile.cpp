@@ -27,7 +27,7 @@ bool Profile::IsComplete() const {
 uint64_t Profile::ElapsedNs() const {
   uint64_t longest = 0;
   for (const StreamInfo& stream : streams)
-    if (stream.description.run == 0) longest = std::max(longest, stream.ElapsedNs());
+    if (stream.description.run == 0) longest = std::max(longest, stream.delay_ns + stream.ElapsedNs());
   return longest;
 }
 
@@ -42,7 +42,24 @@ uint64_t Profile::LostSampleCount() const {
 }
 
 uint64_t Profile::IncompleteStackCount() const {
-  return static_cast<uint64_t>(std::ranges::count_if(samples, IsIncomplete, &Sample::end));
+  uint64_t count = 0;
+  for (const Sample& sample : samples) count += IsIncomplete(sample.end) ? sample.count : 0;
+  return count;
+}
+
+bool Profile::HasData() const {
+  return IsCountedOnly() || std::ranges::any_of(metrics, &MetricInfo::had_samples);
+}
+
+uint64_t Profile::TimeOf(const Sample& sample) const {
+  const StreamInfo& stream = streams[threads[sample.thread].stream];
+  return sample.time_ns - std::min(sample.time_ns, stream.start.time_ns) + stream.delay_ns;
+}
+
+uint64_t Profile::SampleCount() const {
+  uint64_t count = 0;
+  for (const MetricInfo& metric : metrics) count += metric.sample_count;
+  return count;
 }
 
 size_t Profile::ThreadCount() const {

@@ -29,6 +29,7 @@ struct StreamInfo {
   ChunkDamage damage;
   uint64_t malformed_records = 0;
   bool has_end = false;
+  uint64_t delay_ns = 0;  // From the start of the first stream to its own.
 
   bool IsDamaged() const { return damage.any() || malformed_records > 0; }
   uint64_t ElapsedNs() const { return end.time_ns - start.time_ns; }
@@ -40,6 +41,7 @@ struct MetricInfo : MetricRecord {
   uint64_t sample_count = 0;
   uint64_t enabled_ns = 0;
   uint64_t running_ns = 0;
+  bool had_samples = false;  // Before any selection.
 
   bool NeverRan() const { return enabled_ns > 0 && running_ns == 0; }
   bool HasColumn() const { return kind == MetricKind::kOrdinary || kind == MetricKind::kPerFunction; }
@@ -80,7 +82,11 @@ struct Sample {
   uint16_t cpu;
   uint8_t metric;
   StackEnd end;
+  uint32_t count = 1;  // How many samples this one stands for.
 };
+
+// Sums take memory only for each distinct stack of a thread, but have no times and CPUs.
+enum class Detail : uint8_t { kEverySample, kSums };
 
 struct FunctionInfo {
   const FunctionSymbol* symbol;
@@ -122,6 +128,7 @@ struct Profile {
   static constexpr size_t kNoMetric = SIZE_MAX;
 
   Profile();
+  Profile(const Profile&) = delete;
   Profile(Profile&&) = default;  // A copy would point into the original's symbols.
 
   Manifest manifest;
@@ -149,7 +156,14 @@ struct Profile {
   // By stack: the frame whose line pays for it. That is its own, but for what an OpenCL kernel calls.
   std::vector<uint32_t> charged_frames;
 
+  // Once samples have been selected: what was found in the whole.
+  std::optional<std::vector<NoteRecord>> findings;
+
   bool IsComplete() const;
+  bool HasData() const;
+  // Since the first stream began.
+  uint64_t TimeOf(const Sample& sample) const;
+  uint64_t SampleCount() const;
   uint64_t ElapsedNs() const;
   uint64_t Losses(LossKind kind) const;
   uint64_t LostSampleCount() const;

@@ -12,7 +12,7 @@ template <typename Visit>
 void ForEachKept(const Profile& profile, const Query& query, Visit visit) {
   size_t index = 0;
   for (const Sample& sample : profile.samples) {
-    if (!query.keep || query.keep(sample)) visit(sample, index);
+    if (!query.only_labelled || (sample.labels != 0 && !profile.IsSampled(sample))) visit(sample, index);
     ++index;
   }
 }
@@ -35,6 +35,12 @@ auto HeavierIn(const KeyTree& tree) {
 std::span<const Site> VisibleSites(const Profile& profile, const Query& query, uint32_t frame) {
   const FrameInfo& info = profile.frames[frame];
   return {&profile.sites[info.first_site], query.show_inlined ? info.site_count : 1};
+}
+
+const Site& ChargedSite(const Profile& profile, const Query& query, const Sample& sample, bool is_by_line) {
+  const auto sites = VisibleSites(
+      profile, query, is_by_line ? profile.charged_frames[sample.stack] : profile.stacks[sample.stack].frame);
+  return profile.metrics[sample.metric].kind == MetricKind::kPerFunction ? sites.front() : sites.back();
 }
 
 KeyTree::KeyTree(const Profile& profile, size_t sorting_metric)
@@ -68,7 +74,10 @@ Place KeyTree::PlaceOf(uint32_t index) const {
   return {profile_, profile_.samples[nodes_[index].sample], profile_.sites[nodes_[index].site]};
 }
 
-void KeyTree::Walk(const std::function<bool(uint32_t, size_t)>& visit) const {
+void KeyTree::SortByWeight(std::vector<uint32_t>& nodes) const { std::ranges::sort(nodes, HeavierIn(*this)); }
+
+void KeyTree::Walk(const std::function<bool(uint32_t, size_t)>& visit,
+                   const std::function<void(std::vector<uint32_t>&)>& arrange) const {
   // The children of node n are children[first[n]] to children[first[n + 1] - 1].
   std::vector<uint32_t> first(nodes_.size() + 1);
   for (size_t index = 1; index < nodes_.size(); ++index) ++first[nodes_[index].parent];
@@ -77,12 +86,14 @@ void KeyTree::Walk(const std::function<bool(uint32_t, size_t)>& visit) const {
   for (uint32_t index = 1; index < nodes_.size(); ++index) children[--first[nodes_[index].parent]] = index;
 
   std::vector<std::pair<uint32_t, size_t>> pending = {{0, 0}};
+  std::vector<uint32_t> own;
   while (!pending.empty()) {
     const auto [node, depth] = pending.back();
     pending.pop_back();
     if (!visit(node, depth)) return;
-    const std::span<uint32_t> own(children.begin() + first[node], children.begin() + first[node + 1]);
-    std::sort(own.begin(), own.end(), HeavierIn(*this));
+    own.assign(children.begin() + first[node], children.begin() + first[node + 1]);
+    SortByWeight(own);
+    if (arrange) arrange(own);
     for (auto child = own.rbegin(); child != own.rend(); ++child) pending.emplace_back(*child, depth + 1);
   }
 }
@@ -97,17 +108,11 @@ std::vector<Cell> Groups::ValuesOf(uint32_t leaf) const {
 Groups GroupSamples(const Profile& profile, const Query& query,
                     const std::vector<const Dimension*>& dimensions,
                     const std::function<void(uint32_t, size_t)>& on_sample) {
-  const bool is_by_line = std::ranges::any_of(dimensions, [](const Dimension* dimension) {
-    return dimension->name.starts_with("source-") && dimension->basis == Dimension::Basis::kSite;
-  });
+  const bool is_by_line = std::ranges::any_of(dimensions, &Dimension::IsByLine);
   Groups groups{{}, KeyTree(profile, query.metric), {}};
   for (const Dimension* dimension : dimensions) groups.levels.emplace_back(*dimension);
   ForEachKept(profile, query, [&](const Sample& sample, size_t index) {
-    const auto sites =
-        VisibleSites(profile, query,
-                     is_by_line ? profile.charged_frames[sample.stack] : profile.stacks[sample.stack].frame);
-    const Site& site =
-        profile.metrics[sample.metric].kind == MetricKind::kPerFunction ? sites.front() : sites.back();
+    const Site& site = ChargedSite(profile, query, sample, is_by_line);
     const size_t old_size = groups.tree.size();
     uint32_t node = 0;
     for (DimensionKeys& level : groups.levels)
@@ -117,31 +122,49 @@ Groups GroupSamples(const Profile& profile, const Query& query,
     if (on_sample) on_sample(node, index);
   });
   groups.tree.Finish();
-  std::ranges::sort(groups.leaves, HeavierIn(groups.tree));
+  groups.tree.SortByWeight(groups.leaves);
   return groups;
 }
 
 std::string CallTree::NameOf(uint32_t node) const {
-  const Cell& value = keys.Value(tree.node(node).key);
+  if (node == 0) return "Total";
+  const Cell& value = ValueOf(node);
   if (value.kind == Cell::Kind::kEmpty) return kUnknownName;
-  return value.IsNumber() ? BaseName(value.text) + ":" + std::to_string(value.count) : value.text;
+  if (!value.IsNumber()) return value.text;
+  const std::string_view header = levels[LevelOf(node)].dimension().header;
+  return (value.text.empty() ? std::string(header) + " " : BaseName(value.text) + ":") +
+         std::to_string(value.count);
 }
 
-CallTree BuildCallTree(const Profile& profile, const Query& query, const Dimension& dimension) {
-  CallTree calls{DimensionKeys(dimension), KeyTree(profile, query.metric)};
-  std::vector<uint32_t> node_of_stack(profile.stacks.size());  // Zero until it is needed.
+CallTree BuildCallTree(const Profile& profile, const Query& query,
+                       const std::vector<const Dimension*>& dimensions) {
+  CallTree calls{{}, KeyTree(profile, query.metric)};
+  for (const Dimension* dimension : dimensions) calls.levels.emplace_back(*dimension);
+  const size_t last = dimensions.size() - 1;
+  // Zero until it is needed. The array is for the common case of one level.
+  std::vector<uint32_t> node_of_stack(profile.stacks.size());
+  FlatMap<uint32_t> node_in_group;
   std::vector<uint32_t> unmapped;
   ForEachKept(profile, query, [&](const Sample& sample, size_t index) {
     if (profile.metrics[sample.metric].kind == MetricKind::kPerFunction) return;
+    const auto child = [&](uint32_t parent, size_t level, const Site& site) {
+      const size_t key = calls.levels[level].KeyOf({profile, sample, site}) * dimensions.size() + level;
+      return calls.tree.Child(parent, static_cast<uint32_t>(key), site, index);
+    };
+    uint32_t group = 0;
+    for (size_t level = 0; level < last; ++level)
+      group = child(group, level, ChargedSite(profile, query, sample, dimensions[level]->IsByLine()));
+    const auto known = [&](uint32_t stack) -> uint32_t& {
+      return group == 0 ? node_of_stack[stack] : node_in_group.Insert(PairKey(group, stack)).first;
+    };
     uint32_t stack = sample.stack;
-    for (; stack != kRootStack && node_of_stack[stack] == 0; stack = profile.stacks[stack].parent)
+    for (; stack != kRootStack && known(stack) == 0; stack = profile.stacks[stack].parent)
       unmapped.push_back(stack);
-    uint32_t node = node_of_stack[stack];
+    uint32_t node = stack == kRootStack ? group : known(stack);
     for (; !unmapped.empty(); unmapped.pop_back()) {
-      for (const Site& site : VisibleSites(profile, query, profile.stacks[unmapped.back()].frame)) {
-        node = calls.tree.Child(node, calls.keys.KeyOf({profile, sample, site}), site, index);
-      }
-      node_of_stack[unmapped.back()] = node;
+      for (const Site& site : VisibleSites(profile, query, profile.stacks[unmapped.back()].frame))
+        node = child(node, last, site);
+      known(unmapped.back()) = node;
     }
     calls.tree.AddSelf(node, sample);
   });

@@ -14,13 +14,15 @@ namespace xprof {
 
 struct Query {
   bool show_inlined = true;
-  size_t metric = 0;  // The one that sorts.
-  // Empty keeps every sample.
-  std::function<bool(const Sample&)> keep;
+  size_t metric = 0;           // The one that sorts.
+  bool only_labelled = false;  // Leaves out what no tracer recorded.
 };
 
 // The sites of a frame that a query shows, outermost first. Never empty.
 std::span<const Site> VisibleSites(const Profile& profile, const Query& query, uint32_t frame);
+
+// The site that a sample's own weight goes to.
+const Site& ChargedSite(const Profile& profile, const Query& query, const Sample& sample, bool is_by_line);
 
 // Node 0 is the root, and a parent has a lower index than its children.
 class KeyTree {
@@ -48,7 +50,10 @@ class KeyTree {
   std::span<const uint64_t> Total(uint32_t index) const { return {total_.data() + index * width_, width_}; }
 
   // Parents before children, and the heavier of two siblings first. Ends early when `visit` returns false.
-  void Walk(const std::function<bool(uint32_t node, size_t depth)>& visit) const;
+  // `arrange` may drop and reorder the children of each node.
+  void Walk(const std::function<bool(uint32_t node, size_t depth)>& visit,
+            const std::function<void(std::vector<uint32_t>&)>& arrange = {}) const;
+  void SortByWeight(std::vector<uint32_t>& nodes) const;
 
  private:
   const Profile& profile_;
@@ -73,14 +78,20 @@ Groups GroupSamples(const Profile& profile, const Query& query,
                     const std::vector<const Dimension*>& dimensions,
                     const std::function<void(uint32_t leaf, size_t sample)>& on_sample = {});
 
-// Samples by their whole stack, with each site standing for its value in one dimension of code.
+// Samples by their whole stack, with each site standing for its value in the last dimension, which is one of
+// code. The dimensions before it are levels above the stacks.
 struct CallTree {
-  DimensionKeys keys;
+  std::vector<DimensionKeys> levels;
   KeyTree tree;
 
+  size_t LevelOf(uint32_t node) const { return tree.node(node).key % levels.size(); }
+  bool IsFrame(uint32_t node) const { return node != 0 && LevelOf(node) + 1 == levels.size(); }
+  const Cell& ValueOf(uint32_t node) const {
+    return levels[LevelOf(node)].Value(tree.node(node).key / levels.size());
+  }
   std::string NameOf(uint32_t node) const;
 };
-
-CallTree BuildCallTree(const Profile& profile, const Query& query, const Dimension& dimension);
+CallTree BuildCallTree(const Profile& profile, const Query& query,
+                       const std::vector<const Dimension*>& dimensions);
 
 }  // namespace xprof

@@ -85,7 +85,8 @@ class StreamLoader::OneStream {
          sample != profile_.samples.end(); ++sample) {
       sample->weight = scaled(sample->weight, sample->metric);
       profile_.metrics[sample->metric].sampled += sample->weight;
-      ++profile_.metrics[sample->metric].sample_count;
+      profile_.metrics[sample->metric].sample_count += sample->count;
+      profile_.metrics[sample->metric].had_samples = true;
     }
   }
 
@@ -159,6 +160,8 @@ class StreamLoader::OneStream {
     const auto image = images_.find(record.image);
     if (image == images_.end()) return;
     const uint64_t offset = record.offset - (record.is_return ? 1 : 0);
+    // Generated code is named by the time of each sample.
+    if (profile_.images[image->second].record.kind == ImageKind::kAnonymous) may_sum_ = false;
     shared_.frames_.resize(profile_.images.size());
     const auto [entry, is_new] = shared_.frames_[image->second].try_emplace(offset);
     if (is_new) entry->second = Append(profile_.frames, {image->second, offset});
@@ -198,11 +201,33 @@ class StreamLoader::OneStream {
     if (!metric) return void(++info_.malformed_records);
     const uint32_t stack = record.stack == kRootStack ? kUnknownStack : StackOf(record.stack);
     const bool is_damaged = is_damaged_[stack] || static_cast<size_t>(record.end) >= kStackEndCount;
+    const Sample sample{time_ns_,
+                        record.weight,
+                        stack,
+                        ThreadOf(record.thread, kUndefined),
+                        labels_.Get(record.labels, 0),
+                        static_cast<uint16_t>(record.cpu),
+                        *metric,
+                        is_damaged ? StackEnd::kDamaged : record.end};
+    if (may_sum_ && sample.labels == 0 && AddToSum(sample)) return;
     profile_.durations_ns.Append(profile_.samples.size(), record.duration_ns);
     profile_.delays_ns.Append(profile_.samples.size(), record.delay_ns);
-    profile_.samples.push_back({time_ns_, record.weight, stack, ThreadOf(record.thread, kUndefined),
-                                labels_.Get(record.labels, 0), static_cast<uint16_t>(record.cpu), *metric,
-                                is_damaged ? StackEnd::kDamaged : record.end});
+    profile_.samples.push_back(sample);
+  }
+
+  // False if the sample is the first of its kind.
+  bool AddToSum(const Sample& sample) {
+    if (sample.metric >= sums_.size()) sums_.resize(sample.metric + 1);
+    const auto entry = sums_[sample.metric].Insert(PairKey(sample.stack, sample.thread));
+    if (entry.second) {
+      entry.first = static_cast<uint32_t>(profile_.samples.size());
+      return false;
+    }
+    Sample& sum = profile_.samples[entry.first];
+    if (sum.end != sample.end || sum.count == UINT32_MAX) return false;
+    sum.weight += sample.weight;
+    ++sum.count;
+    return true;
   }
 
   uint32_t StackOf(uint32_t id) const { return id < kFirstStack ? id : stacks_.Get(id, kUnknownStack); }
@@ -235,6 +260,8 @@ class StreamLoader::OneStream {
   Profile& profile_;
   const uint32_t index_;
   StreamInfo& info_;
+  bool may_sum_ = shared_.detail_ == Detail::kSums;
+  std::vector<FlatMap<uint32_t>> sums_;  // By metric, then by stack and thread.
   uint32_t epoch_ = 0;
   uint64_t time_ns_ = 0;
   IdTable frames_;

@@ -13,7 +13,8 @@ namespace xprof {
 
 class StreamLoader {
  public:
-  explicit StreamLoader(Profile& profile) : profile_(profile) {}
+  explicit StreamLoader(Profile& profile, Detail detail = Detail::kEverySample)
+      : profile_(profile), detail_(detail) {}
 
   void Load(const ByteSource& file);
 
@@ -21,6 +22,7 @@ class StreamLoader {
   class OneStream;
 
   Profile& profile_;
+  const Detail detail_;
   std::map<std::tuple<ImageKind, std::string, std::string>, uint32_t> images_;
   std::vector<std::unordered_map<uint64_t, uint32_t>> frames_;  // By image.
   FlatMap<uint32_t> stacks_;

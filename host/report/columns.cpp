@@ -14,7 +14,8 @@ std::string HeaderOf(const MetricInfo& metric) {
                                : metric.name;
 }
 
-MetricColumns::MetricColumns(const Profile& profile, Kind kind) : profile_(&profile) {
+MetricColumns::MetricColumns(const Profile& profile, const ReportOptions& options, Kind kind)
+    : profile_(&profile), shows_percent_(options.shows_percent), sorting_metric_(options.query.metric) {
   const bool has_events = std::ranges::any_of(
       profile.metrics, [](const MetricInfo& metric) { return metric.is_event && metric.HasColumn(); });
   for (size_t index = 0; index < profile.metrics.size(); ++index) {
@@ -34,6 +35,10 @@ MetricColumns::MetricColumns(const Profile& profile, Kind kind) : profile_(&prof
 }
 
 Cell MetricColumns::Value(size_t column, std::span<const uint64_t> values) const {
+  if (column < metrics_.size() && shows_percent_ &&
+      MetricCell(*profile_, metrics_[column], values).IsNumber()) {
+    return Cell::Share(values[metrics_[column]], profile_->metrics[metrics_[column]].sampled);
+  }
   return column < metrics_.size()
              ? MetricCell(*profile_, metrics_[column], values)
              : FormulaCell(*profile_, profile_->formulas[column - metrics_.size()], values);
@@ -42,11 +47,13 @@ Cell MetricColumns::Value(size_t column, std::span<const uint64_t> values) const
 Cell MetricColumns::Share(size_t column, std::span<const uint64_t> values,
                           std::span<const uint64_t> totals) const {
   const Cell value = Value(column, values);
-  return column < metrics_.size() && value.IsNumber() ? Cell::Share(value.count, totals[metrics_[column]])
-                                                      : value;
+  return column < metrics_.size() && value.IsNumber()
+             ? Cell::Share(values[metrics_[column]], totals[metrics_[column]])
+             : value;
 }
 
 void MetricColumns::Append(std::span<const uint64_t> values, Row& row) const {
+  if (sorting_metric_ < values.size()) row.weight = values[sorting_metric_];
   for (size_t column = 0; column < headers_.size(); ++column) row.cells.push_back(Value(column, values));
 }
 
@@ -60,14 +67,36 @@ std::vector<const Dimension*> FunctionDetails(const std::vector<const Dimension*
   return details;
 }
 
-const Dimension& FrameDimension(const ReportOptions& options, std::string_view report) {
-  if (options.group_by.empty()) return FindDimension("function");
-  if (options.group_by.size() > 1 || !options.group_by[0]->IsOfCode()) {
-    throw UsageError(
-        fmt::format("the {} report takes one grouping, and only one of code", report),
-        "use -group-by function, module or source-line, or -report hotspots for other groupings");
+std::vector<const Dimension*> FlatGrouping(const ReportOptions& options) {
+  std::vector<const Dimension*> grouping;
+  const auto add = [&](const Dimension& dimension) {
+    if (std::ranges::count(grouping, dimension.header, &Dimension::header) == 0)
+      grouping.push_back(&dimension);
+  };
+  for (const Dimension* dimension : options.group_by) {
+    if (!dimension->within.empty()) add(FindDimension(dimension->within));
+    add(*dimension);
   }
-  return *options.group_by[0];
+  if (grouping.empty()) add(FindDimension("function"));
+  return grouping;
+}
+
+std::vector<const Dimension*> TreeGrouping(const ReportOptions& options) {
+  std::vector<const Dimension*> grouping = options.group_by;
+  if (grouping.empty() || !grouping.back()->IsOfCode()) grouping.push_back(&FindDimension("function"));
+  return grouping;
+}
+
+void AppendHeaders(const std::vector<const Dimension*>& dimensions, Table& table) {
+  for (const Dimension* dimension : dimensions) table.columns.emplace_back(dimension->header);
+}
+
+void AppendDetails(const std::vector<const Dimension*>& details, const CallTree& calls, uint32_t node,
+                   Row& row) {
+  for (const Dimension* detail : details) {
+    row.cells.push_back(calls.IsFrame(node) ? detail->value(calls.tree.PlaceOf(node))
+                                            : Cell::Text(detail == details.back() ? "0" : kUnknownName));
+  }
 }
 
 }  // namespace xprof

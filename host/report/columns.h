@@ -19,7 +19,7 @@ class MetricColumns {
     kEvents,  // Events by their own names.
   };
 
-  MetricColumns(const Profile& profile, Kind kind);
+  MetricColumns(const Profile& profile, const ReportOptions& options, Kind kind);
 
   const std::vector<std::string>& headers() const { return headers_; }
   // `values` has one for each of the profile's metrics.
@@ -30,6 +30,8 @@ class MetricColumns {
 
  private:
   const Profile* profile_;
+  bool shows_percent_;
+  size_t sorting_metric_;
   std::vector<std::string> headers_;
   std::vector<size_t> metrics_;
 };
@@ -40,7 +42,13 @@ std::string HeaderOf(const MetricInfo& metric);
 // grouping does not show already; none unless it tells functions apart.
 std::vector<const Dimension*> FunctionDetails(const std::vector<const Dimension*>& grouping);
 
-// The one grouping that names a tree's frames. Throws a usage error if the options ask for anything else.
-const Dimension& FrameDimension(const ReportOptions& options, std::string_view report);
+// The levels of a flat table.
+std::vector<const Dimension*> FlatGrouping(const ReportOptions& options);
+// The levels of a call tree: the last one names its frames.
+std::vector<const Dimension*> TreeGrouping(const ReportOptions& options);
+void AppendHeaders(const std::vector<const Dimension*>& dimensions, Table& table);
+// VTune's placeholders stand in where the node is no frame.
+void AppendDetails(const std::vector<const Dimension*>& details, const CallTree& calls, uint32_t node,
+                   Row& row);
 
 }  // namespace xprof

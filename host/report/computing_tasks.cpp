@@ -69,9 +69,7 @@ constexpr TaskColumn kColumns[] = {
 // Longest on a device first.
 std::vector<Task> GroupTasks(const Profile& profile, Query query,
                              const std::vector<const Dimension*>& grouping) {
-  query.keep = [keep = query.keep](const Sample& sample) {
-    return sample.labels != 0 && (!keep || keep(sample));
-  };
+  query.only_labelled = true;
   const TracedMetrics metrics(profile);
   std::map<uint32_t, TaskTotals> by_leaf;
   const Groups groups = GroupSamples(profile, query, grouping, [&](uint32_t leaf, size_t index) {
@@ -101,10 +99,12 @@ Table ComputingTaskTable(const Profile& profile, const Query& query,
   std::vector<Row> rows;
   for (const Task& task : GroupTasks(profile, query, grouping)) {
     if (task.count() == 0) continue;
-    rows.push_back({task.keys});
+    rows.push_back({task.keys, 0, task.totals.device_ns});
     for (const TaskColumn& column : kColumns) rows.back().cells.push_back(column.value(task));
   }
-  return Table::Of(std::move(columns), std::move(rows));
+  Table table = Table::Of(std::move(columns), std::move(rows));
+  table.key_count = grouping.size();
+  return table;
 }
 
 void AddDeviceSummary(const Profile& profile, const Query& query, Outline& outline) {

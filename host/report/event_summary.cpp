@@ -6,7 +6,7 @@
 
 namespace xprof {
 
-void AddDerivedMetrics(const Profile& profile, Outline& outline) {
+void AddDerivedMetrics(const Profile& profile, bool with_advice, Outline& outline) {
   const std::vector<uint64_t> totals = CountedTotals(profile);
   const auto add = [&](const std::string& name, const Cell& value) {
     outline.Add(1, name, value.IsNumber() ? value : Cell::Text("unavailable"));
@@ -19,7 +19,7 @@ void AddDerivedMetrics(const Profile& profile, Outline& outline) {
   for (const FormulaRecord& formula : profile.formulas) {
     const Cell value = FormulaCell(profile, formula, totals);
     add(formula.name, value);
-    if (IsBeyondLimit(formula, value))
+    if (with_advice && IsBeyondLimit(formula, value))
       outline.AddAdvice("Advice", fmt::format("{} is {}. {}", formula.name, formula.limit, formula.advice));
   }
 }

@@ -6,7 +6,7 @@
 
 namespace xprof {
 
-void AddDerivedMetrics(const Profile& profile, Outline& outline);
+void AddDerivedMetrics(const Profile& profile, bool with_advice, Outline& outline);
 void AddEventTable(const Profile& profile, Outline& outline);
 
 }  // namespace xprof

@@ -2,15 +2,19 @@
 
 #include <algorithm>
 
+#include <map>
 #include "host/base/escape.h"
+#include "host/profile/comparison.h"
+#include "host/report/arrange.h"
 #include "host/report/columns.h"
 
 namespace xprof {
 namespace {
 
 // Functions of one name in two modules make one line, since the line cannot tell them apart.
-const Dimension& ByNameAlone(const Dimension& dimension) {
-  return dimension.name == "function" ? FindDimension("function-only") : dimension;
+std::vector<const Dimension*> ByNameAlone(std::vector<const Dimension*> grouping) {
+  if (grouping.back()->name == "function") grouping.back() = &FindDimension("function-only");
+  return grouping;
 }
 
 // Rounds the running sum, so that the lines add up to the total.
@@ -20,38 +24,62 @@ uint64_t NextMicroseconds(uint64_t ns, uint64_t& sum_ns) {
   return (sum_ns + kMicrosecond / 2) / kMicrosecond - before;
 }
 
+void ForEachStack(const Profile& profile, const ReportOptions& options,
+                  const std::function<bool(const std::string&, uint64_t)>& take) {
+  const CallTree calls = BuildCallTree(profile, options.query, ByNameAlone(TreeGrouping(options)));
+  std::string path;
+  std::vector<size_t> path_lengths = {0};  // By depth.
+  uint64_t sum_ns = 0;
+  calls.tree.Walk([&](uint32_t node, size_t depth) {
+    if (node == 0) return true;
+    std::string name = calls.NameOf(node);
+    std::ranges::replace(name, ';', ':');
+    path_lengths.resize(depth);
+    path.resize(path_lengths.back());
+    path += (depth > 1 ? ";" : "") + name;
+    path_lengths.push_back(path.size());
+    const uint64_t self = calls.tree.Self(node)[options.query.metric];
+    const bool is_time = profile.metrics[options.query.metric].unit == Unit::kNanoseconds;
+    return self == 0 || take(path, is_time ? NextMicroseconds(self, sum_ns) : self);
+  });
+}
+
+void WriteLines(Table table, const ReportOptions& options, Output& out) {
+  table = Arrange(std::move(table), options);
+  if (options.style.format != Format::kText) return WriteTable(table, options.style, out);
+  table.rows([&](const Row& row) {
+    for (const Cell& cell : row.cells) out.Write(TextOf(cell) + (&cell == &row.cells.back() ? "\n" : " "));
+    return true;
+  });
+}
+
 }  // namespace
 
 void WriteFolded(const Profile& profile, const ReportOptions& options, Output& out) {
-  const CallTree calls =
-      BuildCallTree(profile, options.query, ByNameAlone(FrameDimension(options, "folded")));
   Table table{{"Stack", "Weight"}};
   table.rows = [&](const RowSink& sink) {
-    std::string path;
-    std::vector<size_t> path_lengths = {0};  // By depth.
-    uint64_t sum_ns = 0;
-    size_t count = 0;
-    calls.tree.Walk([&](uint32_t node, size_t depth) {
-      if (node == 0) return true;
-      std::string name = calls.NameOf(node);
-      std::ranges::replace(name, ';', ':');
-      path_lengths.resize(depth);
-      path.resize(path_lengths.back());
-      path += (depth > 1 ? ";" : "") + name;
-      path_lengths.push_back(path.size());
-      const uint64_t self = calls.tree.Self(node)[options.query.metric];
-      if (self == 0) return true;
-      const uint64_t weight = profile.metrics[options.query.metric].unit == Unit::kNanoseconds
-                                  ? NextMicroseconds(self, sum_ns)
-                                  : self;
-      return sink({{Cell::Text(path), Cell::Count(weight)}}) && ++count < options.limit;
+    ForEachStack(profile, options, [&](const std::string& path, uint64_t weight) {
+      return sink({{Cell::Text(path), Cell::Count(weight)}, 0, weight});
     });
   };
-  if (options.style.format != Format::kText) return WriteTable(table, options.style, out);
-  table.rows([&](const Row& row) {
-    out.Write(fmt::format("{} {}\n", Printable(row.cells[0].text), row.cells[1].count));
-    return true;
-  });
+  WriteLines(std::move(table), options, out);
+}
+
+void CompareFolded(const Profile& first, const Profile& second, const ReportOptions& options, Output& out) {
+  std::map<std::string, std::array<uint64_t, 2>> weights;
+  ReportOptions own = options;
+  for (const Profile* profile : {&first, &second}) {
+    own.query.metric = MatchingMetric(first, options.query.metric, *profile);
+    ForEachStack(*profile, own, [&](const std::string& path, uint64_t weight) {
+      weights[path][profile == &first ? 0 : 1] += weight;
+      return true;
+    });
+  }
+  std::vector<Row> rows;
+  rows.reserve(weights.size());
+  for (const auto& [path, pair] : weights)
+    rows.push_back({{Cell::Text(path), Cell::Count(pair[0]), Cell::Count(pair[1])}, 0, pair[0] + pair[1]});
+  WriteLines(Table::Of({"Stack", "Result 1:Weight", "Result 2:Weight"}, std::move(rows)), options, out);
 }
 
 }  // namespace xprof

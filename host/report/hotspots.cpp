@@ -1,37 +1,26 @@
 #include <algorithm>
 
+#include "host/report/arrange.h"
 #include "host/report/columns.h"
 #include "host/report/computing_tasks.h"
 
 namespace xprof {
 namespace {
 
-std::vector<const Dimension*> Grouping(const ReportOptions& options) {
-  std::vector<const Dimension*> grouping;
-  const auto add = [&](const Dimension& dimension) {
-    if (std::ranges::count(grouping, dimension.header, &Dimension::header) == 0)
-      grouping.push_back(&dimension);
-  };
-  for (const Dimension* dimension : options.group_by) {
-    if (!dimension->within.empty()) add(FindDimension(dimension->within));
-    add(*dimension);
-  }
-  if (grouping.empty()) add(FindDimension("function"));
-  return grouping;
-}
-
 void WriteFlat(const Profile& profile, const ReportOptions& options, const MetricColumns& metrics,
                Output& out) {
   if (!options.source_function.empty()) return WriteSourceView(profile, options, out);
-  const std::vector<const Dimension*> grouping = Grouping(options);
+  if (options.by_call_stack) return WriteCallStacks(profile, options, out);
+  const std::vector<const Dimension*> grouping = FlatGrouping(options);
   if (std::ranges::count(grouping, "computing-task", &Dimension::name) > 0)
     return Present(ComputingTaskTable(profile, options.query, grouping), options, out);
   const std::vector<const Dimension*> details = FunctionDetails(grouping);
   const Groups groups = GroupSamples(profile, options.query, grouping);
   Table table;
-  for (const Dimension* dimension : grouping) table.columns.emplace_back(dimension->header);
+  table.key_count = grouping.size();
+  AppendHeaders(grouping, table);
   for (const std::string& header : metrics.headers()) table.columns.push_back(header);
-  for (const Dimension* detail : details) table.columns.emplace_back(detail->header);
+  AppendHeaders(details, table);
   table.rows = [&](const RowSink& sink) {
     for (const uint32_t leaf : groups.leaves) {
       Row row{groups.ValuesOf(leaf)};
@@ -46,11 +35,11 @@ void WriteFlat(const Profile& profile, const ReportOptions& options, const Metri
 }  // namespace
 
 void WriteHotspots(const Profile& profile, const ReportOptions& options, Output& out) {
-  WriteFlat(profile, options, {profile, MetricColumns::Kind::kFlat}, out);
+  WriteFlat(profile, options, {profile, options, MetricColumns::Kind::kFlat}, out);
 }
 
 void WriteHardwareEvents(const Profile& profile, const ReportOptions& options, Output& out) {
-  WriteFlat(profile, options, {profile, MetricColumns::Kind::kEvents}, out);
+  WriteFlat(profile, options, {profile, options, MetricColumns::Kind::kEvents}, out);
 }
 
 }  // namespace xprof

@@ -28,7 +28,7 @@ void Outline::AddTable(std::string name, Table table) {
 void Outline::Write(const Style& style, Output& out) const {
   switch (style.format) {
     case Format::kText:
-      return WriteAsText(out);
+      return WriteAsText(style, out);
     case Format::kCsv:
       return WriteAsCsv(style, out);
     case Format::kJson:
@@ -36,7 +36,7 @@ void Outline::Write(const Style& style, Output& out) const {
   }
 }
 
-void Outline::WriteAsText(Output& out) const {
+void Outline::WriteAsText(const Style& style, Output& out) const {
   for (const Entry& entry : entries_) {
     const std::string value = entry.for_people.empty() ? TextOf(entry.value) : entry.for_people;
     if (entry.level == 0 && &entry != entries_.data()) out.Write("\n");
@@ -46,7 +46,7 @@ void Outline::WriteAsText(Output& out) const {
       out.Write(fmt::format("{:{}}{}{}{}\n", "", 4 * entry.level, Printable(entry.name),
                             value.empty() ? "" : ": ", value));
     }
-    if (entry.table) WriteText(*entry.table, out);
+    if (entry.table) WriteText(*entry.table, style.width, out);
   }
 }
 

@@ -30,7 +30,7 @@ class Outline {
     Row AsRow() const { return {{Cell::Count(level), Cell::Text(name), value}}; }
   };
 
-  void WriteAsText(Output& out) const;
+  void WriteAsText(const Style& style, Output& out) const;
   void WriteAsCsv(const Style& style, Output& out) const;
   void WriteAsJson(Output& out) const;
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <sys/ioctl.h>
 #include <cerrno>
 
 namespace xprof {
@@ -25,6 +26,11 @@ Output::Output(const fs::path& path) : name_(path) {
   }
   const fs::path real = fs::weakly_canonical(path, error);
   fd_ = file_.emplace(error ? path : real).fd();
+}
+
+size_t Output::TerminalWidth() const {
+  winsize size{};
+  return is_terminal_ && ioctl(fd_, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
 void Output::Write(std::string_view text) {

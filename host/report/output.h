@@ -19,6 +19,8 @@ class Output {
   explicit Output(const fs::path& path);
 
   bool IsTerminal() const { return is_terminal_; }
+  // Zero for anything but a terminal.
+  size_t TerminalWidth() const;
   void Write(std::string_view text);
   void Finish();
 

@@ -3,22 +3,19 @@
 namespace xprof {
 
 std::span<const Report> Reports() {
+  using Shape = Report::Shape;
   static constexpr Report kReports[] = {
-      {"summary", "Totals, the hottest functions, and whatever is wrong with the profile", WriteSummary},
-      {"hotspots", "Time by function, or by any -group-by; with -source-object, by line", WriteHotspots},
-      {"hw-events", "Like hotspots, with a column for each event", WriteHardwareEvents},
-      {"top-down", "The call tree, from each thread's entry", WriteTopDown},
-      {"folded", "One line per stack, for flame graph tools", WriteFolded},
+      {"summary", "Totals, the hottest functions, and whatever is wrong with the profile", WriteSummary,
+       CompareSummaries, Shape::kOutline},
+      {"hotspots", "Time by function, or by any -group-by; with -source-object, by line", WriteHotspots,
+       CompareHotspots},
+      {"hw-events", "Like hotspots, with a column for each event", WriteHardwareEvents, CompareHotspots},
+      {"top-down", "The call tree, from each thread's entry", WriteTopDown, CompareTopDown},
+      {"callstacks", "Each function with the stacks that lead to it", WriteCallStacks},
+      {"gprof-cc", "Each function with its callers and callees", WriteCallGraph},
+      {"folded", "One line per stack, for flame graph tools", WriteFolded, CompareFolded},
   };
   return kReports;
-}
-
-void Present(Table table, const ReportOptions& options, Output& out) {
-  table.rows = [all = std::move(table.rows), &options](const RowSink& sink) {
-    size_t count = 0;
-    all([&](const Row& row) { return sink(row) && ++count < options.limit; });
-  };
-  WriteTable(table, options.style, out);
 }
 
 }  // namespace xprof

@@ -3,39 +3,51 @@
 
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "host/profile/query.h"
+#include "host/report/output.h"
 #include "host/report/writers.h"
 
 namespace xprof {
+
+struct SortKey {
+  std::string column;
+  bool is_ascending = false;
+};
 
 struct ReportOptions {
   Style style;
   Query query;
   std::vector<const Dimension*> group_by;
+  bool by_call_stack = false;  // The last level of -group-by, which is no dimension.
   std::string source_function;
+  std::vector<std::string> columns;
+  std::vector<SortKey> sort;
   size_t limit = SIZE_MAX;
+  double threshold_percent = 100;
+  bool shows_percent = false;
+  bool shows_advice = true;
+  bool includes_source = true;
   bool summary_has_warnings = true;  // False when they are printed beside it anyway.
 };
 
+using Write = void(const Profile&, const ReportOptions&, Output&);
+using Compare = void(const Profile& first, const Profile& second, const ReportOptions&, Output&);
+
 struct Report {
+  enum class Shape : uint8_t { kTable, kOutline, kDocument, kBinary };
   std::string_view name;
   std::string_view help;
-  void (*write)(const Profile&, const ReportOptions&, Output&);
+  Write* write;
+  Compare* compare = nullptr;
+  Shape shape = Shape::kTable;
+  Detail detail = Detail::kSums;
 };
-
 std::span<const Report> Reports();
 
-void WriteSummary(const Profile& profile, const ReportOptions& options, Output& out);
-void WriteHotspots(const Profile& profile, const ReportOptions& options, Output& out);
-void WriteHardwareEvents(const Profile& profile, const ReportOptions& options, Output& out);
-void WriteSourceView(const Profile& profile, const ReportOptions& options, Output& out);
-void WriteTopDown(const Profile& profile, const ReportOptions& options, Output& out);
-void WriteFolded(const Profile& profile, const ReportOptions& options, Output& out);
-
-// Applies the options that act on any table, and writes it.
-void Present(Table table, const ReportOptions& options, Output& out);
+Write WriteSummary, WriteHotspots, WriteHardwareEvents, WriteSourceView, WriteTopDown, WriteCallStacks,
+    WriteCallGraph, WriteFolded;
+Compare CompareSummaries, CompareHotspots, CompareTopDown, CompareFolded;
 
 }  // namespace xprof

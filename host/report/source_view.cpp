@@ -7,6 +7,7 @@
 
 #include "host/base/choices.h"
 #include "host/base/console.h"
+#include "host/report/arrange.h"
 #include "host/report/columns.h"
 #include "host/symbols/disassembler.h"
 #include "target/protocol/text.h"
@@ -41,7 +42,7 @@ Hits CountHits(const Profile& profile, const ReportOptions& options) {
   const std::set<uint32_t> functions = FindFunctions(profile, options.source_function);
   Hits hits;
   for (const Sample& sample : profile.samples) {
-    if (!profile.IsSampled(sample) || (options.query.keep && !options.query.keep(sample))) continue;
+    if (!profile.IsSampled(sample)) continue;
     const uint32_t frame = profile.charged_frames[sample.stack];
     const std::span<const Site> sites = VisibleSites(profile, options.query, frame);
     if (std::ranges::none_of(sites, [&](const Site& site) { return functions.contains(site.function); }))
@@ -101,10 +102,10 @@ class SourceText {
 
 Cell LineNumber(uint32_t line) { return line == 0 ? Cell() : Cell::Count(line); }
 
-Table LineTable(const Profile& profile, const Hits& hits) {
+Table LineTable(const Profile& profile, const ReportOptions& options, const Hits& hits) {
   constexpr uint32_t kMaxGap = 12;  // Cold lines between two hot ones are shown if they are this few.
   SourceText source(profile);
-  const MetricColumns metrics(profile, MetricColumns::Kind::kLines);
+  const MetricColumns metrics(profile, options, MetricColumns::Kind::kLines);
   const Values zeros(profile.metrics.size());
   std::vector<Row> rows;
   const auto add = [&](uint32_t file, uint32_t line, const Values& values) {
@@ -125,9 +126,9 @@ Table LineTable(const Profile& profile, const Hits& hits) {
   return Table::Of(columns, std::move(rows));
 }
 
-Table AddressTable(const Profile& profile, const Hits& hits) {
+Table AddressTable(const Profile& profile, const ReportOptions& options, const Hits& hits) {
   SourceText source(profile);
-  const MetricColumns metrics(profile, MetricColumns::Kind::kLines);
+  const MetricColumns metrics(profile, options, MetricColumns::Kind::kLines);
   std::vector<Row> rows;
   const auto add = [&](uint64_t address, Cell assembly, uint32_t file, uint32_t line, const Values& values) {
     rows.push_back({{Cell::Text(fmt::format("{:#x}", address)), std::move(assembly)}});
@@ -174,7 +175,9 @@ void WriteSourceView(const Profile& profile, const ReportOptions& options, Outpu
     }
   }
   const Hits hits = CountHits(profile, options);
-  Present(by_address ? AddressTable(profile, hits) : LineTable(profile, hits), options, out);
+  Table table = by_address ? AddressTable(profile, options, hits) : LineTable(profile, options, hits);
+  table.key_count = by_address ? 2 : 3;
+  Present(std::move(table), options, out);
 }
 
 }  // namespace xprof

@@ -17,7 +17,7 @@ Cell UtcTime(uint64_t unix_ns) {
       fmt::format("{:%H:%M:%S %d/%m/%Y} UTC", fmt::gmtime(static_cast<time_t>(unix_ns / kSecond))));
 }
 
-void AddTotals(const Profile& profile, Outline& outline) {
+void AddTotals(const Profile& profile, const ReportOptions& options, Outline& outline) {
   outline.Add(0, "Elapsed Time", Cell::Time(profile.ElapsedNs()));
   const MetricInfo* cpu = profile.CpuTime();
   const ExitRecord* exit = profile.Exit();
@@ -29,7 +29,7 @@ void AddTotals(const Profile& profile, Outline& outline) {
     outline.Add(1, "CPU Time", counted);
     outline.Add(1, "Unsampled CPU Time", counted);
   }
-  AddDerivedMetrics(profile, outline);
+  AddDerivedMetrics(profile, options.shows_advice, outline);
   outline.Add(1, "Total Thread Count", Cell::Count(profile.ThreadCount()));
   outline.Add(1, "Paused Time", Cell::Time(0));
   outline.Add(1, "Sample Count", Cell::Count(profile.SampledCount()));
@@ -96,10 +96,10 @@ void AddPlatform(const Profile& profile, Outline& outline) {
 
 void WriteSummary(const Profile& profile, const ReportOptions& options, Output& out) {
   Outline outline;
-  AddTotals(profile, outline);
+  AddTotals(profile, options, outline);
   for (const NoteRecord& finding : Diagnose(profile)) {
     const bool is_warning = finding.severity != Severity::kNote;
-    if (!is_warning || options.summary_has_warnings)
+    if (is_warning ? options.summary_has_warnings : options.shows_advice)
       outline.AddAdvice(is_warning ? "Warning" : "Note", finding.text);
   }
   AddDeviceSummary(profile, options.query, outline);

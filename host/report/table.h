@@ -11,7 +11,8 @@ namespace xprof {
 
 struct Row {
   std::vector<Cell> cells;
-  size_t depth = 0;  // In a tree; it indents the first cell.
+  size_t depth = 0;     // In a tree; it indents the first cell.
+  uint64_t weight = 0;  // What it adds towards a cumulative threshold.
 };
 
 // Returns false when it wants no more.
@@ -21,6 +22,7 @@ struct Table {
   std::vector<std::string> columns;
   std::function<void(const RowSink&)> rows;  // May be called more than once.
   bool is_tree = false;
+  size_t key_count = 1;  // The columns that say what a row is, and are always shown.
 
   static Table Of(std::vector<std::string> columns, std::vector<Row> rows) {
     return {std::move(columns), [rows = std::move(rows)](const RowSink& sink) {

@@ -15,6 +15,7 @@ double Seconds(const Cell& cell) { return static_cast<double>(cell.count) / 1e9;
 
 std::string PlainNumber(const Cell& cell) {
   if (cell.kind == Kind::kCount) return std::to_string(cell.count);
+  if (cell.kind == Kind::kCountChange) return fmt::format("{:.0f}", cell.real);
   const double value = cell.kind == Kind::kNanoseconds ? Seconds(cell) : cell.real;
   return value == 0 ? "0.0" : fmt::format("{:.6f}", value);
 }
@@ -57,10 +58,6 @@ std::string JsonOf(const Cell& cell) {
   return cell.kind == Kind::kText ? JsonString(cell.text) : PlainNumber(cell);
 }
 
-std::string IndentedText(const Row& row, size_t column) {
-  return std::string(column == 0 ? row.depth : 0, ' ') + TextOf(row.cells[column]);
-}
-
 }  // namespace
 
 std::string TextOf(const Cell& cell) {
@@ -72,8 +69,11 @@ std::string TextOf(const Cell& cell) {
       return fmt::format("{:.1f}%", cell.real);
     case Kind::kRatio:
       return fmt::format("{:.3f}", cell.real);
+    case Kind::kTimeChange:
+      return cell.real == 0 ? "0s" : fmt::format("{:.3f}s", cell.real);
     case Kind::kCount:
-      return std::to_string(cell.count);
+    case Kind::kCountChange:
+      return PlainNumber(cell);
     default:
       return Printable(cell.text);
   }
@@ -83,34 +83,6 @@ Row HeaderRow(const Table& table) {
   Row header;
   for (const std::string& name : table.columns) header.cells.push_back(Cell::Text(name));
   return header;
-}
-
-void WriteText(const Table& table, Output& out) {
-  std::vector<size_t> widths(table.columns.size());
-  std::vector<bool> is_numeric(widths.size());
-  const auto measure = [&](const Row& row) {
-    for (size_t column = 0; column < widths.size(); ++column) {
-      widths[column] = std::max(widths[column], DisplayWidth(IndentedText(row, column)));
-      if (row.cells[column].IsNumber()) is_numeric[column] = true;
-    }
-    return true;
-  };
-  const auto print = [&](const Row& row) {
-    for (size_t column = 0; column < widths.size(); ++column) {
-      const std::string text = IndentedText(row, column);
-      const std::string padding(widths[column] - DisplayWidth(text), ' ');
-      out.Write(is_numeric[column] ? padding + text : text + padding);
-      out.Write(column + 1 < widths.size() ? "  " : "\n");
-    }
-    return true;
-  };
-  measure(HeaderRow(table));
-  table.rows(measure);
-  Row rule;
-  for (const size_t width : widths) rule.cells.push_back(Cell::Text(std::string(width, '-')));
-  print(HeaderRow(table));
-  print(rule);
-  table.rows(print);
 }
 
 // VTune puts a tree's indentation before the opening quote, and parsers rely on it.
@@ -148,7 +120,7 @@ void WriteJsonMembers(const Table& table, Output& out) {
 void WriteTable(const Table& table, const Style& style, Output& out) {
   switch (style.format) {
     case Format::kText:
-      return WriteText(table, out);
+      return WriteText(table, style.width, out);
     case Format::kCsv:
       WriteCsvRow(HeaderRow(table), style, out);
       return table.rows([&](const Row& row) {

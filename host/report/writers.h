@@ -14,12 +14,13 @@ enum class Format : uint8_t { kText, kCsv, kJson };
 struct Style {
   Format format = Format::kText;
   std::string delimiter = "\t";
+  size_t width = 0;  // Of text; zero for no limit.
 };
 
 void WriteTable(const Table& table, const Style& style, Output& out);
 
 std::string TextOf(const Cell& cell);
-void WriteText(const Table& table, Output& out);
+void WriteText(const Table& table, size_t width, Output& out);
 
 void WriteCsvRow(const Row& row, const Style& style, Output& out);
 Row HeaderRow(const Table& table);

@@ -60,6 +60,13 @@ void ServeDuringRun(const RunContext& context) {
   }
 }
 
+AppSpec WithShell(AppSpec app) {
+  const char* shell = std::getenv("SHELL");
+  if (app.is_shell_command)
+    app.argv.insert(app.argv.begin(), {shell != nullptr && *shell == '/' ? shell : "/bin/sh", "-c"});
+  return app;
+}
+
 void RunApp(const StartRequest& request, Link& link, bool is_remote, const InheritedState& inherited,
             ProcessTree& tree, const Scratch& scratch) {
   TargetFiles files;
@@ -70,7 +77,7 @@ void RunApp(const StartRequest& request, Link& link, bool is_remote, const Inher
   std::thread control(ServeDuringRun, context);
   Outcome outcome;
   try {
-    outcome = Run(context, request, ResolveCommand(request.app, scratch)).Execute();
+    outcome = Run(context, request, ResolveCommand(WithShell(request.app), scratch)).Execute();
   } catch (const std::exception& error) {
     outcome.problem = {std::string("the agent failed: ") + error.what(),
                        "check the target's memory and 'ulimit -a'"};

@@ -74,9 +74,10 @@ struct AppSpec {
   std::vector<std::string> argv;
   std::vector<std::string> environment;  // NAME=VALUE, on top of the agent's own.
   std::string working_dir;
-  bool uploaded = false;   // Run the upload named like argv[0], with the uploaded libraries.
-  bool is_silent = false;  // Its stdin, stdout and stderr are /dev/null.
-  XPROF_FIELDS(argv, environment, working_dir, uploaded, is_silent)
+  bool uploaded = false;          // Run the upload named like argv[0], with the uploaded libraries.
+  bool is_silent = false;         // Its stdin, stdout and stderr are /dev/null.
+  bool is_shell_command = false;  // argv is one line for the user's shell.
+  XPROF_FIELDS(argv, environment, working_dir, uploaded, is_silent, is_shell_command)
 };
 
 struct InspectRequest {
