@@ -3,6 +3,8 @@ import os
 import pathlib
 import re
 
+import pytest
+
 from harness import BUILD, WORKLOADS, build
 
 EXTRA = pathlib.Path(os.environ.get("XPROF_TEST_RUNTIMES", BUILD / "runtimes"))
@@ -28,3 +30,11 @@ def level_zero_environment():
     others = set(re.findall(r"^(ze\w+ProcAddrTable)", headers, re.M)) - {f"zeGet{name}ProcAddrTable" for name in own}
     driver = build(source, "-shared", "-fPIC", *[f"-Wl,--defsym={name}=NoSuchTable" for name in sorted(others)])
     return {"ZE_ENABLE_ALT_DRIVERS": str(driver), "ZE_ENABLE_VALIDATION_LAYER": "1", "ZE_ENABLE_PARAMETER_VALIDATION": "1"}
+
+
+def itt_flags(library):
+    """Compiler flags for Intel's own stub of the ITT or JIT interface."""
+    archive = next((EXTRA / "itt").glob(f"lib*/lib{library}.a"), None)
+    if archive is None:
+        pytest.skip("ittapi is not installed; install/opencl-runtimes adds it")
+    return ("-DWITH_ITT", f"-I{EXTRA}/itt/include", str(archive))

@@ -1,0 +1,251 @@
+"""VTune users' commands as they write them, and the layouts that their parsers read."""
+import csv
+import fcntl
+import io
+import itertools
+import json
+import os
+import pty
+import re
+import shlex
+import shutil
+import struct
+import subprocess
+import termios
+
+import pytest
+
+from harness import BUILD, Stacks, assert_share, build, run
+
+TOP_DOWN = ('-report top-down -call-stack-mode all -column="CPU Time:Self","Module" -report-out out.csv '
+            '-filter "Function Stack" -format csv -csv-delimiter comma')
+CYCLES = "-knob event-config=CPU_CLK_UNHALTED.THREAD_P:sa=1000000"
+
+
+def typed(xprof, line, **options):
+    return xprof(*shlex.split(line), **options)
+
+
+def truth_in(done):
+    truth = json.loads(done.out.splitlines()[0])
+    return {name: seconds / truth["total"] for name, seconds in truth.items()}
+
+
+def assert_true_shares(measured, truth, samples=300):
+    for name, share in measured.items():
+        assert_share(name, share, truth[name], samples, slack=0.02)
+
+
+def put_app_in_path(xprof):
+    shutil.copy(build("shares.c"), xprof.dir / "app")
+    xprof.env["PATH"] = f"{xprof.dir}:{xprof.env['PATH']}"
+
+
+@pytest.fixture(scope="module")
+def profiled(module_xprof):
+    put_app_in_path(module_xprof)
+    module_xprof.truth = truth_in(typed(module_xprof, "-collect=hotspots -- app"))
+    return module_xprof
+
+
+def collapse(text):
+    """The rules of inferno's collapse-vtune: this header, one level at a time, and indentation before any quote."""
+    header, *lines = text.splitlines()
+    assert header == "Function Stack,CPU Time:Self,Module"
+    stacks, path = Stacks(), []
+    for line in lines:
+        indent, name, seconds = re.fullmatch(r'( *)("[^"]*"|[^,"]*),(\d+\.\d+),[^,]*', line).groups()
+        assert len(indent) <= len(path)
+        path[len(indent):] = [name.strip('"')]
+        stacks[tuple(path)] = stacks.get(tuple(path), 0) + float(seconds)
+    return stacks
+
+
+def read_call_graph(text):
+    """The rules of gprof2dot -f axe. Returns each function's share, and each call's seconds."""
+    graph, index = text.split("\n\n\nIndex by function name\n\n")
+    header, rule, *lines = graph.split("\n")
+    assert header.startswith("Index ") and rule.startswith("----- ") and re.match(r"Index +Function *\n", index)
+    assert lines[-1].isspace() and "" not in lines
+    shares, calls = {}, {}
+    for is_gap, entry in itertools.groupby(lines, str.isspace):
+        caller = None
+        for line in [] if is_gap else entry:
+            if own := re.fullmatch(r"\[\d+\] +(\d+\.\d+) +\d+\.\d+ +\d+\.\d+ +(\S.*?) +\[\d+\] *", line):
+                caller, shares[own[2]] = own[2], float(own[1]) / 100
+            elif "<spontaneous>" not in line:
+                self, children, name = re.fullmatch(r" +(\d+\.\d+) +(\d+\.\d+) +(\S.*?) +\[\d+\] *", line).groups()
+                calls[caller, name] = float(self) + float(children)
+    return shares, calls
+
+
+def callers_in(text):
+    """The share of each direct caller of shared_leaf, from the callstacks report."""
+    rows = list(csv.DictReader(io.StringIO(text), delimiter="\t"))
+    assert list(rows[0])[:2] == ["Function", "Function Stack"] and not any(rows[-1].values())
+    column = list(rows[0])[2]
+    total = sum(float(row[column]) for row in rows if row["Function"])
+    assert rows[0]["Function"] == "shared_leaf" and (rows[2]["Function Stack"], rows[2][column]) == ("main", "0")
+    own = list(itertools.takewhile(lambda row: not row["Function"], rows[1:]))
+    return {name: sum(float(row[column]) for row in own if row["Function Stack"] == name) / total
+            for name in ("heavy_caller", "light_caller")}
+
+
+def test_the_flame_graph_recipe(profiled):
+    assert typed(profiled, TOP_DOWN).out == ""
+    stacks = collapse((profiled.dir / "out.csv").read_text())
+    assert_true_shares({name: stacks.share("main", name) for name in ("heavy_caller", "with_inlined")}, profiled.truth)
+
+
+def test_every_report_of_an_event_run(xprof):
+    put_app_in_path(xprof)
+    truth = truth_in(typed(xprof, f"-collect-with runsa -knob enable-stack-collection=true {CYCLES} -inline-mode=on "
+                                  "-result-dir=val1_data -- app"))
+    typed(xprof, "-finalize --search-dir all:rp=./ -r val1_data")
+    typed(xprof, "-report top-down -inline-mode=on -result-dir=val1_data -report-output=val1.txt")
+    share = float(re.search(r"^ +inlined_part +([\d.]+)%", (xprof.dir / "val1.txt").read_text(), re.M)[1]) / 100
+    assert_true_shares({"inlined_part": share}, truth)
+    assert re.search(r"^shared_leaf .*\n +heavy_caller ", typed(xprof, "-R callstacks -r val1_data").out, re.M)
+    assert_true_shares(callers_in(typed(xprof, "-R callstacks -r val1_data -format csv").out), truth)
+    for report in ("hotspots", "hw-events"):
+        values = re.findall(r"^(\S+) +([\d.]+)", typed(xprof, f"-R {report} -r val1_data").out, re.M)
+        assert_true_shares({values[0][0]: float(values[0][1]) / sum(float(value) for _, value in values)}, truth)
+    shares, calls = read_call_graph(typed(xprof, "-R gprof-cc -r val1_data").out)
+    assert_true_shares({name: shares[name] for name in ("heavy_caller", "shared_leaf", "with_inlined")}, truth)
+    assert calls["heavy_caller", "shared_leaf"] / calls["light_caller", "shared_leaf"] == pytest.approx(2.5, rel=0.3)
+
+
+@pytest.mark.parametrize("line", [
+    "-collect hotspots -knob sampling-interval=1 -inline-mode=on -result-dir=val2_data -- app",
+    f"-collect-with runsa -knob collection-detail=stack-sampling {CYCLES} -- app",
+    "-collect lightweight-hotspots -- app",
+    "-c advanced-hotspots -knob collection-detail=stack-sampling -- app"])
+def test_collections(xprof, line):
+    put_app_in_path(xprof)
+    truth = truth_in(typed(xprof, line))
+    assert_true_shares({"shared_leaf": xprof.stacks().share("shared_leaf")}, truth)
+    caller = "[No call stack information]" if "lightweight" in line else "heavy_caller"
+    assert typed(xprof, "-R callstacks").out.splitlines()[3].lstrip().startswith(caller)
+
+
+def test_the_card_launch_styles(xprof, card):
+    xprof.env["XPROF_SSH_CONFIG"] = str(card.config)
+    card.shell("mkdir -p /tmp/me")
+    card.put(build("shares.c", cross=True), "/tmp/me/app")
+    for line in ('-collect knc-general-exploration --target-duration-type=veryshort --search-dir all:rp=./ -- '
+                 'ssh mic0 -t "ulimit -s unlimited; /tmp/me/app"',
+                 "-collect hotspots -target-system=mic-native:0 -- 'export X=1; /tmp/me/app'"):
+        truth = truth_in(typed(xprof, line))
+        stacks = xprof.stacks()
+        assert_true_shares({"heavy_caller": stacks.under("heavy_caller") / stacks.under("main")}, truth, 200)
+        assert xprof.summary()["Architecture"] == "aarch64"
+    listing = card.shell("ls -CF /usr/bin")
+    assert typed(xprof, "-collect knc-hotspots ssh mic0 ls -CF /usr/bin").out.startswith(listing)
+    assert xprof.summary()["Sample Count"] > 0
+    assert typed(xprof, "-c knc-hotspots ssh -tq -o BatchMode=yes mic0 uname -m").out.startswith("aarch64\n")
+    assert typed(xprof, "-target-system=ssh:mic0 -- uname -m").out == "aarch64\n"
+
+
+def test_the_grammar(profiled):
+    assert typed(profiled, "--R=hotspots -gr module --li=1 -no-quiet -form csv").out.startswith("Module\t")
+    profiled.refuses("-R", "hotspots", "-sort", "x", status=1, saying=["-sort-asc", "-sort-desc"])
+    assert "callstack" in typed(profiled, "-R hotspots -group-by=?").out.split()
+    assert "CPU Time:Self" in typed(profiled, "-R top-down -column=?").out.splitlines()
+    assert "module" in typed(profiled, "-R hotspots -filter=?").out.split()
+    assert "has no effect" in typed(profiled, "-R hotspots -verbose").err
+    profiled.refuses("-ring-buffer", "3", "app", status=1, saying="-time-filter")
+    typed(profiled, "-collect hotspots -r 'many/x@@@-{at}' ls")
+    assert (profiled.dir / "many/x000-hs").is_dir()
+    for bad in ("-column nope", "-sort-asc nope", "-filter nope=1", "-time-filter 2:1", "-time-filter 3", "-show-as x",
+                "-cumulative-threshold-percent 101", "-fail-on-regression 5", "-column ,"):
+        profiled.refuses("-R", "hotspots", *bad.split(), status=1, saying=[])
+
+
+def names(xprof, *options, report="hotspots"):
+    return [next(iter(row.values())) for row in xprof.rows(report, *options)]
+
+
+def test_rows_and_columns(profiled):
+    own = ["-filter", "module=app", "-filter", "function!=main", "-filter", "Function!=cpu_seconds", "-filter", "function!=clock_seconds"]
+    assert names(profiled, *own, "-limit", "3") == ["shared_leaf", "with_inlined", "inlined_part"]
+    assert names(profiled, "-cumulative-threshold-percent", "80") == ["shared_leaf", "with_inlined"]
+    assert names(profiled, "-cumulative-threshold-percent", "80", "-s", "cpu time") == ["with_inlined", "shared_leaf"]
+    assert names(profiled, "-S", "Function") == sorted(names(profiled), reverse=True)
+    assert names(profiled, "-filter", "function=shared_leaf", "-s", "CPU Time", report="top-down")[-4::2] == ["light_caller", "heavy_caller"]
+    assert names(profiled, "-cumulative-threshold-percent", "30", report="top-down")[-3:] == ["main", "heavy_caller", "shared_leaf"]
+    assert "inlined_part" not in names(profiled, "-inline-mode", "off", report="callstacks")
+    assert list(profiled.rows("hotspots", "-column", "address,time")[0]) == ["Function", "CPU Time", "Start Address"]
+    assert list(profiled.rows("callstacks", "-group-by", "module,function,callstack")[0])[:3] == ["Module", "Function", "Call Stack"]
+    assert names(profiled, "-group-by", "thread", report="top-down")[1].startswith("app (TID: ")
+    assert "Did you mean shared_leaf" in profiled("-R", "hotspots", "-filter", "function=shared_lef").err
+
+
+def test_units_times_and_stack_modes(profiled):
+    summary = profiled.summary()
+    assert sum(row["CPU Time"] for row in profiled.rows("hotspots", "-show-as", "samples")) == summary["Sample Count"]
+    assert sum(row["CPU Time"] for row in profiled.rows("hotspots", "-show-as", "percent")) == pytest.approx(100)
+    early, late = (profiled.summary("-time-filter", span)["CPU Time"] for span in (":0.25", "0.25:"))
+    assert 0.05 < early < 0.26 and early + late == pytest.approx(summary["CPU Time"])
+    heaviest = {mode: max((stacks := profiled.stacks("-call-stack-mode", mode)), key=stacks.get)
+                for mode in ("all", "user-only", "user-plus-one")}
+    assert heaviest["user-only"] == ("_start", "main", "heavy_caller", "shared_leaf")
+    assert heaviest["user-plus-one"] == heaviest["all"][:2] + heaviest["user-only"][1:] != heaviest["all"]
+
+
+def on_terminal(xprof, width, *words):
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, width, 0, 0))
+    process = xprof.start(*words, stdout=theirs)
+    os.close(theirs)
+    text = subprocess.run(["cat"], stdin=ours, capture_output=True, text=True).stdout
+    os.close(ours)
+    xprof.finish(process)
+    return text.splitlines()
+
+
+def test_a_terminal_gets_what_fits_and_a_pipe_gets_all(xprof):
+    xprof(build("maze.cpp"), "3000")
+    for report in ("hotspots", "top-down", "callstacks"):
+        lines = on_terminal(xprof, 70, "-R", report)
+        assert max(map(len, lines)) <= 70 and "to fit" in "".join(lines[-2:])
+    assert "folded" in on_terminal(xprof, 200, "-R", "top-down")[-1]
+    assert "folded" not in xprof("-R", "top-down").out
+    assert max(map(len, xprof("-R", "hotspots", "-report-width", "60").out.splitlines())) <= 60
+
+
+def test_comparison_and_gate(xprof):
+    xprof("-r", "base", build("budget.c"), "0.25", "0.25")
+    xprof("-r", "slow", build("budget.c", "-O1", name="rebuilt"), "0.25", "0.30")
+    assert "grew from" in xprof("-R", "hotspots", "-r", "base", "-r", "slow", "-fail-on-regression", "5", status=4).err
+    xprof("-r", "base", "-r", "slow", "-fail-on-regression", "15")
+    xprof("-r", "slow", "-r", "base", "-fail-on-regression", "5")
+    row = xprof.rows("hotspots", "-r", "base", "-r", "slow")[0]
+    assert list(row) == ["Function", "Module", "Result 1:CPU Time", "Result 2:CPU Time", "Difference:CPU Time", "Beyond Noise"]
+    assert (row["Function"], row["Difference:CPU Time"]) == ("suspect", pytest.approx(-0.05, abs=0.02))
+    tree = {row["Function Stack"]: row for row in xprof.rows("top-down", "-r", "base", "-r", "slow")}
+    assert (tree["main"]["Beyond Noise"], tree["steady"]["Beyond Noise"]) == ("yes", "no")
+    assert xprof.summary("-r", "base", "-r", "slow")["Difference:CPU Time"] == pytest.approx(-0.05, abs=0.015)
+    assert re.search(r";main;suspect \d+ \d+$", xprof("-R", "folded", "-r", "base", "-r", "slow").out, re.M)
+
+    same = ["base"]
+    while len(same) < 7:
+        same.append(f"same{len(same)}")
+        xprof("-r", same[-1], build("budget.c"), "0.25", "0.25")
+    for first, second in itertools.combinations(same, 2):
+        xprof("-R", "hotspots", "-r", first, "-r", second, "-fail-on-regression", "5")
+    os.truncate(xprof.dir / "slow/stream-0.xps", 1000)
+    xprof.refuses("-r", "base", "-r", "slow", "-fail-on-regression", "5", status=2, saying="incomplete")
+
+
+def test_the_man_page_and_the_completion_have_every_option(xprof):
+    options = set(re.findall(r"^  (-[a-z-]+)", xprof("-help").out, re.M))
+    page = subprocess.run(["groff", "-man", "-Tascii", "-P-cbou", "-ww", BUILD / "share/man/man1/xprof.1"], capture_output=True, text=True)
+    assert page.stderr == "" and options <= set(re.findall(r"-[a-z-]+", page.stdout))
+
+    def complete(*words):
+        script = 'source "$0"; COMP_WORDS=(xprof "$@"); COMP_CWORD=$#; _xprof; echo "${COMPREPLY[@]}"'
+        return run("bash", "-c", script, BUILD / "share/bash-completion/completions/xprof", *words).split()
+
+    assert set(complete("-")) == options
+    assert complete("-R", "top") == ["top-down"] and complete("-format", "=", "c") == ["csv"]
+    assert complete("-knob", "dri") == ["driver="]
