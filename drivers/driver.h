@@ -18,6 +18,10 @@ struct SamplingRequest {
   bool samples_clock = true;
   std::vector<EventGroup> groups;
   uint64_t stack_bytes = 0;
+  enum class Reach : uint8_t { kNewProcess, kRunningProcess, kSystem };
+  Reach reach = Reach::kNewProcess;
+  bool starts_paused = false;
+  bool measures_waits = false;
 };
 
 struct DriverDescription {
@@ -32,7 +36,8 @@ class Driver {
 
   // Runs in the app's process between fork and exec, so it may make only async-signal-safe calls.
   virtual void PrepareChild() const {}
-  // Arranges to sample `pid` and its descendants from their next exec on. Reports nothing to the sink yet.
+  // Arranges to sample `pid` and its descendants from their next exec on, unless it is running already.
+  // Reports nothing to the sink yet.
   virtual Problem Open(pid_t pid) = 0;
   virtual DriverDescription Describe() const = 0;
   // Called just before the app is let go.
@@ -43,6 +48,9 @@ class Driver {
   // Does timed work, and returns when it is next due.
   virtual uint64_t OnTime(uint64_t /*now_ns*/) { return ~uint64_t{0}; }
 
+  // Spares the app the cost of samples that would be dropped anyway. Like Totals, it may come from any
+  // thread.
+  virtual void SetPaused(bool /*is_paused*/) {}
   // Delivers all that is left.
   virtual void Finish() = 0;
   // Exact counts so far, whether sampled or not.

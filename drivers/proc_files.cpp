@@ -60,6 +60,18 @@ std::vector<std::string> ListDirectory(const std::string& path) {
   return names;
 }
 
+static std::vector<pid_t> NumbersIn(const std::string& directory) {
+  std::vector<pid_t> ids;
+  for (const std::string& name : ListDirectory(directory)) {
+    if (const long id = std::strtol(name.c_str(), nullptr, 10)) ids.push_back(static_cast<pid_t>(id));
+  }
+  return ids;
+}
+
+std::vector<pid_t> ListProcesses() { return NumbersIn("/proc"); }
+
+std::vector<pid_t> ListThreads(pid_t pid) { return NumbersIn(ProcPath(pid, "task")); }
+
 std::vector<int> ParseCpuList(const std::string& text) {
   std::vector<int> cpus;
   for (const std::string& range : Split(Trim(text), ',')) {

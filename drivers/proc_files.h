@@ -30,6 +30,9 @@ std::vector<std::string> ReadStatFields(const std::string& path);
 
 std::vector<std::string> ListDirectory(const std::string& path);
 
+std::vector<pid_t> ListProcesses();
+std::vector<pid_t> ListThreads(pid_t pid);
+
 // Parses "0-3,8".
 std::vector<int> ParseCpuList(const std::string& text);
 std::vector<int> OnlineCpus();

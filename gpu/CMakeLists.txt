@@ -12,7 +12,7 @@ add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
 add_subdirectory(common)
 link_libraries(xprof_gpu_common)
 
-file(GLOB tracer_sources CONFIGURE_DEPENDS opencl/*.cpp level_zero/*.cpp jit/*.cpp)
+file(GLOB tracer_sources CONFIGURE_DEPENDS opencl/*.cpp level_zero/*.cpp itt/*.cpp)
 add_library(xprof-tracer MODULE ${tracer_sources})
 add_library(xprof-preload MODULE preload/preload.cpp)
 file(GLOB probe_sources CONFIGURE_DEPENDS probe/*.cpp)

@@ -91,7 +91,8 @@ bool DeepStacks::Seize(TaskId task) {
   };
   Tracee tracee{task};
   for (const SampledEvent& event : events_.events()) {
-    if (event.spec.metric.period == 0 || !event.spec.user || event.phase == SampledEvent::Phase::kFast)
+    if (event.spec.metric.period == 0 || !event.spec.user || event.phase == SampledEvent::Phase::kFast ||
+        event.phase == SampledEvent::Phase::kWaitStacks)
       continue;
     for (const EventCode& code : event.spec.codes) {
       perf::Attr attr;

@@ -10,6 +10,7 @@
 #include <mutex>
 #include <vector>
 
+#include <atomic>
 #include <csignal>
 #include "drivers/driver.h"
 #include "drivers/perf_event/event_set.h"
@@ -69,7 +70,7 @@ class DeepStacks {
   std::map<uint32_t, Division> divisions_;
   std::map<pid_t, Tracee> tracees_;
   std::string buffer_;
-  uint64_t held_ns_ = 0;
+  std::atomic<uint64_t> held_ns_{0};
 };
 
 }  // namespace xprof

@@ -10,31 +10,49 @@
 
 namespace xprof {
 
-EventSet::EventSet(const PerfFeatures& features, const RingPlan& plan, bool stacks,
+EventSet::EventSet(const PerfFeatures& features, const RingPlan& plan, const SamplingRequest& request,
                    std::vector<SampledEvent> events)
-    : features_(features), plan_(plan), events_(std::move(events)), sample_type_(kCommonSampleFields) {
-  if (stacks) sample_type_ |= perf::kSampleCallchain;
-  if (stacks && features.stack_copies) sample_type_ |= perf::kSampleRegsUser | perf::kSampleStackUser;
+    : features_(features),
+      plan_(plan),
+      events_(std::move(events)),
+      request_(request),
+      sample_type_(kCommonSampleFields) {
+  if (request.stacks) sample_type_ |= perf::kSampleCallchain;
+  if (request.stacks && features.stack_copies) sample_type_ |= perf::kSampleRegsUser | perf::kSampleStackUser;
 }
 
 int EventSet::Open(pid_t pid, const std::vector<int>& cpus) {
   for (const int number : cpus) {
     cpus_.emplace_back();
-    if (!OpenCpu(pid, number, cpus_.back())) return errno;
+    cpus_.back().number = number;
+    if (!OpenCpu(pid, cpus_.back(), nullptr)) return errno;
+  }
+  return 0;
+}
+
+int EventSet::AddThread(pid_t tid) {
+  ++thread_count_;
+  for (const Cpu& owner : cpus_) {
+    of_other_threads_.emplace_back();
+    of_other_threads_.back().number = owner.number;
+    if (OpenCpu(tid, of_other_threads_.back(), &owner)) continue;
+    const int error = errno;
+    of_other_threads_.pop_back();
+    return error;
   }
   return 0;
 }
 
 const SampledEvent* EventSet::EventOf(uint64_t kernel_id) const {
   const auto found = event_by_id_.find(kernel_id);
-  return found != event_by_id_.end() ? &events_[found->second] : nullptr;
+  return found != event_by_id_.end() ? &events_[found->second.first] : nullptr;
 }
 
 EventCounts EventSet::Counts(size_t event) const {
   const bool needs_counter = events_[event].spec.codes[0].type != perf::kTypeSoftware;
   EventCounts sum;
-  for (const Cpu& cpu : cpus_) {
-    if (!cpu.events[event]) continue;
+  ForEachCpu([&](const Cpu& cpu) {
+    if (!cpu.events[event]) return;
     // A CPU's event is enabled whenever a task runs anywhere. What it could have run is what the task event
     // did.
     if (needs_counter) sum.enabled_ns += ReadEventCounts(cpu.task_event.get()).running_ns;
@@ -42,21 +60,28 @@ EventCounts EventSet::Counts(size_t event) const {
     sum.value += counts.value;
     sum.running_ns += counts.running_ns;
     sum.lost += counts.lost;
-  }
+  });
   // The two are switched a moment apart.
   if (sum.running_ns >= sum.enabled_ns - sum.enabled_ns / 200) sum.enabled_ns = sum.running_ns;
   return sum;
 }
 
-void EventSet::Disable(size_t event) const {
-  for (const Cpu& cpu : cpus_) ioctl(cpu.events[event].get(), perf::kIocDisable, 0);
+void EventSet::Switch(size_t event, bool is_on) const {
+  ForEachCpu([&](const Cpu& cpu) {
+    ioctl(cpu.events[event].get(), is_on ? perf::kIocEnable : perf::kIocDisable, 0);
+  });
+}
+
+void EventSet::EnableTaskRecords() const {
+  ForEachCpu([](const Cpu& cpu) { ioctl(cpu.task_event.get(), perf::kIocEnable, 0); });
 }
 
 perf::Attr EventSet::CommonAttr() const {
   perf::Attr attr;
   attr.sample_type = kCommonSampleFields;
   attr.read_format = kEventCountsFormat | (features_.lost_counts ? uint64_t{perf::kReadLost} : 0);
-  attr.flags = perf::kDisabled | perf::kInherit | perf::kEnableOnExec | perf::kSampleIdAll | perf::kWatermark;
+  attr.flags = perf::kDisabled | perf::kInherit | perf::kSampleIdAll | perf::kWatermark;
+  if (request_.reach == SamplingRequest::Reach::kNewProcess) attr.flags |= perf::kEnableOnExec;
   if (!features_.kernel_samples) attr.flags |= perf::kExcludeKernel | perf::kExcludeHypervisor;
   if (features_.monotonic_clock) {
     attr.flags |= perf::kUseClockId;
@@ -78,6 +103,10 @@ perf::Attr EventSet::TaskAttr() const {
 perf::Attr EventSet::SampleAttr(const EventSpec& event, const EventCode& code) const {
   perf::Attr attr = CommonAttr();
   Encode(event, code, attr);
+  if (request_.starts_paused && !request_.measures_waits) attr.flags &= ~uint64_t{perf::kEnableOnExec};
+  if (event.metric.id == kCpuTimeMetric && request_.measures_waits) attr.flags |= perf::kSwitchRecords;
+  if (event.metric.id == kCpuTimeMetric && request_.reach == SamplingRequest::Reach::kSystem)
+    attr.flags |= perf::kExcludeIdle;
   if (attr.period == 0) return attr;
   attr.sample_type = sample_type_;
   attr.wakeup = static_cast<uint32_t>(plan_.sample_ring_bytes / 4);
@@ -89,9 +118,15 @@ perf::Attr EventSet::SampleAttr(const EventSpec& event, const EventCode& code) c
   return attr;
 }
 
-bool EventSet::OpenCpu(pid_t pid, int number, Cpu& cpu) {
+bool EventSet::OpenCpu(pid_t pid, Cpu& cpu, const Cpu* ring_owner) {
+  const int number = cpu.number;
   cpu.task_event = OpenPerfEvent(TaskAttr(), pid, number);
-  if (!cpu.task_event || !MapRing(cpu.task_event, plan_.task_ring_bytes, cpu.task_ring)) return false;
+  if (!cpu.task_event) return false;
+  if (ring_owner != nullptr
+          ? ioctl(cpu.task_event.get(), perf::kIocSetOutput, ring_owner->task_event.get()) != 0
+          : !MapRing(cpu.task_event, plan_.task_ring_bytes, cpu.task_ring))
+    return false;
+  if (ring_owner != nullptr) cpu.ring_event = ring_owner->ring_event;
   int leader = -1;
   for (size_t index = 0; index < events_.size(); ++index) {
     if (events_[index].leads_group) leader = -1;
@@ -104,10 +139,12 @@ bool EventSet::OpenCpu(pid_t pid, int number, Cpu& cpu) {
     if (leader < 0) leader = event.get();
     if (events_[index].spec.metric.period == 0) continue;
     if (cpu.ring_event < 0) cpu.ring_event = event.get();
-    const bool has_ring = cpu.sample_ring ? ioctl(event.get(), perf::kIocSetOutput, cpu.ring_event) == 0
-                                          : MapRing(event, plan_.sample_ring_bytes, cpu.sample_ring);
+    const bool has_ring = cpu.ring_event != event.get()
+                              ? ioctl(event.get(), perf::kIocSetOutput, cpu.ring_event) == 0
+                              : MapRing(event, plan_.sample_ring_bytes, cpu.sample_ring);
     if (!has_ring) return false;
-    event_by_id_[ReadEventCounts(event.get()).id] = index;  // The ioctl for ids needs Linux 3.12.
+    event_by_id_[ReadEventCounts(event.get()).id] = {index,
+                                                     thread_count_};  // The ioctl for ids needs Linux 3.12.
   }
   return true;
 }

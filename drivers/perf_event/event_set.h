@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "drivers/driver.h"
 #include "drivers/perf_event/perf_event.h"
 #include "drivers/perf_event/perf_features.h"
 #include "drivers/perf_event/ring_plan.h"
@@ -14,7 +15,7 @@ namespace xprof {
 
 struct SampledEvent {
   // An inherited event's period cannot be changed, so the first moments have an event of their own.
-  enum class Phase : uint8_t { kAlways, kFast, kAfterFast };
+  enum class Phase : uint8_t { kAlways, kFast, kAfterFast, kWaitStacks };
   EventSpec spec;
   Phase phase = Phase::kAlways;
   bool leads_group = true;  // Else it joins the event before it.
@@ -23,6 +24,7 @@ struct SampledEvent {
 class EventSet {
  public:
   struct Cpu {
+    int number = 0;
     UniqueFd task_event;  // Mappings and tasks have their own ring, so that samples cannot crowd them out.
     std::unique_ptr<PerfRing> task_ring;
     std::vector<UniqueFd> events;  // Invalid where this type of core lacks the event.
@@ -30,10 +32,13 @@ class EventSet {
     std::unique_ptr<PerfRing> sample_ring;
   };
 
-  EventSet(const PerfFeatures& features, const RingPlan& plan, bool stacks, std::vector<SampledEvent> events);
+  EventSet(const PerfFeatures& features, const RingPlan& plan, const SamplingRequest& request,
+           std::vector<SampledEvent> events);
 
   // Zero, or the errno of the first refusal. ring_refused() then tells whether smaller rings may help.
   int Open(pid_t pid, const std::vector<int>& cpus);
+  // For another thread of a running process. Its records go to the same rings.
+  int AddThread(pid_t tid);
   bool ring_refused() const { return ring_refused_; }
 
   uint64_t sample_type() const { return sample_type_; }
@@ -42,22 +47,33 @@ class EventSet {
   // Null for an id that is not ours.
   const SampledEvent* EventOf(uint64_t kernel_id) const;
 
+  // Which of the opened threads the event was opened on, or inherited from.
+  size_t OriginOf(uint64_t kernel_id) const { return event_by_id_.at(kernel_id).second; }
   EventCounts Counts(size_t event) const;
-  void Disable(size_t event) const;
+  void Switch(size_t event, bool is_on) const;
+  void EnableTaskRecords() const;
 
  private:
   perf::Attr CommonAttr() const;
   perf::Attr TaskAttr() const;
   perf::Attr SampleAttr(const EventSpec& event, const EventCode& code) const;
-  bool OpenCpu(pid_t pid, int number, Cpu& cpu);
+  bool OpenCpu(pid_t pid, Cpu& cpu, const Cpu* ring_owner);
+  template <typename Visit>
+  void ForEachCpu(Visit visit) const {
+    for (const Cpu& cpu : cpus_) visit(cpu);
+    for (const Cpu& cpu : of_other_threads_) visit(cpu);
+  }
   bool MapRing(const UniqueFd& event, size_t bytes, std::unique_ptr<PerfRing>& ring);
 
   const PerfFeatures features_;
   const RingPlan plan_;
   const std::vector<SampledEvent> events_;
+  const SamplingRequest& request_;
   uint64_t sample_type_;
   std::vector<Cpu> cpus_;
-  std::unordered_map<uint64_t, size_t> event_by_id_;
+  std::vector<Cpu> of_other_threads_;
+  size_t thread_count_ = 0;
+  std::unordered_map<uint64_t, std::pair<size_t, size_t>> event_by_id_;  // The event and its origin.
   bool ring_refused_ = false;
 };
 

@@ -9,7 +9,7 @@ namespace perf {
 
 enum Type : uint32_t { kTypeHardware = 0, kTypeSoftware = 1, kTypeRaw = 4, kTypeBreakpoint = 5 };
 enum HardwareEvent : uint64_t { kCycles = 0 };
-enum SoftwareEvent : uint64_t { kCpuClock = 0, kPageFaults = 2, kDummy = 9 };
+enum SoftwareEvent : uint64_t { kCpuClock = 0, kPageFaults = 2, kContextSwitches = 3, kDummy = 9 };
 
 enum Flag : uint64_t {
   kDisabled = 1 << 0,
@@ -17,6 +17,7 @@ enum Flag : uint64_t {
   kExcludeUser = 1 << 4,
   kExcludeKernel = 1 << 5,
   kExcludeHypervisor = 1 << 6,
+  kExcludeIdle = 1 << 7,
   kMmap = 1 << 8,
   kComm = 1 << 9,
   kEnableOnExec = 1 << 12,
@@ -28,6 +29,7 @@ enum Flag : uint64_t {
   kMmap2 = 1 << 23,
   kCommExec = 1 << 24,
   kUseClockId = 1 << 25,
+  kSwitchRecords = 1 << 26,
 };
 
 enum SampleField : uint64_t {
@@ -57,6 +59,7 @@ enum RecordType : uint32_t {
   kRecordFork = 7,
   kRecordSample = 9,
   kRecordMmap2 = 10,
+  kRecordSwitch = 14,
 };
 
 constexpr uint32_t kBreakpointExecute = 4;
@@ -64,6 +67,8 @@ constexpr uint32_t kBreakpointExecute = 4;
 constexpr uint16_t kMiscModeMask = 7;
 constexpr uint16_t kMiscKernel = 1;
 constexpr uint16_t kMiscCommExec = 1 << 13;
+constexpr uint16_t kMiscSwitchOut = 1 << 13;
+constexpr uint16_t kMiscPreempted = 1 << 14;
 
 constexpr uint64_t kContextKernel = static_cast<uint64_t>(-128);
 constexpr uint64_t kContextUser = static_cast<uint64_t>(-512);

@@ -6,11 +6,15 @@
 #include <cerrno>
 #include <utility>
 
+#include "drivers/perf_event/running_tasks.h"
 #include "drivers/proc_files.h"
 #include "drivers/prompt_thread.h"
 
 namespace xprof {
 namespace {
+
+using Reach = SamplingRequest::Reach;
+using Phase = SampledEvent::Phase;
 
 constexpr int kDrainTimeoutMs = 50;
 constexpr uint32_t kHoldTimeMetric = 220;
@@ -21,14 +25,20 @@ bool IsMapping(const perf::RecordHeader& header) {
   return header.type == perf::kRecordMmap || header.type == perf::kRecordMmap2;
 }
 
-Problem ExplainOpenFailure(int error, bool ring_refused) {
+Problem ExplainOpenFailure(int error, bool ring_refused, Reach reach) {
+  if (!ring_refused && reach != Reach::kNewProcess && (error == EACCES || error == EPERM)) {
+    if (reach == Reach::kRunningProcess)
+      return {"this user may not watch that process", "run xprof as its owner, or as root"};
+    return {"this user may not sample the whole system",
+            "run as root, or 'sudo sysctl kernel.perf_event_paranoid=0' on the target"};
+  }
   if (ring_refused) {
     return {
         "not even the smallest sample buffers fit in this user's locked memory (" + ErrnoText(error) + ")",
         "raise 'ulimit -l', or run 'sudo sysctl kernel.perf_event_mlock_kb=2048' on the target"};
   }
   if (error == EMFILE)
-    return {"too few file descriptors for an event on every CPU", "raise 'ulimit -n' on the target"};
+    return {"too few file descriptors for the events of every CPU", "raise 'ulimit -Hn' on the target"};
   return {"the kernel refuses the sampling event (" + ErrnoText(error) + ")",
           "run 'xprof -self-test' on this target"};
 }
@@ -42,6 +52,9 @@ PerfDriver::~PerfDriver() { StopThreads(); }
 
 Problem PerfDriver::Open(pid_t pid) {
   if (features_.unusable) return features_.unusable;
+  if (request_.measures_waits && !features_.switch_records)
+    return {"this kernel does not record context switches", "use Linux 4.17 or later"};
+  pid_ = pid;
   if (!features_.monotonic_clock) clock_offset_ns_ = MeasurePerfClockOffset();
   // This user's other profilers draw on the same allowance, so the plan may still be too large.
   for (MachineLimits limits = ReadMachineLimits();; limits.lockable_bytes = LockedBytes(plan_, limits) - 1) {
@@ -49,17 +62,21 @@ Problem PerfDriver::Open(pid_t pid) {
     if (request_.stack_bytes != 0)
       plan_.stack_copy_bytes = static_cast<uint32_t>(
           std::min<uint64_t>(plan_.stack_copy_bytes, (request_.stack_bytes + 7) / 8 * 8));
+    if (request_.reach != Reach::kNewProcess || request_.starts_paused) plan_.fast_interval_ns = 0;
     events_.reset();
-    events_ = std::make_unique<EventSet>(features_, plan_, request_.stacks, ChooseEvents());
-    const int error = events_->Open(pid, OnlineCpus());
+    events_ = std::make_unique<EventSet>(features_, plan_, request_, ChooseEvents());
+    int error = events_->Open(request_.reach == Reach::kSystem ? -1 : pid, OnlineCpus());
+    if (error == 0 && request_.reach == Reach::kRunningProcess) error = OpenOtherThreads(pid, *events_);
     if (error == 0) break;
     const bool can_shrink = events_->ring_refused() && LockedBytes(plan_, limits) <= limits.lockable_bytes;
-    if (!can_shrink) return ExplainOpenFailure(error, events_->ring_refused());
+    if (!can_shrink) return ExplainOpenFailure(error, events_->ring_refused(), request_.reach);
   }
-  fast_event_is_on_ = events_->events().back().phase == SampledEvent::Phase::kFast;
+  fast_event_is_on_ = events_->events().back().phase == Phase::kFast;
   parser_ = std::make_unique<SampleParser>(kNativeArchitecture, events_->sample_type());
   queue_ = std::make_unique<RecordQueue>(*parser_, size_t{RecordQueue::kDefaultCapacityBytes});
-  if (request_.stacks && features_.stack_copies &&
+  if (request_.measures_waits) waits_ = std::make_unique<Waits>(*parser_, sink_);
+  // A process that we did not start is never stopped: our death at that moment could end it.
+  if (request_.reach == Reach::kNewProcess && request_.stacks && features_.stack_copies &&
       (request_.stack_bytes == 0 || request_.stack_bytes > plan_.stack_copy_bytes)) {
     deep_ = std::make_unique<DeepStacks>(*events_, plan_.stack_copy_bytes, request_.stack_bytes, sink_,
                                          [this] { AwaitMappings(); });
@@ -68,12 +85,13 @@ Problem PerfDriver::Open(pid_t pid) {
 }
 
 std::vector<SampledEvent> PerfDriver::ChooseEvents() const {
-  using Phase = SampledEvent::Phase;
   std::vector<SampledEvent> events;
   for (const EventGroup& group : request_.groups) {
     for (const EventSpec& event : group.events)
       events.push_back({event, Phase::kAlways, &event == group.events.data()});
   }
+  if (request_.measures_waits && request_.stacks && features_.kernel_samples)
+    events.push_back({Waits::StackEvent(), Phase::kWaitStacks});
   if (!request_.samples_clock) return events;
   const auto clock = [](uint64_t period, Phase phase) {
     return SampledEvent{
@@ -89,15 +107,40 @@ std::vector<SampledEvent> PerfDriver::ChooseEvents() const {
 DriverDescription PerfDriver::Describe() const {
   DriverDescription description{"perf_event", features_.kernel_samples, {}};
   for (const SampledEvent& event : events_->events()) {
-    if (event.phase != SampledEvent::Phase::kFast) description.metrics.push_back(event.spec.metric);
+    if (event.phase != Phase::kFast && event.phase != Phase::kWaitStacks)
+      description.metrics.push_back(event.spec.metric);
   }
+  for (const MetricRecord& metric : waits_ ? Waits::Metrics() : std::vector<MetricRecord>())
+    description.metrics.push_back(metric);
   if (deep_)
     description.metrics.push_back(
         {kHoldTimeMetric, kHoldTimeName, Unit::kNanoseconds, 0, MetricKind::kCountedOnly});
   return description;
 }
 
+void PerfDriver::TakeInRunningTasks() {
+  const uint64_t now_ns = NowNs();
+  events_->EnableTaskRecords();
+  for (const pid_t pid : request_.reach == Reach::kSystem ? ListProcesses() : std::vector<pid_t>{pid_})
+    DescribeRunning(pid, now_ns, sink_);
+  if (!request_.starts_paused || waits_) SetPaused(false);
+  if (waits_) waits_->AddBlockedThreads(pid_, NowNs());
+  if (request_.stacks)
+    sink_.OnNote(Severity::kNote, "Running processes are never stopped, so stacks of over " +
+                                      std::to_string(plan_.stack_copy_bytes >> 10) + " KiB are cut.");
+}
+
+// Waits need their records through a pause, since one may begin in it and end after.
+void PerfDriver::SetPaused(bool is_paused) {
+  for (size_t index = 0; index < events_->events().size() && !(is_paused && waits_); ++index) {
+    if (events_->events()[index].phase != Phase::kFast) events_->Switch(index, !is_paused);
+  }
+}
+
 void PerfDriver::Start() {
+  if (request_.reach != Reach::kNewProcess) TakeInRunningTasks();
+  if (waits_ && request_.stacks && (!features_.kernel_samples || request_.reach != Reach::kNewProcess))
+    waits_->PollStacks(pid_);
   drainer_ = std::thread([this] { DrainUntilStopped(); });
   deliverer_ = std::thread([this] { DeliverUntilClosed(); });
 }
@@ -122,13 +165,14 @@ uint64_t PerfDriver::OnTime(uint64_t now_ns) {
   if (end_ns == 0) return now_ns + kFastPhaseNs / 2;
   if (now_ns < end_ns) return end_ns;
   // A task forked during the first call can copy the event's old state.
-  for (int round = 0; round < 2; ++round) events_->Disable(events_->events().size() - 1);
+  for (int round = 0; round < 2; ++round) events_->Switch(events_->events().size() - 1, false);
   fast_event_is_on_ = false;
   return Driver::OnTime(now_ns);
 }
 
 void PerfDriver::Finish() {
   StopThreads();
+  if (waits_) waits_->Finish(NowNs());
   // The kernel reports a loss only with the next record that fits, and there may have been none.
   uint64_t lost = 0;
   for (size_t index = 0; index < events_->events().size(); ++index) lost += events_->Counts(index).lost;
@@ -139,7 +183,9 @@ std::vector<TotalRecord> PerfDriver::Totals() {
   std::vector<TotalRecord> totals;
   for (size_t index = 0; index < events_->events().size(); ++index) {
     const SampledEvent& event = events_->events()[index];
-    if (event.phase == SampledEvent::Phase::kFast) continue;
+    if (event.phase == Phase::kFast || event.phase == Phase::kWaitStacks) continue;
+    if (request_.reach == Reach::kSystem && event.spec.metric.id == kCpuTimeMetric)
+      continue;  // It counts idle time too.
     const EventCounts counts = events_->Counts(index);
     totals.push_back({event.spec.metric.id, counts.value, counts.enabled_ns, counts.running_ns});
   }
@@ -202,6 +248,8 @@ void PerfDriver::Deliver(const QueuedRecord& record) {
   switch (record.header.type) {
     case perf::kRecordSample:
       return DeliverSample(record, time_ns);
+    case perf::kRecordSwitch:
+      return waits_->OnSwitch(record.header, body, time_ns);
     case perf::kRecordThrottle:
       return sink_.OnLoss(LossKind::kThrottled, 1);
     case perf::kRecordLost: {
@@ -216,6 +264,9 @@ void PerfDriver::Deliver(const QueuedRecord& record) {
       return RecoverMappings(time_ns);
     case perf::kRecordExit:
       live_pids_.erase(body.Fixed<uint32_t>());  // Its next sample, if any, puts it back.
+      body.Skip(4);
+      origins_.erase(ByteReader(body).Fixed<uint32_t>());
+      if (waits_) waits_->OnExit(body.Fixed<uint32_t>());
       break;
     default:
       break;
@@ -228,17 +279,23 @@ void PerfDriver::DeliverSample(const QueuedRecord& record, uint64_t time_ns) {
   if (!parser_->Parse(record.header, record.body, sample_)) return sink_.OnLoss(LossKind::kRingFull, 1);
   const SampledEvent* event = events_->EventOf(sample_.head.event_id);
   if (event == nullptr) return sink_.OnLoss(LossKind::kRingFull, 1);
+  if (request_.reach == Reach::kSystem && sample_.raw.task.pid == 0) return;  // An idle CPU.
+  if (request_.reach == Reach::kRunningProcess) {
+    const size_t origin = events_->OriginOf(sample_.head.event_id);
+    if (origins_.emplace(sample_.raw.task.tid, origin).first->second != origin) return;
+  }
+  if (event->phase == Phase::kWaitStacks)
+    return waits_->OnStack(record.header, record.body, sample_.raw.task.tid);
   // Both clocks run from the start, so the slow one takes over at a random phase and no time is counted
   // twice.
-  if (event->phase == (time_ns < fast_end_ns_ ? SampledEvent::Phase::kAfterFast : SampledEvent::Phase::kFast))
-    return;
+  if (event->phase == (time_ns < fast_end_ns_ ? Phase::kAfterFast : Phase::kFast)) return;
   RawSample& raw = sample_.raw;
   raw.time_ns = time_ns;
   raw.metric = event->spec.metric.id;
   raw.weight = event->spec.metric.period;
   raw.memory_was_cut = record.was_cut;
   live_pids_.insert(raw.task.pid);
-  raw.is_capped = request_.stack_bytes != 0 && !deep_;
+  raw.is_capped = request_.stack_bytes != 0 && request_.stack_bytes <= plan_.stack_copy_bytes;
   deep_ ? deep_->Deliver(raw) : void(sink_.OnSample(raw));
 }
 

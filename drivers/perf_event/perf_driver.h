@@ -11,6 +11,7 @@
 #include "drivers/perf_event/deep_stacks.h"
 #include "drivers/perf_event/event_set.h"
 #include "drivers/perf_event/record_queue.h"
+#include "drivers/perf_event/waits.h"
 
 namespace xprof {
 
@@ -24,11 +25,13 @@ class PerfDriver final : public Driver {
   void Start() override;
   void OnChildStatus(pid_t tid, int status) override;
   uint64_t OnTime(uint64_t now_ns) override;
+  void SetPaused(bool is_paused) override;
   void Finish() override;
   std::vector<TotalRecord> Totals() override;
 
  private:
   std::vector<SampledEvent> ChooseEvents() const;
+  void TakeInRunningTasks();
   void DrainUntilStopped();
   void DrainPass();
   void DeliverUntilClosed();
@@ -42,6 +45,7 @@ class PerfDriver final : public Driver {
   const SamplingRequest request_;
   SampleSink& sink_;
 
+  pid_t pid_ = 0;
   RingPlan plan_;
   std::unique_ptr<EventSet> events_;
   std::unique_ptr<SampleParser> parser_;
@@ -56,6 +60,9 @@ class PerfDriver final : public Driver {
 
   // The delivering thread's.
   ParsedSample sample_;
+  std::unique_ptr<Waits> waits_;
+  // A thread born while we attached has two of each event, and only the first that is heard of counts.
+  std::unordered_map<uint32_t, size_t> origins_;
   std::set<uint32_t> live_pids_;
   uint64_t reported_lost_samples_ = 0;
 

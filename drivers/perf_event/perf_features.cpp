@@ -70,6 +70,7 @@ PerfFeatures ProbePerfFeatures() {
     attr.flags |= perf::kUseClockId;
     attr.clock_id = CLOCK_MONOTONIC;
   });
+  features.switch_records = OpensWith([](perf::Attr& attr) { attr.flags |= perf::kSwitchRecords; });
   features.lost_counts = OpensWith([](perf::Attr& attr) { attr.read_format = perf::kReadLost; });
   return features;
 }

@@ -15,6 +15,7 @@ struct PerfFeatures {
   bool dummy_event = false;      // 3.12
   bool mmap2 = false;            // 3.16, with execs told from renames
   bool monotonic_clock = false;  // 4.1
+  bool switch_records = false;   // 4.3
   bool lost_counts = false;      // 6.0
 };
 

@@ -6,6 +6,7 @@
 
 #include "drivers/perf_event/perf_event.h"
 #include "drivers/proc_files.h"
+#include "target/protocol/ranks.h"
 
 namespace xprof {
 namespace {
@@ -34,7 +35,10 @@ MachineLimits ReadMachineLimits() {
   getrlimit(RLIMIT_MEMLOCK, &limit);
   const uint64_t own =
       geteuid() == 0 ? kMostLockedBytes : std::min<uint64_t>(limit.rlim_cur, kMostLockedBytes);
-  limits.lockable_bytes = per_cpu * limits.cpu_count + own;
+  // The ranks on this host share the first, and the host's memory.
+  const uint64_t ranks = std::max<uint32_t>(OwnRank().local_count, 1);
+  limits.lockable_bytes = per_cpu * limits.cpu_count / ranks +
+                          std::min(own, std::max<uint64_t>(kMostLockedBytes / ranks, 8 << 20));
   const long rate = ReadNumber("/proc/sys/kernel/perf_event_max_sample_rate", 100000);
   limits.max_sample_rate = static_cast<uint64_t>(std::max(rate, 1L));
   return limits;

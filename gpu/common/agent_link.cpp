@@ -29,7 +29,7 @@ bool IsTracing() { return Immortal<Settings>().is_on.load(std::memory_order_rela
 bool HasFlag(TraceFlag flag) { return (Immortal<Settings>().flags & flag) != 0; }
 
 uint32_t SendToAgent(const std::string& request, UniqueFd* attached) {
-  const UniqueFd socket = ConnectToAgent(Immortal<Settings>().socket_name);
+  const UniqueFd socket = ConnectLocally(Immortal<Settings>().socket_name);
   TraceReply reply;
   if (socket && SendWhole(socket.get(), request)) DecodeRecord(ReceiveWhole(socket.get(), attached), reply);
   return reply.number;

@@ -2,68 +2,43 @@
 
 #include "host/base/console.h"
 #include "host/cli/command.h"
-#include "host/collect/run_plan.h"
-#include "host/collect/signal_relay.h"
-#include "host/collect/stream_file.h"
+#include "host/collect/fan_out.h"
+#include "host/collect/job.h"
 #include "host/profile/open_profile.h"
-#include "host/remote/upload.h"
 #include "host/symbols/unwind_tables.h"
 #include "target/protocol/text.h"
 
 namespace xprof {
 namespace {
 
-void Place(Agent& agent, StartRequest& request, ImageStore& store) {
-  if (!request.app.is_shell_command) request.app = PlaceApp(agent, request.app, store);
-  request.tracer_dir = PlaceTracers(agent);
-  if (request.tracer_dir.empty() && (request.trace_flags & kTraceCommands) != 0) {
-    throw Error("there are no tracers for " + agent.deployment().architecture,
-                "run install/packages build, and build xprof again");
-  }
+void CheckScope(const Command& command) {
+  const StartRequest& request = command.plan.request;
+  const auto refuse_if = [](bool is_wrong, const char* cause, const char* remedy) {
+    if (is_wrong) throw UsageError(cause, remedy);
+  };
+  const bool is_running = request.scope.attaches() || request.scope.is_whole_system;
+  refuse_if(command.results.size() > 1, "a run has one result directory", "give -r once");
+  refuse_if(request.scope.attaches() && (!command.words.empty() || request.scope.is_whole_system ||
+                                         (request.scope.pid != 0 && !request.scope.process_name.empty())),
+            "a run attaches to one process, and then launches nothing",
+            "give one of an app, -target-pid and -target-process");
+  refuse_if((is_running || request.measures_waits) && request.driver == DriverChoice::kPtrace,
+            "the ptrace driver only samples the CPU time of an app that it launches",
+            "drop -knob driver=ptrace");
+  refuse_if(request.scope.is_whole_system && request.measures_waits,
+            "waits are measured for one program, not the whole system", "drop -analyze-system");
+  refuse_if(
+      command.words.empty() && ((request.trace_flags & kTraceCommands) != 0 || command.plan.events.may_rerun),
+      "tracing devices and repeating runs both need to launch the app", "name the app after --");
 }
 
-ResultDir Record(Command& command, ImageStore& store) {
-  if (command.results.size() > 1) throw UsageError("a run has one result directory", "give -r once");
-  const std::string pattern =
-      command.user_data_dir / (command.results.empty() ? kDefaultResultPattern : command.results[0]);
-  const std::string code(command.analysis->code);
-  ResultDir::CheckUnused(pattern, code);
-  std::optional<Agent> agent(command.target);
-  if (const Deployment& deployment = agent->deployment(); !deployment.passed_over.empty()) {
-    Say("Using " + deployment.directory + " on the target, instead of " + Join(deployment.passed_over, ", "));
-  }
-  command.plan.request.app.argv = command.words;
-  command.plan.request.unwind_tables = HostUnwindTables(command.words[0], command.paths);
-  std::deque<StartRequest> runs = PlanRuns(*agent, command.plan);
-  const auto run_next = [&](const ResultDir& result, unsigned index) {
-    CollectionPlan plan = command.plan;
-    plan.request = runs[index];
-    plan.request.run = index;
-    Place(*agent, plan.request, store);
-    const Outcome outcome = Collect(*agent, plan, result.StreamPath(index), store);
-    PlanCountingRuns(runs[0], outcome.hottest, runs);
-    return !outcome.problem && !SignalRelay::HasEndedARun();
-  };
-  ResultDir result =
-      ResultDir::Create(pattern, code, {std::string(command.analysis->name), command.target.name});
-  unsigned done = 0;
-  try {
-    while (run_next(result, done) && ++done < runs.size()) {
-      Say(fmt::format("Running the app again: run {} of {}", done + 1, runs.size()));
-      agent.emplace(command.target);
-    }
-  } catch (const Error& error) {
-    if (done == 0) {
-      result.Discard();
-      throw;
-    }
-    ShowError(error);
-  }
-  // An empty stream for a run that is missing marks the result as incomplete.
-  if (done < runs.size() && runs.size() > 1)
-    StreamFile(result.StreamPath(static_cast<unsigned>(runs.size())))
-        .AppendWarning("Not all the runs were made.");
-  return result;
+std::string ResultPattern(const Command& command) {
+  return command.user_data_dir /
+         WithJobId(command.results.empty() ? kDefaultResultPattern : command.results[0]);
+}
+
+Manifest ManifestOf(const Command& command) {
+  return {std::string(command.analysis->name), command.target.name};
 }
 
 // The profile in memory is still worth a summary when its symbols cannot be stored.
@@ -93,11 +68,70 @@ void PrintSummary(const Command& command, const Profile& profile) {
   }
 }
 
+[[noreturn]] void RunUnprofiled(const Command& command) {
+  const AppSpec& app = command.plan.request.app;
+  for (const std::string& setting : app.environment) putenv(const_cast<char*>(setting.c_str()));
+  std::vector<char*> argv(app.argv.size() + 1);
+  std::ranges::transform(app.argv, argv.begin(),
+                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  if (app.working_dir.empty() || chdir(app.working_dir.c_str()) == 0) execvp(argv[0], argv.data());
+  throw Error("cannot run " + app.argv[0] + ": " + ErrnoText(errno),
+              "check the app's path and -app-working-dir", ExitStatus::kAppNotStarted);
+}
+
+// Each rank writes its own stream. The last one to finish resolves the symbols of all, and speaks for them.
+int CollectAsRank(Command& command, const MpiJob& job, ImageStore& store) {
+  const auto rank = static_cast<uint32_t>(job.rank.number);
+  if (command.words.empty() || Contains(command.target.name, ","))
+    throw UsageError("inside an MPI job each rank launches one app",
+                     "drop the other targets, and name the app after --");
+  if (!command.ranks.empty() && !command.ranks.contains(rank)) RunUnprofiled(command);
+  Manifest manifest = ManifestOf(command);
+  manifest.job = job.key;
+  manifest.rank_count = command.ranks.empty()
+                            ? job.rank.count
+                            : std::distance(command.ranks.begin(), command.ranks.lower_bound(job.rank.count));
+  command.plan.request.rank = rank;
+  TargetRun run(command.target, command.plan, store);
+  const ResultDir result =
+      ResultDir::CreateOrJoin(ResultPattern(command), std::string(command.analysis->code), manifest, rank);
+  const ExitRecord exit = run.Execute(result, rank);
+  const bool is_last = result.FinishRank(rank);
+  if (exit.code != 0 && !exit.was_told_to_stop && !is_last)
+    Warn(fmt::format("Rank {} failed with exit code {}.", rank, exit.code));
+  int status = 0;
+  if (is_last) {
+    Profile profile =
+        command.plan.defers_symbols ? PeekAtProfile(result) : ResolveProfile(result, store, Detail::kSums);
+    if (!command.plan.defers_symbols) TryToStoreSymbols(profile, result);
+    status = Judge(profile);
+  }
+  if (is_last || (manifest.rank_count == 0 && rank == (command.ranks.empty() ? 0 : *command.ranks.begin()))) {
+    Say("Using result path `" + result.path().string() + "'; see -report summary and -report imbalance");
+  }
+  return command.returns_app_exit_code ? static_cast<int>(exit.code) : status;
+}
+
 }  // namespace
 
 int CollectAction(Command& command) {
+  CheckScope(command);
   ImageStore store(command.paths);
-  const ResultDir result = Record(command, store);
+  command.plan.request.app.argv = command.words;
+  command.plan.request.unwind_tables =
+      HostUnwindTables(command.words.empty() ? "" : command.words[0], command.paths);
+  if (const std::optional<MpiJob> job = FindMpiJob()) return CollectAsRank(command, *job, store);
+  if (!command.ranks.empty() && OwnRank().number < 0)
+    throw UsageError("-ranks needs xprof inside the launcher",
+                     "write 'mpirun ... xprof -ranks ... -- app', or report with -filter rank=N");
+  const std::string pattern = ResultPattern(command);
+  const std::string code(command.analysis->code);
+  ResultDir::CheckUnused(pattern, code);
+  if (command.words.empty() && command.plan.request.schedule.duration_ns == 0)
+    Say("Sampling until Ctrl-C or 'xprof -command stop'");
+  const ResultDir result = CollectOnTargets(command.target, command.plan, store, [&] {
+    return ResultDir::Create(pattern, code, ManifestOf(command));
+  });
   Say("Using result path `" + result.path().string() + "'");
   const bool defers = command.plan.defers_symbols;
   Profile profile = defers ? PeekAtProfile(result) : ResolveProfile(result, store, Detail::kSums);

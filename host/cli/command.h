@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "host/collect/analysis.h"
 #include "host/profile/selection.h"
 #include "host/report/report.h"
@@ -22,6 +23,9 @@ enum Action : uint16_t {
   kHelp = 32,
   kVersion = 64,
   kListEvents = 128,
+  kControl = 256,
+  kArchive = 512,
+  kImport = 1024,
 };
 
 struct Command {
@@ -37,6 +41,8 @@ struct Command {
   const Analysis* analysis = Analyses().data();
   std::vector<std::string> knobs;
   CollectionPlan plan;
+  std::set<uint32_t> ranks;  // Empty for all.
+  Control control = Control::kNone;
   bool prints_summary = true;
   bool returns_app_exit_code = false;
 
@@ -54,6 +60,7 @@ struct Command {
 int CollectAction(Command& command);
 int ReportAction(Command& command);
 int FinalizeAction(Command& command);
+int ControlAction(Command& command);
 int SelfTestAction(Command& command);
 int TargetInfoAction(Command& command);
 int ListEventsAction(Command& command);

@@ -29,6 +29,8 @@ int Execute(Command command) {
       return ReportAction(command);
     case kFinalize:
       return FinalizeAction(command);
+    case kControl:
+      return ControlAction(command);
     case kSelfTest:
       return SelfTestAction(command);
     case kTargetInfo:

@@ -125,6 +125,27 @@ void AddSearchDirectory(Command& command, Text value) {
   if (kind == "src" || kind == "all") add(command.paths.sources);
 }
 
+void SetRanks(Command& command, Text value) {
+  constexpr uint64_t kMostRanks = 1 << 22;
+  for (const std::string& item : ListItems(value)) {
+    const uint64_t first = ParseCount(item.substr(0, item.find('-')), "-ranks");
+    const uint64_t last = ParseCount(item.substr(item.find('-') + 1), "-ranks", first);
+    for (uint64_t rank = first; rank <= std::min(last, kMostRanks); ++rank)
+      command.ranks.insert(static_cast<uint32_t>(rank));
+  }
+}
+
+void SetDuration(Command& command, Text value) {
+  command.plan.request.schedule.duration_ns =
+      value == "unlimited" ? 0 : static_cast<uint64_t>(ParseReal(value, "-duration", 0.001, 1e9) * 1e9);
+}
+
+void SetResumeAfter(Command& command, Text value) {
+  Schedule& schedule = command.plan.request.schedule;
+  schedule.resume_after_ns = static_cast<uint64_t>(ParseReal(value, "-resume-after", 0, 1e9) * 1e9);
+  schedule.starts_paused = schedule.resume_after_ns != 0;
+}
+
 void AddFilter(Command& command, Text value) {
   const size_t equals = value.find('=');
   if (equals == std::string::npos) {

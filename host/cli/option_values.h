@@ -8,7 +8,7 @@
 namespace xprof {
 
 using Setter = void(Command&, const std::string& value);
-Setter SetTarget, SetTargetSystem, SetEnvironment, AddSearchDirectory;
+Setter SetTarget, SetTargetSystem, SetEnvironment, AddSearchDirectory, SetRanks, SetDuration, SetResumeAfter;
 Setter SetDelimiter, SetGrouping, SetSourceObject, AddFilter, SetTimeFilter, AddColumns, SortAscending,
     SortDescending, SetShowAs, SetReportKnob, SetLoopMode;
 

@@ -14,7 +14,7 @@ using Text = const std::string&;
 constexpr unsigned kOnTarget = kCollect | kSelfTest | kTargetInfo | kListEvents;
 constexpr unsigned kOnResult = kCollect | kReport | kFinalize;
 constexpr unsigned kLaunching = kCollect | kSelfTest;
-constexpr unsigned kAny = kOnTarget | kOnResult;
+constexpr unsigned kAny = kOnTarget | kOnResult | kControl;
 
 constexpr Named<Format> kFormats[] = {
     {"text", Format::kText}, {"csv", Format::kCsv}, {"json", Format::kJson}};
@@ -23,6 +23,10 @@ constexpr Named<bool> kDeferrals[] = {{"full", false}, {"fast", false}, {"deferr
 constexpr Named<StackMode> kStackModes[] = {{"all", StackMode::kAll},
                                             {"user-only", StackMode::kUserOnly},
                                             {"user-plus-one", StackMode::kUserPlusOne}};
+constexpr Named<Control> kControls[] = {{"pause", Control::kPause},
+                                        {"resume", Control::kResume},
+                                        {"stop", Control::kStop},
+                                        {"status", Control::kNone}};
 constexpr Named<double> kDurations[] = {{"veryshort", 0.1}, {"short", 1}, {"medium", 10}, {"long", 100}};
 
 void Nothing(Command& /*command*/, Text /*value*/) {}
@@ -45,6 +49,8 @@ constexpr Option kOptions[] = {
     {"report", "R", "NAME", kReport, "Print a report of a result",
      [](Command& command, Text value) { command.report = &Choose(Reports(), value, "report"); }, true},
     {"finalize", "I", "", kFinalize, "Resolve a result's symbols again", Nothing, true},
+    {"command", "C", "pause|resume|stop|status", kControl, "Steer the collection that is writing a result",
+     [](Command& command, Text value) { command.control = Choose(kControls, value, "command").value; }, true},
     {"self-test", "", "", kSelfTest, "Check the installation and a target by profiling ls", Nothing, true},
     {"target-info", "", "", kTargetInfo, "Describe a target", Nothing, true},
     {"list-events", "", "", kListEvents, "List the events that a target can count; a PATTERN may follow",
@@ -54,7 +60,8 @@ constexpr Option kOptions[] = {
      true},
     {"version", "V", "", kVersion, "Print the version", Nothing, true},
 
-    {"target", "", "HOST", kOnTarget, "Run there: an ssh_config alias or [user@]host[:port]", SetTarget},
+    {"target", "", "HOST", kOnTarget,
+     "Run there: an ssh_config alias or [user@]host[:port]; several with commas", SetTarget},
     {"target-system", "", "ssh:HOST|mic-native:N", kOnTarget, "The same, in VTune's words", SetTargetSystem},
     {"ssh-config", "", "FILE", kOnTarget, "Read this instead of ~/.ssh/config; also XPROF_SSH_CONFIG",
      [](Command& command, Text value) { command.target.ssh_config = value; }},
@@ -62,6 +69,24 @@ constexpr Option kOptions[] = {
      [](Command& command, Text value) { command.target.ssh_command = value; }},
     {"target-tmp-dir", "", "DIR", kOnTarget, "Keep the agent and uploads there on the target",
      [](Command& command, Text value) { command.target.tmp_dir = value; }},
+    {"target-pid", "", "PID", kCollect, "Attach to this process",
+     [](Command& command, Text value) {
+       command.plan.request.scope.pid =
+           static_cast<uint32_t>(std::min<uint64_t>(ParseCount(value, "-target-pid", 1), INT32_MAX));
+     }},
+    {"target-process", "", "NAME", kCollect, "Attach to the process of this name",
+     [](Command& command, Text value) { command.plan.request.scope.process_name = value; }},
+    {"analyze-system", "", "", kCollect, "Sample everything on the target",
+     [](Command& command, Text value) { command.plan.request.scope.is_whole_system = ParseBool(value); }},
+    {"ranks", "", "0,8-15", kCollect, "Inside mpirun or srun: profile only these", SetRanks},
+    {"duration", "d", "SECONDS", kCollect, "Stop after so long; a launched app ends then", SetDuration},
+    {"start-paused", "", "", kCollect, "Take no samples until resumed",
+     [](Command& command, Text value) { command.plan.request.schedule.starts_paused = ParseBool(value); }},
+    {"resume-after", "", "SECONDS", kCollect, "Start paused, and resume after so long", SetResumeAfter},
+    {"data-limit", "", "MB", kCollect, "Stop sampling at this size of a stream; 0, the default, is no limit",
+     [](Command& command, Text value) {
+       command.plan.data_limit_bytes = static_cast<uint64_t>(ParseReal(value, "-data-limit", 0, 1e9) * 1e6);
+     }},
     {"env", "", "NAME=VALUE", kLaunching, "Set a variable for the app; repeatable", SetEnvironment},
     {"app-working-dir", "", "DIR", kLaunching, "Run the app there",
      [](Command& command, Text value) { command.plan.request.app.working_dir = value; }},
@@ -87,9 +112,10 @@ constexpr Option kOptions[] = {
     {"return-app-exitcode", "", "", kCollect, "Exit with the app's status",
      [](Command& command, Text value) { command.returns_app_exit_code = ParseBool(value); }},
 
-    {"result-dir", "r", "DIR", kOnResult, "The result: r@@@{at} for a new one, else the latest",
+    {"result-dir", "r", "DIR", kOnResult | kControl, "The result: r@@@{at} for a new one, else the latest",
      [](Command& command, Text value) { command.results.push_back(value); }},
-    {"user-data-dir", "", "DIR", kOnResult | kSelfTest, "Where results are, if not in the current directory",
+    {"user-data-dir", "", "DIR", kOnResult | kControl | kSelfTest,
+     "Where results are, if not in the current directory",
      [](Command& command, Text value) { command.user_data_dir = value; }},
     {"search-dir", "", "DIR", kOnResult | kSelfTest,
      "Look there for binaries, libraries and debug files; repeatable", AddSearchDirectory},

@@ -99,7 +99,8 @@ void CheckOptionsFit(const Command& command, const std::vector<const Option*>& u
         fmt::format("-{} does not apply to -{}", option->name, action),
         fmt::format("drop it, or use it with -{}", std::ranges::find_if(Options(), serves)->name));
   }
-  if (command.action == kCollect && command.words.empty())
+  const Scope& scope = command.plan.request.scope;
+  if (command.action == kCollect && command.words.empty() && !scope.attaches() && !scope.is_whole_system)
     throw UsageError("there is no app to profile", "write 'xprof -- app args', or see 'xprof -help'");
   if (command.action != kCollect && command.words.size() > (command.action == kListEvents ? 1 : 0)) {
     throw UsageError(fmt::format("-{} has no use for '{}'", action, command.words[0]),

@@ -105,6 +105,10 @@ int ReportAction(Command& command) {
     profiles.push_back(Open(command, profiles.size()));
   ReportOptions& options = command.report_options;
   options.query.metric = ChooseMetric(profiles[0], command);
+  options.query.includes_spans = command.report->compare == CompareHotspots && !options.by_call_stack &&
+                                 !options.group_by.empty() &&
+                                 std::ranges::all_of(options.group_by, std::not_fn(&Dimension::IsOfCode)) &&
+                                 std::ranges::any_of(options.group_by, &Dimension::IsOfSpans);
   options.summary_has_warnings = !out.IsTerminal();
   options.style.width = command.report_width.value_or(out.TerminalWidth());
   try {

@@ -5,13 +5,16 @@
 #include "host/base/console.h"
 #include "host/base/values.h"
 #include "host/cli/command.h"
+#include "host/collect/job.h"
+#include "host/collect/live_control.h"
 #include "host/profile/diagnosis.h"
 #include "host/profile/open_profile.h"
 #include "host/report/columns.h"
 
 namespace xprof {
 ResultDir OpenResult(const Command& command, size_t index) {
-  if (index < command.results.size()) return ResultDir::Open(command.user_data_dir / command.results[index]);
+  if (index < command.results.size())
+    return ResultDir::Open(command.user_data_dir / WithJobId(command.results[index]));
   return ResultDir::OpenLatest(command.user_data_dir.empty() ? "." : command.user_data_dir);
 }
 
@@ -26,6 +29,26 @@ void SayNotes(const Profile& profile) {
   for (const NoteRecord& finding : Diagnose(profile)) {
     if (finding.severity == Severity::kNote) Say(finding.text);
   }
+}
+
+int ControlAction(Command& command) {
+  const ResultDir result = OpenResult(command);
+  std::map<std::string, size_t> states;
+  size_t absent = 0;
+  for (const fs::path& stream : result.StreamPaths()) {
+    const std::optional<std::string> state = SendToCollection(stream, command.control);
+    ++(state ? states[*state] : absent);
+  }
+  if (states.empty())
+    throw Error("no collection of yours is writing " + result.path().string() + " on this machine",
+                "give the command as the same user, where xprof runs, while it runs");
+  if (absent > 0 && !result.manifest().job.empty())
+    Warn(std::to_string(absent) + " ranks have ended or run on other hosts, and were not reached.");
+  Output out(STDOUT_FILENO);
+  for (const auto& [state, count] : states)
+    out.Write(state + (count > 1 ? " (" + std::to_string(count) + " streams)\n" : "\n"));
+  out.Finish();
+  return 0;
 }
 
 int FinalizeAction(Command& command) {

@@ -45,6 +45,8 @@ constexpr Analysis kAnalyses[] = {
     {"knc-general-exploration", "ge",
      "CPI, and cache, vector and TLB ratios; the app may be 'ssh CARD COMMAND'",
      kCpi | kCaches | kTlb | kVectors},
+    {"threading", "tr", "CPU time, and where threads wait or are preempted", 0,
+     [](Plan plan) { plan.request.measures_waits = true; }},
     {"gpu-hotspots", "gh", "OpenCL and Level Zero kernels and transfers, and CPU time", 0, TraceDevices},
     {"gpu-offload", "go", "The same as gpu-hotspots", 0, TraceDevices},
     {"runsa", "runsa", "The events of -knob event-config, and no others", 0,
@@ -111,6 +113,8 @@ constexpr Knob kKnobs[] = {
      [](Plan plan, Text value) { SetBits(plan.request.trace_flags, kTraceLaunchStacks, ParseBool(value)); }},
     {"collect-programming-api", "true|false", "Trace OpenCL and Level Zero",
      [](Plan plan, Text value) { SetBits(plan.request.trace_flags, kTraceCommands, ParseBool(value)); }},
+    {"enable-user-tasks", "true|false", "Heed the app's ITT calls; on by default",
+     [](Plan plan, Text value) { SetBits(plan.request.trace_flags, kTraceItt, ParseBool(value)); }},
     {"kernel-lines", "true|false", "Build OpenCL kernels for CPUs with line tables; on by default",
      [](Plan plan, Text value) { SetBits(plan.request.trace_flags, kTraceKernelLines, ParseBool(value)); }},
     {"kernel-optimization", "on|off", "off builds them unoptimised, which PoCL before 4.0 needs for lines",
@@ -121,7 +125,7 @@ constexpr Knob kKnobs[] = {
     {"dram-bandwidth-limits", "", "memory bandwidth is not measured", nullptr},
     {"analyze-mem-objects", "", "accesses are not traced to allocations", nullptr},
     {"analyze-loops", "", "loops are shown by -group-by source-line", nullptr},
-    {"enable-user-tasks", "", "ITT tasks are not recorded", nullptr},
+    {"sampling-and-waits", "", "waits always come from the kernel's context switches", nullptr},
     {"collect-cpu-sampling", "", "the CPU is always sampled", nullptr},
     {"gpu-profiling-mode", "", "a GPU's own counters are not read", nullptr},
     {"characterization-mode", "", "a GPU's own counters are not read", nullptr},
@@ -152,7 +156,7 @@ std::span<const Analysis> Analyses() { return kAnalyses; }
 std::span<const Knob> Knobs() { return kKnobs; }
 
 void ApplyAnalysis(const Analysis& analysis, const std::vector<std::string>& knobs, CollectionPlan& plan) {
-  plan.request.trace_flags = kTraceKernelLines;
+  plan.request.trace_flags = kTraceKernelLines | kTraceItt;
   plan.events.topics = analysis.topics;
   if (analysis.prepare != nullptr) analysis.prepare(plan);
   for (const std::string& knob : knobs) ApplyKnob(knob, plan);

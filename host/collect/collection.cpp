@@ -7,6 +7,7 @@
 
 #include "host/base/console.h"
 #include "host/collect/image_puller.h"
+#include "host/collect/live_control.h"
 #include "host/collect/signal_relay.h"
 #include "host/collect/stdio_bridge.h"
 #include "host/collect/stream_file.h"
@@ -14,7 +15,8 @@
 namespace xprof {
 namespace {
 
-void ReceiveChunks(Link& link, StreamFile& stream, ImagePuller& puller) {
+void ReceiveChunks(Link& link, StreamFile& stream, ImagePuller& puller, LiveControl& control,
+                   uint64_t limit_bytes) {
   for (std::string frame; link.Receive(Channel::kRecords, frame) && !frame.empty();) {
     ByteReader in(frame);
     ChunkHeader header;
@@ -23,9 +25,14 @@ void ReceiveChunks(Link& link, StreamFile& stream, ImagePuller& puller) {
     if (!OpenChunk(in, header, payload) || header.codec != Codec::kNone || header.version != kFormatVersion)
       continue;
     stream.Append(header, payload);
+    if (limit_bytes != 0 && stream.size() >= limit_bytes) {
+      link.SendControl(ControlRequest{Control::kDataLimit});
+      limit_bytes = 0;
+    }
     for (RecordView record; NextRecord(payload, record);) {
       ImageRecord image;
       if (record.type == ImageRecord::kType && record.As(image)) puller.Want(image);
+      if (PauseRecord pause; record.As(pause)) control.SetPaused(pause.is_paused);
     }
   }
 }
@@ -44,11 +51,16 @@ std::optional<Outcome> Run(Agent& agent, const CollectionPlan& plan, StreamFile&
   Link& link = agent.link();
   std::optional<StdioBridge> bridge;
   ImagePuller puller(link, store, plan.defers_symbols);
-  const SignalRelay signals(link, agent.target().IsRemote());
+  using Delivery = SignalRelay::Delivery;
+  const SignalRelay signals(link, plan.request.app.argv.empty() ? Delivery::kNoApp
+                                  : agent.target().IsRemote()   ? Delivery::kRemote
+                                                                : Delivery::kLocal);
   link.SendControl(plan.request);
-  if (agent.target().IsRemote()) bridge.emplace(link, !plan.request.app.is_silent);
+  LiveControl control(stream.path(), link);
+  if (agent.target().IsRemote())
+    bridge.emplace(link, plan.takes_input && !plan.request.app.is_silent && !plan.request.app.argv.empty());
   std::future<std::optional<Outcome>> outcome = std::async(std::launch::async, AwaitOutcome, std::ref(link));
-  ReceiveChunks(link, stream, puller);
+  ReceiveChunks(link, stream, puller, control, plan.data_limit_bytes);
   return outcome.get();
 }
 

@@ -17,6 +17,8 @@ struct CollectionPlan {
   EventWish events;
   double duration_scale = 1;  // Multiplies every period.
   std::string card;
+  uint64_t data_limit_bytes = 0;
+  bool takes_input = true;  // Only one of several targets gets our stdin.
 };
 
 // Uses the agent up. Throws if the app never ran; a run that breaks off leaves an incomplete stream instead.

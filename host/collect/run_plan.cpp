@@ -19,6 +19,7 @@ StartRequest LaterRun(StartRequest request) {
   request.samples_clock = false;
   request.call_counting = CallCounting::kOff;
   request.trace_flags &= ~kTraceCommands;
+  request.measures_waits = false;
   request.preamble.clear();
   return request;
 }

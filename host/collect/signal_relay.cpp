@@ -7,6 +7,10 @@
 #include <cerrno>
 #include <csignal>
 
+#include <algorithm>
+#include <array>
+#include <mutex>
+#include <span>
 #include "host/base/console.h"
 #include "target/protocol/messages.h"
 
@@ -30,39 +34,48 @@ struct Caught {
   bool is_from_terminal;
 };
 
-std::atomic<int> caught_fd = -1;
+// Each relay's pipe, or zero. The handlers are there while any relay is.
+std::array<std::atomic<int>, SignalRelay::kMostAtOnce> caught_fds;
+std::mutex relays_mutex;
+size_t relay_count = 0;
+std::vector<int> handled;
+bool ignores_terminal = false;
 std::atomic<bool> has_ended_a_run = false;
 
 void Catch(int number, siginfo_t* info, void* /*context*/) {
   const int saved_errno = errno;
   const Caught caught{number, info->si_code == SI_KERNEL && number != SIGHUP};
-  (void)!write(caught_fd, &caught, sizeof caught);
+  for (const int fd : caught_fds) {
+    if (fd != 0) (void)!write(fd, &caught, sizeof caught);
+  }
   errno = saved_errno;
 }
 
 }  // namespace
 
-SignalRelay::SignalRelay(Link& link, bool is_remote) : link_(link), is_remote_(is_remote) {
+SignalRelay::SignalRelay(Link& link, Delivery delivery) : link_(link), delivery_(delivery) {
   fcntl(caught_.write_end.get(), F_SETFL, O_NONBLOCK);
-  caught_fd = caught_.write_end.get();
-  for (const Relayed& relayed : kRelayed) {
+  const std::lock_guard lock(relays_mutex);
+  *std::find(caught_fds.begin(), caught_fds.end(), 0) = caught_.write_end.get();
+  for (const Relayed& relayed : ++relay_count == 1 ? kRelayed : std::span<const Relayed>()) {
     struct sigaction action {};
     sigaction(relayed.number, nullptr, &action);
     // Ignored signals stay so, as under nohup. But scripts stop a background profiler with kill -INT.
-    if (relayed.number == SIGINT) ignores_terminal_ = action.sa_handler == SIG_IGN;
+    if (relayed.number == SIGINT) ignores_terminal = action.sa_handler == SIG_IGN;
     if (relayed.number != SIGINT && action.sa_handler == SIG_IGN) continue;
     action.sa_sigaction = Catch;
     action.sa_flags = SA_SIGINFO | SA_RESTART;
     sigaction(relayed.number, &action, nullptr);
-    handled_.push_back(relayed.number);
+    handled.push_back(relayed.number);
   }
   thread_ = std::thread([this] { Run(); });
 }
 
 SignalRelay::~SignalRelay() {
-  for (const int number : handled_)
-    (void)signal(number, number == SIGINT && ignores_terminal_ ? SIG_IGN : SIG_DFL);
-  caught_fd = -1;
+  const std::lock_guard lock(relays_mutex);
+  for (const int number : --relay_count == 0 ? std::exchange(handled, {}) : std::vector<int>())
+    (void)signal(number, number == SIGINT && ignores_terminal ? SIG_IGN : SIG_DFL);
+  *std::find(caught_fds.begin(), caught_fds.end(), caught_.write_end.get()) = 0;
   caught_.write_end.Reset();
   thread_.join();
 }
@@ -78,11 +91,13 @@ void SignalRelay::Run() {
     Caught caught{};
     if (ReadSome(awaited.fd, &caught, sizeof caught) <= 0) return;
     for (const Relayed& relayed : kRelayed) {
-      if (relayed.number != caught.number || (caught.is_from_terminal && ignores_terminal_)) continue;
+      if (relayed.number != caught.number || (caught.is_from_terminal && ignores_terminal)) continue;
       // A terminal has sent it to a local app already.
-      if (is_remote_ || !caught.is_from_terminal) link_.SendControl(SignalRequest{relayed.signal});
+      if (delivery_ == Delivery::kRemote || !caught.is_from_terminal)
+        link_.SendControl(SignalRequest{relayed.signal});
       if (!relayed.ends_run) continue;
       has_ended_a_run = true;
+      if (delivery_ == Delivery::kNoApp) link_.SendControl(ControlRequest{Control::kStop});
       deadline_ns_ = std::min(deadline_ns_, NowNs() + kGraceNs);
     }
   }

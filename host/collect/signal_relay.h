@@ -10,7 +10,10 @@ namespace xprof {
 
 class SignalRelay {
  public:
-  SignalRelay(Link& link, bool is_remote);
+  enum class Delivery : uint8_t { kLocal, kRemote, kNoApp };
+  static constexpr size_t kMostAtOnce = 256;
+
+  SignalRelay(Link& link, Delivery delivery);
   SignalRelay(const SignalRelay&) = delete;
   SignalRelay& operator=(const SignalRelay&) = delete;
   ~SignalRelay();
@@ -23,12 +26,12 @@ class SignalRelay {
   void Escalate();
 
   Link& link_;
-  const bool is_remote_;
+  const Delivery delivery_;
   Pipe caught_;
-  std::vector<int> handled_;
+
   uint64_t deadline_ns_ = Link::kForever;
   bool has_killed_ = false;
-  bool ignores_terminal_ = false;
+
   std::thread thread_;
 };
 

@@ -16,6 +16,8 @@ class StreamFile {
   // Records why the stream ends early.
   void AppendWarning(const std::string& text);
 
+  const fs::path& path() const { return path_; }
+  uint64_t size() const { return static_cast<uint64_t>(size_); }
   bool has_chunks() const { return last_.has_value(); }
 
  private:

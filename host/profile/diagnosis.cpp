@@ -28,8 +28,15 @@ std::string Duration(uint64_t ns) {
 void CheckIntegrity(const Profile& profile, Findings& findings) {
   if (profile.streams.empty())
     findings.push_back(Warning("The result is incomplete: it has no sample stream. Profile the app again."));
+  if (const size_t missing = profile.MissingStreamCount(); missing > 0) {
+    findings.push_back(
+        Warning(fmt::format("The result is incomplete: {} of its {} ranks wrote nothing. They need the same "
+                            "directory, on a shared file system.",
+                            missing, profile.manifest.rank_count)));
+  }
+  size_t cut_count = 0;
   for (const StreamInfo& stream : profile.streams) {
-    if (!stream.has_end) {
+    if (!stream.has_end && ++cut_count == 1) {
       findings.push_back(Warning(
           fmt::format("The result is incomplete: its stream ends after {}, before the run did. All up to "
                       "there is reported; profile the app again for the rest.",
@@ -45,6 +52,9 @@ void CheckIntegrity(const Profile& profile, Findings& findings) {
       if (std::ranges::count(findings, note.text, &NoteRecord::text) == 0) findings.push_back(note);
     }
   }
+  if (cut_count > 1)
+    findings.push_back(
+        Warning(fmt::format("{} of the {} streams end early.", cut_count, profile.streams.size())));
   if (profile.symbols_are_damaged) {
     findings.push_back(
         Warning("The result's symbols are damaged, and were looked up again. 'xprof -finalize -r DIR' "
@@ -54,13 +64,46 @@ void CheckIntegrity(const Profile& profile, Findings& findings) {
 
 void CheckExit(const Profile& profile, Findings& findings) {
   const ExitRecord* exit = profile.Exit();
-  if (exit == nullptr || exit->code == 0) return;
+  if (exit == nullptr || exit->code == 0 || exit->was_told_to_stop) return;
   const std::string how = exit->signal != 0
                               ? fmt::format("died of signal {} ({})", exit->signal, exit->signal_name)
                               : fmt::format("failed with exit code {}", exit->code);
   findings.push_back(Warning(fmt::format(
       "The app {} after {}.{}", how, Duration(profile.ElapsedNs()),
       exit->code == 127 ? " That code often means that a script lacked a command or a library." : "")));
+}
+
+void CheckRanks(const Profile& profile, Findings& findings) {
+  if (profile.streams.size() != 1 || profile.streams[0].description.rank >= 0 ||
+      profile.streams[0].description.command.empty())
+    return;
+  const std::string launcher = BaseName(profile.streams[0].description.command[0]);
+  const bool is_launcher = launcher.starts_with("mpirun") || launcher.starts_with("mpiexec") ||
+                           launcher == "orterun" || launcher == "srun";
+  uint32_t count = 0;
+  for (const ProcessRecord& process : profile.processes) count = std::max(count, process.rank_count);
+  const size_t seen = profile.Ranks().size();
+  if (seen >= count && (seen > 0 || !is_launcher)) return;
+  findings.push_back(Warning(fmt::format(
+      "{} ranks were sampled; the others ran on other hosts, or ended too soon. To get all, put xprof inside "
+      "the launcher: "
+      "'{} ... xprof -collect hotspots -r NAME -- app'.",
+      seen == 0 ? "No" : fmt::format("Only {} of {}", seen, count), is_launcher ? launcher : "mpirun")));
+}
+
+void CheckWaits(const Profile& profile, Findings& findings) {
+  const size_t metric = profile.FindMetric(kWaitTimeName);
+  if (metric == Profile::kNoMetric) return;
+  uint64_t missed_ns = 0;
+  for (const Sample& sample : profile.samples)
+    missed_ns += sample.metric == metric && sample.end == StackEnd::kNotCollected ? sample.weight : 0;
+  if (const double share = Percent(missed_ns, profile.metrics[metric].sampled); share >= 2) {
+    findings.push_back(
+        Note(fmt::format("{:.0f} % of the wait time has no stack, since short waits slip between two looks. "
+                         "Every stack is taken "
+                         "as root, or after 'sudo sysctl kernel.perf_event_paranoid=1'.",
+                         share)));
+  }
 }
 
 void CheckLosses(const Profile& profile, Findings& findings) {
@@ -104,6 +147,8 @@ bool MissesSystemTime(const Profile& profile) {
 std::string WhySoFewSamples(const Profile& profile) {
   constexpr uint64_t kShortRunNs = 50 * kMillisecond;
   const MetricInfo* cpu = profile.CpuTime();
+  if (profile.streams[0].PausedNs() > profile.ElapsedNs() / 2)
+    return "sampling was paused. Resume it with -resume-after, -command resume or __itt_resume";
   if (cpu == nullptr)
     return "the event never fired often enough to reach its period. Choose a shorter period";
   const uint64_t cpu_ns = std::max(cpu->counted, cpu->sampled);
@@ -248,8 +293,8 @@ void CheckSymbols(const Profile& profile, Findings& findings) {
 std::vector<NoteRecord> Diagnose(const Profile& profile) {
   if (profile.findings) return *profile.findings;
   Findings findings;
-  for (const auto check : {CheckIntegrity, CheckExit, CheckSampleCount, CheckLosses, CheckEvents, CheckStacks,
-                           CheckCoverage, CheckSymbols}) {
+  for (const auto check : {CheckIntegrity, CheckExit, CheckRanks, CheckWaits, CheckSampleCount, CheckLosses,
+                           CheckEvents, CheckStacks, CheckCoverage, CheckSymbols}) {
     check(profile, findings);
   }
   std::ranges::stable_sort(findings, std::greater(), &NoteRecord::severity);

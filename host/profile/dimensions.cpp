@@ -27,6 +27,11 @@ Cell ComputingTask(const Place& at) {
           label(kTaskLabel).empty() ? "[Outside any task]" : label(kTaskLabel)};
 }
 
+Cell SpanLabel(const Place& at, const char* key) {
+  const std::string& value = at.profile.LabelOf(at.sample.labels, key);
+  return Cell::Text(value.empty() ? "[Outside any task]" : value);
+}
+
 constexpr Dimension kDimensions[] = {
     {"function", "Function", Basis::kFunction, FunctionName, {}, true},
     {"function-only", "Function", Basis::kFunction, FunctionName},
@@ -71,10 +76,14 @@ constexpr Dimension kDimensions[] = {
     {"computing-task", "Computing Task", Basis::kLabels, ComputingTask},
     {"computing-task-purpose", "Computing Task Purpose", Basis::kLabels,
      [](const Place& at) { return TextOrUnknown(at.profile.LabelOf(at.sample.labels, kPurposeLabel)); }},
+    {"task", "Task", Basis::kLabels, [](const Place& at) { return SpanLabel(at, kSpanLabel); }},
+    {"task-domain", "Task Domain", Basis::kLabels,
+     [](const Place& at) { return SpanLabel(at, kDomainLabel); }},
     {"host", "Host", Basis::kThread, [](const Place& at) { return TextOrUnknown(StreamOf(at).host); }},
     {"rank", "Rank", Basis::kThread,
      [](const Place& at) {
-       return StreamOf(at).rank < 0 ? Cell() : Cell::Count(static_cast<uint64_t>(StreamOf(at).rank));
+       const int64_t rank = at.profile.RankOf(at.thread());
+       return rank < 0 ? Cell() : Cell::Count(static_cast<uint64_t>(rank));
      }},
 };
 

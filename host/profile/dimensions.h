@@ -32,7 +32,8 @@ struct Dimension {
   bool is_distinct = false;      // Equal values of different bases stay apart.
 
   bool IsByLine() const { return basis == Basis::kSite && name.starts_with("source-"); }
-  bool NeedsEverySample() const { return basis == Basis::kCpu || name.starts_with("task"); }
+  bool IsOfSpans() const { return name.starts_with("task"); }
+  bool NeedsEverySample() const { return basis == Basis::kCpu || IsOfSpans(); }
   bool IsOfCode() const { return basis == Basis::kFunction || basis == Basis::kSite; }
 };
 

@@ -13,6 +13,23 @@ uint64_t SparseColumn::At(size_t sample) const {
   return found != entries_.end() && found->first == sample ? found->second : 0;
 }
 
+bool IsSystemCode(const ImageRecord& image) {
+  const bool is_library =
+      (image.path.starts_with("/lib") || image.path.starts_with("/usr/lib")) && Contains(image.path, ".so");
+  return image.kind == ImageKind::kKernel || image.kind == ImageKind::kVdso ||
+         (image.kind == ImageKind::kFile && is_library);
+}
+
+uint64_t StreamInfo::PausedNs() const {
+  uint64_t sum = 0;
+  for (size_t index = 0; index < pauses.size(); ++index) {
+    const uint64_t until_ns =
+        std::min(end.time_ns, index + 1 < pauses.size() ? pauses[index + 1].time_ns : end.time_ns);
+    if (pauses[index].is_paused) sum += until_ns - std::min(until_ns, pauses[index].time_ns);
+  }
+  return sum;
+}
+
 Profile::Profile()
     : images{{{0, ImageKind::kUnmapped, kUnknownName}}},
       frames{{kNoImage, 0}, {kNoImage, 0}},
@@ -21,7 +38,8 @@ Profile::Profile()
 
 bool Profile::IsComplete() const {
   const auto is_whole = [](const StreamInfo& stream) { return stream.has_end && !stream.IsDamaged(); };
-  return !streams.empty() && !symbols_are_damaged && std::ranges::all_of(streams, is_whole);
+  return !streams.empty() && MissingStreamCount() == 0 && !symbols_are_damaged &&
+         std::ranges::all_of(streams, is_whole);
 }
 
 uint64_t Profile::ElapsedNs() const {
@@ -58,7 +76,8 @@ uint64_t Profile::TimeOf(const Sample& sample) const {
 
 uint64_t Profile::SampleCount() const {
   uint64_t count = 0;
-  for (const MetricInfo& metric : metrics) count += metric.sample_count;
+  for (const MetricInfo& metric : metrics)
+    count += metric.kind != MetricKind::kSpan ? metric.sample_count : 0;
   return count;
 }
 
@@ -68,6 +87,23 @@ size_t Profile::ThreadCount() const {
     if (streams[thread.stream].description.run == 0)
       distinct.emplace(thread.stream, thread.record.tid, thread.record.start_ns);
   return distinct.size();
+}
+
+int64_t Profile::RankOf(const ThreadInfo& thread) const {
+  return std::max(streams[thread.stream].description.rank, processes[thread.process].rank);
+}
+
+std::set<int64_t> Profile::Ranks() const {
+  std::set<int64_t> ranks;
+  for (const ThreadInfo& thread : threads) ranks.insert(RankOf(thread));
+  ranks.erase(ranks.begin(), ranks.lower_bound(0));
+  return ranks;
+}
+
+size_t Profile::MissingStreamCount() const {
+  const size_t present =
+      std::ranges::count(streams, 0U, [](const StreamInfo& stream) { return stream.description.run; });
+  return manifest.rank_count - std::min<size_t>(manifest.rank_count, present);
 }
 
 size_t Profile::SampledCount() const {

@@ -12,6 +12,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include <set>
 #include "host/result/chunk_file.h"
 #include "host/result/image_symbols.h"
 #include "host/result/result_dir.h"
@@ -29,8 +30,10 @@ struct StreamInfo {
   ChunkDamage damage;
   uint64_t malformed_records = 0;
   bool has_end = false;
+  std::vector<PauseRecord> pauses;
   uint64_t delay_ns = 0;  // From the start of the first stream to its own.
 
+  uint64_t PausedNs() const;
   bool IsDamaged() const { return damage.any() || malformed_records > 0; }
   uint64_t ElapsedNs() const { return end.time_ns - start.time_ns; }
 };
@@ -59,6 +62,9 @@ struct ImageInfo {
   uint32_t first_file = 0;                // Where its source files start among the profile's.
   std::shared_ptr<const GeneratedFunctionRecord> generated;  // When the image is one such function.
 };
+
+// The kernel, and the libraries that come with the system.
+bool IsSystemCode(const ImageRecord& image);
 
 struct FrameInfo {
   uint32_t image = 0;
@@ -169,6 +175,11 @@ struct Profile {
   uint64_t LostSampleCount() const;
   uint64_t IncompleteStackCount() const;
   size_t ThreadCount() const;
+  // Negative outside an MPI job.
+  int64_t RankOf(const ThreadInfo& thread) const;
+  std::set<int64_t> Ranks() const;
+  // Of the ranks that should have written one.
+  size_t MissingStreamCount() const;
   // False for what a tracer recorded.
   bool IsSampled(const Sample& sample) const { return metrics[sample.metric].period != 0; }
   size_t SampledCount() const;

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "target/protocol/text.h"
+#include "target/protocol/trace.h"
 
 namespace xprof {
 namespace {
@@ -12,7 +13,9 @@ template <typename Visit>
 void ForEachKept(const Profile& profile, const Query& query, Visit visit) {
   size_t index = 0;
   for (const Sample& sample : profile.samples) {
-    if (!query.only_labelled || (sample.labels != 0 && !profile.IsSampled(sample))) visit(sample, index);
+    const bool is_hidden = profile.metrics[sample.metric].kind == MetricKind::kSpan && !query.includes_spans;
+    if (!is_hidden && (!query.only_traced || !profile.LabelOf(sample.labels, kTaskLabel).empty()))
+      visit(sample, index);
     ++index;
   }
 }

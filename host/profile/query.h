@@ -14,8 +14,9 @@ namespace xprof {
 
 struct Query {
   bool show_inlined = true;
-  size_t metric = 0;           // The one that sorts.
-  bool only_labelled = false;  // Leaves out what no tracer recorded.
+  size_t metric = 0;  // The one that sorts.
+  bool includes_spans = false;
+  bool only_traced = false;  // Leaves out what no tracer recorded.
 };
 
 // The sites of a frame that a query shows, outermost first. Never empty.

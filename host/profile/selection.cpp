@@ -13,13 +13,6 @@
 namespace xprof {
 namespace {
 
-bool IsSystemCode(const ImageRecord& image) {
-  const bool is_library =
-      (image.path.starts_with("/lib") || image.path.starts_with("/usr/lib")) && Contains(image.path, ".so");
-  return image.kind == ImageKind::kKernel || image.kind == ImageKind::kVdso ||
-         (image.kind == ImageKind::kFile && is_library);
-}
-
 // A stack of system code alone stays whole.
 void HideSystemFrames(Profile& profile, StackMode mode) {
   std::vector<bool> is_system;

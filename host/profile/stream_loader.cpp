@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "host/profile/generated_code.h"
+#include "host/profile/spans.h"
 
 namespace xprof {
 namespace {
@@ -56,15 +57,30 @@ class StreamLoader::OneStream {
       for (RecordView view; NextRecord(payload, view);) {
         Dispatch<SampleRecord, StacksRecord, FrameRecord, StreamRecord, ClockRecord, MetricRecord,
                  TotalRecord, ProcessRecord, ThreadRecord, ImageRecord, LabelsRecord, LossRecord, NoteRecord,
-                 ExitRecord, EndRecord, SourceRecord, FormulaRecord, GeneratedFunctionRecord>(view);
+                 ExitRecord, EndRecord, SourceRecord, FormulaRecord, GeneratedFunctionRecord, PauseRecord,
+                 ThreadNameRecord>(view);
       }
       if (!payload.ok()) ++info_.malformed_records;
     });
     AddTotals(first_sample);
     NameGeneratedCode(profile_, first_sample, std::move(generated_));
+    NameThreads();
+    if (shared_.detail_ == Detail::kEverySample) LabelSamplesInSpans(profile_, first_sample);
   }
 
  private:
+  void NameThreads() {
+    for (const auto& entry : threads_) {
+      ThreadRecord& thread = profile_.threads[entry.second].record;
+      const auto names = thread_names_.find(thread.tid);
+      for (size_t index = 0; names != thread_names_.end() && index < names->second.size(); ++index) {
+        const ThreadNameRecord& named = names->second[index];
+        if (named.time_ns >= thread.start_ns && (thread.end_ns == 0 || named.time_ns <= thread.end_ns))
+          thread.name = named.name;
+      }
+    }
+  }
+
   // An event that shared a counter with others stands for the time that it missed, too.
   void AddTotals(size_t first_sample) {
     std::vector<double> scales(profile_.metrics.size(), 1);
@@ -104,6 +120,8 @@ class StreamLoader::OneStream {
   void Take(const StreamRecord& record) { info_.description = record; }
   void Take(const SourceRecord& record) { profile_.kernel_sources[record.name] = record; }
   void Take(const GeneratedFunctionRecord& record) { generated_.push_back(record); }
+  void Take(const PauseRecord& record) { info_.pauses.push_back(record); }
+  void Take(const ThreadNameRecord& record) { thread_names_[record.tid].push_back(record); }
   void Take(const ExitRecord& record) { info_.exit = record; }
   void Take(const EndRecord& /*record*/) { info_.has_end = true; }
 
@@ -274,6 +292,7 @@ class StreamLoader::OneStream {
   std::unordered_map<uint32_t, uint32_t> threads_;
   std::unordered_map<uint32_t, uint32_t> images_;
   std::map<uint8_t, TotalRecord> totals_;
+  std::map<uint32_t, std::vector<ThreadNameRecord>> thread_names_;
   std::vector<GeneratedFunctionRecord> generated_;
 };
 

@@ -21,8 +21,8 @@ MetricColumns::MetricColumns(const Profile& profile, const ReportOptions& option
   for (size_t index = 0; index < profile.metrics.size(); ++index) {
     const MetricInfo& metric = profile.metrics[index];
     const bool by_own_name = kind == Kind::kEvents && has_events;
-    if (!metric.HasColumn() || (by_own_name && !metric.is_event) ||
-        (kind == Kind::kLines && metric.period == 0) ||
+    if (!(metric.HasColumn() || (metric.kind == MetricKind::kSpan && options.query.includes_spans)) ||
+        (by_own_name && !metric.is_event) || (kind == Kind::kLines && metric.period == 0) ||
         (kind == Kind::kTree && metric.kind == MetricKind::kPerFunction)) {
       continue;
     }

@@ -69,7 +69,7 @@ constexpr TaskColumn kColumns[] = {
 // Longest on a device first.
 std::vector<Task> GroupTasks(const Profile& profile, Query query,
                              const std::vector<const Dimension*>& grouping) {
-  query.only_labelled = true;
+  query.only_traced = true;
   const TracedMetrics metrics(profile);
   std::map<uint32_t, TaskTotals> by_leaf;
   const Groups groups = GroupSamples(profile, query, grouping, [&](uint32_t leaf, size_t index) {

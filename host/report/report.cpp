@@ -13,6 +13,7 @@ std::span<const Report> Reports() {
       {"top-down", "The call tree, from each thread's entry", WriteTopDown, CompareTopDown},
       {"callstacks", "Each function with the stacks that lead to it", WriteCallStacks},
       {"gprof-cc", "Each function with its callers and callees", WriteCallGraph},
+      {"imbalance", "Each function's least, mean and most time over ranks or threads", WriteImbalance},
       {"folded", "One line per stack, for flame graph tools", WriteFolded, CompareFolded},
   };
   return kReports;

@@ -47,7 +47,7 @@ struct Report {
 std::span<const Report> Reports();
 
 Write WriteSummary, WriteHotspots, WriteHardwareEvents, WriteSourceView, WriteTopDown, WriteCallStacks,
-    WriteCallGraph, WriteFolded;
+    WriteCallGraph, WriteImbalance, WriteFolded;
 Compare CompareSummaries, CompareHotspots, CompareTopDown, CompareFolded;
 
 }  // namespace xprof

@@ -7,6 +7,8 @@
 #include "host/report/computing_tasks.h"
 #include "host/report/event_summary.h"
 #include "host/report/outline.h"
+#include "host/report/wait_summary.h"
+#include "target/protocol/text.h"
 
 namespace xprof {
 namespace {
@@ -29,9 +31,12 @@ void AddTotals(const Profile& profile, const ReportOptions& options, Outline& ou
     outline.Add(1, "CPU Time", counted);
     outline.Add(1, "Unsampled CPU Time", counted);
   }
+  AddWaitTotals(profile, outline);
   AddDerivedMetrics(profile, options.shows_advice, outline);
   outline.Add(1, "Total Thread Count", Cell::Count(profile.ThreadCount()));
-  outline.Add(1, "Paused Time", Cell::Time(0));
+  if (const size_t ranks = profile.Ranks().size(); ranks > 0)
+    outline.Add(1, "Rank Count", Cell::Count(ranks));
+  outline.Add(1, "Paused Time", Cell::Time(profile.streams.empty() ? 0 : profile.streams[0].PausedNs()));
   outline.Add(1, "Sample Count", Cell::Count(profile.SampledCount()));
   if (cpu != nullptr && cpu->period != 0) outline.Add(1, "Sampling Interval", Cell::Time(cpu->period));
   outline.Add(1, "Lost Samples", Cell::Count(profile.LostSampleCount()));
@@ -69,14 +74,27 @@ void AddTopHotspots(const Profile& profile, const ReportOptions& options, Outlin
                    Table::Of({"Function", "Module", header, "% of " + header + "(%)"}, std::move(rows)));
 }
 
+std::vector<std::string> HostNames(const Profile& profile) {
+  constexpr size_t kMostNames = 8;
+  std::set<std::string> hosts;
+  for (const StreamInfo& stream : profile.streams) hosts.insert(stream.description.host);
+  hosts.erase("");
+  std::vector<std::string> names(hosts.begin(), hosts.end());
+  if (names.size() <= kMostNames) return names;
+  names.resize(kMostNames);
+  names.push_back(fmt::format("and {} more", hosts.size() - kMostNames));
+  return names;
+}
+
 void AddPlatform(const Profile& profile, Outline& outline) {
   if (profile.streams.empty()) return;
-  const StreamInfo& stream = profile.streams.front();
+  const StreamInfo& stream = *std::ranges::min_element(
+      profile.streams, {}, [](const StreamInfo& one) { return one.description.driver.empty(); });
   const StreamRecord& machine = stream.description;
   outline.Add(0, "Collection and Platform Info");
   outline.Add(1, "Application Command Line", Cell::Text(ShellCommand(machine.command)));
   outline.Add(1, "Operating System", Cell::Text(machine.operating_system));
-  outline.Add(1, "Computer Name", Cell::Text(machine.host));
+  outline.Add(1, "Computer Name", Cell::Text(Join(HostNames(profile), ", ")));
   outline.Add(1, "Result Size", Cell::Count(profile.size_bytes),
               fmt::format("{:.1f} KB", static_cast<double>(profile.size_bytes) / 1e3));
   outline.Add(1, "Collection start time", UtcTime(stream.start.unix_ns));
@@ -104,6 +122,7 @@ void WriteSummary(const Profile& profile, const ReportOptions& options, Output& 
   }
   AddDeviceSummary(profile, options.query, outline);
   AddTopHotspots(profile, options, outline);
+  AddTopWaits(profile, options.query, outline);
   AddEventTable(profile, outline);
   AddPlatform(profile, outline);
   outline.Write(options.style, out);

@@ -112,7 +112,34 @@ Manifest ReadManifest(const fs::path& directory) {
   const auto text = [&](const char* key) {
     return json.contains(key) && json[key].is_string() ? json[key].get<std::string>() : "";
   };
-  return {text("analysis"), text("target")};
+  const bool has_ranks = json.contains("ranks") && json["ranks"].is_number_unsigned();
+  return {text("analysis"), text("target"), text("job"), has_ranks ? json["ranks"].get<uint32_t>() : 0};
+}
+
+std::string TextOf(const Manifest& manifest) {
+  const std::string job = manifest.job.empty() ? ""
+                                               : fmt::format(R"(, "job": {}, "ranks": {})",
+                                                             JsonString(manifest.job), manifest.rank_count);
+  return fmt::format(R"({{"format": {}, "xprof": "{}", "analysis": {}, "target": {}{}}})"
+                     "\n",
+                     kFormatVersion, XPROF_VERSION, JsonString(manifest.analysis),
+                     JsonString(manifest.target), job);
+}
+
+// The directory appears with its manifest or not at all, so no rank sees one without an owner.
+bool Publish(const fs::path& path, const std::string& manifest) {
+  std::error_code error;
+  fs::create_directories(path.parent_path(), error);
+  const fs::path draft = path.parent_path() / fmt::format(".xprof-{}-{}", getpid(), NowNs(CLOCK_REALTIME));
+  if (!fs::create_directory(draft, error)) throw CannotWrite(path, error.value());
+  UniqueFd file(open((draft / kManifestName).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+  if (file && WriteAll(file.get(), manifest) && close(file.Release()) == 0 &&
+      rename(draft.c_str(), path.c_str()) == 0)
+    return true;
+  const int cause = errno;
+  fs::remove_all(draft, error);
+  if (cause != ENOTEMPTY && cause != EEXIST && cause != ENOTDIR) throw CannotWrite(path, cause);
+  return false;
 }
 
 }  // namespace
@@ -124,9 +151,7 @@ void ResultDir::CheckUnused(const std::string& pattern, const std::string& analy
 
 ResultDir ResultDir::Create(const std::string& pattern, const std::string& analysis_code,
                             const Manifest& manifest) {
-  const std::string text =
-      fmt::format("{{\"format\": {}, \"xprof\": \"{}\", \"analysis\": {}, \"target\": {}}}\n", kFormatVersion,
-                  XPROF_VERSION, JsonString(manifest.analysis), JsonString(manifest.target));
+  const std::string text = TextOf(manifest);
   for (fs::path previous;;) {
     ResultDir result;
     result.path_ = Expand(pattern, analysis_code);
@@ -149,6 +174,35 @@ ResultDir ResultDir::Create(const std::string& pattern, const std::string& analy
   }
 }
 
+ResultDir ResultDir::CreateOrJoin(const std::string& pattern, const std::string& analysis_code,
+                                  const Manifest& manifest, unsigned rank) {
+  const bool has_counter =
+      pattern.find("ResultDir ResultDir::Open(const fs::path& path) {@") != std::string::npos;
+  for (fs::path previous;;) {
+    // The name first and then the search: whoever made a result before the search did so under this name or
+    // an earlier one.
+    const fs::path path = Expand(pattern, analysis_code);
+    for (const fs::path& entry : has_counter ? Entries(path.parent_path()) : std::vector{path}) {
+      const bool is_ours = !entry.filename().string().starts_with(".xprof-") &&
+                           ReadSmallFile(entry / kManifestName, kMaxManifestBytes) == TextOf(manifest);
+      if (is_ours && !Exists(Open(entry).StreamPath(rank))) return Open(entry);
+    }
+    if (path == std::exchange(previous, path)) throw AlreadyUsed(path);
+    if (Publish(path, TextOf(manifest))) return Open(path);
+  }
+}
+
+bool ResultDir::FinishRank(unsigned rank) const {
+  if (manifest_.rank_count == 0) return false;
+  const UniqueFd mark(
+      open((path_ / fmt::format(".done-{}", rank)).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+  std::vector<fs::path> marks = Entries(path_);
+  std::erase_if(marks, [](const fs::path& path) { return !path.filename().string().starts_with(".done-"); });
+  if (marks.size() < manifest_.rank_count || unlink(marks[0].c_str()) != 0) return false;
+  for (const fs::path& path : marks) unlink(path.c_str());
+  return true;
+}
+
 ResultDir ResultDir::Open(const fs::path& path) {
   ResultDir result;
   result.path_ = fs::absolute(path).lexically_normal();
@@ -165,7 +219,10 @@ bool ResultDir::IsPartOfResult(const fs::path& file) {
          Exists(file.parent_path() / kManifestName);
 }
 
-fs::path ResultDir::StreamPath(unsigned index) const { return path_ / fmt::format("stream-{}.xps", index); }
+fs::path ResultDir::StreamPath(unsigned member, unsigned run) const {
+  return path_ /
+         (run == 0 ? fmt::format("stream-{}.xps", member) : fmt::format("stream-{}r{}.xps", member, run));
+}
 
 std::vector<fs::path> ResultDir::StreamPaths() const {
   std::vector<fs::path> paths = Entries(path_);

@@ -14,6 +14,8 @@ inline constexpr const char* kDefaultResultPattern = "r@@@{at}";
 struct Manifest {
   std::string analysis;
   std::string target;  // As the user named it; empty for this machine.
+  std::string job;     // Set when the ranks of one job share the result.
+  uint32_t rank_count = 0;
 };
 
 class ResultDir {
@@ -22,13 +24,19 @@ class ResultDir {
   static void CheckUnused(const std::string& pattern, const std::string& analysis_code);
   static ResultDir Create(const std::string& pattern, const std::string& analysis_code,
                           const Manifest& manifest);
+  // Joins the result that another rank of the manifest's job has made, or else makes it.
+  static ResultDir CreateOrJoin(const std::string& pattern, const std::string& analysis_code,
+                                const Manifest& manifest, unsigned rank);
   static ResultDir Open(const fs::path& path);
   static ResultDir OpenLatest(const fs::path& parent);
   static bool IsPartOfResult(const fs::path& file);
 
   const fs::path& path() const { return path_; }
   const Manifest& manifest() const { return manifest_; }
-  fs::path StreamPath(unsigned index) const;
+  // `member` is a rank, or the number of a target.
+  fs::path StreamPath(unsigned member, unsigned run = 0) const;
+  // True for exactly one rank, once all have said so.
+  bool FinishRank(unsigned rank) const;
   std::vector<fs::path> StreamPaths() const;
   fs::path SymbolsPath() const { return path_ / "symbols.xps"; }
   uint64_t SizeBytes() const;

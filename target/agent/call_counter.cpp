@@ -48,6 +48,7 @@ void CallCounter::Start(pid_t pid) {
 }
 
 StackEnd CallCounter::OnSample(const RawSample& sample) {
+  if (sample.is_wait) return recorder_.OnSample(sample);
   const uint64_t pc = sample.registers != nullptr ? sample.registers->pc
                       : sample.user_chain.empty() ? 0
                                                   : sample.user_chain[0];
@@ -129,11 +130,7 @@ uint64_t CallCounter::OnTime(uint64_t now_ns) {
   size_t watched = 0;
   for (Function* function : ranking) {
     if (function->is_given_up || watched++ >= kBreakpoints) continue;
-    std::vector<pid_t> tids;
-    for (const std::string& name : ListDirectory(ProcPath(static_cast<pid_t>(function->task.pid), "task"))) {
-      tids.push_back(static_cast<pid_t>(std::strtol(name.c_str(), nullptr, 10)));
-    }
-    Watch(*function, tids, false);
+    Watch(*function, ListThreads(static_cast<pid_t>(function->task.pid)), false);
   }
   return next_turn_ns_ = NowNs() + kTurnNs;
 }
@@ -215,6 +212,7 @@ void CallCounter::Finish() {
 
 void CallCounter::WriteCount(const Function& function, uint64_t count) {
   TracedSite site{{function.frame}, StackEnd::kNotCollected};
+  site.heeds_pauses = false;
   SampleRecord sample;
   sample.metric = kCallCountMetric;
   sample.weight = count;

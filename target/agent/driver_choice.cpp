@@ -8,8 +8,13 @@
 namespace xprof {
 
 std::vector<DriverCandidate> ChooseDrivers(const StartRequest& request, SampleSink& sink) {
-  const SamplingRequest sampling{request.interval_ns, request.stacks, request.samples_clock, request.groups,
-                                 request.stack_bytes};
+  using Reach = SamplingRequest::Reach;
+  const Reach reach = request.scope.is_whole_system ? Reach::kSystem
+                      : request.scope.attaches()    ? Reach::kRunningProcess
+                                                    : Reach::kNewProcess;
+  const SamplingRequest sampling{
+      request.interval_ns, request.stacks, request.samples_clock,          request.groups,
+      request.stack_bytes, reach,          request.schedule.starts_paused, request.measures_waits};
   std::vector<DriverCandidate> candidates;
   Problem no_stacks;
   if (request.driver != DriverChoice::kPtrace) {
@@ -17,7 +22,8 @@ std::vector<DriverCandidate> ChooseDrivers(const StartRequest& request, SampleSi
     if (!features.unusable && request.stacks && !features.stack_copies) no_stacks = PerfLimitation(features);
     candidates.push_back({std::make_unique<PerfDriver>(features, sampling, sink), no_stacks});
   }
-  if (request.driver != DriverChoice::kPerf && request.groups.empty()) {
+  if (request.driver != DriverChoice::kPerf && request.groups.empty() && reach == Reach::kNewProcess &&
+      !request.measures_waits) {
     candidates.push_back({std::make_unique<PtraceDriver>(sampling, sink), no_stacks});
   }
   if (no_stacks) std::swap(candidates.front(), candidates.back());

@@ -29,10 +29,8 @@ ProcessTree::ProcessTree() {
 
 std::vector<pid_t> ProcessTree::Members() {
   std::multimap<pid_t, pid_t> children;
-  for (const std::string& name : ListDirectory("/proc")) {
-    const auto pid = static_cast<pid_t>(std::strtol(name.c_str(), nullptr, 10));
-    const std::vector<std::string> stat =
-        pid > 0 ? ReadStatFields(ProcPath(pid, "stat")) : std::vector<std::string>();
+  for (const pid_t pid : ListProcesses()) {
+    const std::vector<std::string> stat = ReadStatFields(ProcPath(pid, "stat"));
     if (!stat.empty()) children.emplace(std::strtol(stat[kStatParent].c_str(), nullptr, 10), pid);
   }
   std::vector<pid_t> members = {getpid()};

@@ -12,6 +12,8 @@
 #include "target/agent/driver_choice.h"
 #include "target/agent/launch_diagnosis.h"
 #include "target/agent/machine_probe.h"
+#include "target/agent/running_process.h"
+#include "target/agent/tracer_setup.h"
 #include "target/protocol/text.h"
 
 namespace xprof {
@@ -20,7 +22,8 @@ namespace {
 // What the host has is never older than this, plus the link's delay.
 constexpr uint64_t kCheckpointNs = 250 * kMillisecond;
 
-ClockRecord ReadClocks() { return {NowNs(), NowNs(CLOCK_REALTIME)}; }
+// Batch systems signal every process of a job; the app gets this long to act on its own signal.
+constexpr uint64_t kGraceNs = 3 * kSecond;
 
 ExitRecord DescribeExit(int status, const CpuTime& before) {
   const CpuTime after = ChildrenCpuTime();
@@ -46,14 +49,18 @@ Run::Run(const RunContext& context, StartRequest request, AppCommand command)
 }
 
 Outcome Run::Execute() {
-  if (command_.path.empty()) return {ExplainMissingApp(command_), true};
-  if (const Problem problem = CheckArchitecture(command_)) return {problem, true};
-  if (const Problem problem = PrepareTracing()) return {problem, false};
-  if (const Problem problem = Launch()) return {problem, false};
-  if (tracing_) tracing_->Start();
+  Outcome refusal = Prepare();
+  if (refusal.problem) return refusal;
+  pauses_ = std::make_unique<PauseSwitch>(*driver_, context_.recorder);
+  pauses_->Set(request_.schedule.starts_paused);
+  if (tracing_) tracing_->Start([this](bool is_paused) { pauses_->Set(is_paused); });
   const CpuTime cpu_before = ChildrenCpuTime();
   driver_->Start();
-  app_->LetGo();
+  if (app_) app_->LetGo();
+  const Schedule& schedule = request_.schedule;
+  if (schedule.resume_after_ns != 0) resume_ns_ = NowNs() + schedule.resume_after_ns;
+  if (schedule.duration_ns != 0) stop_ns_ = NowNs() + schedule.resume_after_ns + schedule.duration_ns;
+
   const bool ran_to_end = Supervise();
   const ClockRecord end = ReadClocks();
   context_.tree.KillAndReap();
@@ -62,37 +69,36 @@ Outcome Run::Execute() {
   if (calls_) calls_->Finish();
   Checkpoint(end);
   if (!ran_to_end) return {{"the agent was killed", ""}, false};
-  const ExitRecord exit = DescribeExit(app_status_, cpu_before);
-  context_.recorder.End(exit);
+  ExitRecord exit = DescribeExit(app_status_, cpu_before);
+  exit.was_told_to_stop = stopped_.time_ns != 0;
+  if (app_) context_.recorder.Add(exit);
+  context_.recorder.End();
 
-  Problem failure = app_->StartFailure();
+  Problem failure = app_ ? app_->StartFailure() : Problem();
   // A loader exits with 127 for a missing library, and with 1 for a missing version.
   if (!failure && (exit.code == 127 || exit.code == 1)) failure = AskLoader(command_).problem;
-  return {failure, static_cast<bool>(failure), calls_ ? calls_->Hottest() : std::vector<FunctionEntry>()};
+  return {failure, static_cast<bool>(failure), calls_ ? calls_->Hottest() : std::vector<FunctionEntry>(),
+          exit};
 }
 
-Problem Run::PrepareTracing() {
-  if (request_.tracer_dir.empty()) return {};
-  tracing_ = std::make_unique<TraceServer>(request_.tracer_dir, request_.trace_flags, context_.recorder);
-  const std::string tracer = request_.tracer_dir + "/" + kTracerFile;
-  SetVariable(command_, kTraceVariable, tracing_->Address());
-  AppendToVariable(command_, "OPENCL_LAYERS", tracer);
-  if (VariableOf(command_, "INTEL_JIT_PROFILER64").empty())
-    SetVariable(command_, "INTEL_JIT_PROFILER64", tracer);
-  if ((request_.trace_flags & kTraceCommands) == 0) return {};
-  // A library that is preloaded and does not fit the target would stop the app from starting.
-  const AppCommand probe{request_.tracer_dir + "/" + kProbeFile, {kProbeFile}, command_.environment, ""};
-  const std::string complaint = request_.tracer_dir.find_first_of(": ") != std::string::npos
-                                    ? "their path has a space or a colon"
-                                    : AskLoader(probe).problem.what;
-  if (!complaint.empty())
-    return {"the tracers cannot be loaded on this target: " + complaint,
-            "build xprof with the target's own toolchain, in a plain path"};
-  if (VariableOf(command_, "LD_PRELOAD").empty())
-    AppendToVariable(command_, "ASAN_OPTIONS", "verify_asan_link_order=0");
-  AppendToVariable(command_, "LD_PRELOAD", request_.tracer_dir + "/" + kPreloadFile);
-  SetVariable(command_, "ZE_ENABLE_TRACING_LAYER", "1");
-  return {};
+Outcome Run::Prepare() {
+  if (request_.scope.attaches()) {
+    if (const Problem problem = FindProcess(request_.scope, pid_)) return {problem, true};
+  } else if (!command_.argv.empty()) {
+    if (command_.path.empty()) return {ExplainMissingApp(command_), true};
+    if (const Problem problem = CheckArchitecture(command_)) return {problem, true};
+  }
+  if (!request_.tracer_dir.empty()) {
+    tracing_ = std::make_unique<TraceServer>(request_.tracer_dir, request_.trace_flags, context_.recorder);
+    if (const Problem problem = AddTracers(request_, tracing_->Address(), command_)) return {problem, false};
+  }
+  return {Launch(), false};
+}
+
+ClockRecord Run::ReadClocks() const {
+  return stopped_.time_ns != 0
+             ? stopped_
+             : ClockRecord{NowNs(), NowNs(CLOCK_REALTIME) + static_cast<uint64_t>(request_.clock_offset_ns)};
 }
 
 Problem Run::Launch() {
@@ -106,9 +112,12 @@ Problem Run::Launch() {
   for (DriverCandidate& candidate :
        ChooseDrivers(request_, calls_ ? static_cast<SampleSink&>(*calls_) : context_.recorder)) {
     app_.reset();
-    app_ = std::make_unique<AppProcess>(command_, context_.inherited, *candidate.driver,
-                                        stdio[0] >= 0 ? &stdio : nullptr);
-    const Problem refusal = candidate.driver->Open(app_->pid());
+    if (!command_.argv.empty()) {
+      app_ = std::make_unique<AppProcess>(command_, context_.inherited, *candidate.driver,
+                                          stdio[0] >= 0 ? &stdio : nullptr);
+      pid_ = app_->pid();
+    }
+    const Problem refusal = candidate.driver->Open(pid_);
     const Problem& worth_telling = refusal ? refusal : candidate.why_not_better;
     if (worth_telling) {
       causes.push_back(worth_telling.what);
@@ -122,18 +131,20 @@ Problem Run::Launch() {
     app_.reset();
     return {"nothing can sample here: " + Join(causes, ", and "), Join(remedies, "; or ")};
   }
-  if (context_.relay != nullptr) {
+  if (context_.relay != nullptr && app_) {
     context_.relay->CloseAppEnds();
     context_.tree.SetGroup(app_->pid());
   }
   const DriverDescription description = driver_->Describe();
   StreamRecord stream = DescribeMachine();
-  stream.command = request_.app.argv;
+  stream.command = request_.scope.attaches() ? CommandLineOf(pid_) : request_.app.argv;
+  stream.rank = request_.rank;
+  if (!request_.host_name.empty()) stream.host = request_.host_name;
   stream.driver = description.name;
   stream.run = request_.run;
   stream.samples_kernel = description.samples_kernel;
   context_.recorder.Begin(stream, description.metrics, ReadClocks(), request_.preamble);
-  if (calls_) calls_->Start(app_->pid());
+  if (calls_) calls_->Start(pid_);
   if (!causes.empty()) {
     context_.recorder.OnNote(Severity::kNote, "Sampled with the " + description.name + " driver; " +
                                                   Join(causes, ", and ") + ". For a better profile, " +
@@ -144,7 +155,7 @@ Problem Run::Launch() {
 
 // False when the run must be abandoned.
 bool Run::Supervise() {
-  for (uint64_t checkpoint_ns = NowNs() + kCheckpointNs; ReapChildren();) {
+  for (uint64_t checkpoint_ns = NowNs() + kCheckpointNs; GoesOn();) {
     const uint64_t now_ns = NowNs();
     if (now_ns >= checkpoint_ns) {
       if (context_.link.state() != LinkState::kOpen) return false;
@@ -153,11 +164,37 @@ bool Run::Supervise() {
     }
     if (now_ns >= mention_stragglers_ns_) MentionStragglers();
     if (now_ns >= kill_app_ns_) context_.tree.Signal(SIGKILL);
-    if (!HandleSignals(std::min(
-            {checkpoint_ns, driver_->OnTime(now_ns), calls_ ? calls_->OnTime(now_ns) : checkpoint_ns})))
+    if (now_ns >= resume_ns_) Obey(Control::kResume);
+    if (now_ns >= stop_ns_) Obey(Control::kStop);
+    for (const Control control : context_.orders.Take()) Obey(control);
+    if (!app_ && stopped_.time_ns != 0) break;
+    if (!HandleSignals(std::min({checkpoint_ns, resume_ns_, stop_ns_, driver_->OnTime(now_ns),
+                                 calls_ ? calls_->OnTime(now_ns) : checkpoint_ns})))
       return false;
   }
   return true;
+}
+
+bool Run::GoesOn() { return app_ ? ReapChildren() : pid_ == 0 || IsAlive(pid_); }
+
+void Run::Obey(Control control) {
+  if (control == Control::kPause || control == Control::kResume) {
+    resume_ns_ = Link::kForever;
+    return pauses_->Set(control == Control::kPause);
+  }
+  if (control == Control::kDataLimit) {
+    context_.recorder.OnNote(
+        Severity::kWarning,
+        "Sampling ended at the data limit, so the rest of the run is missing. Raise -data-limit.");
+    if (app_) return pauses_->PauseForGood();
+  }
+  stop_ns_ = Link::kForever;
+  stopped_ = ReadClocks();
+  pauses_->PauseForGood();
+  if (!app_) return;
+  context_.recorder.OnNote(Severity::kNote, "The collection was stopped, and the app ended with it.");
+  context_.tree.Signal(SIGTERM);
+  kill_app_ns_ = std::min(kill_app_ns_, NowNs() + kGraceNs);
 }
 
 // False when no child is left.
@@ -178,15 +215,15 @@ bool Run::ReapChildren() {
 }
 
 bool Run::HandleSignals(uint64_t until_ns) {
-  // Batch systems signal every process of a job; the app gets this long to act on its own signal.
-  constexpr uint64_t kGraceNs = 3 * kSecond;
   sigset_t awaited;
   sigemptyset(&awaited);
   for (const int signal : {SIGCHLD, SIGTERM, kOrphanedSignal}) sigaddset(&awaited, signal);
   const uint64_t now_ns = NowNs();
   const timespec timeout = ToTimespec(until_ns > now_ns ? until_ns - now_ns : 0);
   const int signal = sigtimedwait(&awaited, nullptr, &timeout);
-  if (signal == SIGTERM) {
+  if (signal == SIGTERM && !app_) {
+    stop_ns_ = 0;
+  } else if (signal == SIGTERM) {
     context_.recorder.OnNote(Severity::kWarning, "The agent got SIGTERM, which ends the run.");
     kill_app_ns_ = std::min(kill_app_ns_, NowNs() + kGraceNs);
   }
@@ -205,7 +242,7 @@ void Run::MentionStragglers() {
 
 void Run::Checkpoint(const ClockRecord& now) {
   jit_files_.Poll();
-  std::vector<TotalRecord> totals = driver_->Totals();
+  std::vector<TotalRecord> totals = pauses_->Totals();
   if (calls_) calls_->DeductCost(totals);
   context_.recorder.Checkpoint(now, totals);
 }

@@ -4,8 +4,10 @@
 
 #include <memory>
 
+#include <csignal>
 #include "target/agent/app_process.h"
 #include "target/agent/call_counter.h"
+#include "target/agent/pause_switch.h"
 #include "target/agent/process_tree.h"
 #include "target/agent/stdio_relay.h"
 #include "target/record/recorder.h"
@@ -14,7 +16,26 @@
 
 namespace xprof {
 
+// From the thread that listens to the host to the main one.
+class Orders {
+ public:
+  void Give(Control control) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    given_.push_back(control);
+    kill(getpid(), SIGCHLD);  // Wakes it.
+  }
+  std::vector<Control> Take() {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    return std::exchange(given_, {});
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<Control> given_;
+};
+
 struct RunContext {
+  Orders& orders;
   const InheritedState& inherited;
   ProcessTree& tree;
   Link& link;
@@ -30,7 +51,10 @@ class Run {
   Outcome Execute();
 
  private:
-  Problem PrepareTracing();
+  Outcome Prepare();
+  ClockRecord ReadClocks() const;
+  bool GoesOn();
+  void Obey(Control control);
   Problem Launch();
   bool Supervise();
   bool ReapChildren();
@@ -42,10 +66,16 @@ class Run {
   const StartRequest request_;
   AppCommand command_;
   JitFiles jit_files_;
-  std::unique_ptr<TraceServer> tracing_;
+
   std::unique_ptr<CallCounter> calls_;
   std::unique_ptr<Driver> driver_;
-  std::unique_ptr<AppProcess> app_;
+  std::unique_ptr<PauseSwitch> pauses_;
+  std::unique_ptr<TraceServer> tracing_;
+  std::unique_ptr<AppProcess> app_;  // Null when nothing is launched.
+  pid_t pid_ = 0;
+  ClockRecord stopped_;
+  uint64_t resume_ns_ = Link::kForever;
+  uint64_t stop_ns_ = Link::kForever;
   int app_status_ = 0;
   uint64_t mention_stragglers_ns_ = Link::kForever;
   uint64_t kill_app_ns_ = Link::kForever;

@@ -52,6 +52,8 @@ void ServeDuringRun(const RunContext& context) {
     SignalRequest signal;
     CloseOutputRequest close_output;
     FileRequest file;
+    ControlRequest control;
+    if (DecodeRecord(message, control)) context.orders.Give(control.control);
     if (DecodeRecord(message, signal)) context.tree.Signal(NativeSignal(signal.signal));
     if (DecodeRecord(message, close_output) && context.relay != nullptr)
       context.relay->CloseOutput(close_output.is_stderr);
@@ -73,11 +75,14 @@ void RunApp(const StartRequest& request, Link& link, bool is_remote, const Inher
   LinkOutput output(link);
   Recorder recorder(NativeUnwindTarget(), files, output);
   const std::unique_ptr<StdioRelay> relay = is_remote ? std::make_unique<StdioRelay>(link) : nullptr;
-  const RunContext context{inherited, tree, link, recorder, relay.get()};
+  Orders orders;
+  const RunContext context{orders, inherited, tree, link, recorder, relay.get()};
   std::thread control(ServeDuringRun, context);
   Outcome outcome;
   try {
-    outcome = Run(context, request, ResolveCommand(WithShell(request.app), scratch)).Execute();
+    outcome = Run(context, request,
+                  request.app.argv.empty() ? AppCommand() : ResolveCommand(WithShell(request.app), scratch))
+                  .Execute();
   } catch (const std::exception& error) {
     outcome.problem = {std::string("the agent failed: ") + error.what(),
                        "check the target's memory and 'ulimit -a'"};
@@ -100,6 +105,8 @@ void ServeHost(Link& link, bool is_remote, const InheritedState& inherited, Proc
     StartRequest start;
     HashRequest hash;
     TryGroupsRequest groups;
+    ClockRequest clock;
+    if (DecodeRecord(message, clock)) link.SendControl(ClockRequest{NowNs(CLOCK_REALTIME)});
     if (DecodeRecord(message, groups)) link.SendControl(JudgeGroups(groups.groups));
     if (DecodeRecord(message, hash)) link.SendControl(AppInfo{"", HashOfFiles(hash.paths), ""});
     if (DecodeRecord(message, probe)) link.SendControl(ProbeTarget(scratch));

@@ -68,6 +68,12 @@ std::string TargetFiles::KernelIdentity() {
   return "k" + FindBuildId(ReadSmallFile("/sys/kernel/notes")) + ContentHash(MemorySource(placement));
 }
 
+Rank TargetFiles::RankOf(uint32_t pid) {
+  const std::string end(1, '\0');
+  const std::string environment = end + ReadSmallFile(ProcPath(static_cast<pid_t>(pid), "environ"));
+  return RankIn([&](const char* name) { return Between(environment, end + name + "=", end); });
+}
+
 bool CanReadKernelSymbols() { return !CodeSymbols(size_t{64} << 10).empty(); }
 
 std::string ReadKernelSymbols() { return CodeSymbols(size_t{128} << 20); }

@@ -15,6 +15,7 @@ class TargetFiles final : public ImageFiles {
   std::shared_ptr<const ByteSource> OpenMapped(TaskId task, const Mapping& mapping) override;
   std::shared_ptr<const ByteSource> Vdso() override;
   std::string KernelIdentity() override;
+  Rank RankOf(uint32_t pid) override;
 
  private:
   // Device, inode, size, and the time of the last write.

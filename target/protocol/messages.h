@@ -161,6 +161,22 @@ struct FunctionEntry {
 
 enum class CallCounting : uint8_t { kOff, kEstimate, kFindHottest, kExact };
 
+// What to sample, if not the app and its descendants.
+struct Scope {
+  uint32_t pid = 0;
+  std::string process_name;
+  bool is_whole_system = false;
+  bool attaches() const { return pid != 0 || !process_name.empty(); }
+  XPROF_FIELDS(pid, process_name, is_whole_system)
+};
+
+struct Schedule {
+  bool starts_paused = false;
+  uint64_t resume_after_ns = 0;  // Zero for never, like the next.
+  uint64_t duration_ns = 0;
+  XPROF_FIELDS(starts_paused, resume_after_ns, duration_ns)
+};
+
 struct StartRequest {
   static constexpr uint32_t kType = 6;
   AppSpec app;
@@ -177,8 +193,15 @@ struct StartRequest {
   std::vector<FunctionEntry> counted_functions;  // For kExact.
   uint64_t stack_bytes = 0;                      // Zero for no limit.
   std::vector<Label> unwind_tables;              // .debug_frame sections, by build id.
+  Scope scope;
+  Schedule schedule;
+  bool measures_waits = false;
+  int64_t rank = -1;
+  std::string host_name;        // Replaces the target's own.
+  int64_t clock_offset_ns = 0;  // From the target's calendar to the host's.
   XPROF_FIELDS(app, driver, interval_ns, stacks, trace_flags, tracer_dir, samples_clock, groups, run,
-               preamble, call_counting, counted_functions, stack_bytes, unwind_tables)
+               preamble, call_counting, counted_functions, stack_bytes, unwind_tables, scope, schedule,
+               measures_waits, rank, host_name, clock_offset_ns)
 };
 
 // Answers an upload at once, and a start when the run is over.
@@ -187,7 +210,8 @@ struct Outcome {
   Problem problem;
   bool app_at_fault = false;
   std::vector<FunctionEntry> hottest;  // After kFindHottest.
-  XPROF_FIELDS(problem, app_at_fault, hottest)
+  ExitRecord exit;
+  XPROF_FIELDS(problem, app_at_fault, hottest, exit)
 };
 
 enum class AppSignal : uint8_t { kInterrupt, kTerminate, kHangUp, kQuit, kUser1, kUser2, kKill };
@@ -196,6 +220,21 @@ struct SignalRequest {
   static constexpr uint32_t kType = 8;
   AppSignal signal = AppSignal::kInterrupt;
   XPROF_FIELDS(signal)
+};
+
+enum class Control : uint8_t { kNone, kPause, kResume, kStop, kDataLimit };
+
+struct ControlRequest {
+  static constexpr uint32_t kType = 15;
+  Control control = Control::kNone;
+  XPROF_FIELDS(control)
+};
+
+// Comes back with the target's calendar time.
+struct ClockRequest {
+  static constexpr uint32_t kType = 16;
+  uint64_t unix_ns = 0;
+  XPROF_FIELDS(unix_ns)
 };
 
 // The host's stdout or stderr has no reader any more, and the app should find that out.

@@ -58,6 +58,10 @@ constexpr uint32_t kFirstStack = 2;
 
 constexpr uint32_t kCpuTimeMetric = 0;
 constexpr const char* kHoldTimeName = "Thread Hold Time";
+constexpr const char* kWaitTimeName = "Wait Time";
+constexpr const char* kWaitCountName = "Wait Count";
+constexpr const char* kPreemptionTimeName = "Preemption Time";
+constexpr const char* kMissedWaitName = "[Wait whose stack was missed]";
 
 struct StreamRecord {
   static constexpr uint32_t kType = 1;
@@ -90,6 +94,7 @@ enum class MetricKind : uint8_t {
   kCountedOnly = 1,  // It has a total and no samples.
   kCopy = 2,         // A second count of an event, in the group of a ratio. It has no column.
   kPerFunction = 3,  // One sample for each function that it is known for, with no callers.
+  kSpan = 4,  // A stretch of a thread's time that the app has named. Its labels apply to the samples inside.
 };
 
 struct MetricRecord {
@@ -121,7 +126,9 @@ struct ProcessRecord {
   uint32_t id = 0;
   uint32_t pid = 0;
   std::string name;
-  XPROF_FIELDS(id, pid, name)
+  int64_t rank = -1;  // In an MPI job of `rank_count`.
+  uint32_t rank_count = 0;
+  XPROF_FIELDS(id, pid, name, rank, rank_count)
 };
 
 // An exec gives the thread a new id, with the same tid and start time.
@@ -219,7 +226,8 @@ struct ExitRecord {
   std::string signal_name;
   uint64_t user_ns = 0;  // Of the app and all its descendants.
   uint64_t system_ns = 0;
-  XPROF_FIELDS(code, signal, signal_name, user_ns, system_ns)
+  bool was_told_to_stop = false;  // By xprof, so the code says nothing of the app.
+  XPROF_FIELDS(code, signal, signal_name, user_ns, system_ns, was_told_to_stop)
 };
 
 // The text of a program that was compiled during the run. A later record of the same name replaces it.
@@ -262,6 +270,22 @@ struct GeneratedFunctionRecord {
   std::vector<GeneratedLine> lines;
   std::string code;
   XPROF_FIELDS(pid, load_ns, is_time_exact, address, size, name, source_file, lines, code)
+};
+
+struct PauseRecord {
+  static constexpr uint32_t kType = 19;
+  uint64_t time_ns = 0;
+  bool is_paused = false;
+  XPROF_FIELDS(time_ns, is_paused)
+};
+
+// A name that the app gave a thread, which outranks the kernel's.
+struct ThreadNameRecord {
+  static constexpr uint32_t kType = 20;
+  uint64_t time_ns = 0;
+  uint32_t tid = 0;
+  std::string name;
+  XPROF_FIELDS(time_ns, tid, name)
 };
 
 // A stream without it is incomplete.

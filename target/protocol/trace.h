@@ -23,6 +23,7 @@ enum TraceFlag : uint32_t {
   kTraceLaunchStacks = 2,
   kTraceKernelLines = 4,
   kTraceUnoptimized = 8,
+  kTraceItt = 16,
 };
 
 // One API call, and the work that it gave a device, if any. Times are CLOCK_MONOTONIC.
@@ -67,7 +68,8 @@ struct SiteRequest {
   std::vector<uint64_t> chain;  // Return addresses, innermost first.
   StackEnd end = StackEnd::kNotCollected;
   uint64_t libraries_version = 0;  // Changes with every dlopen and dlclose.
-  XPROF_FIELDS(api, call, task, labels, chain, end, libraries_version)
+  bool is_span = false;            // A task of the app's own, named `task`, and no call.
+  XPROF_FIELDS(api, call, task, labels, chain, end, libraries_version, is_span)
 };
 
 // The app has opened a file that may hold kernel source.
@@ -102,6 +104,8 @@ enum class TrialOutcome : uint8_t { kNotTried, kBuilds, kFails, kCrashes };
 // Label keys, and the values of kPurposeLabel.
 constexpr const char* kTaskLabel = "computing-task";
 constexpr const char* kPurposeLabel = "purpose";
+constexpr const char* kSpanLabel = "task";
+constexpr const char* kDomainLabel = "task-domain";
 constexpr const char* kCompute = "Compute";
 constexpr const char* kTransfer = "Transfer";
 constexpr const char* kBuild = "Build";
@@ -110,6 +114,7 @@ constexpr const char* kSynchronization = "Synchronization";
 constexpr const char* kDeviceTimeName = "Device Time";
 constexpr const char* kTransferBytesName = "Data Transferred";
 constexpr const char* kHostApiTimeName = "Host API Time";
+constexpr const char* kTaskTimeName = "Task Time";
 
 // For the self-test: notes that start with this are the probe's own measurements.
 constexpr const char* kProbeNotePrefix = "probe\t";

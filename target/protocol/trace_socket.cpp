@@ -40,13 +40,13 @@ struct Envelope {
 
 }  // namespace
 
-UniqueFd ListenForTracers(const std::string& name) {
+UniqueFd ListenLocally(const std::string& name) {
   return OpenNamed(name, [](int fd, sockaddr* address, socklen_t size) {
     return bind(fd, address, size) | listen(fd, SOMAXCONN);
   });
 }
 
-UniqueFd ConnectToAgent(const std::string& name) { return OpenNamed(name, connect); }
+UniqueFd ConnectLocally(const std::string& name) { return OpenNamed(name, connect); }
 
 bool SendWhole(int socket, const std::string& bytes, int attached_fd) {
   for (size_t sent = 0; sent < bytes.size();) {

@@ -8,8 +8,8 @@
 namespace xprof {
 
 // The names are abstract, so no file is left behind. Both return an invalid descriptor on failure.
-UniqueFd ListenForTracers(const std::string& name);
-UniqueFd ConnectToAgent(const std::string& name);
+UniqueFd ListenLocally(const std::string& name);
+UniqueFd ConnectLocally(const std::string& name);
 
 // Ends the sender's half of the connection.
 bool SendWhole(int socket, const std::string& bytes, int attached_fd = -1);

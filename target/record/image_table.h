@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include "target/protocol/ranks.h"
 #include "target/record/sample_sink.h"
 #include "target/record/stream_writer.h"
 #include "target/unwind/code_map.h"
@@ -24,6 +25,7 @@ class ImageFiles {
   virtual std::shared_ptr<const ByteSource> Vdso() = 0;
   // Changes whenever kernel addresses may mean something else.
   virtual std::string KernelIdentity() = 0;
+  virtual Rank RankOf(uint32_t /*pid*/) { return {}; }
 };
 
 constexpr uint32_t kKernelImage = 1;

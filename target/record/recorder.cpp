@@ -39,6 +39,7 @@ Recorder::Recorder(const UnwindTarget& target, ImageFiles& files, ChunkOutput& o
     : target_(target),
       limits_(limits),
       output_(output),
+      files_(files),
       writer_(output),
       images_(target.architecture, files),
       tasks_(writer_),
@@ -65,10 +66,22 @@ void Recorder::Checkpoint(const ClockRecord& now, const std::vector<TotalRecord>
   writer_.Flush();
 }
 
-void Recorder::End(const ExitRecord& exit) {
+void Recorder::SetPaused(uint64_t time_ns, bool is_paused) {
+  const Lock lock(mutex_);
+  if (!pauses_.Set(time_ns, is_paused)) return;
+  writer_.Write(PauseRecord{time_ns, is_paused});
+  writer_.Flush();
+}
+
+uint64_t Recorder::PausedWeight(uint32_t metric) {
+  const Lock lock(mutex_);
+  return paused_weights_[metric];
+}
+
+void Recorder::End() {
   const Lock lock(mutex_);
   WriteDeclarations();  // Once more, in case the first chunk gets damaged.
-  writer_.Write(exit);
+
   writer_.Write(EndRecord{});
   writer_.Flush();
 }
@@ -115,10 +128,17 @@ void Recorder::OnAllMappings(uint64_t time_ns, TaskId task, const std::vector<Ma
 
 StackEnd Recorder::OnSample(const RawSample& sample) {
   const Lock lock(mutex_);
+  const uint64_t start_ns = sample.time_ns - (sample.is_wait ? sample.weight : 0);
+  const uint64_t paused = sample.is_wait              ? pauses_.Overlap(start_ns, sample.time_ns)
+                          : pauses_.Contain(start_ns) ? sample.weight
+                                                      : 0;
+  if (paused != 0) paused_weights_[sample.metric] += sample.keep != RawSample::Keep::kIfDeep ? paused : 0;
+  if (paused != 0 && paused == sample.weight) return StackEnd::kComplete;
   const size_t backlog = output_.BacklogBytes();
   if (!MakeRoomForSample(backlog)) return StackEnd::kCutByPressure;
   MapGeneratedCode(sample.time_ns);
   const Thread& thread = tasks_.Get(sample.time_ns, sample.task);
+  if (!std::exchange(thread.process->was_sampled, true)) LearnRank(*thread.process);
   StackEnd end = CollectFrames(sample, thread.process->space);
   if (sample.keep != RawSample::Keep::kAlways && sample.IsDeep() != (sample.keep == RawSample::Keep::kIfDeep))
     return StackEnd::kComplete;
@@ -127,8 +147,12 @@ StackEnd Recorder::OnSample(const RawSample& sample) {
     end = StackEnd::kCutByPressure;
   }
   const uint32_t stack = stacks_.Intern(IsIncomplete(end) ? kSkippedStack : kRootStack, frames_);
-  writer_.WriteSample(sample.time_ns,
-                      {0, stack, thread.record.id, sample.cpu, sample.metric, sample.weight, end, 0, 0});
+  SampleRecord record{0, stack, thread.record.id, sample.cpu, sample.metric, sample.weight - paused, end};
+  writer_.WriteSample(start_ns, record);
+  if (sample.count_metric == 0) return end;
+  record.metric = sample.count_metric;
+  record.weight = 1;
+  writer_.WriteSample(start_ns, record);
   return end;
 }
 
@@ -201,7 +225,7 @@ Frame Recorder::NamedFrame(const std::string& module, const std::string& functio
 
 void Recorder::AddTraced(uint64_t time_ns, TaskId task, TracedSite& site, SampleRecord sample) {
   const Lock lock(mutex_);
-  if (!MakeRoomForSample(output_.BacklogBytes())) return;
+  if ((site.heeds_pauses && pauses_.Contain(time_ns)) || !MakeRoomForSample(output_.BacklogBytes())) return;
   if (std::exchange(site.epoch, writer_.epoch()) != writer_.epoch()) {
     site.stack = stacks_.Intern(IsIncomplete(site.end) ? kSkippedStack : kRootStack, site.frames);
     if (site.labels.id != 0) writer_.Write(site.labels);
@@ -226,6 +250,15 @@ bool Recorder::MakeRoomForSample(size_t backlog) {
   return true;
 }
 
+// Not at the exec, whose record comes before the new environment is in place.
+void Recorder::LearnRank(Process& process) {
+  const Rank rank = files_.RankOf(process.record.pid);
+  if (rank.number < 0 || rank.number == process.record.rank) return;
+  process.record.rank = rank.number;
+  process.record.rank_count = rank.count;
+  writer_.Write(process.record);
+}
+
 void Recorder::MapGeneratedCode(uint64_t until_ns) {
   for (; !generated_.empty() && generated_.front().time_ns <= until_ns; generated_.pop_front()) {
     const GeneratedCode& code = generated_.front();
@@ -235,6 +268,10 @@ void Recorder::MapGeneratedCode(uint64_t until_ns) {
 
 StackEnd Recorder::CollectFrames(const RawSample& sample, const AddressSpace& space) {
   frames_.clear();
+  if (sample.stand_in != nullptr) {
+    frames_.push_back({0, images_.InternNamed("[Unknown]", sample.stand_in), false});
+    return StackEnd::kNotCollected;
+  }
   for (const uint64_t address : sample.kernel_chain)
     frames_.push_back({address, kKernelImage, !frames_.empty()});
   if (sample.registers == nullptr) {

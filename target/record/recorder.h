@@ -7,8 +7,10 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "target/protocol/messages.h"
 #include "target/record/image_table.h"
+#include "target/record/pauses.h"
 #include "target/record/sample_sink.h"
 #include "target/record/stack_interner.h"
 #include "target/record/task_table.h"
@@ -32,6 +34,7 @@ struct TracedSite {
   LabelsRecord labels;
   uint32_t stack = 0;
   uint32_t epoch = 0;  // In which `stack` holds.
+  bool heeds_pauses = true;
 };
 
 class Recorder final : public SampleSink {
@@ -43,7 +46,10 @@ class Recorder final : public SampleSink {
              const std::string& preamble = {});
   // Makes the stream so far a usable result, and sends it.
   void Checkpoint(const ClockRecord& now, const std::vector<TotalRecord>& totals);
-  void End(const ExitRecord& exit);
+  void End();
+  void SetPaused(uint64_t time_ns, bool is_paused);
+  // Of the samples that were dropped for being in a pause.
+  uint64_t PausedWeight(uint32_t metric);
 
   // Null for the kernel, and for an image that could not be opened.
   std::shared_ptr<const ByteSource> ImageBytes(uint32_t id);
@@ -90,6 +96,7 @@ class Recorder final : public SampleSink {
 
   // False when the link is so far behind that the sample must be dropped.
   bool MakeRoomForSample(size_t backlog);
+  void LearnRank(Process& process);
   void MapGeneratedCode(uint64_t until_ns);
   StackEnd CollectFrames(const RawSample& sample, const AddressSpace& space);
   void WriteDeclarations();
@@ -98,6 +105,7 @@ class Recorder final : public SampleSink {
   const UnwindTarget target_;
   const RecorderLimits limits_;
   ChunkOutput& output_;
+  ImageFiles& files_;
   StreamWriter writer_;
   ImageTable images_;
   TaskTable tasks_;
@@ -107,6 +115,8 @@ class Recorder final : public SampleSink {
   ClockRecord start_;
   std::array<uint64_t, kLossKindCount> losses_{};
   std::set<std::string> notes_;
+  Pauses pauses_;
+  std::map<uint32_t, uint64_t> paused_weights_;
   std::vector<Frame> frames_;
   std::deque<GeneratedCode> generated_;
 };

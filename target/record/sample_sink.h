@@ -39,6 +39,11 @@ struct RawSample {
   bool memory_was_cut = false;  // By the driver, to keep up.
   bool is_capped = false;       // The user has limited the memory.
 
+  // A wait has its end as its time and its length as its weight, and may be counted in a second metric.
+  bool is_wait = false;
+  uint32_t count_metric = 0;
+  const char* stand_in = nullptr;  // Names the one frame of a sample that has no stack.
+
   // For a thread that has two sources of samples.
   enum class Keep : uint8_t { kAlways, kIfShallow, kIfDeep };
   Keep keep = Keep::kAlways;

@@ -6,12 +6,23 @@
 
 namespace xprof {
 
+namespace {
+
+// For a process that ends before its own environment is read.
+void InheritRank(const ProcessRecord& from, ProcessRecord& to) {
+  to.rank = from.rank;
+  to.rank_count = from.rank_count;
+}
+
+}  // namespace
+
 void TaskTable::Fork(uint64_t time_ns, TaskId parent, TaskId child) {
   const Thread creator = Get(time_ns, parent);
   std::shared_ptr<Process> process = creator.process;
   if (child.pid != parent.pid) {
     process = NewProcess(child.pid, creator.process->record.name);
     process->space = creator.process->space;
+    InheritRank(creator.process->record, process->record);
   }
   NewThread(time_ns, child.tid, std::move(process), creator.record.name);
 }
@@ -27,7 +38,9 @@ void TaskTable::Exec(uint64_t time_ns, uint32_t pid, const std::string& name, bo
     NewThread(old->second.record.start_ns, pid, old->second.process, name);
     return;
   }
-  NewThread(is_known ? old->second.record.start_ns : time_ns, pid, NewProcess(pid, name), name);
+  std::shared_ptr<Process> process = NewProcess(pid, name);
+  if (is_known) InheritRank(old->second.process->record, process->record);
+  NewThread(is_known ? old->second.record.start_ns : time_ns, pid, std::move(process), name);
 }
 
 void TaskTable::Rename(uint64_t time_ns, TaskId task, const std::string& name) {

@@ -16,6 +16,7 @@ namespace xprof {
 struct Process {
   ProcessRecord record;
   AddressSpace space;
+  bool was_sampled = false;
   uint32_t announced_epoch = 0;
 };
 

@@ -9,7 +9,7 @@
 namespace xprof {
 namespace {
 
-enum TracedMetric : uint32_t { kDeviceTime = 200, kTransferBytes, kHostApiTime };
+enum TracedMetric : uint32_t { kDeviceTime = 200, kTransferBytes, kHostApiTime, kTaskTime, kTaskCount };
 
 // Events wait until the driver has had time to tell of their threads.
 constexpr uint64_t kHoldNs = 150 * kMillisecond;
@@ -41,7 +41,8 @@ uint32_t EventDrain::AddSite(pid_t pid, const SiteRequest& request) {
                      "There were over a million kinds of traced call, and the later ones are left out.");
     return 0;
   }
-  if (sites_.empty()) {
+  if (request.is_span) return AddSpanSite(request);
+  if (!std::exchange(has_calls_, true)) {
     recorder_.AddMetric({kDeviceTime, kDeviceTimeName, Unit::kNanoseconds, 0});
     recorder_.AddMetric({kTransferBytes, kTransferBytesName, Unit::kBytes, 0});
     recorder_.AddMetric({kHostApiTime, kHostApiTimeName, Unit::kNanoseconds, 0});
@@ -70,6 +71,19 @@ uint32_t EventDrain::AddSite(pid_t pid, const SiteRequest& request) {
     site.task.frames.insert(site.task.frames.begin(), recorder_.NamedFrame("[Device]", request.task));
   sites_.push_back(std::move(site));
   return static_cast<uint32_t>(sites_.size());
+}
+
+uint32_t EventDrain::AddSpanSite(const SiteRequest& request) {
+  if (!std::exchange(has_spans_, true)) {
+    recorder_.AddMetric({kTaskTime, kTaskTimeName, Unit::kNanoseconds, 0, MetricKind::kSpan});
+    recorder_.AddMetric({kTaskCount, "Task Count", Unit::kEvents, 0, MetricKind::kSpan});
+  }
+  const auto id = static_cast<uint32_t>(sites_.size() + 1);
+  sites_.push_back(
+      {{{recorder_.NamedFrame("[ITT]", request.task)}, StackEnd::kNotCollected, {id, request.labels}},
+       {},
+       true});
+  return id;
 }
 
 void EventDrain::Drain() {
@@ -129,9 +143,11 @@ void EventDrain::Record(const Batch& batch) {
     Site& site = sites_[event.site - 1];
     const TaskId task{static_cast<uint32_t>(batch.pid), event.tid};
     if (event.call_end_ns > event.call_start_ns) {
-      recorder_.AddTraced(event.call_start_ns, task, site.call,
-                          Measure(kHostApiTime, event.call_end_ns - event.call_start_ns));
+      recorder_.AddTraced(
+          event.call_start_ns, task, site.call,
+          Measure(site.is_span ? kTaskTime : kHostApiTime, event.call_end_ns - event.call_start_ns));
     }
+    if (site.is_span) recorder_.AddTraced(event.call_start_ns, task, site.call, Measure(kTaskCount, 1));
     if (event.start_ns == 0) continue;
     const uint64_t delay_ns = event.start_ns - std::min(event.start_ns, event.call_start_ns);
     recorder_.AddTraced(event.start_ns, task, site.task, Measure(kDeviceTime, event.duration_ns, delay_ns));

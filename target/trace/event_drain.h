@@ -24,12 +24,13 @@ class EventDrain {
   void Finish();
 
   bool is_idle() const { return rings_.empty() && held_.empty(); }
-  bool has_seen_any() const { return !sites_.empty(); }
+  bool has_seen_any() const { return has_calls_; }
 
  private:
   struct Site {
     TracedSite call;
     TracedSite task;
+    bool is_span = false;
   };
   struct Batch {
     uint64_t drained_ns;
@@ -41,6 +42,7 @@ class EventDrain {
     AddressSpace space;
   };
 
+  uint32_t AddSpanSite(const SiteRequest& request);
   void Empty(pid_t pid, TraceRing& ring);
   void Retire(pid_t pid);
   void Record(const Batch& batch);
@@ -53,6 +55,8 @@ class EventDrain {
   uint64_t next_drain_ns_ = 0;
   uint64_t unfinished_ = 0;
   uint64_t lost_ = 0;
+  bool has_calls_ = false;
+  bool has_spans_ = false;
 };
 
 }  // namespace xprof

@@ -15,12 +15,14 @@ TraceServer::TraceServer(std::string tracer_dir, uint32_t flags, Recorder& recor
       flags_(flags),
       name_("xprof-" + std::to_string(getpid()) + "-" + std::to_string(NowNs())),
       recorder_(recorder),
-      listener_(ListenForTracers(name_)),
+      listener_(ListenLocally(name_)),
       events_(recorder),
       jit_objects_(recorder),
       sources_(recorder) {}
 
-void TraceServer::Start() {
+void TraceServer::Start(std::function<void(bool)> set_paused) {
+  set_paused_ = std::move(set_paused);
+
   thread_ = std::thread([this] { Serve(); });
 }
 
@@ -78,6 +80,10 @@ void TraceServer::Answer(UniqueFd connection) {
   NoteRecord note;
   GeneratedFunctionRecord function;
   TrialRequest trial;
+  PauseRecord pause;
+  ThreadNameRecord name;
+  if (DecodeRecord(request, pause)) set_paused_(pause.is_paused);
+  if (DecodeRecord(request, name)) recorder_.Add(name);
   if (DecodeRecord(request, trial)) return StartTrial(trial, std::move(connection));
   if (DecodeRecord(request, ring)) attached = events_.AddRing(peer.pid);
   if (DecodeRecord(request, site)) reply.number = events_.AddSite(peer.pid, site);

@@ -7,6 +7,7 @@
 #include <thread>
 #include <vector>
 
+#include <functional>
 #include "target/trace/event_drain.h"
 #include "target/trace/jit_objects.h"
 #include "target/trace/kernel_sources.h"
@@ -23,7 +24,7 @@ class TraceServer {
   // The value of kTraceVariable.
   std::string Address() const { return name_ + ":" + std::to_string(flags_); }
   // Once the stream has begun.
-  void Start();
+  void Start(std::function<void(bool is_paused)> set_paused);
   // Once the app is gone.
   void Finish();
 
@@ -37,6 +38,7 @@ class TraceServer {
   const uint32_t flags_;
   const std::string name_;
   Recorder& recorder_;
+  std::function<void(bool)> set_paused_;
   UniqueFd listener_;
   EventDrain events_;
   JitObjects jit_objects_;

@@ -37,7 +37,8 @@ class Walk {
       const uint64_t callee_sp = registers_.values[roles_.sp];
       const bool callee_exact = exact_;
       const Step step = StepOut(region_.OffsetOf(inside));
-      if (step == Step::kOutermost) return StackEnd::kComplete;
+      if (step == Step::kPlanted) frames.back().is_return = false;
+      if (step == Step::kOutermost || step == Step::kPlanted) return StackEnd::kComplete;
       if (step == Step::kUnknownCode) return StackEnd::kNoUnwindInfo;
       if (step == Step::kFailed) return memory_.missed() ? StackEnd::kCopyExhausted : StackEnd::kBadFrame;
 

@@ -9,6 +9,8 @@
 namespace xprof {
 namespace {
 
+constexpr uint64_t kEntryCodeBytes = 160;
+
 bool IsInPlt(const UnwindModule& module, uint64_t address) {
   return module.layout().FindPlt(address) != nullptr;
 }
@@ -32,9 +34,10 @@ class Stepper {
     if (module_ != nullptr) {
       if (IsSignalTrampoline(pc_is_exact)) return RestoreSignalContext();
       if (IsEntryPoint()) return Step::kOutermost;
+      if (!pc_is_exact && IsPlanted()) return Step::kPlanted;
       if (pc_is_exact && StepOutOfLeaf()) return Step::kCalled;
     }
-    return FollowFramePointer() ? Step::kCalled : Step::kUnknownCode;
+    return FollowFramePointer() || ReturnToEntryPoint() ? Step::kCalled : Step::kUnknownCode;
   }
 
  private:
@@ -66,9 +69,44 @@ class Stepper {
 
   // The dynamic loader's entry code has no unwind data, nor has musl's.
   bool IsEntryPoint() const {
-    constexpr uint64_t kEntryCodeBytes = 160;
     const uint64_t entry = module_->layout().entry;
     return entry != 0 && gap_.range.Contains(entry) && address_ - entry < kEntryCodeBytes;
+  }
+
+  // makecontext starts a stack with the first byte of a function as its return address.
+  bool IsPlanted() const {
+    const CallSite call = CallBefore(target_.architecture, module_->file(), offset_);
+    return !call.may_be_direct && !call.may_be_indirect &&
+           std::any_of(module_->tables().begin(), module_->tables().end(), [&](const CfiTable& table) {
+             const CfiTable::Entry* entry = table.Find(address_);
+             return entry != nullptr && entry->start == address_;
+           });
+  }
+
+  // musl calls main from code with neither unwind data nor a frame pointer. The entry point is called from
+  // nowhere, so if the next return address on the stack leads there, it is neither stale nor past another
+  // frame.
+  bool ReturnToEntryPoint() {
+    constexpr uint64_t kMostWords = 16;
+    const uint64_t sp = registers_.values[roles_.sp];
+    uint64_t word = 0;
+    for (uint64_t slot = sp; slot < sp + 8 * kMostWords && memory_.Read(slot, word); slot += 8) {
+      CodeRegion caller;
+      uint64_t address = 0;
+      if (!code_.Find(word - 1, caller)) continue;
+      if (caller.module == nullptr ||
+          !caller.module->layout().OffsetToAddress(caller.OffsetOf(word), address))
+        return false;
+      const CallSite call = CallBefore(target_.architecture, caller.module->file(), caller.OffsetOf(word));
+      if (!call.may_be_direct && !call.may_be_indirect) continue;
+      if (address - caller.module->layout().entry >= kEntryCodeBytes ||
+          caller.module->RuleAt(caller.OffsetOf(word - 1)).kind != CompactRule::Kind::kMissing)
+        return false;
+      registers_.pc = word;
+      registers_.Set(roles_.sp, slot + 8);
+      return true;
+    }
+    return false;
   }
 
   bool StepOutOfLeaf() {

@@ -11,6 +11,7 @@ enum class Step : uint8_t {
   kCalled,       // The registers are the caller's, and pc is a return address.
   kInterrupted,  // They are those of the code that a signal interrupted.
   kOutermost,
+  kPlanted,
   kUnknownCode,
   kFailed,
 };

@@ -32,9 +32,9 @@ def level_zero_environment():
     return {"ZE_ENABLE_ALT_DRIVERS": str(driver), "ZE_ENABLE_VALIDATION_LAYER": "1", "ZE_ENABLE_PARAMETER_VALIDATION": "1"}
 
 
-def itt_flags(library):
+def itt_flags():
     """Compiler flags for Intel's own stub of the ITT or JIT interface."""
-    archive = next((EXTRA / "itt").glob(f"lib*/lib{library}.a"), None)
+    archive = next((EXTRA / "itt").glob("lib*/libittnotify.a"), None)
     if archive is None:
         pytest.skip("ittapi is not installed; install/opencl-runtimes adds it")
     return ("-DWITH_ITT", f"-I{EXTRA}/itt/include", str(archive))

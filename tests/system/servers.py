@@ -1,4 +1,4 @@
-"""Real SSH servers for the tests, all on loopback."""
+"""Real SSH servers for the tests, on loopback or in network namespaces of their own."""
 import getpass
 import os
 import pathlib
@@ -29,8 +29,9 @@ def make_key(path, passphrase=""):
 class Sshd:
     """OpenSSH without SFTP, which logs the current user in to a cache of its own."""
 
-    def __init__(self, directory, *settings, wrapper=()):
+    def __init__(self, directory, *settings, wrapper=(), address="127.0.0.1"):
         directory.mkdir()
+        self.address = address
         self.dir = directory
         self.port = free_port()
         self.key = directory / "user_key"
@@ -38,9 +39,9 @@ class Sshd:
         self.known_hosts = directory / "known_hosts"
         self.authorized.write_text(make_key(self.key))
         self.host_key = make_key(directory / "host_key")
-        self.known_hosts.write_text(f"[127.0.0.1]:{self.port} {self.host_key}")
+        self.known_hosts.write_text(f"[{address}]:{self.port} {self.host_key}")
         (directory / "sshd_config").write_text("\n".join([
-            *settings, f"ListenAddress 127.0.0.1:{self.port}", f"HostKey {directory}/host_key", "PidFile none",
+            *settings, f"ListenAddress {address}:{self.port}", f"HostKey {directory}/host_key", "PidFile none",
             f"AuthorizedKeysFile {self.authorized}", "StrictModes no", "PasswordAuthentication no",
             "KbdInteractiveAuthentication no", "PermitRootLogin yes",
             f"SetEnv HOME={directory} XDG_CACHE_HOME={directory}/cache"]))
@@ -48,11 +49,11 @@ class Sshd:
             os.makedirs("/run/sshd", exist_ok=True)
         self.process = subprocess.Popen(
             [*wrapper, "/usr/sbin/sshd", "-D", "-f", directory / "sshd_config", "-E", directory / "log"])
-        wait_until(lambda: listens(self.port))
+        wait_until(lambda: (directory / "log").exists() and "listening" in (directory / "log").read_text())
 
     def entry(self, alias, **overrides):
         """A Host block of an ssh_config."""
-        settings = {"HostName": "127.0.0.1", "Port": self.port, "User": getpass.getuser(),
+        settings = {"HostName": self.address, "Port": self.port, "User": getpass.getuser(),
                     "IdentityFile": self.key, "UserKnownHostsFile": self.known_hosts, **overrides}
         return f"Host {alias}\n" + "".join(f"  {name} {value}\n" for name, value in settings.items() if value)
 

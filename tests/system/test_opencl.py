@@ -122,7 +122,7 @@ def test_old_pocl_gives_functions_or_unoptimised_lines(xprof, runtime):
         pytest.skip("this distribution's PoCL has lines without help")
     assert "PoCL 4.0 and later" in done.err and xprof.stacks().under("regions") > 250000
     xprof("-knob", "kernel-optimization=off", *opencl_app("regions", "500"))
-    assert xprof.rows("hotspots", "-group-by", "source-line", "-limit", "1")[0]["Source Line"] == HOT["three"]
+    assert xprof.rows("hotspots", "-group-by", "source-line", "-filter", "source-file=regions.cl")[0]["Source Line"] == HOT["three"]
 
 
 @on("pocl-7")

@@ -12,7 +12,7 @@ import pytest
 
 from harness import WORKLOADS, build, needs_root, restricted, run, wait_until
 from runtimes import itt_flags
-from servers import free_port, listens
+from servers import Card, free_port, listens
 
 PLAIN = "main;plain;inlined;leaf"
 NO_DWARF = "main;plain;leaf"
@@ -101,12 +101,19 @@ def test_stubs_have_their_targets_name_and_a_whole_stack(xprof):
     assert stacks.under("main", "short_calls", "saves_registers") == stacks.under("saves_registers")
 
 
+@pytest.fixture(scope="module")
+def newer_card(module_xprof):
+    card = Card(module_xprof.dir / "card", XPROF_CARD_CPU="max,pauth-impdef=on,sve=off")
+    assert " paca " in card.shell("cat /proc/cpuinfo")
+    yield card
+    card.stop()
+
+
 @pytest.mark.parametrize("kind, flags, pattern", [
     ("plain", ["-mbranch-protection=pac-ret+leaf"], PLAIN), ("assembly", [], "main;assembly;bare_assembly;leaf"),
     ("signalled", [], "main;signalled;take_signal;.*;handler;leaf"), ("realigned", [], "main;realigned;aligned_and_variable;leaf")])
-def test_kinds_on_the_card(xprof, card, kind, flags, pattern):
-    assert " paca " in card.shell("cat /proc/cpuinfo")
-    xprof(*card.options(), build("frames.c", "-DSECONDS=0.6", *flags, cross=True), kind)
+def test_kinds_on_a_card_with_pointer_authentication(xprof, newer_card, kind, flags, pattern):
+    xprof(*newer_card.options(), build("frames.c", "-DSECONDS=0.6", *flags, cross=True), kind)
     check_chain(xprof, pattern)
 
 
@@ -265,7 +272,7 @@ def test_kernel_modules_have_their_own_names(xprof, card):
 
 @pytest.mark.parametrize("way", ["map", "dump", "itt"])
 def test_generated_code(xprof, where, way):
-    flags = itt_flags("jitprofiling") if way == "itt" else ()
+    flags = itt_flags() if way == "itt" else ()
     pid = xprof(*where, "-app-working-dir", xprof.dir, build("generator.c", *flags), way).out.strip()
     with contextlib.suppress(FileNotFoundError):
         pathlib.Path(f"/tmp/perf-{pid}.map").unlink()

@@ -37,7 +37,8 @@ class ScriptedStream final : ImageFiles, ChunkOutput {
 
   std::string Finish() {
     Checkpoint();
-    recorder_.End({});
+    recorder_.Add(ExitRecord());
+    recorder_.End();
     return bytes_;
   }
 

@@ -20,7 +20,7 @@ std::string OutputOf(const std::string& command) {
 }
 
 // With -a -i it prints each address, and then a FILE:LINE[:COLUMN] for each frame, innermost first.
-std::map<uint64_t, std::vector<std::string>> AskAddr2line(const std::string& binary,
+std::map<uint64_t, std::vector<std::string>> AskAddr2line(const char* tool, const std::string& binary,
                                                           const std::vector<CodeLocation>& locations) {
   const TemporaryDirectory directory({"/tmp"});
   std::ofstream list(directory.path() / "addresses");
@@ -28,13 +28,14 @@ std::map<uint64_t, std::vector<std::string>> AskAddr2line(const std::string& bin
   list.close();
   std::map<uint64_t, std::vector<std::string>> places;
   uint64_t address = 0;
-  for (const std::string& line : Split(
-           OutputOf(fmt::format("eu-addr2line -a -i -e {} <{}/addresses", binary, directory.path().string())),
-           '\n')) {
+  for (const std::string& line :
+       Split(OutputOf(fmt::format("{} -a -i -e {} <{}/addresses", tool, binary, directory.path().string())),
+             '\n')) {
     if (line.starts_with("0x")) {
       address = std::stoull(line, nullptr, 16);
-    } else if (const std::vector<std::string> parts = Split(BaseName(line), ':'); parts.at(0) != "??") {
-      places[address].push_back(parts[0] + ":" + parts.at(1));
+    } else if (const std::vector<std::string> parts = Split(BaseName(line), ':');
+               parts.at(0) != "??" && parts.at(1) != "?") {
+      places[address].push_back(parts[0] + ":" + parts[1].substr(0, parts[1].find(' ')));
     }
   }
   return places;
@@ -49,7 +50,9 @@ TEST(Symbols, InlinedFramesAndLinesEqualThoseOfAddr2line) {
   while (wanted.size() < 10000) wanted[text.sh_offset + random() % text.sh_size] = false;
   const ImageSymbols symbols =
       ResolveImage({0, ImageKind::kFile, path, binary.layout().build_id}, wanted, ImageStore({}));
-  auto theirs = AskAddr2line(path, symbols.locations);
+  auto theirs = AskAddr2line("eu-addr2line", path, symbols.locations);
+  auto second_opinion = AskAddr2line("addr2line", path, symbols.locations);
+  size_t disputed = 0;
   size_t inlined = 0;
   for (const CodeLocation& location : symbols.locations) {
     std::vector<std::string> ours;
@@ -58,8 +61,12 @@ TEST(Symbols, InlinedFramesAndLinesEqualThoseOfAddr2line) {
         ours.insert(ours.begin(), fmt::format("{}:{}", BaseName(symbols.files[site.file].path), site.line));
     }
     inlined += ours.size() > 1 ? 1 : 0;
-    EXPECT_EQ(ours, theirs[location.address]) << std::hex << location.address;
+    if (ours == theirs[location.address]) continue;
+    // eu-addr2line gives padding the callers of the code before it, and now and then skips a frame.
+    ++disputed;
+    EXPECT_EQ(ours, second_opinion[location.address]) << std::hex << location.address;
   }
+  EXPECT_LE(disputed, 30U);
   EXPECT_GT(inlined, 1000U) << "libc6-dbg must be installed";
 }
 

@@ -1,0 +1,48 @@
+// Turns the kernel's switch records into waits. Their lengths are exact; a stack is given only when it is
+// proved to be that wait's own.
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+
+#include "drivers/perf_event/blocked_stacks.h"
+#include "drivers/perf_event/perf_records.h"
+#include "target/protocol/messages.h"
+
+namespace xprof {
+
+class Waits {
+ public:
+  static std::vector<MetricRecord> Metrics();
+  // Samples each thread as it leaves a CPU. That is in the kernel, so it takes permission.
+  static EventSpec StackEvent();
+
+  Waits(const SampleParser& parser, SampleSink& sink) : parser_(parser), sink_(sink) {}
+
+  void PollStacks(pid_t pid) { polled_ = std::make_unique<BlockedStacks>(pid); }
+  void AddBlockedThreads(pid_t pid, uint64_t time_ns);
+  void OnStack(const perf::RecordHeader& header, ByteReader body, uint32_t tid);
+  void OnSwitch(const perf::RecordHeader& header, ByteReader body, uint64_t time_ns);
+  void OnExit(uint32_t tid) { threads_.erase(tid); }
+  // Ends the waits that are still going on.
+  void Finish(uint64_t time_ns);
+
+ private:
+  struct Thread {
+    TaskId task;
+    uint32_t cpu = 0;
+    uint64_t left_ns = 0;  // Zero while it runs.
+    bool was_preempted = false;
+    perf::RecordHeader header{};
+    std::string sample;  // From the moment that it left, if there is one.
+  };
+
+  void EndWait(Thread& thread, uint64_t time_ns);
+
+  const SampleParser& parser_;
+  SampleSink& sink_;
+  std::unique_ptr<BlockedStacks> polled_;
+  std::unordered_map<uint32_t, Thread> threads_;
+};
+
+}  // namespace xprof

@@ -1,0 +1,153 @@
+"""MPI and batch jobs, and several targets in one run."""
+import getpass
+import os
+import signal
+import subprocess
+import time
+
+import pytest
+
+from harness import build, needs_root, run, wait_until
+from servers import Card, Sshd
+
+LAUNCHERS = {"openmpi": ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"], "mpich": ["mpirun.mpich"]}
+EACH_MPI = pytest.mark.parametrize("mpi", LAUNCHERS)
+
+
+def app_for(mpi, seconds="0.25"):
+    return [build("ranks.c", compiler=f"mpicc.{mpi}"), seconds]
+
+
+def check_imbalance(xprof, *options):
+    rows = {row["Function"]: row for row in xprof.rows("imbalance", *options)}
+    assert rows["compute"]["Slowest Rank"] == 2 and rows["compute"]["Kind"] == "Work"
+    assert rows["compute"]["Max / Mean"] == pytest.approx(1.6, rel=0.05)
+    assert rows["[MPI]"]["CPU Time:Mean"] > 0 and any(row["Kind"] == "MPI" for name, row in rows.items() if "MPI_Barrier" in name)
+    assert {row["Rank"] for row in xprof.rows("hotspots", "-group-by", "rank", *options)} >= {0, 1, 2, 3}
+
+
+@EACH_MPI
+def test_xprof_around_the_launcher(xprof, mpi):
+    wrapper = xprof.dir / "wrapper.sh"
+    wrapper.write_text('#!/bin/sh\n"$@"\n')
+    wrapper.chmod(0o755)
+    assert "ranks were sampled" not in xprof("-collect", "hotspots", *LAUNCHERS[mpi], "-np", "4", "./wrapper.sh", *app_for(mpi)).err
+    check_imbalance(xprof)
+
+
+@EACH_MPI
+def test_xprof_inside_the_launcher(xprof, mpi):
+    launcher = {"wrapper": [*LAUNCHERS[mpi], "-np", "4"], "stdin": subprocess.DEVNULL}
+    done = xprof("-collect", "hotspots", "-r", "job", "--", *app_for(mpi), **launcher)
+    assert sorted(done.out.splitlines()) == [f"rank {rank}" for rank in range(4)] and done.err.count("xprof: ") == 1
+    check_imbalance(xprof, "-r", "job")
+    files = sorted(file.name for file in (xprof.dir / "job").iterdir())
+    assert files == ["result.json", *[f"stream-{rank}.xps" for rank in range(4)], "symbols.xps"]
+
+    second = xprof("-r", "job", "--", *app_for(mpi), status=None, **launcher)
+    assert second.returncode != 0 and "already holds something" in second.err and "rank" not in second.out
+    for _ in range(2):
+        xprof("-ranks", "0,2-3,9", "--", *app_for(mpi, "0.03"), **launcher)
+    assert [len(list(path.glob("stream-*"))) for path in xprof.dir.glob("r0*")] == [3, 3]
+    assert xprof.summary()["Rank Count"] == 3
+    (xprof.dir / "job/stream-1.xps").unlink()
+    assert "1 of its 4 ranks" in xprof("-R", "summary", "-r", "job", status=2).err
+
+
+@pytest.fixture
+def two_hosts(xprof):
+    """Two network namespaces with a cable between them, each with a name and an sshd. Gives a way into the first."""
+    names = [f"xprof{os.getpid()}{side}" for side in "ab"]
+    servers = []
+    try:
+        for name in names:
+            run("ip", "netns", "add", name)
+        run("ip", "-n", names[0], "link", "add", "wire", "type", "veth", "peer", "name", "wire", "netns", names[1])
+        for number, name in enumerate(names, 1):
+            run("ip", "-n", name, "address", "add", f"192.0.2.{number}/24", "dev", "wire")
+            for link in ("lo", "wire"):
+                run("ip", "-n", name, "link", "set", link, "up")
+            enter = ["ip", "netns", "exec", name, "unshare", "--uts", "sh", "-c", f'hostname node{number}; exec "$@"', "sh"]
+            servers.append(Sshd(xprof.dir / name, wrapper=enter, address=f"192.0.2.{number}"))
+            servers[-1].enter = enter
+        (xprof.dir / "config").write_text("".join(server.entry(server.address) for server in servers))
+        (xprof.dir / "ssh").write_text(f'#!/bin/sh\nexec ssh -F {xprof.dir}/config -l {getpass.getuser()} "$@"\n')
+        (xprof.dir / "ssh").chmod(0o755)
+        yield servers[0].enter
+    finally:
+        for server in servers:
+            server.stop()
+        for name in names:
+            subprocess.run(["ip", "netns", "delete", name])
+
+
+@needs_root
+@EACH_MPI
+def test_ranks_on_two_hosts(xprof, two_hosts, mpi):
+    hosts = "192.0.2.1:2,192.0.2.2:2"
+    spread = {"openmpi": ["--host", hosts, "--mca", "plm_rsh_agent", f"{xprof.dir}/ssh", "--mca", "btl", "tcp,self"],
+              "mpich": ["-hosts", hosts, "-launcher-exec", f"{xprof.dir}/ssh", "-iface", "wire", "-genv", "UCX_TLS", "tcp,self"]}
+    launcher = [*LAUNCHERS[mpi], *spread[mpi], "-np", "4"]
+    xprof("--", *app_for(mpi), wrapper=[*two_hosts, *launcher], stdin=subprocess.DEVNULL)
+    check_imbalance(xprof)
+    assert {row["Host"] for row in xprof.rows("hotspots", "-group-by", "host")} == {"node1", "node2"}
+    warning = xprof(*launcher, *app_for(mpi, "0.03"), wrapper=two_hosts, stdin=subprocess.DEVNULL).err
+    assert "ran on other hosts" in warning and f"{launcher[0]} ... xprof -collect hotspots -r NAME -- app" in warning
+
+
+def test_64_ranks_of_a_slurm_step_share_one_users_limits_and_have_no_home(xprof):
+    """Slurm's part is played by its variables."""
+    app = xprof.copy(build("budget.c"))
+    xprof.become_ordinary_user()
+    xprof.env.update(HOME="/proc", XDG_CACHE_HOME="", SLURM_JOB_ID="77", SLURM_STEP_ID="0", SLURM_STEP_NUM_TASKS="64",
+                     SLURM_STEP_TASKS_PER_NODE="64")
+    cpu = min(os.sched_getaffinity(0))
+    ranks = [xprof.start("-r", "job{jobid}", "-finalization-mode=deferred", "sh", "-c", f"grep Cpus_allowed_list /proc/$PPID/status; {app} 0.03 0",
+                         wrapper=["env", f"SLURM_PROCID={rank}", "taskset", "-c", str(cpu)]) for rank in range(64)]
+    assert {xprof.finish(rank).out.split()[1] for rank in ranks} == {str(cpu)}
+    assert not (xprof.dir / "job77/symbols.xps").exists()
+    summary = xprof.summary("-r", "job{jobid}")
+    assert (summary["Rank Count"], summary["Result State"], summary["Collector Type"]) == (64, "complete", "perf_event")
+    assert xprof.stacks("-r", "job77").under("steady") == pytest.approx(64 * 30000, rel=0.3)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1])
+def test_a_batch_systems_signals_reach_the_app_and_leave_a_result(xprof, number):
+    process = xprof.start("bash", "-c", f"trap 'echo got it; exit' {number:d}; echo ready; while :; do :; done")
+    assert process.stdout.readline() == b"ready\n"
+    time.sleep(0.1)
+    process.send_signal(number)
+    assert xprof.finish(process, timeout=5).out == "got it\n" and xprof.summary()["Result State"] == "complete"
+
+
+def test_openmp_waiting_is_set_apart(xprof):
+    xprof.env["OMP_WAIT_POLICY"] = "active"
+    xprof(build("crowd.c", "-fopenmp"), "2", "1500")
+    rows = {row["Function"]: row for row in xprof.rows("imbalance")}
+    assert rows["work"]["Kind"] == "Work" and rows["work"]["Max / Mean"] < 1.4 and "TID" in rows["work"]["Slowest Thread"]
+    assert rows["[OpenMP waiting]"]["CPU Time:Max"] > 0
+    assert not [row for row in rows.values() if row["Kind"] == "Work" and str(row["Module"]).startswith("libgomp")]
+
+
+def test_two_cards_in_one_run(xprof, card):
+    other = Card(xprof.dir / "card")
+    try:
+        other.shell("date -s 2001-01-01")
+        (xprof.dir / "config").write_text(card.config.read_text() + other.config.read_text().replace("Host mic0", "Host mic1"))
+        xprof("-ssh-config", "config", "-target", "mic0,mic1", build("budget.c", cross=True), "0.3", "0.3")
+    finally:
+        other.stop()
+    times = {row["Host"]: row["CPU Time"] for row in xprof.rows("hotspots", "-group-by", "host")}
+    assert times == pytest.approx({"mic0": 0.6, "mic1": 0.6}, rel=0.3)
+    assert xprof.summary()["Elapsed Time"] < 5 and len(xprof.rows("hotspots", "-group-by", "host", "-time-filter", ":0.6")) == 2
+
+    done = xprof("-ssh-config", "config", "-target", "mic1,mic0", build("budget.c", cross=True), "0.1", "0.1", status=2)
+    assert "mic1 was not profiled" in done.err and xprof.stacks(status=2).under("steady") > 50000
+
+
+def test_ctrl_c_ends_the_app_on_every_target(xprof, sshd):
+    process = xprof.start("-target", "node,node", "sh", "-c", "echo ready; while :; do :; done")
+    assert [process.stdout.readline() for _ in range(2)] == [b"ready\n"] * 2
+    wait_until(lambda: all(file.stat().st_size > 0 for file in xprof.dir.glob("r000hs/stream-*")))
+    process.send_signal(signal.SIGINT)
+    assert "killing" not in xprof.finish(process).err
