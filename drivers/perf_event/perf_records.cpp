@@ -9,6 +9,8 @@ size_t RegisterBytes(Architecture architecture) {
   return 8 * static_cast<size_t>(__builtin_popcountll(SampledRegisterMask(architecture)));
 }
 
+}  // namespace
+
 void SplitCallchain(ByteReader chain, RawSample& raw) {
   std::vector<uint64_t>* part = nullptr;
   while (!chain.empty()) {
@@ -21,8 +23,6 @@ void SplitCallchain(ByteReader chain, RawSample& raw) {
     }
   }
 }
-
-}  // namespace
 
 // x86: ax bx cx dx si di bp sp ip, and r8 to r15. arm64: x0 to x30, sp, pc.
 uint64_t SampledRegisterMask(Architecture architecture) {
@@ -72,7 +72,7 @@ bool SampleParser::Parse(const perf::RecordHeader& header, ByteReader trimmed, P
   if (!has_chain) raw.chain_end = StackEnd::kNotCollected;
   const uint64_t abi = has_copy ? in.Fixed<uint64_t>() : 0;
   if (abi == perf::kRegsAbi64) {
-    ReadRegisters(in, sample.registers);
+    ReadSampledRegisters(architecture_, SampledRegisterMask(architecture_), in, sample.registers);
     in.Skip(8);  // The padded size.
     const uint64_t sp = sample.registers.values[RolesOf(architecture_).sp];
     sample.memory = StackMemory(sp, in.position(), in.remaining());
@@ -84,16 +84,19 @@ bool SampleParser::Parse(const perf::RecordHeader& header, ByteReader trimmed, P
   return in.ok();
 }
 
-void SampleParser::ReadRegisters(ByteReader& in, Registers& registers) const {
+void ReadSampledRegisters(Architecture architecture, uint64_t mask, ByteReader& in, Registers& registers) {
+  constexpr unsigned kNone = 99;
+  constexpr unsigned kX86DwarfNumbers[] = {0,     3,     2,     1,     4, 5, 6,  7,  16, kNone, kNone, kNone,
+                                           kNone, kNone, kNone, kNone, 8, 9, 10, 11, 12, 13,    14,    15};
+  const bool is_x86 = architecture == Architecture::kX86_64;
   registers.known = 0;
-  if (architecture_ == Architecture::kAarch64) {
-    for (unsigned number = 0; number < 32; ++number) registers.Set(number, in.Fixed<uint64_t>());
-    registers.pc = in.Fixed<uint64_t>();
-    return;
+  for (; mask != 0; mask &= mask - 1) {
+    const auto bit = static_cast<unsigned>(__builtin_ctzll(mask));
+    const auto value = in.Fixed<uint64_t>();
+    const unsigned number = !is_x86 ? bit : bit < 24 ? kX86DwarfNumbers[bit] : kNone;
+    if (number < kRegisterCount) registers.Set(number, value);
+    if (number == (is_x86 ? 16 : 32)) registers.pc = value;
   }
-  constexpr unsigned kDwarfNumbers[] = {0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15};
-  for (const unsigned number : kDwarfNumbers) registers.Set(number, in.Fixed<uint64_t>());
-  registers.pc = registers.values[16];
 }
 
 void DeliverTaskRecord(const perf::RecordHeader& header, ByteReader body, uint64_t time_ns,

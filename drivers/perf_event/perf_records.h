@@ -25,6 +25,8 @@ struct SampleHead {
 
 uint64_t SampledRegisterMask(Architecture architecture);
 
+void ReadSampledRegisters(Architecture architecture, uint64_t mask, ByteReader& in, Registers& registers);
+void SplitCallchain(ByteReader chain, RawSample& raw);
 uint64_t RecordTime(const perf::RecordHeader& header, ByteReader body);
 
 struct ParsedSample {
@@ -45,8 +47,6 @@ class SampleParser {
   bool Parse(const perf::RecordHeader& header, ByteReader trimmed, ParsedSample& sample) const;
 
  private:
-  void ReadRegisters(ByteReader& in, Registers& registers) const;
-
   Architecture architecture_;
   uint64_t sample_type_;
 };

@@ -44,6 +44,7 @@ class AtomicFile {
   ~AtomicFile();
 
   int fd() const { return fd_.get(); }
+  const fs::path& temporary_path() const { return temporary_; }
   void Write(const std::string& bytes);
   void Commit();
 

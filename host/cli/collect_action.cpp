@@ -17,7 +17,7 @@ void CheckScope(const Command& command) {
     if (is_wrong) throw UsageError(cause, remedy);
   };
   const bool is_running = request.scope.attaches() || request.scope.is_whole_system;
-  refuse_if(command.results.size() > 1, "a run has one result directory", "give -r once");
+
   refuse_if(request.scope.attaches() && (!command.words.empty() || request.scope.is_whole_system ||
                                          (request.scope.pid != 0 && !request.scope.process_name.empty())),
             "a run attaches to one process, and then launches nothing",
@@ -30,11 +30,6 @@ void CheckScope(const Command& command) {
   refuse_if(
       command.words.empty() && ((request.trace_flags & kTraceCommands) != 0 || command.plan.events.may_rerun),
       "tracing devices and repeating runs both need to launch the app", "name the app after --");
-}
-
-std::string ResultPattern(const Command& command) {
-  return command.user_data_dir /
-         WithJobId(command.results.empty() ? kDefaultResultPattern : command.results[0]);
 }
 
 Manifest ManifestOf(const Command& command) {
@@ -114,6 +109,12 @@ int CollectAsRank(Command& command, const MpiJob& job, ImageStore& store) {
 
 }  // namespace
 
+std::string ResultPattern(const Command& command) {
+  if (command.results.size() > 1) throw UsageError("a run has one result directory", "give -r once");
+  return command.user_data_dir /
+         WithJobId(command.results.empty() ? kDefaultResultPattern : command.results[0]);
+}
+
 int CollectAction(Command& command) {
   CheckScope(command);
   ImageStore store(command.paths);
@@ -132,6 +133,10 @@ int CollectAction(Command& command) {
   const ResultDir result = CollectOnTargets(command.target, command.plan, store, [&] {
     return ResultDir::Create(pattern, code, ManifestOf(command));
   });
+  return Conclude(command, result, store);
+}
+
+int Conclude(const Command& command, const ResultDir& result, const ImageStore& store) {
   Say("Using result path `" + result.path().string() + "'");
   const bool defers = command.plan.defers_symbols;
   Profile profile = defers ? PeekAtProfile(result) : ResolveProfile(result, store, Detail::kSums);

@@ -49,6 +49,7 @@ struct Command {
   const Report* report = nullptr;
   ReportOptions report_options;
   std::string report_output;
+  std::string exchange_file;  // Of -import or -archive.
   std::string metric;
   Selection selection;
   std::optional<size_t> report_width;
@@ -61,6 +62,8 @@ int CollectAction(Command& command);
 int ReportAction(Command& command);
 int FinalizeAction(Command& command);
 int ControlAction(Command& command);
+int ImportAction(Command& command);
+int ArchiveAction(Command& command);
 int SelfTestAction(Command& command);
 int TargetInfoAction(Command& command);
 int ListEventsAction(Command& command);
@@ -68,6 +71,10 @@ int HelpAction(Command& command);
 
 // Applies VTune's ways to name a card and a command for it.
 void ResolveLaunchStyle(Command& command);
+// The name for a new result.
+std::string ResultPattern(const Command& command);
+// Finalizes a new result, prints its summary, and returns the exit status.
+int Conclude(const Command& command, const ResultDir& result, const ImageStore& store);
 // The result that -r names, or the latest.
 ResultDir OpenResult(const Command& command, size_t index = 0);
 // Prints the profile's warnings, and returns the exit status that it earns.

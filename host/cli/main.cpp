@@ -31,6 +31,10 @@ int Execute(Command command) {
       return FinalizeAction(command);
     case kControl:
       return ControlAction(command);
+    case kImport:
+      return ImportAction(command);
+    case kArchive:
+      return ArchiveAction(command);
     case kSelfTest:
       return SelfTestAction(command);
     case kTargetInfo:

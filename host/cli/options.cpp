@@ -12,7 +12,7 @@ namespace {
 using Text = const std::string&;
 
 constexpr unsigned kOnTarget = kCollect | kSelfTest | kTargetInfo | kListEvents;
-constexpr unsigned kOnResult = kCollect | kReport | kFinalize;
+constexpr unsigned kOnResult = kCollect | kReport | kFinalize | kImport | kArchive;
 constexpr unsigned kLaunching = kCollect | kSelfTest;
 constexpr unsigned kAny = kOnTarget | kOnResult | kControl;
 
@@ -29,6 +29,7 @@ constexpr Named<Control> kControls[] = {{"pause", Control::kPause},
                                         {"status", Control::kNone}};
 constexpr Named<double> kDurations[] = {{"veryshort", 0.1}, {"short", 1}, {"medium", 10}, {"long", 100}};
 
+void SetExchangeFile(Command& command, Text value) { command.exchange_file = value; }
 void Nothing(Command& /*command*/, Text /*value*/) {}
 
 constexpr Option Ignored(std::string_view name, std::string_view value, std::string_view reason) {
@@ -51,6 +52,8 @@ constexpr Option kOptions[] = {
     {"finalize", "I", "", kFinalize, "Resolve a result's symbols again", Nothing, true},
     {"command", "C", "pause|resume|stop|status", kControl, "Steer the collection that is writing a result",
      [](Command& command, Text value) { command.control = Choose(kControls, value, "command").value; }, true},
+    {"import", "", "FILE", kImport, "Make a result of a perf recording; - is stdin", SetExchangeFile, true},
+    {"archive", "", "FILE", kArchive, "Pack a result into one file that -r opens", SetExchangeFile, true},
     {"self-test", "", "", kSelfTest, "Check the installation and a target by profiling ls", Nothing, true},
     {"target-info", "", "", kTargetInfo, "Describe a target", Nothing, true},
     {"list-events", "", "", kListEvents, "List the events that a target can count; a PATTERN may follow",
@@ -107,7 +110,7 @@ constexpr Option kOptions[] = {
      }},
     {"auto-finalize", "", "", kCollect, "-no-auto-finalize is -finalization-mode=deferred",
      [](Command& command, Text value) { command.plan.defers_symbols = !ParseBool(value); }},
-    {"summary", "", "", kCollect, "Print the summary after the run; -no-summary drops it",
+    {"summary", "", "", kCollect | kImport, "Print the summary after the run; -no-summary drops it",
      [](Command& command, Text value) { command.prints_summary = ParseBool(value); }},
     {"return-app-exitcode", "", "", kCollect, "Exit with the app's status",
      [](Command& command, Text value) { command.returns_app_exit_code = ParseBool(value); }},
@@ -135,6 +138,9 @@ constexpr Option kOptions[] = {
     {"group-by", "", "A,B,...", kReport, "What a row stands for; see -help report", SetGrouping},
     {"source-object", "", "function=NAME", kReport,
      "One function by line, or by instruction with -group-by address", SetSourceObject},
+    {"source", "", "", kReport | kArchive,
+     "-no-source keeps source text and code out of a page or an archive",
+     [](Command& command, Text value) { command.report_options.includes_source = ParseBool(value); }},
     {"metric", "", "NAME", kReport, "The event or metric that weighs and sorts the report",
      [](Command& command, Text value) { command.metric = value; }},
     {"limit", "", "N", kReport, "Print only the first rows",

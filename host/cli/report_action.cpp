@@ -96,7 +96,7 @@ int ReportAction(Command& command) {
   CheckRequest(command);
   Output out =
       command.report_output.empty() ? Output(STDOUT_FILENO) : Output(fs::path(command.report_output));
-  if (command.report->shape >= Report::Shape::kDocument && out.IsTerminal()) {
+  if (command.report->shape == Report::Shape::kFile && out.IsTerminal()) {
     throw UsageError(fmt::format("the {} report is not for a terminal", command.report->name),
                      "name a file with -report-output");
   }

@@ -55,6 +55,9 @@ int FinalizeAction(Command& command) {
   int status = 0;
   for (size_t index = 0; index < std::max<size_t>(command.results.size(), 1); ++index) {
     const ResultDir result = OpenResult(command, index);
+    if (result.is_archive())
+      throw UsageError("an archive is never changed",
+                       "unpack it into a directory with 'sqlite3 FILE -Ax', and finalize that");
     Say("Using result path `" + result.path().string() + "'");
     Profile profile = ResolveProfile(result, ImageStore(command.paths), Detail::kSums);
     StoreSymbols(profile, result);

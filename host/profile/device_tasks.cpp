@@ -26,6 +26,12 @@ void TracedMetrics::Add(const Profile& profile, const Sample& sample, size_t ind
   }
 }
 
+std::string QueueNameOf(const Profile& profile, const Sample& sample) {
+  const ThreadInfo& thread = profile.threads[sample.thread];
+  return profile.LabelOf(sample.labels, "device") + ", queue " + profile.LabelOf(sample.labels, "queue") +
+         " of process " + std::to_string(profile.processes[thread.process].pid);
+}
+
 std::map<std::string, uint64_t> DeviceBusyNs(const Profile& profile) {
   const size_t metric = profile.FindMetric(kDeviceTimeName);
   std::map<std::string, std::vector<std::pair<uint64_t, uint64_t>>> spans;

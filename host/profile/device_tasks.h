@@ -27,6 +27,9 @@ struct TracedMetrics {
   size_t host_time;
 };
 
+// The device and queue that a sample of device time ran on.
+std::string QueueNameOf(const Profile& profile, const Sample& sample);
+
 // How long at least one command was running, by device name.
 std::map<std::string, uint64_t> DeviceBusyNs(const Profile& profile);
 

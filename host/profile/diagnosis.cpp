@@ -223,7 +223,11 @@ void CheckEvents(const Profile& profile, Findings& findings) {
   }
 }
 
-const char* ExplainStackEnd(StackEnd end) {
+const char* ExplainStackEnd(StackEnd end, bool is_imported) {
+  if (is_imported && (end == StackEnd::kCopyExhausted || end == StackEnd::kFramePointers)) {
+    return "follow frame pointers or outgrow perf's copy. Record with '--call-graph dwarf,65528', or with "
+           "xprof";
+  }
   switch (end) {
     case StackEnd::kCopyExhausted:
       return "are deeper than the kernel copies, and were taken inside a system call, or in a short run "
@@ -251,12 +255,13 @@ void CheckStacks(const Profile& profile, Findings& findings) {
   const auto commonest = static_cast<StackEnd>(std::ranges::max_element(counts) - counts.begin());
   findings.push_back(Warning(fmt::format(
       "{:.1f} % of the stacks are incomplete, and hang under [Skipped stack frame(s)]. Most of them {}.",
-      Percent(incomplete, profile.SampleCount()), ExplainStackEnd(commonest))));
+      Percent(incomplete, profile.SampleCount()),
+      ExplainStackEnd(commonest, profile.manifest.analysis == "import"))));
 }
 
 std::string WhyUnnamed(const ImageInfo& image) {
   if (image.record.kind == ImageKind::kKernel && image.symbols == nullptr)
-    return "hidden; run 'sudo sysctl kernel.kptr_restrict=0'";
+    return "hidden, or of another boot; run 'sudo sysctl kernel.kptr_restrict=0'";
   if (image.record.kind == ImageKind::kAnonymous)
     return "generated code; have its runtime write a perf map or a jitdump";
   if (image.record.kind == ImageKind::kUnmapped) return "outside every known mapping";

@@ -126,7 +126,8 @@ class StreamLoader::OneStream {
   void Take(const EndRecord& /*record*/) { info_.has_end = true; }
 
   void Take(const ClockRecord& record) {
-    if (info_.start.unix_ns == 0 || record.time_ns < info_.start.time_ns) info_.start = record;
+    if (record.time_ns == kNoTime) return;
+    if (!std::exchange(has_start_, true) || record.time_ns < info_.start.time_ns) info_.start = record;
     if (record.time_ns >= info_.end.time_ns) info_.end = record;
   }
 
@@ -280,6 +281,7 @@ class StreamLoader::OneStream {
   StreamInfo& info_;
   bool may_sum_ = shared_.detail_ == Detail::kSums;
   std::vector<FlatMap<uint32_t>> sums_;  // By metric, then by stack and thread.
+  bool has_start_ = false;
   uint32_t epoch_ = 0;
   uint64_t time_ns_ = 0;
   IdTable frames_;

@@ -32,7 +32,7 @@ void Outline::Write(const Style& style, Output& out) const {
     case Format::kCsv:
       return WriteAsCsv(style, out);
     case Format::kJson:
-      return WriteAsJson(out);
+      return WriteAsJson(style, out);
   }
 }
 
@@ -66,19 +66,21 @@ void Outline::WriteAsCsv(const Style& style, Output& out) const {
 }
 
 // Tables have columns of their own, so they stand apart from the rows.
-void Outline::WriteAsJson(Output& out) const {
+void Outline::WriteAsJson(const Style& style, Output& out) const {
   std::vector<Row> rows;
   for (const Entry& entry : entries_) {
     if (!entry.table) rows.push_back(entry.AsRow());
+    if (style.spells_numbers && !entry.for_people.empty())
+      rows.back().cells.back() = Cell::Text(entry.for_people);
   }
   out.Write("{");
-  WriteJsonMembers(Table::Of(OutlineColumns(), std::move(rows)), out);
+  WriteJsonMembers(Table::Of(OutlineColumns(), std::move(rows)), style, out);
   out.Write(",\n\"tables\": {");
   const char* separator = "";
   for (const Entry& entry : entries_) {
     if (!entry.table) continue;
     out.Write(fmt::format("{}{}: {{", std::exchange(separator, ",\n"), JsonString(entry.name)));
-    WriteJsonMembers(*entry.table, out);
+    WriteJsonMembers(*entry.table, style, out);
     out.Write("}");
   }
   out.Write("}}\n");

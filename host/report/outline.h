@@ -32,7 +32,7 @@ class Outline {
 
   void WriteAsText(const Style& style, Output& out) const;
   void WriteAsCsv(const Style& style, Output& out) const;
-  void WriteAsJson(Output& out) const;
+  void WriteAsJson(const Style& style, Output& out) const;
 
   std::vector<Entry> entries_;
 };

@@ -36,7 +36,7 @@ size_t Output::TerminalWidth() const {
 void Output::Write(std::string_view text) {
   constexpr size_t kBufferBytes = 64 << 10;
   buffer_ += text;
-  if (buffer_.size() >= kBufferBytes) Flush();
+  if (fd_ >= 0 && buffer_.size() >= kBufferBytes) Flush();
 }
 
 void Output::Finish() {

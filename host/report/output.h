@@ -14,6 +14,8 @@ struct ReaderGone : std::exception {};
 
 class Output {
  public:
+  // Gathers the text.
+  Output() = default;
   explicit Output(int fd);
   // A regular file is replaced only by a whole report.
   explicit Output(const fs::path& path);
@@ -23,6 +25,7 @@ class Output {
   size_t TerminalWidth() const;
   void Write(std::string_view text);
   void Finish();
+  const std::string& gathered() const { return buffer_; }
 
  private:
   void Flush();

@@ -15,6 +15,13 @@ std::span<const Report> Reports() {
       {"gprof-cc", "Each function with its callers and callees", WriteCallGraph},
       {"imbalance", "Each function's least, mean and most time over ranks or threads", WriteImbalance},
       {"folded", "One line per stack, for flame graph tools", WriteFolded, CompareFolded},
+      {"html", "One page with every view, which works offline", WritePage, ComparePages, Shape::kFile,
+       Detail::kEverySample},
+      {"flamegraph", "A flame graph as plain SVG", WriteFlameGraph, CompareFlameGraphs, Shape::kFile},
+      {"pprof", "For pprof and the tools that read its format", WritePprof, nullptr, Shape::kFile},
+      {"trace", "Chrome trace JSON, for Perfetto", WriteChromeTrace, nullptr, Shape::kFile,
+       Detail::kEverySample},
+      {"sqlite", "A database of every sample", WriteSqlite, nullptr, Shape::kFile, Detail::kEverySample},
   };
   return kReports;
 }

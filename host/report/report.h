@@ -36,7 +36,7 @@ using Write = void(const Profile&, const ReportOptions&, Output&);
 using Compare = void(const Profile& first, const Profile& second, const ReportOptions&, Output&);
 
 struct Report {
-  enum class Shape : uint8_t { kTable, kOutline, kDocument, kBinary };
+  enum class Shape : uint8_t { kTable, kOutline, kFile };
   std::string_view name;
   std::string_view help;
   Write* write;
@@ -47,7 +47,8 @@ struct Report {
 std::span<const Report> Reports();
 
 Write WriteSummary, WriteHotspots, WriteHardwareEvents, WriteSourceView, WriteTopDown, WriteCallStacks,
-    WriteCallGraph, WriteImbalance, WriteFolded;
-Compare CompareSummaries, CompareHotspots, CompareTopDown, CompareFolded;
+    WriteCallGraph, WriteImbalance, WriteFolded, WriteFlameGraph, WritePage, WritePprof, WriteChromeTrace,
+    WriteSqlite;
+Compare CompareSummaries, CompareHotspots, CompareTopDown, CompareFolded, CompareFlameGraphs, ComparePages;
 
 }  // namespace xprof

@@ -145,9 +145,7 @@ Table AddressTable(const Profile& profile, const ReportOptions& options, const H
       const auto first = pending.lower_bound(block.address);
       if (first == pending.end() || first->first - block.address >= block.bytes.size()) continue;
       for (const Instruction& instruction : Disassemble(image.symbols->architecture, block, starts)) {
-        const auto next = std::ranges::upper_bound(block.lines, instruction.address - block.address, {},
-                                                   &LineRow::distance);
-        const LineRow line = next == block.lines.begin() ? LineRow() : next[-1];
+        const LineRow line = block.LineAt(instruction.address);
         const auto hit = pending.extract(instruction.address);
         add(instruction.address, Cell::Text(instruction.text), image.first_file + line.file, line.line,
             hit ? hit.mapped() : Values(profile.metrics.size()));

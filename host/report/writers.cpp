@@ -96,7 +96,7 @@ void WriteCsvRow(const Row& row, const Style& style, Output& out) {
   out.Write(line + "\n");
 }
 
-void WriteJsonMembers(const Table& table, Output& out) {
+void WriteJsonMembers(const Table& table, const Style& style, Output& out) {
   std::vector<std::string> keys;
   for (const std::string& name : table.columns) keys.push_back(JsonString(name));
   if (table.is_tree) keys.emplace_back("\"Depth\"");
@@ -107,8 +107,9 @@ void WriteJsonMembers(const Table& table, Output& out) {
   table.rows([&](const Row& row) {
     out.Write(std::exchange(separator, ",\n"));
     for (size_t column = 0; column < keys.size(); ++column) {
-      const std::string value =
-          column < row.cells.size() ? JsonOf(row.cells[column]) : std::to_string(row.depth);
+      const std::string value = column >= row.cells.size() ? std::to_string(row.depth)
+                                : style.spells_numbers     ? JsonString(TextOf(row.cells[column]))
+                                                           : JsonOf(row.cells[column]);
       out.Write(fmt::format("{}{}: {}", column == 0 ? "{" : ", ", keys[column], value));
     }
     out.Write("}");
@@ -129,7 +130,7 @@ void WriteTable(const Table& table, const Style& style, Output& out) {
       });
     case Format::kJson:
       out.Write("{");
-      WriteJsonMembers(table, out);
+      WriteJsonMembers(table, style, out);
       return out.Write("}\n");
   }
 }

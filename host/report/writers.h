@@ -14,7 +14,8 @@ enum class Format : uint8_t { kText, kCsv, kJson };
 struct Style {
   Format format = Format::kText;
   std::string delimiter = "\t";
-  size_t width = 0;  // Of text; zero for no limit.
+  bool spells_numbers = false;  // In JSON, as text does.
+  size_t width = 0;             // Of text; zero for no limit.
 };
 
 void WriteTable(const Table& table, const Style& style, Output& out);
@@ -26,6 +27,6 @@ void WriteCsvRow(const Row& row, const Style& style, Output& out);
 Row HeaderRow(const Table& table);
 
 // The members "columns" and "rows", without the braces around them.
-void WriteJsonMembers(const Table& table, Output& out);
+void WriteJsonMembers(const Table& table, const Style& style, Output& out);
 
 }  // namespace xprof

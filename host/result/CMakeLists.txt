@@ -1,1 +1,1 @@
-xprof_library(result xprof_base PkgConfig::zstd nlohmann_json::nlohmann_json)
+xprof_library(result xprof_base PkgConfig::zstd PkgConfig::sqlite nlohmann_json::nlohmann_json)

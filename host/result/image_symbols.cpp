@@ -49,6 +49,11 @@ void Collect(const RecordView& view, std::vector<Record>& records) {
 
 }  // namespace
 
+LineRow CodeBlock::LineAt(uint64_t link_address) const {
+  const auto next = std::ranges::upper_bound(lines, link_address - address, {}, &LineRow::distance);
+  return next == lines.begin() ? LineRow() : next[-1];
+}
+
 void WriteSymbols(const fs::path& path, const SymbolsByIdentity& symbols) {
   AtomicFile file(path);
   ChunkHeader header;

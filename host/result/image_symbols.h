@@ -61,6 +61,8 @@ struct CodeBlock {
   std::string bytes;
   std::vector<LineRow> lines;
   XPROF_FIELDS(address, bytes, lines)
+
+  LineRow LineAt(uint64_t link_address) const;
 };
 
 struct ImageSymbols {

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "host/base/escape.h"
+#include "host/result/archive.h"
 #include "target/protocol/byte_source.h"
 #include "target/protocol/chunk.h"
 
@@ -208,6 +209,12 @@ ResultDir ResultDir::Open(const fs::path& path) {
   result.path_ = fs::absolute(path).lexically_normal();
   if (result.path_.filename() == kManifestName || !result.path_.has_filename())
     result.path_ = result.path_.parent_path();
+  if (std::error_code ignored; fs::is_regular_file(result.path_, ignored)) {
+    result.unpacked_ =
+        std::make_shared<TemporaryDirectory>(std::vector<fs::path>{Environment("TMPDIR"), "/tmp", "."});
+    UnpackArchive(result.path_, result.unpacked_->path());
+    result.path_ = result.unpacked_->path();
+  }
   result.manifest_ = ReadManifest(result.path_);
   return result;
 }
@@ -231,6 +238,8 @@ std::vector<fs::path> ResultDir::StreamPaths() const {
   });
   return paths;
 }
+
+fs::path ResultDir::ManifestPath() const { return path_ / kManifestName; }
 
 uint64_t ResultDir::SizeBytes() const {
   std::vector<fs::path> paths = StreamPaths();

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <memory>
 #include "host/base/files.h"
 
 namespace xprof {
@@ -27,6 +28,7 @@ class ResultDir {
   // Joins the result that another rank of the manifest's job has made, or else makes it.
   static ResultDir CreateOrJoin(const std::string& pattern, const std::string& analysis_code,
                                 const Manifest& manifest, unsigned rank);
+  // Also opens an archive.
   static ResultDir Open(const fs::path& path);
   static ResultDir OpenLatest(const fs::path& parent);
   static bool IsPartOfResult(const fs::path& file);
@@ -39,6 +41,8 @@ class ResultDir {
   bool FinishRank(unsigned rank) const;
   std::vector<fs::path> StreamPaths() const;
   fs::path SymbolsPath() const { return path_ / "symbols.xps"; }
+  fs::path ManifestPath() const;
+  bool is_archive() const { return unpacked_ != nullptr; }
   uint64_t SizeBytes() const;
 
   // Undoes Create.
@@ -47,6 +51,7 @@ class ResultDir {
  private:
   fs::path path_;
   Manifest manifest_;
+  std::shared_ptr<TemporaryDirectory> unpacked_;
   std::vector<fs::path> made_directories_;  // Innermost first.
 };
 

@@ -173,9 +173,8 @@ ImageSymbols ResolveGenerated(const GeneratedFunctionRecord& function, const std
   for (const GeneratedLine& row : function.lines) block.lines.push_back({row.offset, file, row.line});
   std::ranges::stable_sort(block.lines, {}, &LineRow::distance);
   for (const auto& [offset, is_sampled] : wanted) {
-    const auto after = std::ranges::upper_bound(block.lines, offset, {}, &LineRow::distance);
     symbols.locations.push_back(
-        {offset, function.address + offset, {{0, file, after == block.lines.begin() ? 0 : after[-1].line}}});
+        {offset, function.address + offset, {{0, file, block.LineAt(function.address + offset).line}}});
   }
   return symbols;
 }

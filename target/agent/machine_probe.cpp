@@ -9,8 +9,8 @@
 #include "drivers/perf_event/ring_plan.h"
 #include "drivers/proc_files.h"
 #include "drivers/ptrace/attach.h"
+#include "drivers/target_files.h"
 #include "target/agent/driver_choice.h"
-#include "target/agent/target_files.h"
 #include "target/protocol/text.h"
 
 namespace xprof {

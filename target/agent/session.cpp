@@ -4,10 +4,10 @@
 #include <future>
 
 #include "drivers/perf_event/pmus.h"
+#include "drivers/target_files.h"
 #include "target/agent/launch_diagnosis.h"
 #include "target/agent/machine_probe.h"
 #include "target/agent/run.h"
-#include "target/agent/target_files.h"
 #include "target/protocol/file_transfer.h"
 
 namespace xprof {

@@ -57,6 +57,7 @@ constexpr uint32_t kSkippedStack = 1;  // The parent of every incomplete stack.
 constexpr uint32_t kFirstStack = 2;
 
 constexpr uint32_t kCpuTimeMetric = 0;
+constexpr uint64_t kNoTime = UINT64_MAX;  // In the clock record of a writer that learns the start only later.
 constexpr const char* kHoldTimeName = "Thread Hold Time";
 constexpr const char* kWaitTimeName = "Wait Time";
 constexpr const char* kWaitCountName = "Wait Count";

@@ -62,6 +62,8 @@ void ImageTable::Announce(uint32_t id, StreamWriter& writer) {
   if (image.announced_epoch == 0) {
     if (id == kKernelImage) image.record.identity = files_.KernelIdentity();
     if (image.bytes) image.record.identity = IdentityOf(*image.bytes);
+    if (!image.bytes && image.record.kind == ImageKind::kFile)
+      image.record.identity = files_.IdentityOfMissing(image.record.path);
   }
   image.announced_epoch = writer.epoch();
   writer.Write(image.record);

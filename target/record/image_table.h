@@ -25,6 +25,8 @@ class ImageFiles {
   virtual std::shared_ptr<const ByteSource> Vdso() = 0;
   // Changes whenever kernel addresses may mean something else.
   virtual std::string KernelIdentity() = 0;
+  // Of a file that could not be opened, so that it can be found later.
+  virtual std::string IdentityOfMissing(const std::string& /*path*/) { return {}; }
   virtual Rank RankOf(uint32_t /*pid*/) { return {}; }
 };
 

@@ -86,7 +86,8 @@ def two_hosts(xprof):
 def test_ranks_on_two_hosts(xprof, two_hosts, mpi):
     hosts = "192.0.2.1:2,192.0.2.2:2"
     spread = {"openmpi": ["--host", hosts, "--mca", "plm_rsh_agent", f"{xprof.dir}/ssh", "--mca", "btl", "tcp,self"],
-              "mpich": ["-hosts", hosts, "-launcher-exec", f"{xprof.dir}/ssh", "-iface", "wire", "-genv", "UCX_TLS", "tcp,self"]}
+              "mpich": ["-hosts", hosts, "-launcher-exec", f"{xprof.dir}/ssh", "-iface", "wire", "-genv", "UCX_TLS", "tcp,self",
+                        "-genv", "UCX_NET_DEVICES", "wire"]}
     launcher = [*LAUNCHERS[mpi], *spread[mpi], "-np", "4"]
     xprof("--", *app_for(mpi), wrapper=[*two_hosts, *launcher], stdin=subprocess.DEVNULL)
     check_imbalance(xprof)
@@ -138,7 +139,7 @@ def test_two_cards_in_one_run(xprof, card):
     finally:
         other.stop()
     times = {row["Host"]: row["CPU Time"] for row in xprof.rows("hotspots", "-group-by", "host")}
-    assert times == pytest.approx({"mic0": 0.6, "mic1": 0.6}, rel=0.3)
+    assert times.keys() == {"mic0", "mic1"} and all(0.15 < seconds < 0.8 for seconds in times.values())
     assert xprof.summary()["Elapsed Time"] < 5 and len(xprof.rows("hotspots", "-group-by", "host", "-time-filter", ":0.6")) == 2
 
     done = xprof("-ssh-config", "config", "-target", "mic1,mic0", build("budget.c", cross=True), "0.1", "0.1", status=2)

@@ -1,4 +1,4 @@
-#include "target/agent/target_files.h"
+#include "drivers/target_files.h"
 
 #include <sys/stat.h>
 

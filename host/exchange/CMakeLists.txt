@@ -1,0 +1,1 @@
+xprof_library(exchange xprof_symbols xprof_drivers)

@@ -1,0 +1,212 @@
+#include "host/exchange/perf_import.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "host/exchange/perf_sample.h"
+#include "host/exchange/recorded_files.h"
+#include "host/result/chunk_file.h"
+#include "target/protocol/text.h"
+#include "target/record/recorder.h"
+#include "target/record/time_sorter.h"
+
+namespace xprof {
+namespace {
+
+class FileOutput final : public ChunkOutput {
+ public:
+  explicit FileOutput(const fs::path& path) : file(path) {}
+  size_t BacklogBytes() const override { return 0; }
+  void Put(std::string chunk) override {
+    ByteReader in(chunk);
+    ChunkHeader header;
+    ByteReader payload;
+    if (OpenChunk(in, header, payload)) file.Write(CompressChunk(header, payload));
+  }
+
+  AtomicFile file;
+};
+
+// Old pipes, and files that are cut, have no names.
+std::string NameOf(const RecordedEvent& event) {
+  constexpr const char* kHardware[] = {"cycles",       "instructions", "cache-references",
+                                       "cache-misses", "branches",     "branch-misses"};
+  constexpr const char* kSoftware[] = {"cpu-clock", "task-clock", "page-faults", "context-switches",
+                                       "cpu-migrations"};
+  const perf::Attr& attr = event.attr;
+  if (!event.name.empty()) return event.name;
+  if (attr.type == perf::kTypeHardware && attr.config < std::size(kHardware)) return kHardware[attr.config];
+  if (attr.type == perf::kTypeSoftware && attr.config < std::size(kSoftware)) return kSoftware[attr.config];
+  return fmt::format("event-{}-{:#x}", attr.type, attr.config);
+}
+
+UnwindTarget UnwindTargetFor(const std::string& architecture) {
+  return architecture == "aarch64" ? UnwindTarget{Architecture::kAarch64, (uint64_t{1} << 48) - 1}
+                                   : UnwindTarget{Architecture::kX86_64};
+}
+
+class Importer {
+ public:
+  Importer(const PerfFile& recording, ImageStore& store, const fs::path& path)
+      : recording_(recording),
+        files_(recording, store),
+        output_(path),
+        recorder_(UnwindTargetFor(recording.machine.architecture), files_, output_) {}
+
+  void Run() {
+    constexpr size_t kMostHeldBytes = 256 << 20;
+    DeclareMetrics();
+    TimeSorter<Held> sorter;
+    size_t held_bytes = 0;
+    const auto end_round = [&] {
+      sorter.EndPass([this](const Held& record) { Deliver(record); });
+      held_bytes = 0;
+    };
+    const bool is_whole = recording_.ReadRecords([&](const perf::RecordHeader& header, ByteReader body) {
+      if (header.type == PerfFile::kFinishedRound || held_bytes > kMostHeldBytes) end_round();
+      if (header.type >= kFirstToolRecord) return;
+      const uint64_t time_ns = TimeOfRecord(recording_, header, body);
+      held_bytes += body.remaining() + sizeof(Held);
+      sorter.Add(time_ns, {header, time_ns, body.Rest()});
+    });
+    end_round();
+    end_round();
+    Finish(is_whole && !recording_.is_cut);
+  }
+
+ private:
+  static constexpr uint32_t kFirstToolRecord = 64;
+  static constexpr uint32_t kLostSamples = 13;
+  struct Held {
+    perf::RecordHeader header;
+    uint64_t time_ns;
+    std::string body;
+  };
+  struct Sums {
+    MetricRecord metric;
+    uint64_t total = 0;
+    uint64_t count = 0;
+  };
+
+  void DeclareMetrics() {
+    std::set<std::string> names;
+    std::vector<MetricRecord> metrics;
+    for (const RecordedEvent& event : recording_.events) {
+      const bool is_software = event.attr.type == perf::kTypeSoftware;
+      if (is_software && event.attr.config == perf::kDummy) continue;
+      const bool is_clock = is_software && event.attr.config <= 1 && names.insert("CPU Time").second;
+      MetricRecord metric{is_clock ? kCpuTimeMetric : static_cast<uint32_t>(metrics.size() + 1),
+                          is_clock ? "CPU Time" : NameOf(event),
+                          is_clock ? Unit::kNanoseconds : Unit::kEvents,
+                          1,
+                          MetricKind::kOrdinary,
+                          !is_clock};
+      if (!is_clock && !names.insert(metric.name).second) metric.name += fmt::format("#{}", metric.id);
+      metrics.push_back(metric);
+      sums_[&event].metric = metric;
+    }
+    StreamRecord stream = recording_.machine;
+    stream.driver = "perf record";
+    stream.samples_kernel = true;
+    recorder_.Begin(stream, metrics, {kNoTime, 0});
+  }
+
+  void Deliver(const Held& record) {
+    constexpr uint16_t kDataMapping = 1 << 13;
+    constexpr uint16_t kMappingHasBuildId = 1 << 14;
+    const perf::RecordHeader& header = record.header;
+    ByteReader body(record.body);
+    if (header.type == perf::kRecordSample) return DeliverSample(record);
+    if (header.type == perf::kRecordThrottle) return recorder_.OnLoss(LossKind::kThrottled, 1);
+    if (header.type == perf::kRecordLost) body.Skip(8);
+    if (header.type == perf::kRecordLost || header.type == kLostSamples)
+      return void(lost_[header.type] += body.Fixed<uint64_t>());
+    if (header.type == perf::kRecordMmap || header.type == perf::kRecordMmap2) {
+      ByteReader in = body;
+      in.Skip(24);
+      const auto file_offset = in.Fixed<uint64_t>();
+      const std::string id = in.Take(header.type == perf::kRecordMmap2 ? 32 : 0).Rest();
+      const std::string path = in.CString();
+      if (!id.empty() && (header.misc & kMappingHasBuildId) != 0)
+        files_.AddBuildId(path, HexOf(id.substr(4, std::min<uint8_t>(id[0], 20))));
+      if (path.starts_with("[kernel.kallsyms]"))
+        files_.NoteKernelSymbol(path.substr(path.find(']') + 1), file_offset);
+      if ((header.misc & kDataMapping) != 0 || (header.misc & perf::kMiscModeMask) == perf::kMiscKernel)
+        return;
+    }
+    // A name that perf made up for a running process has no mark either.
+    DeliverTaskRecord(header, body, record.time_ns, (header.misc & perf::kMiscCommExec) != 0, recorder_);
+  }
+
+  void DeliverSample(const Held& record) {
+    RecordedSample sample;
+    if (!ParseRecordedSample(recording_, record.header, ByteReader(record.body), sample))
+      return void(++unreadable_);
+    sample.raw.time_ns = record.time_ns;
+    first_ns_ = std::min(first_ns_, record.time_ns);
+    last_ns_ = std::max(last_ns_, record.time_ns);
+    if (sample.counts.empty()) return Record(sample.event, sample.raw);
+    for (const auto& [id, count] : sample.counts) {
+      sample.raw.weight = count - std::exchange(last_counts_[id], count);
+      if (sample.raw.weight != 0 && sample.raw.weight <= count) Record(recording_.EventOf(id), sample.raw);
+    }
+  }
+
+  void Record(const RecordedEvent* event, RawSample& raw) {
+    const auto found = sums_.find(event);
+    if (found == sums_.end()) return;
+    raw.metric = found->second.metric.id;
+    found->second.total += raw.weight;
+    ++found->second.count;
+    recorder_.OnSample(raw);
+  }
+
+  void Finish(bool is_whole) {
+    // Newer versions of perf sum up at the end what they have reported on the way.
+    recorder_.OnLoss(LossKind::kRingFull, std::max(lost_[perf::kRecordLost], lost_[kLostSamples]));
+    if (unreadable_ > 0)
+      recorder_.OnNote(Severity::kWarning,
+                       fmt::format("{} samples of the recording could not be read.", unreadable_));
+    if (!is_whole)
+      recorder_.OnNote(Severity::kWarning,
+                       "The recording is truncated or damaged. All before that place was imported.");
+    if (!files_.unverified().empty()) {
+      std::vector<std::string> names(files_.unverified().begin(), files_.unverified().end());
+      names.resize(std::min<size_t>(names.size(), 4));
+      recorder_.OnNote(Severity::kNote,
+                       "The recording has no build id for " + Join(names, ", ") +
+                           (names.size() < files_.unverified().size() ? " and others" : "") +
+                           ", so their names are right only if the files have not changed since.");
+    }
+    std::vector<TotalRecord> totals;
+    for (auto& [event, sums] : sums_) {
+      sums.metric.period = std::max<uint64_t>(sums.total / std::max<uint64_t>(sums.count, 1), 1);
+      recorder_.AddMetric(sums.metric);
+      totals.push_back({sums.metric.id, sums.total});
+    }
+    recorder_.Add(ClockRecord{std::min(first_ns_, last_ns_), 0});
+    recorder_.Checkpoint({last_ns_, 0}, totals);
+    if (is_whole && unreadable_ == 0) recorder_.End();
+    output_.file.Commit();
+  }
+
+  const PerfFile& recording_;
+  RecordedFiles files_;
+  FileOutput output_;
+  Recorder recorder_;
+  std::map<const RecordedEvent*, Sums> sums_;
+  std::map<uint64_t, uint64_t> last_counts_;
+  std::map<uint32_t, uint64_t> lost_;  // By type of record.
+  uint64_t unreadable_ = 0;
+  uint64_t first_ns_ = UINT64_MAX;
+  uint64_t last_ns_ = 0;
+};
+
+}  // namespace
+
+void ImportRecording(const PerfFile& recording, ImageStore& store, const fs::path& stream_path) {
+  Importer(recording, store, stream_path).Run();
+}
+
+}  // namespace xprof

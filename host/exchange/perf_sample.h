@@ -1,0 +1,21 @@
+// Samples in any layout that perf may have asked for, as perf_event_open(2) gives them.
+#pragma once
+
+#include "drivers/perf_event/perf_records.h"
+#include "host/exchange/perf_file.h"
+
+namespace xprof {
+
+struct RecordedSample : ParsedSample {
+  const RecordedEvent* event = nullptr;
+  std::vector<std::pair<uint64_t, uint64_t>>
+      counts;  // Ids and running counts, when one event samples for its group.
+};
+
+// Zero when the record has none.
+uint64_t TimeOfRecord(const PerfFile& file, const perf::RecordHeader& header, ByteReader body);
+// `sample` points into `body`.
+bool ParseRecordedSample(const PerfFile& file, const perf::RecordHeader& header, ByteReader body,
+                         RecordedSample& sample);
+
+}  // namespace xprof
