@@ -112,6 +112,8 @@ perf::Attr EventSet::SampleAttr(const EventSpec& event, const EventCode& code) c
   attr.wakeup = static_cast<uint32_t>(plan_.sample_ring_bytes / 4);
   if ((sample_type_ & perf::kSampleStackUser) != 0) {
     attr.flags |= perf::kExcludeCallchainUser;
+    // Newer kernels want this said, or they ask for the right to see kernel addresses.
+    if (!features_.kernel_samples) attr.flags |= perf::kExcludeCallchainKernel;
     attr.sample_regs_user = SampledRegisterMask(kNativeArchitecture);
     attr.sample_stack_user = plan_.stack_copy_bytes;
   }

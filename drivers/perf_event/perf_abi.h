@@ -25,6 +25,7 @@ enum Flag : uint64_t {
   kWatermark = 1 << 14,
   kPreciseUnit = 1 << 15,  // Of a two-bit field.
   kSampleIdAll = 1 << 18,
+  kExcludeCallchainKernel = 1 << 21,
   kExcludeCallchainUser = 1 << 22,
   kMmap2 = 1 << 23,
   kCommExec = 1 << 24,

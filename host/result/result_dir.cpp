@@ -177,8 +177,7 @@ ResultDir ResultDir::Create(const std::string& pattern, const std::string& analy
 
 ResultDir ResultDir::CreateOrJoin(const std::string& pattern, const std::string& analysis_code,
                                   const Manifest& manifest, unsigned rank) {
-  const bool has_counter =
-      pattern.find("ResultDir ResultDir::Open(const fs::path& path) {@") != std::string::npos;
+  const bool has_counter = pattern.find("@@@") != std::string::npos;
   for (fs::path previous;;) {
     // The name first and then the search: whoever made a result before the search did so under this name or
     // an earlier one.

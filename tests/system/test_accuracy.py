@@ -1,5 +1,6 @@
 """Profiles on this machine, against what the programs measure themselves."""
 import shutil
+import pathlib
 
 import pytest
 
@@ -90,3 +91,11 @@ def test_ptrace_takes_over_and_says_how_to_get_perf(xprof):
     done = xprof(*restricted("no-perf"), "--", build("shares.c"), "3")
     assert check_shares(xprof, done.out)["Collector Type"] == "ptrace"
     assert "perf_event_open is blocked" in done.err and "--cap-add PERFMON" in done.err
+
+
+def test_an_ordinary_user_gets_perf_event_where_the_kernel_allows_it(xprof):
+    if int(pathlib.Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
+        pytest.skip("this kernel keeps perf_event from ordinary users")
+    app = xprof.copy(build("shares.c"))
+    xprof.become_ordinary_user()
+    assert check_shares(xprof, xprof(app, "0.5").out)["Collector Type"] == "perf_event"

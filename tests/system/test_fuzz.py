@@ -1,6 +1,7 @@
 """Short seeded runs of libFuzzer. XPROF_FUZZ_RUNS makes them longer."""
 import os
 import shutil
+import subprocess
 
 from harness import BUILD, ROOT, build, run
 
@@ -31,3 +32,12 @@ def test_the_elf_and_cfi_parsers(tmp_path):
         shutil.copy(program, tmp_path / f"elf-{cross}")
     run("objcopy", "-O", "binary", "-j", ".eh_frame", build("shares.c"), tmp_path / "table")
     fuzz("unwind_fuzzer", sorted(ROOT.glob("target/unwind/*.cpp")), tmp_path)
+
+
+def test_the_reader_of_perf_recordings(tmp_path):
+    for number, options in enumerate([["-z", "-g"], ["--call-graph", "dwarf,64"]]):
+        record = ["perf", "record", "-q", "--no-bpf-event", "-N", "-e", "cpu-clock", *options]
+        subprocess.run([*record, "-o", tmp_path / f"file{number}", "ls"], capture_output=True)
+        (tmp_path / f"pipe{number}").write_bytes(subprocess.run([*record, "-o", "-", "true"], capture_output=True).stdout)
+    fuzz("recording_fuzzer", ["host/exchange/perf_file.cpp", "host/exchange/perf_sample.cpp", "drivers/perf_event/perf_records.cpp"],
+         tmp_path, "-lzstd", "-lfmt")

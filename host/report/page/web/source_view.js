@@ -87,8 +87,11 @@ class CodePanes {
   }
 }
 
-/** @param {ViewState} state */
-export function sourceView(state) {
+/** @param {ViewState} chosen */
+export function sourceView(chosen) {
+  // Device time and waits are not taken at an instruction, so the heat is then the first metric's.
+  const isSampled = data.byPlace.some((metric, at) => at % 5 === 3 && metric === chosen.metric);
+  const state = isSampled ? chosen : { ...chosen, metric: 0 };
   /** @type {Hit[]} */
   const all = [];
   forEachSelected(data.byPlace, state, (place, _, weight) => all.push({ place: data.places[place], weight }));
@@ -102,7 +105,7 @@ export function sourceView(state) {
   panes.showHottest(files[0], line);
   /** @type {[string, string][]} */
   const choices = files.map((index) => [`${index}`, data.files[index].path.split("/").pop() || "[Unknown]"]);
-  const tools = box("tools", element("h2", {}, name), box("faint", module), menu("File", choices, `${files[0]}`, (chosen) => panes.showHottest(Number(chosen), line)));
+  const tools = box("tools", element("h2", {}, name), box("faint", module), menu("File", choices, `${files[0]}`, (index) => panes.showHottest(Number(index), line)));
   const remarks = box("");
   if (hits.length === 0) {
     const why = module === "[Device]" ? "This ran on a device that is timed, not sampled." : "No sample of this metric was taken in the function itself.";
