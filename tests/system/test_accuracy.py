@@ -1,6 +1,6 @@
 """Profiles on this machine, against what the programs measure themselves."""
-import shutil
 import pathlib
+import shutil
 
 import pytest
 

@@ -120,14 +120,19 @@ def test_an_archive_stands_alone(xprof, tmp_path):
     xprof.refuses("-R", "summary", "-r", WORKLOADS / "shares.c", status=2, saying="no whole xprof archive")
 
 
+def unpacked(archive):
+    """All its bytes, and those of each zstd frame in it."""
+    magic = b"\x28\xb5\x2f\xfd"
+    members = [data for (data,) in sqlite3.connect(archive).execute("SELECT data FROM sqlar")]
+    frames = [magic + part for data in members for part in data.split(magic)[1:]]
+    return b"".join(members + [subprocess.run(["zstd", "-dc"], input=frame, capture_output=True).stdout for frame in frames])
+
+
 def test_no_source(xprof):
     assert "HOT own" in xprof("-R", "html", "-r", "shares").out
     assert not re.search("HOT own|imul", xprof("-R", "html", "-r", "shares", "-no-source").out)
     for name, secret in (("shares", b"HOT own"), ("kernels", b"get_global_id(")):
         xprof("-archive", f"{name}.xprof", "-r", name, "-no-source")
         assert xprof.stacks("-r", f"{name}.xprof") == xprof.stacks("-r", name)
-        archive = (xprof.dir / f"{name}.xprof").read_bytes()
-        members = sqlite3.connect(xprof.dir / f"{name}.xprof").execute("SELECT data FROM sqlar")
-        frames = [b"\x28\xb5\x2f\xfd" + part for (data,) in members for part in data.split(b"\x28\xb5\x2f\xfd")[1:]]
-        text = b"".join(subprocess.run(["zstd", "-dc"], input=frame, capture_output=True).stdout for frame in frames)
-        assert b"CPU Time" in text and secret not in text + archive
+        xprof("-archive", f"{name}-whole.xprof", "-r", name)
+        assert secret in unpacked(xprof.dir / f"{name}-whole.xprof") and secret not in unpacked(xprof.dir / f"{name}.xprof")

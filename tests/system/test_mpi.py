@@ -70,6 +70,7 @@ def two_hosts(xprof):
             enter = ["ip", "netns", "exec", name, "unshare", "--uts", "sh", "-c", f'hostname node{number}; exec "$@"', "sh"]
             servers.append(Sshd(xprof.dir / name, wrapper=enter, address=f"192.0.2.{number}"))
             servers[-1].enter = enter
+        wait_until(lambda: all("state UP" in run("ip", "-n", name, "link", "show", "wire") for name in names))
         (xprof.dir / "config").write_text("".join(server.entry(server.address) for server in servers))
         (xprof.dir / "ssh").write_text(f'#!/bin/sh\nexec ssh -F {xprof.dir}/config -l {getpass.getuser()} "$@"\n')
         (xprof.dir / "ssh").chmod(0o755)

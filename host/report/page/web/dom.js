@@ -26,7 +26,8 @@ export function button(text, onclick) {
 /** @param {string} label @param {[string, string][]} choices @param {string} chosen @param {(value: string) => void} choose */
 export function menu(label, choices, chosen, choose) {
   const options = choices.map(([value, text]) => element("option", { value, selected: value === chosen }, text));
-  const select = element("select", { id: label.toLowerCase(), onchange: () => choose(select.value) }, ...options);
+  const select = element("select", { id: label.toLowerCase() }, ...options);
+  select.onchange = () => choose(select.value);
   return element("label", {}, label, select);
 }
 

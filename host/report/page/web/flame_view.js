@@ -165,7 +165,8 @@ function flamePanel(flame, state, items, ...tools) {
 export function flameView(state) {
   const items = selectedItems(state);
   const flame = new Flame(rootOf(items, "", state.inverted ? callers : callees), depthOf(data.parents), state);
-  const invert = element("input", { id: "invert", type: "checkbox", checked: state.inverted, onchange: () => go({ inverted: invert.checked, zoom: "" }) });
+  const invert = element("input", { id: "invert", type: "checkbox", checked: state.inverted });
+  invert.onchange = () => go({ inverted: invert.checked, zoom: "" });
   return flamePanel(flame, state, items, element("label", {}, invert, "Invert"));
 }
 
