@@ -2,11 +2,15 @@
 include(ExternalProject)
 set(XPROF_AGENT_BUILD_TYPE Release CACHE STRING "Build type of the agents; Release strips them")
 
+set(XPROF_NATIVE_AGENT_FLAGS "" CACHE STRING "Compiler flags for the agent of this architecture")
+
 # A function, so that the toolchain file's settings do not reach the host build.
 function(xprof_add_agent toolchain)
   get_filename_component(architecture "${toolchain}" NAME_WE)
   if(NOT architecture STREQUAL CMAKE_HOST_SYSTEM_PROCESSOR)
     set(CMAKE_CXX_COMPILER "")
+  else()
+    set(native_arguments "-DCMAKE_CXX_FLAGS=${XPROF_NATIVE_AGENT_FLAGS}")
   endif()
   include("${toolchain}")
   if(NOT CMAKE_CXX_COMPILER)
@@ -22,6 +26,7 @@ function(xprof_add_agent toolchain)
     CMAKE_ARGS "-DCMAKE_TOOLCHAIN_FILE=${toolchain}" "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}"
                "-DCMAKE_BUILD_TYPE=${XPROF_AGENT_BUILD_TYPE}" "-DCMAKE_CXX_FLAGS_RELEASE=-O2 -DNDEBUG"
                "-DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}" "-DXPROF_WERROR=${XPROF_WERROR}"
+               "-DCMAKE_UNITY_BUILD=${CMAKE_UNITY_BUILD}" ${native_arguments}
                "-DCMAKE_RUNTIME_OUTPUT_DIRECTORY=${output}" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
     BUILD_ALWAYS ON
     INSTALL_COMMAND "")

@@ -18,6 +18,10 @@ add_subdirectory(trace EXCLUDE_FROM_ALL)
 add_subdirectory(agent EXCLUDE_FROM_ALL)
 
 if(XPROF_BUILDING_AGENT)
+  # It is sent over the link, so what does not run for every sample is built small.
+  foreach(library protocol trace agent)
+    target_compile_options(xprof_${library} PRIVATE $<$<CONFIG:Release>:-Os>)
+  endforeach()
   add_executable(xprof-agent agent/main.cpp)
   # Before glibc 2.34 a static link drops the thread functions that libstdc++ refers to weakly.
   target_link_libraries(xprof-agent xprof_agent -Wl,--whole-archive -lpthread -Wl,--no-whole-archive rt)

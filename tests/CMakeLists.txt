@@ -11,6 +11,9 @@ if(NOT XPROF_AGENTS)
   return()
 endif()
 
+add_executable(replay bench/replay.cpp)
+target_link_libraries(replay xprof_result xprof_drivers)
+
 # Debian's pytest belongs to Debian's Python, which need not be the first in PATH.
 find_program(XPROF_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED)
 set(card "${CMAKE_CURRENT_BINARY_DIR}/card")

@@ -19,7 +19,6 @@ namespace {
 
 constexpr uint64_t kSlowerBy = 4;
 constexpr uint64_t kMostHeldShare = 25;  // One part in so many.
-constexpr int kCallStop = SIGTRAP | 0x80;
 
 using Lock = std::lock_guard<std::mutex>;
 

@@ -20,7 +20,7 @@ constexpr uint64_t kMostLockedBytes = uint64_t{192} << 20;
 constexpr uint64_t kSpareDescriptors = 256;
 // One agent unwinds for all CPUs, so the interval grows by 1 ms for each this many.
 constexpr size_t kCpusPerMillisecond = 32;
-constexpr uint64_t kFastIntervalNs = 100 * kMicrosecond;
+constexpr uint64_t kShortestFastIntervalNs = 100 * kMicrosecond;
 
 }  // namespace
 
@@ -63,7 +63,7 @@ RingPlan PlanRings(const MachineLimits& limits, uint64_t wanted_interval_ns) {
   plan.interval_ns = wanted_interval_ns != 0 ? wanted_interval_ns : std::max(by_cpus_ns, shortest_ns);
   // Small rings would overflow at the full fast rate before the agent woke.
   const uint64_t by_ring_ns = 4 * kMillisecond * plan.stack_copy_bytes / plan.sample_ring_bytes;
-  plan.fast_interval_ns = std::max({kFastIntervalNs, shortest_ns, by_ring_ns, by_cpus_ns / 10});
+  plan.fast_interval_ns = std::max({kShortestFastIntervalNs, shortest_ns, by_ring_ns, by_cpus_ns / 10});
   const bool has_descriptors = DescriptorCount(plan, limits) + kSpareDescriptors <= limits.descriptor_limit;
   if (!has_descriptors || 2 * plan.fast_interval_ns > plan.interval_ns) plan.fast_interval_ns = 0;
   return plan;

@@ -24,7 +24,6 @@ constexpr uint64_t kFastIntervalNs = 100 * kMicrosecond;
 // Watching slows a program that makes many calls, so its fast phase may last longer to see as much.
 constexpr uint64_t kFastSamplesWanted = 30;
 constexpr uint64_t kLongestFastPhaseNs = 10 * kFastPhaseNs;
-constexpr int kCallStop = SIGTRAP | 0x80;
 
 uint64_t KernelTickNs() {
   timespec tick{};

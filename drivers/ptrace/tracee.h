@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string>
 
+#include <csignal>
 #include "target/unwind/machine.h"
 
 namespace xprof {
@@ -16,6 +17,7 @@ constexpr int kPtraceSeize = 0x4206;
 constexpr int kPtraceListen = 0x4208;
 constexpr int kPtraceEventSeccomp = 7;
 constexpr int kPtraceEventStop = 128;
+constexpr int kCallStop = SIGTRAP | 0x80;
 
 long Ptrace(int request, pid_t tid, uint64_t address = 0, uint64_t data = 0);
 

@@ -3,6 +3,7 @@
 #include <level_zero/ze_api.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 
 namespace xprof {
@@ -25,8 +26,8 @@ struct DeviceClock {
     return bits == 0 || bits >= 64 ? ~uint64_t{0} : (uint64_t{1} << bits) - 1;
   }
   uint64_t ToNs(uint64_t ticks) const {
-    return static_cast<uint64_t>(static_cast<double>(ticks) * ns_per_tick + 0.5);
-  }  // NOLINT(bugprone-incorrect-roundings)
+    return static_cast<uint64_t>(std::nearbyint(static_cast<double>(ticks) * ns_per_tick));
+  }
 
   uint64_t DurationNs(uint64_t start, uint64_t end) const { return ToNs((end - start) & Mask(kernel_bits)); }
   // From a reading of the global timer to a kernel's timestamp.

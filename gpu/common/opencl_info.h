@@ -12,6 +12,7 @@ namespace xprof {
 template <typename T, typename Query, typename... Keys>
 T Info(Query query, Keys... keys) {
   T value{};
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): handles are pointers.
   return query(keys..., sizeof value, &value, nullptr) == CL_SUCCESS
              ? value
              : T{};  // NOLINT(bugprone-sizeof-expression)

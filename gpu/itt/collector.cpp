@@ -105,8 +105,8 @@ std::pair<const char*, void*> Offer(const char* name, Function* function) {
 }  // namespace
 }  // namespace xprof
 
-extern "C" void __itt_api_init(const xprof::Stub* stub,
-                               int /*groups*/) {  // NOLINT(bugprone-reserved-identifier)
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" void __itt_api_init(const xprof::Stub* stub, int /*groups*/) {
   using namespace xprof;
   const std::pair<const char*, void*> offers[] = {Offer("__itt_pause", SetPaused<true>),
                                                   Offer("__itt_detach", SetPaused<true>),

@@ -9,7 +9,7 @@ namespace {
 
 constexpr const char* kLevelZero = "Level Zero";
 
-struct Kernel {
+struct KernelFacts {
   std::string name;
   std::vector<Label> labels;
   uint64_t identity = 0;
@@ -20,7 +20,7 @@ struct State {
   std::mutex mutex;
   Timeline timeline;
   std::map<ze_module_handle_t, std::vector<Label>> builds;
-  std::map<ze_kernel_handle_t, Kernel> kernels;
+  std::map<ze_kernel_handle_t, KernelFacts> kernels;
   std::set<ze_event_pool_handle_t> pools_with_timestamps;
 };
 
@@ -90,7 +90,7 @@ void EndAppend(State& state, Parameters& given, bool succeeded) {
 // `groups` is null when only the device knows it.
 template <typename Parameters>
 void StartLaunch(State& state, Parameters& given, const char* call, const ze_group_count_t* groups) {
-  const Kernel& kernel = state.kernels[*given.phKernel];
+  const KernelFacts& kernel = state.kernels[*given.phKernel];
   const auto [x, y, z] = kernel.group;
   SiteKey key{call, kernel.identity, 0, {0, 0, 0, x, y, z}};
   if (groups != nullptr)
@@ -135,7 +135,7 @@ void AfterModuleCreate(State& state, ze_module_create_params_t& given, bool succ
 
 void AfterKernelCreate(State& state, ze_kernel_create_params_t& given, bool succeeded) {
   if (!succeeded) return;
-  Kernel kernel{(*given.pdesc)->pKernelName, state.builds[*given.phModule]};
+  KernelFacts kernel{(*given.pdesc)->pKernelName, state.builds[*given.phModule]};
   kernel.identity =
       std::hash<std::string>()(kernel.name + (kernel.labels.empty() ? "" : kernel.labels[0].value));
   if (ze_kernel_properties_t found{ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};

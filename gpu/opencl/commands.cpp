@@ -45,7 +45,7 @@ uint64_t ToHostTime(Pending& pending, uint64_t queued, uint64_t time) {
 }
 
 // False while the command is still to finish.
-bool Settle(Pending& pending) {
+bool SettleCommand(Pending& pending) {
   const auto status = Info<cl_int>(next.clGetEventInfo, pending.event, CL_EVENT_COMMAND_EXECUTION_STATUS);
   if (status > CL_COMPLETE) return false;
   const auto time = [&](cl_profiling_info name) {
@@ -76,9 +76,9 @@ void SweepLocked() {
   is_sweeping = true;
   for (auto entry = list.by_queue.begin(); entry != list.by_queue.end();) {
     std::deque<Pending>& waiting = entry->second;
-    while (!waiting.empty() && Settle(waiting.front())) waiting.pop_front();
+    while (!waiting.empty() && SettleCommand(waiting.front())) waiting.pop_front();
     if (!waiting.empty() && !waiting.front().queue->is_in_order)
-      waiting.erase(std::remove_if(waiting.begin() + 1, waiting.end(), Settle), waiting.end());
+      waiting.erase(std::remove_if(waiting.begin() + 1, waiting.end(), SettleCommand), waiting.end());
     entry = waiting.empty() ? list.by_queue.erase(entry) : std::next(entry);
   }
   is_sweeping = false;

@@ -24,11 +24,11 @@ class Progress {
   ~Progress();
 
   void Show(std::string_view step, uint64_t done, uint64_t total);
-// For a step that is known to be slow, and has no measure.
-void ShowNow(std::string_view step) {
-next_ns_ = 0;
-Show(step, 0, 0);
-}
+  // For a step that is known to be slow, and has no measure.
+  void ShowNow(std::string_view step) {
+    next_ns_ = 0;
+    Show(step, 0, 0);
+  }
 
  private:
   uint64_t next_ns_;

@@ -1,2 +1,2 @@
 xprof_library(cli xprof_selftest xprof_exchange)
-set_source_files_properties(help_action.cpp PROPERTIES COMPILE_DEFINITIONS XPROF_BUILD_NUMBER=${XPROF_BUILD_NUMBER})
+target_compile_definitions(xprof_cli PRIVATE XPROF_BUILD_NUMBER=${XPROF_BUILD_NUMBER})

@@ -147,8 +147,10 @@ class Importer {
     first_ns_ = std::min(first_ns_, record.time_ns);
     last_ns_ = std::max(last_ns_, record.time_ns);
     if (sample.counts.empty()) return Record(sample.event, sample.raw);
+    const bool is_per_thread = (sample.event->attr.flags & perf::kInherit) != 0;
     for (const auto& [id, count] : sample.counts) {
-      sample.raw.weight = count - std::exchange(last_counts_[id], count);
+      sample.raw.weight =
+          count - std::exchange(last_counts_[{id, is_per_thread ? sample.raw.task.tid : 0}], count);
       if (sample.raw.weight != 0 && sample.raw.weight <= count) Record(recording_.EventOf(id), sample.raw);
     }
   }
@@ -196,7 +198,7 @@ class Importer {
   FileOutput output_;
   Recorder recorder_;
   std::map<const RecordedEvent*, Sums> sums_;
-  std::map<uint64_t, uint64_t> last_counts_;
+  std::map<std::pair<uint64_t, uint32_t>, uint64_t> last_counts_;
   std::map<uint32_t, uint64_t> lost_;  // By type of record.
   uint64_t unreadable_ = 0;
   uint64_t first_ns_ = UINT64_MAX;

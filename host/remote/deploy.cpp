@@ -46,13 +46,14 @@ std::string HexDigest(const std::string& bytes, const EVP_MD* kind) {
 
 class Installer {
  public:
-  Installer(RemoteShell& shell, AgentFile agent) : shell_(shell), agent_(std::move(agent)), sha256_(HexDigest(agent_.bytes, EVP_sha256())) {}
+  Installer(RemoteShell& shell, AgentFile agent)
+      : shell_(shell), agent_(std::move(agent)), sha256_(HexDigest(agent_.bytes, EVP_sha256())) {}
 
   // Returns why the directory will not do, or nothing.
   std::string Install(Deployment& into) {
     into.agent_path = into.directory + "/agent-" + sha256_.substr(0, 24);
-    const std::string names = fmt::format("d={} f={} n={}\nt=$d/new-{:x}\n", ShellQuote(into.directory), ShellQuote(into.agent_path),
-                                          agent_.bytes.size(), NowNs());
+    const std::string names = fmt::format("d={} f={} n={}\nt=$d/new-{:x}\n", ShellQuote(into.directory),
+                                          ShellQuote(into.agent_path), agent_.bytes.size(), NowNs());
     RemoteShell::Answer answer = shell_.Run(names + kPrepare + kDigest + "\ntrue");
     if (!answer.ok) return Reason(answer);
     into.was_cached = IsOurs(answer.text);
@@ -67,12 +68,14 @@ class Installer {
     if (answer.ok) return {};
     if (Contains(answer.text, "xprof-agent version")) return "it is full or read-only";
     shell_.Run(names + R"(rm -f "$f"; rmdir "$d")");
-    return Contains(answer.text, "denied") ? "programs cannot run there: it is mounted noexec" : "the agent does not run: " + Reason(answer);
+    return Contains(answer.text, "denied") ? "programs cannot run there: it is mounted noexec"
+                                           : "the agent does not run: " + Reason(answer);
   }
 
  private:
   bool IsOurs(const std::string& digest) const {
-    return digest.starts_with(sha256_) || digest.starts_with(HexDigest(agent_.bytes, EVP_md5())) || digest == agent_.bytes;
+    return digest.starts_with(sha256_) || digest.starts_with(HexDigest(agent_.bytes, EVP_md5())) ||
+           digest == agent_.bytes;
   }
 
   // Tools put the cause after the last colon of their first line.
@@ -86,7 +89,8 @@ class Installer {
   const std::string sha256_;
 };
 
-std::vector<std::string> Candidates(const std::string& preferred, const std::string& uid, const std::string& cache, const std::string& temporary) {
+std::vector<std::string> Candidates(const std::string& preferred, const std::string& uid,
+                                    const std::string& cache, const std::string& temporary) {
   std::vector<std::string> directories;
   const auto add = [&](const std::string& directory) {
     if (std::ranges::count(directories, directory) == 0) directories.push_back(directory);
@@ -102,23 +106,34 @@ std::vector<std::string> Candidates(const std::string& preferred, const std::str
 }  // namespace
 
 Deployment DeployAgent(RemoteShell& shell, const std::string& preferred_dir) {
-  const std::string facts = shell.Run(R"sh(echo "<1>$(uname -m)<2>$(id -u 2>/dev/null)<3>${XDG_CACHE_HOME:-${HOME:+$HOME/.cache}}<4>$TMPDIR<5>$PWD<6>")sh").text;
-  const auto fact = [&](int index) { return Between(facts, fmt::format("<{}>", index), fmt::format("<{}>", index + 1)); };
+  const std::string facts =
+      shell
+          .Run(
+              R"sh(echo "<1>$(uname -m)<2>$(id -u 2>/dev/null)<3>${XDG_CACHE_HOME:-${HOME:+$HOME/.cache}}<4>$TMPDIR<5>$PWD<6>")sh")
+          .text;
+  const auto fact = [&](int index) {
+    return Between(facts, fmt::format("<{}>", index), fmt::format("<{}>", index + 1));
+  };
   Deployment deployment{fact(1)};
   const std::string& architecture = deployment.architecture;
-  if (architecture.empty() || architecture.size() > 20 || architecture.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos) {
-    throw Error(fmt::format("cannot tell the architecture of {}: {}", shell.target(), LastWords(facts)), "check that 'uname -m' works there");
+  if (architecture.empty() || architecture.size() > 20 ||
+      architecture.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos) {
+    throw Error(fmt::format("cannot tell the architecture of {}: {}", shell.target(), LastWords(facts)),
+                "check that 'uname -m' works there");
   }
   Installer installer(shell, AgentFile::Load(architecture));
-  const std::string preferred = preferred_dir.empty() || preferred_dir[0] == '/' ? preferred_dir : fact(5) + "/" + preferred_dir;
+  const std::string preferred =
+      preferred_dir.empty() || preferred_dir[0] == '/' ? preferred_dir : fact(5) + "/" + preferred_dir;
   for (const std::string& directory : Candidates(preferred, fact(2), fact(3), fact(4))) {
     deployment.directory = directory;
     const std::string reason = installer.Install(deployment);
     if (reason.empty()) return deployment;
     deployment.passed_over.push_back(fmt::format("{} ({})", directory, reason));
   }
-  throw Error(fmt::format("no scratch directory on {} will take the agent: {}", shell.target(), Join(deployment.passed_over, ", ")),
-              "free 2 MB in one of them, or pass -target-tmp-dir with a directory where you may write and run programs");
+  throw Error(fmt::format("no scratch directory on {} will take the agent: {}", shell.target(),
+                          Join(deployment.passed_over, ", ")),
+              "free 2 MB in one of them, or pass -target-tmp-dir with a directory where you may write and "
+              "run programs");
 }
 
 }  // namespace xprof

@@ -45,7 +45,8 @@ RemoteShell::RemoteShell(const Transport& transport, std::string target, unsigne
 
 // A shell reads ahead, so the input waits until the whole line has been parsed.
 RemoteShell::Answer RemoteShell::Run(const std::string& script, const std::string& input) {
-  Send(fmt::format("{{ echo {0} go; (\n{1}\n) 2>&1 {2}; echo \"{0} status $? {0} end\"; }}\n", token_, script, input.empty() ? "</dev/null" : ""));
+  Send(fmt::format("{{ echo {0} go; (\n{1}\n) 2>&1 {2}; echo \"{0} status $? {0} end\"; }}\n", token_, script,
+                   input.empty() ? "</dev/null" : ""));
   Await(token_ + " go\n", kPatienceS);
   Send(input);
   const size_t slow_link_s = input.size() / (8 << 10);  // Much of the input may still be in buffers.
@@ -58,7 +59,8 @@ void RemoteShell::Exec(const std::string& command) { Send("exec " + command + "\
 void RemoteShell::Send(const std::string& bytes) const {
   for (size_t sent = 0; sent < bytes.size();) {
     if (!BecomesReady(transport_.fd(), POLLOUT, kPatienceS)) throw Gone("");
-    const ssize_t count = send(transport_.fd(), bytes.data() + sent, bytes.size() - sent, MSG_DONTWAIT | MSG_NOSIGNAL);
+    const ssize_t count =
+        send(transport_.fd(), bytes.data() + sent, bytes.size() - sent, MSG_DONTWAIT | MSG_NOSIGNAL);
     if (count < 0 && errno != EAGAIN && errno != EINTR) return;  // The next read says why.
     sent += static_cast<size_t>(std::max<ssize_t>(count, 0));
   }
@@ -73,8 +75,9 @@ std::string RemoteShell::Await(const std::string& marker, unsigned patience_s) c
 
 Error RemoteShell::Gone(const std::string& output) const {
   const std::string words = LastWords(output + "\n" + transport_.Complaints());
-  return {fmt::format("no shell answers on {}{}", target_, words.empty() ? "" : ": " + words),
-          "check that ssh can run /bin/sh there without a terminal, and that no login script reads its input"};
+  return {
+      fmt::format("no shell answers on {}{}", target_, words.empty() ? "" : ": " + words),
+      "check that ssh can run /bin/sh there without a terminal, and that no login script reads its input"};
 }
 
 }  // namespace xprof

@@ -37,8 +37,9 @@ bool MayTrustNewKey(ssh_session session, const LoginPolicy& policy) {
   const std::string& checking = policy.host_key_checking;
   if (checking == "no" || checking == "off" || checking == "false" || checking == "accept-new") return true;
   if (checking == "yes" || checking == "true" || !policy.may_prompt) return false;
-  const std::string question = fmt::format("The host key of {} is not known. Its fingerprint is {}.\nTrust it and go on (yes/no)? ",
-                                           policy.target, Fingerprint(session));
+  const std::string question =
+      fmt::format("The host key of {} is not known. Its fingerprint is {}.\nTrust it and go on (yes/no)? ",
+                  policy.target, Fingerprint(session));
   return Prompt(question, true) == "yes";
 }
 
@@ -52,7 +53,9 @@ struct Passphrases {
     auto& state = *static_cast<Passphrases*>(self);
     state.was_needed = true;
     try {
-      const auto typed = state.may_prompt && !state.cancelled ? Prompt(Trim(question, ": ") + " for your SSH key: ", false) : std::nullopt;
+      const auto typed = state.may_prompt && !state.cancelled
+                             ? Prompt(Trim(question, ": ") + " for your SSH key: ", false)
+                             : std::nullopt;
       if (!typed || typed->size() >= size) return -1;
       answer[typed->copy(answer, size)] = '\0';
       return 0;
@@ -65,7 +68,8 @@ struct Passphrases {
 
 int TryKeys(ssh_session session, Passphrases& passphrases) {
   static ssh_callbacks_struct none{.size = sizeof none};
-  ssh_callbacks_struct callbacks{.size = sizeof callbacks, .userdata = &passphrases, .auth_function = Passphrases::Ask};
+  ssh_callbacks_struct callbacks{
+      .size = sizeof callbacks, .userdata = &passphrases, .auth_function = Passphrases::Ask};
   ssh_set_callbacks(session, &callbacks);
   int status = SSH_AUTH_DENIED;
   for (int attempt = 0; attempt < kTries && status == SSH_AUTH_DENIED; ++attempt) {
@@ -81,10 +85,12 @@ int TryKeyboardInteractive(ssh_session session) {
   int status = ssh_userauth_kbdint(session, nullptr, nullptr);
   for (; status == SSH_AUTH_INFO; status = ssh_userauth_kbdint(session, nullptr, nullptr)) {
     const char* instruction = ssh_userauth_kbdint_getinstruction(session);
-    std::string preface = instruction != nullptr && *instruction != '\0' ? std::string(instruction) + "\n" : "";
+    std::string preface =
+        instruction != nullptr && *instruction != '\0' ? std::string(instruction) + "\n" : "";
     for (int index = 0; index < ssh_userauth_kbdint_getnprompts(session); ++index) {
       char echo = 0;
-      const std::string question = ssh_userauth_kbdint_getprompt(session, static_cast<unsigned>(index), &echo);
+      const std::string question =
+          ssh_userauth_kbdint_getprompt(session, static_cast<unsigned>(index), &echo);
       const std::string answer = Prompt(std::exchange(preface, "") + question, echo != 0).value_or("");
       ssh_userauth_kbdint_setanswer(session, static_cast<unsigned>(index), answer.c_str());
     }
@@ -100,11 +106,20 @@ int TryPassword(ssh_session session, const LoginPolicy& policy) {
 Error Refused(ssh_session session, const LoginPolicy& policy, int methods, bool key_is_locked) {
   const bool takes_password = (methods & (SSH_AUTH_METHOD_PASSWORD | SSH_AUTH_METHOD_INTERACTIVE)) != 0;
   const std::string user = SshOption(session, SSH_OPTIONS_USER);
-  std::string cause = fmt::format("authentication failed: {} refused every key{}", policy.target, user.empty() ? "" : " of the user " + user);
-  if (takes_password) cause += policy.may_prompt ? ", and the password" : ", and a password can be asked for only on a terminal";
-  if (key_is_locked) return {cause + "; a key needs its passphrase", "unlock it with ssh-add, or type the passphrase on a terminal"};
-  if ((methods & SSH_AUTH_METHOD_GSSAPI_MIC) != 0) return {cause, "for a Kerberos login, pass -ssh-command ssh"};
-  return {cause, fmt::format("check User and IdentityFile in your ssh_config, or install your key with 'ssh-copy-id {}'", policy.target)};
+  std::string cause = fmt::format("authentication failed: {} refused every key{}", policy.target,
+                                  user.empty() ? "" : " of the user " + user);
+  if (takes_password)
+    cause +=
+        policy.may_prompt ? ", and the password" : ", and a password can be asked for only on a terminal";
+  if (key_is_locked)
+    return {cause + "; a key needs its passphrase",
+            "unlock it with ssh-add, or type the passphrase on a terminal"};
+  if ((methods & SSH_AUTH_METHOD_GSSAPI_MIC) != 0)
+    return {cause, "for a Kerberos login, pass -ssh-command ssh"};
+  return {
+      cause,
+      fmt::format("check User and IdentityFile in your ssh_config, or install your key with 'ssh-copy-id {}'",
+                  policy.target)};
 }
 
 }  // namespace
@@ -128,13 +143,20 @@ void CheckHostKey(ssh_session session, const LoginPolicy& policy) {
   const std::string host = SshOption(session, SSH_OPTIONS_HOST);
   const std::string entry = SshPort(session) == 22 ? host : fmt::format("[{}]:{}", host, SshPort(session));
   if (state == SSH_KNOWN_HOSTS_CHANGED || state == SSH_KNOWN_HOSTS_OTHER) {
-    throw Error(fmt::format("the host key of {} has changed, to {}; someone may be intercepting the connection", policy.target, Fingerprint(session)),
-                "if the target's owner confirms the new key, run: " + ShellCommand({"ssh-keygen", "-f", file, "-R", entry}));
+    throw Error(
+        fmt::format("the host key of {} has changed, to {}; someone may be intercepting the connection",
+                    policy.target, Fingerprint(session)),
+        "if the target's owner confirms the new key, run: " +
+            ShellCommand({"ssh-keygen", "-f", file, "-R", entry}));
   }
-  if (state == SSH_KNOWN_HOSTS_ERROR) throw Error(fmt::format("cannot check the host key of {}: {}", policy.target, ssh_get_error(session)), "check " + file);
+  if (state == SSH_KNOWN_HOSTS_ERROR)
+    throw Error(fmt::format("cannot check the host key of {}: {}", policy.target, ssh_get_error(session)),
+                "check " + file);
   if (!MayTrustNewKey(session, policy)) {
-    throw Error(fmt::format("the host key of {} is not known; its fingerprint is {}", policy.target, Fingerprint(session)),
-                fmt::format("if that is right, run: ssh-keyscan -p {} {} >> {}", SshPort(session), ShellQuote(host), ShellQuote(file)));
+    throw Error(fmt::format("the host key of {} is not known; its fingerprint is {}", policy.target,
+                            Fingerprint(session)),
+                fmt::format("if that is right, run: ssh-keyscan -p {} {} >> {}", SshPort(session),
+                            ShellQuote(host), ShellQuote(file)));
   }
   if (ssh_session_update_known_hosts(session) == SSH_OK) {
     Say(fmt::format("Added the host key of {} to {}", policy.target, file));
@@ -151,8 +173,10 @@ void Authenticate(ssh_session session, const LoginPolicy& policy) {
   int passwords_left = interactive_left;
   for (int status = ssh_userauth_none(session, nullptr); status != SSH_AUTH_SUCCESS;) {
     if (status == SSH_AUTH_ERROR || status == SSH_AUTH_AGAIN) {
-      throw Error(fmt::format("authentication failed: {} broke off the login ({})", policy.target, ssh_get_error(session)),
-                  "if your ssh-agent holds many keys, unset SSH_AUTH_SOCK and set IdentityFile, or pass -ssh-command ssh");
+      throw Error(fmt::format("authentication failed: {} broke off the login ({})", policy.target,
+                              ssh_get_error(session)),
+                  "if your ssh-agent holds many keys, unset SSH_AUTH_SOCK and set IdentityFile, or pass "
+                  "-ssh-command ssh");
     }
     const int methods = ssh_userauth_list(session, nullptr);
     if ((methods & SSH_AUTH_METHOD_PUBLICKEY) != 0 && keys_left-- > 0) {

@@ -8,7 +8,7 @@
 namespace xprof {
 
 struct LoginPolicy {
-  std::string target;            // For messages.
+  std::string target;             // For messages.
   std::string host_key_checking;  // The value of StrictHostKeyChecking.
   bool may_prompt = true;
 };

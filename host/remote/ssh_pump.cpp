@@ -29,8 +29,8 @@ std::string SshPump::Complaints() const {
 void SshPump::Run() {
   ssh_set_blocking(ssh_channel_get_session(channel_), 0);
   while (!is_stopping_) {
-    // Any libssh call may take packets in, so the order matters: what a later step fetches, no earlier one may
-    // be waiting for. Only complaints can wait.
+    // Any libssh call may take packets in, so the order matters: what a later step fetches, no earlier one
+    // may be waiting for. Only complaints can wait.
     const Step step = std::max({TakeComplaints(), MoveDown(), MoveUp()});
     if (step == Step::kEnded) break;
     if (step == Step::kIdle) Wait();
@@ -85,7 +85,8 @@ void SshPump::Wait() const {
   constexpr int kMaxWaitMs = 200;
   ssh_session session = ssh_channel_get_session(channel_);
   const bool has_output = (ssh_get_poll_flags(session) & SSH_WRITE_PENDING) != 0;
-  const auto local_events = static_cast<short>((up_.empty() && !has_sent_end_ ? POLLIN : 0) | (down_.empty() ? 0 : POLLOUT));
+  const auto local_events =
+      static_cast<short>((up_.empty() && !has_sent_end_ ? POLLIN : 0) | (down_.empty() ? 0 : POLLOUT));
   pollfd awaited[] = {{ssh_get_fd(session), static_cast<short>(POLLIN | (has_output ? POLLOUT : 0)), 0},
                       {local_events != 0 ? sockets_.theirs.get() : -1, local_events, 0},
                       {stop_.read_end.get(), POLLIN, 0}};

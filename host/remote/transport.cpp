@@ -26,8 +26,10 @@ Error OutOfResources(const std::string& what) {
 class ChildProcess final : public Transport {
  public:
   // `execute` runs in the child, and gets its end of the stream and a file for complaints.
-  explicit ChildProcess(const std::function<void(int, int)>& execute) : complaints_(memfd_create("stderr", MFD_CLOEXEC | MFD_ALLOW_SEALING)) {
-    if (ftruncate(complaints_.get(), kMaxComplaintBytes) == 0) fcntl(complaints_.get(), F_ADD_SEALS, F_SEAL_GROW);
+  explicit ChildProcess(const std::function<void(int, int)>& execute)
+      : complaints_(memfd_create("stderr", MFD_CLOEXEC | MFD_ALLOW_SEALING)) {
+    if (ftruncate(complaints_.get(), kMaxComplaintBytes) == 0)
+      fcntl(complaints_.get(), F_ADD_SEALS, F_SEAL_GROW);
     SocketPair sockets;
     pid_ = fork();
     if (pid_ < 0) throw OutOfResources("start a process");

@@ -34,7 +34,7 @@ std::string XmlText(const std::string& raw) {
   return text;
 }
 
-std::string Label(const std::string& name, double width) {
+std::string Caption(const std::string& name, double width) {
   const auto room = static_cast<size_t>(std::max(width - 6, 0.0) / kLetterWidth);
   if (DisplayWidth(name) <= room) return name;
   size_t end = std::max<size_t>(room, 2) - 2;
@@ -71,7 +71,7 @@ void WriteSvg(const std::vector<Box>& boxes, const std::string& legend, const Pr
         "\n",
         XmlText(box.name), TextOf(Cell::Amount(box.value, unit)), 100 * share, x, y,
         std::max(share * kWidth - 0.5, 0.3), box.color, x + 3, y + 12,
-        XmlText(Label(box.name, share * kWidth))));
+        XmlText(Caption(box.name, share * kWidth))));
   }
   out.Write("</svg>\n");
 }

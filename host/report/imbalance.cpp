@@ -9,12 +9,12 @@
 namespace xprof {
 namespace {
 
-enum Kind : uint8_t { kWork, kMpi, kOpenMp };
+enum Activity : uint8_t { kWork, kMpi, kOpenMp };
 constexpr const char* kKindNames[] = {"Work", "MPI", "OpenMP waiting"};
 
 // Whom a stack's time goes to, where that is not its innermost function.
 struct Charge {
-  Kind kind = kWork;
+  Activity kind = kWork;
   uint32_t function = 0;
 };
 
@@ -99,7 +99,7 @@ class Imbalance {
     }
   }
 
-  Row RowFor(std::string name, Cell module, Kind kind, const std::vector<uint64_t>& values) const {
+  Row RowFor(std::string name, Cell module, Activity kind, const std::vector<uint64_t>& values) const {
     const Unit unit = profile_.metrics[query_.metric].unit;
     const auto most = std::ranges::max_element(values);
     uint64_t least = *most;
@@ -117,8 +117,8 @@ class Imbalance {
   const Query& query_;
   DimensionKeys members_;
   std::set<uint32_t> present_;
-  std::map<Kind, std::vector<uint64_t>> by_kind_;  // Both then by member.
-  std::map<std::pair<Kind, uint32_t>, std::vector<uint64_t>> by_function_;
+  std::map<Activity, std::vector<uint64_t>> by_kind_;  // Both then by member.
+  std::map<std::pair<Activity, uint32_t>, std::vector<uint64_t>> by_function_;
 };
 
 }  // namespace

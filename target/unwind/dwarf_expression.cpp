@@ -54,7 +54,7 @@ enum Operation : uint8_t {
   kBreg31 = 0x8f,
   kBregx = 0x92,
   kDerefSize = 0x94,
-  kNop = 0x96,
+  kNoOperation = 0x96,
 };
 
 class Evaluator {
@@ -104,7 +104,7 @@ class Evaluator {
         return Push(Peek(in_.Fixed<uint8_t>()));
       case kSkip:
         return Jump(true);
-      case kNop:
+      case kNoOperation:
         return;
       default:
         return StepOnTop(operation, Pop());

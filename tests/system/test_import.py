@@ -14,7 +14,7 @@ PUBLIC = ROOT.parent / "shared/perf-data"
 
 def record(xprof, options, *app, is_piped=False):
     words = ["perf", "record", "-q", "--no-bpf-event", "-N", *options.split(), "-o", "-" if is_piped else "perf.data", "--",
-             "sh", "-c", '"$@" >/dev/null', "sh", *app]
+             "sh", "-c", 'exec "$@" >/dev/null', "sh", *app]
     done = subprocess.run(words, cwd=xprof.dir, env=xprof.env, capture_output=True)
     if done.returncode != 0 and b"perf_event_paranoid" in done.stderr:
         pytest.skip("this user may not use perf_event")

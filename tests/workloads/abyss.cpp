@@ -15,6 +15,12 @@ static long deepest, step, goal, side;
 static double until;
 static unsigned long state = 1;
 
+// A benchmark needs fixed work, so there a burst counts as 0.1 ms, however long it took.
+static long bursts;
+#ifdef FIXED_WORK
+#define cpu_seconds() (static_cast<double>(bursts) * 1e-4)
+#endif
+
 template <int Remainder, int Side>
 KEEP void bottom() {
   SPIN(100000);
@@ -24,6 +30,7 @@ constexpr void (*kBottoms[])() = {bottom<0, Side>, bottom<1, Side>, bottom<2, Si
                                   bottom<4, Side>};
 
 KEEP void wander() {
+  ++bursts;
   state = state * 6364136223846793005 + 1442695040888963407;
   goal = std::clamp(goal + static_cast<long>(state >> 33) % (2 * step + 1) - step, 1L, deepest);
   if (state >> 59 == 0 && cpu_seconds() > until) goal = 0;
