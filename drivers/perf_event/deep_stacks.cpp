@@ -29,13 +29,6 @@ bool SignalOnOverflow(int fd, pid_t tid) {
          fcntl(fd, F_SETFL, O_ASYNC) == 0;
 }
 
-uint32_t CpuOf(TaskId task) {
-  const std::vector<std::string> stat = ReadStatFields(TaskPath(task, "stat"));
-  return stat.size() > kStatProcessor
-             ? static_cast<uint32_t>(std::strtoul(stat[kStatProcessor].c_str(), nullptr, 10))
-             : 0;
-}
-
 }  // namespace
 
 DeepStacks::DeepStacks(const EventSet& events, uint64_t copy_bytes, uint64_t limit_bytes, SampleSink& sink,
@@ -57,6 +50,7 @@ void DeepStacks::Deliver(RawSample& sample) {
     const auto found = divisions_.find(sample.task.tid);
     if (found != divisions_.end() && sample.time_ns >= found->second.from_ns &&
         sample.time_ns < found->second.until_ns) {
+      found->second.cpu = sample.cpu;
       if (sample.time_ns >= found->second.whole_from_ns) return;
       sample.keep = RawSample::Keep::kIfShallow;
     }
@@ -66,7 +60,7 @@ void DeepStacks::Deliver(RawSample& sample) {
   const auto entry = divisions_.emplace(sample.task.tid, Division{sample.task});
   Division& division = entry.first->second;
   const bool is_new = entry.second || sample.time_ns >= division.until_ns;
-  if (is_new) division = {sample.task};
+  if (is_new) division = {sample.task, sample.cpu};
   if (is_new) kill(getpid(), SIGCHLD);  // Wakes the main thread.
   // The kernel's copy ends at a page that was never touched, as in a large frame.
   if (!sample.IsDeep()) division.whole_from_ns = std::min(division.whole_from_ns, NowNs());
@@ -154,10 +148,12 @@ bool DeepStacks::TakeSample(Tracee& tracee, const TraceeRegisters& registers, co
     if (signal.si_code > 0 && candidate.event.get() == signal.si_fd) trigger = &candidate;
   }
   if (trigger == nullptr) return false;
-  RawSample sample{NowNs(), tracee.task, CpuOf(tracee.task), trigger->metric, trigger->period};
+  RawSample sample{NowNs(), tracee.task, 0, trigger->metric, trigger->period};
   {
     const Lock lock(mutex_);
-    if (sample.time_ns < divisions_[tracee.task.tid].whole_from_ns) sample.keep = RawSample::Keep::kIfDeep;
+    const Division& division = divisions_[tracee.task.tid];
+    sample.cpu = division.cpu;
+    if (sample.time_ns < division.whole_from_ns) sample.keep = RawSample::Keep::kIfDeep;
   }
   await_mappings_();
   const Registers state = registers.ForUnwinding();
@@ -167,23 +163,31 @@ bool DeepStacks::TakeSample(Tracee& tracee, const TraceeRegisters& registers, co
   sample.shallow_bytes = copy_bytes_;
   sample.is_capped = limit_bytes_ != 0;
   sink_.OnSample(sample);
-  SlowDownIfCostly(tracee, sample.time_ns, NowNs());
+  Pace(tracee, sample.time_ns, NowNs(), sample.keep == RawSample::Keep::kAlways || sample.IsDeep());
   return true;
 }
 
-// These events are not inherited, so their periods may change.
-void DeepStacks::SlowDownIfCostly(Tracee& tracee, uint64_t stop_ns, uint64_t end_ns) {
-  constexpr int kPatience = 8;
+// Fewer stops for a thread that they hold up, or that is seldom deep. The pace follows many stops and not the
+// last one, which would skew the weights. These events are not inherited, so their periods may change.
+void DeepStacks::Pace(Tracee& tracee, uint64_t stop_ns, uint64_t end_ns, bool was_of_use) {
+  constexpr int kWindow = 24;
   constexpr uint64_t kLongestGapNs = 50 * kMillisecond;
+  constexpr unsigned kMostIdleDoublings = 3;
   held_ns_ += end_ns - stop_ns;
   const uint64_t gap_ns = stop_ns - std::exchange(tracee.last_stop_ns, end_ns);
-  const bool is_costly = gap_ns < kLongestGapNs && (end_ns - stop_ns) * kMostHeldShare > gap_ns;
-  tracee.costly_stops = is_costly ? tracee.costly_stops + 1 : 0;
-  if (tracee.costly_stops < kPatience) return;
-  tracee.costly_stops = 0;
+  Window& window = tracee.window;
+  window.costly += gap_ns < kLongestGapNs && (end_ns - stop_ns) * kMostHeldShare > gap_ns ? 1 : 0;
+  window.useful += was_of_use ? 1 : 0;
+  if (++window.stops < kWindow) return;
+  const bool is_costly = 2 * window.costly > kWindow;
+  const bool is_idle = 8 * window.useful < kWindow && tracee.idle_doublings < kMostIdleDoublings;
+  const unsigned halvings = 2 * window.useful > kWindow ? std::exchange(tracee.idle_doublings, 0) : 0;
+  tracee.idle_doublings += is_idle ? 1 : 0;
+  window = {};
   for (Trigger& trigger : tracee.triggers) {
-    const uint64_t period = 2 * trigger.period + 1;
-    if (ioctl(trigger.event.get(), perf::kIocPeriod, &period) == 0) trigger.period = period;
+    const uint64_t period = (is_costly || is_idle ? 2 * trigger.period + 1 : trigger.period) >> halvings;
+    if (period != trigger.period && ioctl(trigger.event.get(), perf::kIocPeriod, &period) == 0)
+      trigger.period = period;
   }
 }
 

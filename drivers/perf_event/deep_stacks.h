@@ -36,6 +36,7 @@ class DeepStacks {
   // What both threads need to know of a task.
   struct Division {
     TaskId task;
+    uint32_t cpu = 0;  // Of its last sample in a ring.
     bool is_waiting = true;
     uint64_t from_ns = UINT64_MAX;        // Since when stops give its deep stacks,
     uint64_t whole_from_ns = UINT64_MAX;  // since when all its stacks,
@@ -46,6 +47,11 @@ class DeepStacks {
     uint32_t metric;
     uint64_t period;
   };
+  struct Window {
+    int stops = 0;
+    int costly = 0;
+    int useful = 0;
+  };
   struct Tracee {
     TaskId task;
     std::vector<Trigger> triggers;
@@ -53,12 +59,13 @@ class DeepStacks {
     bool in_call = false;
     bool was_stopped_by_signal = false;
     uint64_t last_stop_ns = 0;
-    int costly_stops = 0;
+    Window window;
+    unsigned idle_doublings = 0;
   };
 
   bool Seize(TaskId task);
   bool TakeSample(Tracee& tracee, const TraceeRegisters& registers, const siginfo_t& signal);
-  void SlowDownIfCostly(Tracee& tracee, uint64_t stop_ns, uint64_t end_ns);
+  void Pace(Tracee& tracee, uint64_t stop_ns, uint64_t end_ns, bool was_of_use);
   void Forget(pid_t tid);
 
   const EventSet& events_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 
 namespace xprof {
 namespace {
@@ -35,12 +36,22 @@ Character DecodeUtf8(std::string_view text) {
   return {length, code, true};
 }
 
-bool IsPlainAscii(char c) { return c >= ' ' && c <= '~'; }
-
 }  // namespace
 
+// Eight bytes at a time: a byte under 32 or over 126 sets its top bit in one of the sums.
+bool IsPlainAscii(std::string_view text) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  uint64_t marks = 0;
+  for (uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    marks |= word | (word + kOnes) | (word - ' ' * kOnes);
+  }
+  return (marks & 0x80 * kOnes) == 0 &&
+         std::ranges::all_of(text, [](char letter) { return letter >= ' ' && letter <= '~'; });
+}
+
 std::string Printable(std::string_view text) {
-  if (std::all_of(text.begin(), text.end(), IsPlainAscii)) return std::string(text);
+  if (IsPlainAscii(text)) return std::string(text);
   std::string out;
   while (!text.empty()) {
     const Character next = DecodeUtf8(text);
@@ -86,6 +97,7 @@ std::string ShellCommand(const std::vector<std::string>& words) {
 }
 
 size_t DisplayWidth(std::string_view text) {
+  if (IsPlainAscii(text)) return text.size();
   return static_cast<size_t>(
       std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xc0) != 0x80; }));
 }

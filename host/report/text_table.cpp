@@ -65,20 +65,20 @@ class Layout {
     }
   }
 
-  std::string Line(const Row& row) const {
-    std::string line;
+  const std::string& Line(const Row& row) {
+    line_.clear();
     for (size_t column = 0; column < widths_.size(); ++column) {
-      const size_t width = widths_[column];
-      std::string text(column == 0 ? row.depth : 0, ' ');
-      if (is_narrowed_ && text.size() > width / 2)
-        text = fmt::format("{:>{}}", fmt::format("[{}] ", row.depth), width / 2);
-      text += TextOf(row.cells[column]);
-      if (is_narrowed_) text = Shorten(std::move(text), width);
-      const std::string padding(width - DisplayWidth(text), ' ');
-      line += is_numeric_[column] ? padding + text : text + padding;
-      line += column + 1 < widths_.size() ? "  " : "\n";
+      const size_t indent = column == 0 ? row.depth : 0;
+      std::string_view text = Spell(row.cells[column]);
+      if (is_narrowed_) text = Narrow(text, indent, widths_[column]);
+      const size_t padding = widths_[column] - DisplayWidth(text);
+      const size_t before = is_numeric_[column] ? padding : is_narrowed_ ? 0 : indent;
+      line_.append(before, ' ')
+          .append(text)
+          .append(padding - before, ' ')
+          .append(column + 1 < widths_.size() ? "  " : "\n");
     }
-    return line;
+    return line_;
   }
 
   Row Rule() const {
@@ -94,10 +94,22 @@ class Layout {
   }
 
  private:
+  // Valid until the next call. Most cells are plain text, and need no copy.
+  std::string_view Spell(const Cell& cell) {
+    return !cell.IsNumber() && IsPlainAscii(cell.text) ? cell.text : spelled_ = TextOf(cell);
+  }
+
+  std::string_view Narrow(std::string_view text, size_t depth, size_t width) {
+    const std::string indent = depth <= width / 2
+                                   ? std::string(depth, ' ')
+                                   : fmt::format("{:>{}}", fmt::format("[{}] ", depth), width / 2);
+    return spelled_ = Shorten(indent + std::string(text), width);
+  }
+
   bool Measure(const Row& row) {
     for (size_t column = 0; column < widths_.size(); ++column) {
       widths_[column] =
-          std::max(widths_[column], (column == 0 ? row.depth : 0) + DisplayWidth(TextOf(row.cells[column])));
+          std::max(widths_[column], (column == 0 ? row.depth : 0) + DisplayWidth(Spell(row.cells[column])));
       if (row.cells[column].IsNumber()) is_numeric_[column] = true;
     }
     return true;
@@ -105,6 +117,8 @@ class Layout {
 
   std::vector<size_t> widths_;
   std::vector<bool> is_numeric_;
+  std::string line_;
+  std::string spelled_;
   size_t dropped_ = 0;
   bool is_narrowed_ = false;
 };
@@ -114,7 +128,8 @@ class Layout {
 void WriteText(const Table& table, size_t width, Output& out) {
   Layout layout(table);
   if (width != 0) layout.Fit(width, table.key_count);
-  out.Write(layout.Line(HeaderRow(table)) + layout.Line(layout.Rule()));
+  out.Write(layout.Line(HeaderRow(table)));
+  out.Write(layout.Line(layout.Rule()));
   table.rows([&](const Row& row) {
     out.Write(layout.Line(row));
     return true;

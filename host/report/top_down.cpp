@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <unordered_map>
 #include "host/report/arrange.h"
 #include "host/report/columns.h"
 
@@ -45,13 +46,20 @@ void WriteTopDown(const Profile& profile, const ReportOptions& options, Output& 
     table.columns.insert(table.columns.end(), {header + ":Total", header + ":Self"});
   AppendHeaders(details, table);
 
-  const auto row_of = [&](uint32_t node, size_t depth = 0) {
-    Row row{{Cell::Text(calls.NameOf(node))}, depth};
-    for (size_t column = 0; column < metrics.headers().size(); ++column) {
-      row.cells.push_back(metrics.Share(column, calls.tree.Total(node), calls.tree.Total(0)));
-      row.cells.push_back(metrics.Value(column, calls.tree.Self(node)));
+  // A tree has far more nodes than names, so each name has one row, in which only the numbers change.
+  std::unordered_map<uint32_t, Row> rows;
+  const auto row_of = [&](uint32_t node, size_t depth = 0) -> const Row& {
+    Row& row = rows[node == 0 ? UINT32_MAX : calls.tree.node(node).key];
+    if (row.cells.empty()) {
+      row.cells.resize(1 + 2 * metrics.headers().size(), Cell());
+      row.cells[0] = Cell::Text(calls.NameOf(node));
+      AppendDetails(details, calls, node, row);
     }
-    AppendDetails(details, calls, node, row);
+    row.depth = depth;
+    for (size_t column = 0; column < metrics.headers().size(); ++column) {
+      row.cells[2 * column + 1] = metrics.Share(column, calls.tree.Total(node), calls.tree.Total(0));
+      row.cells[2 * column + 2] = metrics.Value(column, calls.tree.Self(node));
+    }
     return row;
   };
   std::vector<bool> is_kept = KeptNodes(calls.tree, options);

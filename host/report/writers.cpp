@@ -66,7 +66,7 @@ std::string TextOf(const Cell& cell) {
       if (cell.count == 0) return "0s";
       return fmt::format("{:.{}f}s", Seconds(cell), cell.count < kMillisecond ? 6 : 3);
     case Kind::kPercent:
-      return fmt::format("{:.1f}%", cell.real);
+      return cell.real < 0.04 && cell.real >= 0 ? "0.0%" : fmt::format("{:.1f}%", cell.real);
     case Kind::kRatio:
       return fmt::format("{:.3f}", cell.real);
     case Kind::kTimeChange:

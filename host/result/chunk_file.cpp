@@ -5,25 +5,62 @@
 
 #include <algorithm>
 
+#include <span>
 #include "host/base/error.h"
 #include "host/base/handle.h"
+#include "host/result/chunk_columns.h"
+#include "target/protocol/fields.h"
+#include "target/protocol/text.h"
 
 namespace xprof {
 namespace {
 
 // Keeps what a file can make a reader allocate in proportion to its size.
 constexpr uint64_t kMaxExpansion = 100;
-constexpr int kCompressionLevel = 3;
+constexpr int kCompressionLevel = 5;
 
 bool Decompress(const ChunkHeader& header, ByteReader& payload, std::string& buffer) {
   if (header.codec == Codec::kNone) return true;
-  if (header.codec != Codec::kZstd || header.raw_size > kMaxExpansion * header.stored_size) return false;
+  if (header.codec > Codec::kZstdColumns || header.raw_size > kMaxExpansion * header.stored_size)
+    return false;
   thread_local const Handle<ZSTD_DCtx, ZSTD_freeDCtx> context(ZSTD_createDCtx());
-  buffer.resize(header.raw_size);
-  const size_t size = ZSTD_decompressDCtx(context.get(), buffer.data(), buffer.size(), payload.position(),
+  thread_local std::string joined;
+  std::string& unpacked = header.codec == Codec::kZstd ? buffer : joined;
+  unpacked.resize(header.raw_size);
+  const size_t size = ZSTD_decompressDCtx(context.get(), unpacked.data(), unpacked.size(), payload.position(),
                                           payload.remaining());
+  if (ZSTD_isError(size) != 0) return false;
+  ByteReader in(unpacked.data(), size);
+  std::array<ByteReader, kColumnCount> columns;
+  for (ByteReader& column : header.codec == Codec::kZstd ? std::span<ByteReader>() : columns)
+    column = in.Take(in.Varint());
+  const bool is_whole = header.codec == Codec::kZstd
+                            ? size == header.raw_size
+                            : in.ok() && JoinColumns(columns, header.raw_size, buffer);
   payload = ByteReader(buffer);
-  return size == buffer.size();
+  return is_whole;
+}
+
+// One frame, in which each part starts a block, and so gets a code of its own.
+std::string Compress(const std::vector<std::string>& parts) {
+  constexpr size_t kLeastBlockBytes = 48;
+  thread_local const Handle<ZSTD_CCtx, ZSTD_freeCCtx> context(ZSTD_createCCtx());
+  const std::string whole = Join(parts, "");
+  std::string packed(ZSTD_compressBound(whole.size()) + 32 * parts.size(), '\0');
+  ZSTD_CCtx_reset(context.get(), ZSTD_reset_session_only);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, kCompressionLevel);
+  ZSTD_CCtx_setPledgedSrcSize(context.get(), whole.size());
+  ZSTD_outBuffer out{packed.data(), packed.size(), 0};
+  ZSTD_inBuffer in{whole.data(), 0, 0};
+  for (const std::string& part : parts) {
+    in.size += part.size();
+    const bool is_last = &part == &parts.back();
+    if ((is_last || in.size - in.pos >= kLeastBlockBytes) &&
+        ZSTD_compressStream2(context.get(), &out, &in, is_last ? ZSTD_e_end : ZSTD_e_flush) != 0)
+      return {};
+  }
+  packed.resize(out.pos);
+  return packed;
 }
 
 uint64_t NextMagic(const ByteSource& file, uint64_t offset) {
@@ -40,15 +77,24 @@ uint64_t NextMagic(const ByteSource& file, uint64_t offset) {
 }  // namespace
 
 std::string CompressChunk(ChunkHeader header, ByteReader payload) {
-  thread_local const Handle<ZSTD_CCtx, ZSTD_freeCCtx> context(ZSTD_createCCtx());
-  std::string packed(ZSTD_compressBound(payload.remaining()), '\0');
-  const size_t size = ZSTD_compressCCtx(context.get(), packed.data(), packed.size(), payload.position(),
-                                        payload.remaining(), kCompressionLevel);
-  const bool is_useful =
-      ZSTD_isError(size) == 0 && size < payload.remaining() && payload.remaining() <= kMaxExpansion * size;
-  header.codec = is_useful ? Codec::kZstd : Codec::kNone;
-  header.raw_size = static_cast<uint32_t>(payload.remaining());
-  return SealChunk(header, is_useful ? packed.substr(0, size) : payload.Rest());
+  const std::string raw = payload.Rest();
+  header.raw_size = static_cast<uint32_t>(raw.size());
+  std::vector<std::string> columns;
+  for (const std::string& column : SplitIntoColumns(ByteReader(raw)))
+    FieldWriter(columns.emplace_back()).Put(column);
+  for (const Codec codec : {Codec::kZstdColumns, Codec::kZstd}) {
+    // Columns cannot hold every record, and a target may send any. So what is stored has been read back.
+    if (codec == Codec::kZstdColumns && Join(columns, "").size() > raw.size()) continue;
+    const std::string packed = Compress(codec == Codec::kZstd ? std::vector{raw} : columns);
+    header.codec = codec;
+    header.stored_size = static_cast<uint32_t>(packed.size());
+    ByteReader check(packed);
+    std::string restored;
+    if (packed.size() < raw.size() && Decompress(header, check, restored) && restored == raw)
+      return SealChunk(header, packed);
+  }
+  header.codec = Codec::kNone;
+  return SealChunk(header, raw);
 }
 
 ChunkDamage ReadChunks(const ByteSource& file,

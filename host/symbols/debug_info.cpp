@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 namespace xprof {
 namespace {
@@ -47,6 +48,20 @@ Dwarf_Die DeclarationOf(Dwarf_Die die) {
 }
 
 }  // namespace
+
+// The units that .debug_aranges names for the addresses. Empty unless it knows them all, since not every
+// compiler adds to it.
+static std::set<Dwarf_Off> UnitsByIndex(Dwarf* dwarf, const std::vector<uint64_t>& addresses) {
+  std::set<Dwarf_Off> units;
+  Dwarf_Aranges* index = nullptr;
+  if (dwarf_getaranges(dwarf, &index, nullptr) != 0) return {};
+  for (const uint64_t address : addresses) {
+    Dwarf_Off unit = 0;
+    if (dwarf_getarangeinfo(dwarf_getarange_addr(index, address), nullptr, nullptr, &unit) != 0) return {};
+    units.insert(unit);
+  }
+  return units;
+}
 
 class DebugInfo::UnitWalk {
  public:
@@ -153,11 +168,13 @@ DebugInfo::DebugInfo(Elf* elf)
 
 std::vector<DebugPoint> DebugInfo::Describe(const std::vector<uint64_t>& addresses) {
   std::vector<DebugPoint> points(addresses.size());
+  const std::set<Dwarf_Off> indexed = UnitsByIndex(dwarf_.get(), addresses);
   Dwarf_Die unit;
   uint8_t type = 0;
   for (Dwarf_CU* next = nullptr;
        dwarf_get_units(dwarf_.get(), next, &next, nullptr, &type, &unit, nullptr) == 0;) {
     if (type != DW_UT_compile && type != DW_UT_skeleton) continue;
+    if (!indexed.empty() && !indexed.contains(dwarf_dieoffset(&unit))) continue;
     bool is_wanted = false;
     ForEachCovered(&unit, addresses, [&](size_t index) {
       // Several units may claim one copy of an inline function; the linker kept the first's.

@@ -20,6 +20,7 @@ struct KernelSymbol {
 
 std::vector<KernelSymbol> Parse(std::string_view text) {
   std::vector<KernelSymbol> list;
+  list.reserve(text.size() / 32);
   while (!text.empty()) {
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));

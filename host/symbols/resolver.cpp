@@ -14,6 +14,7 @@
 #include "host/symbols/opencl_kernels.h"
 #include "host/symbols/other_symbols.h"
 #include "host/symbols/source_files.h"
+#include "host/symbols/unpacked_debug.h"
 #include "host/symbols/unwind_tables.h"
 
 namespace xprof {
@@ -55,6 +56,11 @@ class SymbolsBuilder {
     const std::string& own_name = scope.linkage_name.empty() ? scope.qualified_name : scope.linkage_name;
     const FunctionName names = Demangle(own_name.empty() ? "[Unknown]" : own_name);
     const uint32_t file = File(scope.declaration.file);
+    // Lambdas, and templates of local types, share a name and a line with others. Only their symbols tell
+    // them apart.
+    const bool is_ambiguous = extent != nullptr && scope.linkage_name.empty() &&
+                              extent->name.starts_with("_Z") && Demangle(extent->name).name != names.name;
+    if (is_ambiguous) return known->second = FunctionOf(*extent, scope.declaration);
     const std::string key = fmt::format("{}\n{}:{}", names.full_name, file,
                                         scope.linkage_name.empty() ? scope.declaration.line : 0);
     known->second = Intern(key, {names.name, names.full_name, own_name, file, scope.start});
@@ -122,6 +128,7 @@ void ResolveElf(const ImageRecord& image, const FoundImage& found, const WantedO
   if (!has_dwarf && !debug) debug = AskDebuginfod(binary.layout().build_id);
   RememberUnwindTable(binary, debug ? *debug : binary);
   if (!has_dwarf && !debug) debug = ReadMiniDebugInfo(binary);
+  debug = Unpacked(std::move(debug));
   FunctionTable functions(binary,
                           debug ? std::vector<const ElfFile*>{debug.get()} : std::vector<const ElfFile*>{});
   DebugInfo debug_info(debug ? debug->elf() : binary.elf());

@@ -12,7 +12,7 @@ constexpr uint32_t kChunkMagic = 0x4b435058;  // "XPCK"
 constexpr uint16_t kFormatVersion = 1;
 constexpr uint32_t kMaxChunkBytes = uint32_t{16} << 20;
 
-enum class Codec : uint16_t { kNone = 0, kZstd = 1 };
+enum class Codec : uint16_t { kNone = 0, kZstd = 1, kZstdColumns = 2 };
 
 struct ChunkHeader {
   uint32_t magic = kChunkMagic;

@@ -1,5 +1,6 @@
 #include "target/record/recorder.h"
 
+#include "target/protocol/posix.h"
 #include "target/unwind/function_entry.h"
 
 namespace xprof {
@@ -148,7 +149,9 @@ StackEnd Recorder::OnSample(const RawSample& sample) {
   }
   const uint32_t stack = stacks_.Intern(IsIncomplete(end) ? kSkippedStack : kRootStack, frames_);
   SampleRecord record{0, stack, thread.record.id, sample.cpu, sample.metric, sample.weight - paused, end};
-  writer_.WriteSample(start_ns, record);
+  // Finer times would be most of a stream's size.
+  writer_.WriteSample(sample.is_wait ? start_ns : (start_ns + kMicrosecond - 1) / kMicrosecond * kMicrosecond,
+                      record);
   if (sample.count_metric == 0) return end;
   record.metric = sample.count_metric;
   record.weight = 1;

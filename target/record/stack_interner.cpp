@@ -8,7 +8,6 @@ StackInterner::StackInterner(StreamWriter& writer, std::function<void(uint32_t)>
     : writer_(writer), announce_image_(std::move(announce_image)) {}
 
 uint32_t StackInterner::Intern(uint32_t root, const std::vector<Frame>& frames) {
-  constexpr size_t kMaxFramesPerRecord = 8192;
   if (root != last_root_) last_.clear();
   last_root_ = root;
   auto frame = frames.rbegin();
@@ -18,20 +17,7 @@ uint32_t StackInterner::Intern(uint32_t root, const std::vector<Frame>& frames) 
 
   uint32_t stack = last_.empty() ? root : last_.back().stack;
   for (; frame != frames.rend(); ++frame) {
-    const uint32_t frame_id = InternFrame(*frame);
-    const auto next_id = static_cast<uint32_t>(kFirstStack + stacks_.size());
-    const auto entry = stacks_.Insert(PairKey(stack, frame_id));
-    // Once one level is new, so is every level inside it: the new ids form one run.
-    if (entry.second) {
-      entry.first = next_id;
-      if (new_stacks_.frames.empty()) {
-        new_stacks_.first_id = next_id;
-        new_stacks_.parent = stack;
-      }
-      new_stacks_.frames.push_back(frame_id);
-      if (new_stacks_.frames.size() == kMaxFramesPerRecord) WriteNewStacks();
-    }
-    stack = entry.first;
+    stack = InternStack(stack, InternFrame(*frame));
     last_.push_back({*frame, stack});
   }
   WriteNewStacks();
@@ -41,7 +27,8 @@ uint32_t StackInterner::Intern(uint32_t root, const std::vector<Frame>& frames) 
 void StackInterner::Clear() {
   frames_.clear();
   frame_count_ = 0;
-  stacks_.Clear();
+  nodes_.clear();
+  run_starts_.Clear();
   last_.clear();
 }
 
@@ -56,6 +43,27 @@ uint32_t StackInterner::InternFrame(const Frame& frame) {
     writer_.Write(FrameRecord{entry.first, frame.image, frame.offset, frame.is_return});
   }
   return entry.first;
+}
+
+uint32_t StackInterner::InternStack(uint32_t parent, uint32_t frame) {
+  constexpr size_t kMaxFramesPerRecord = 8192;
+  const uint64_t key = PairKey(parent, frame);
+  const auto next_id = static_cast<uint32_t>(kFirstStack + nodes_.size());
+  if (parent + 1 >= kFirstStack && parent + 1 < next_id && nodes_[parent + 1 - kFirstStack] == key)
+    return parent + 1;
+  if (parent + 1 != next_id) {
+    const auto entry = run_starts_.Insert(key);
+    if (!entry.second) return entry.first;
+    entry.first = next_id;
+  }
+  nodes_.push_back(key);
+  if (new_stacks_.frames.empty()) {
+    new_stacks_.first_id = next_id;
+    new_stacks_.parent = parent;
+  }
+  new_stacks_.frames.push_back(frame);
+  if (new_stacks_.frames.size() == kMaxFramesPerRecord) WriteNewStacks();
+  return next_id;
 }
 
 void StackInterner::WriteNewStacks() {

@@ -19,7 +19,7 @@ class StackInterner {
   // `frames` is innermost first, and `root` is kRootStack or kSkippedStack.
   uint32_t Intern(uint32_t root, const std::vector<Frame>& frames);
 
-  size_t size() const { return stacks_.size() + frame_count_; }
+  size_t size() const { return nodes_.size() + frame_count_; }
   void Clear();
 
  private:
@@ -29,13 +29,17 @@ class StackInterner {
   };
 
   uint32_t InternFrame(const Frame& frame);
+  uint32_t InternStack(uint32_t parent, uint32_t frame);
   void WriteNewStacks();
 
   StreamWriter& writer_;
   std::function<void(uint32_t)> announce_image_;
   std::vector<FlatMap<uint32_t>> frames_;  // By image.
   uint32_t frame_count_ = 0;
-  FlatMap<uint32_t> stacks_;
+  // New stacks come in runs, each the child of the one before. Only the first of a run needs the map, which
+  // spares most cache misses.
+  std::vector<uint64_t> nodes_;  // By id, from kFirstStack: the parent and the frame.
+  FlatMap<uint32_t> run_starts_;
   StacksRecord new_stacks_;
   // The last stack, outermost first. Most stacks share most of it, and that part needs no lookups.
   uint32_t last_root_ = kRootStack;

@@ -22,7 +22,8 @@ def test_the_chunk_reader(tmp_path):
     for stream in ROOT.glob("tests/results/*/stream-0.xps"):
         shutil.copy(stream, tmp_path / stream.parent.name)
     fuzz("stream_fuzzer", ["target/protocol/chunk.cpp", "host/result/chunk_file.cpp", "host/profile/profile.cpp",
-                           "host/profile/stream_loader.cpp", "host/profile/generated_code.cpp", "host/profile/spans.cpp"],
+                           "host/profile/stream_loader.cpp", "host/profile/generated_code.cpp", "host/profile/spans.cpp",
+                           "host/result/chunk_columns.cpp"],
          tmp_path, "-lzstd", "-lfmt")
 
 

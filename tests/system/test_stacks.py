@@ -125,6 +125,15 @@ def test_a_function_without_a_symbol_never_takes_its_neighbours_name(xprof):
     check_chain(xprof, f"main;plain;func@{address:#x}")
 
 
+@pytest.mark.parametrize("level", ["-g1", "-g"])
+def test_instances_for_local_types_keep_their_own_names(xprof, level):
+    xprof(build("lambdas.cpp", level))
+    for own, other in (("First", "Second"), ("Second", "First")):
+        stacks = xprof.stacks()
+        assert matching(stacks, f"main;Apply<{own}[^;]*") + matching(stacks, f"main;{own};Apply<{own}[^;]*") > 0.4 * stacks.total()
+        assert matching(stacks, f"Apply<{own}.*{other}.*") == 0
+
+
 def test_finalizing_again_finds_better_symbols_and_moved_sources(xprof):
     (xprof.dir / "old").mkdir()
     for name in ("frames.c", "burn.h"):

@@ -1,0 +1,19 @@
+// Rearranges a chunk so that it compresses to half: like fields stand together, and ids that can be foreseen
+// become zero. docs/result-format.md describes the columns.
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "target/protocol/bytes.h"
+
+namespace xprof {
+
+constexpr size_t kColumnCount = 10;
+using Columns = std::array<std::string, kColumnCount>;
+
+Columns SplitIntoColumns(ByteReader payload);
+// False unless the columns make exactly `size` bytes of records.
+bool JoinColumns(std::array<ByteReader, kColumnCount> columns, size_t size, std::string& payload);
+
+}  // namespace xprof
