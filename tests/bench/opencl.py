@@ -27,4 +27,5 @@ with tempfile.TemporaryDirectory() as directory:
             continue
         xprof.env.update(opencl_environment(name))
         app = opencl_app("regions", "700")
-        report(f"{name}, time of a kernel", [float(xprof(*GPU, *app).out) / float(run(*app, env=xprof.env)) for _ in range(PAIRS)])
+        report(f"{name}, time of a kernel",
+               [float(xprof(*GPU, *app).out) / float(run(*app, env=xprof.env)) for _ in range(PAIRS)])

@@ -44,7 +44,8 @@ def main():
         link_bytes(xprof, app)
         if not arguments.app:
             ptrace = ["-knob", "driver=ptrace"]
-            compare(xprof, "ptrace, OpenMP, wall time", ptrace, [build("crowd.c", "-fopenmp"), "2", "12000"], "wall", arguments.pairs)
+            compare(xprof, "ptrace, OpenMP, wall time", ptrace, [build("crowd.c", "-fopenmp"), "2", "12000"], "wall",
+                    arguments.pairs)
             compare(xprof, "ptrace, 64 threads, wall time", ptrace, [build("crowd.c"), "64", "400"], "wall", arguments.pairs)
 
 

@@ -44,7 +44,8 @@ def measured(xprof, *command, patience=None):
     """Seconds and peak MiB. Memory is capped, so that a peer cannot take the machine down."""
     limits = ["prlimit", "--as=12000000000", *(["timeout", "-s", "KILL", str(patience)] if patience else [])]
     start = time.monotonic()
-    process = subprocess.Popen([*limits, *command], cwd=xprof.dir, env=xprof.env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen([*limits, *command], cwd=xprof.dir, env=xprof.env, stdout=subprocess.DEVNULL,
+                               stderr=subprocess.DEVNULL)
     _, process.returncode, usage = os.wait4(process.pid, 0)
     assert process.returncode == 0 or patience, command
     if process.returncode != 0:

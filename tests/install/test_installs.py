@@ -75,7 +75,8 @@ def card(work):
 def minimal(work, card):
     """This machine's distribution, from its own sources, with nothing but apt."""
     sources = [path for path in pathlib.Path("/etc/apt").glob("sources.list*/*") if path.stem in ("debian", "ubuntu")]
-    settings = [f"--aptopt={path}" for path in pathlib.Path("/etc/apt/apt.conf.d").iterdir() if "Acquire::http" in path.read_text()]
+    settings = [f"--aptopt={path}" for path in pathlib.Path("/etc/apt/apt.conf.d").iterdir()
+                if "Acquire::http" in path.read_text()]
     run("mmdebstrap", "--quiet", "--variant=apt", *settings, platform.freedesktop_os_release()["VERSION_CODENAME"],
         work / "minimal", *(sources or ["/etc/apt/sources.list"]))
     return Root(work / "minimal", card)
@@ -116,7 +117,8 @@ def test_the_package_the_tarball_and_a_clone(work, minimal):
     assert not re.search("qemu|python|clang|dropbear|cross|-dev", run("dpkg-deb", "-f", package, "Depends"))
     minimal.shell("apt-get -qq update; apt-get -qq install -y --no-install-recommends /tmp/xprof.deb", user=0)
     minimal.check("xprof")
-    assert {"/usr/share/man/man1/xprof.1", "/usr/share/bash-completion/completions/xprof"} <= set(minimal.shell("dpkg -L xprof").split())
+    assert {"/usr/share/man/man1/xprof.1",
+            "/usr/share/bash-completion/completions/xprof"} <= set(minimal.shell("dpkg -L xprof").split())
 
     run("git", "clone", "-q", f"file://{ROOT}", work / "clone")
     run("sh", "-ec", f"cmake -B build && cmake --build build -j {os.cpu_count()}; cmake --install build --prefix ../installed",

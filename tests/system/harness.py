@@ -81,7 +81,8 @@ class Xprof:
         self.dir = directory
         self.command = BUILD / "bin/xprof"
         self.user = {}
-        self.env = {**os.environ, "OCL_ICD_VENDORS": "/nonexistent", "HOME": str(directory), "XDG_CACHE_HOME": str(directory / "cache")}
+        self.env = {**os.environ, "OCL_ICD_VENDORS": "/nonexistent", "HOME": str(directory),
+                    "XDG_CACHE_HOME": str(directory / "cache")}
         for name in ("SSH_AUTH_SOCK", "XPROF_SSH_CONFIG", "DEBUGINFOD_URLS"):
             self.env.pop(name, None)
 

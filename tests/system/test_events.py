@@ -58,7 +58,8 @@ def test_events_that_cannot_be_counted_are_refused_before_the_app_starts(xprof, 
 def test_without_counters_cycles_become_the_clock_and_nothing_is_invented(xprof):
     none = restricted("no-perf")
     assert "The CPU clock was sampled instead" in xprof(*none, *runsa("CPU_CLK_UNHALTED.THREAD_P"), build("shares.c"), "0.3").err
-    assert list(xprof.rows("hw-events")[0].items())[:2] == [("Function", "shared_leaf"), ("CPU Time", pytest.approx(0.21, rel=0.3))]
+    assert list(xprof.rows("hw-events")[0].items())[:2] == [("Function", "shared_leaf"),
+                                                            ("CPU Time", pytest.approx(0.21, rel=0.3))]
     xprof.refuses(*none, *runsa("instructions"), "ls", status=2, saying="blocked")
     assert "were left out" in xprof(*none, "-collect", "general-exploration", build("shares.c"), "0.3").err
     assert xprof.summary()["CPI Rate"] == "unavailable" and xprof.rows("hotspots")[0]["CPI Rate"] is None

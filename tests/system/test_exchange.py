@@ -36,9 +36,11 @@ def test_the_page_in_chromium(xprof):
     for name in ("shares", "hostile", "deep", "large", "kernels"):
         xprof("-R", "html", "-r", name, "-report-output", f"{name}.html")
     reports = {"summary": "summary", "top-down": "top-down", "hotspots": "hotspots", "modules": "hotspots -group-by module",
-               "lines": "hotspots -source-object function=with_inlined", "range": "hotspots -time-filter 0.12:0.24", "large": "hotspots"}
+               "lines": "hotspots -source-object function=with_inlined", "range": "hotspots -time-filter 0.12:0.24",
+               "large": "hotspots"}
     for name, words in reports.items():
-        xprof("-R", *words.split(), "-r", name if name == "large" else "shares", "-format", "json", "-report-output", f"{name}.json")
+        xprof("-R", *words.split(), "-r", name if name == "large" else "shares", "-format", "json", "-report-output",
+              f"{name}.json")
     done = subprocess.run(["node", ROOT / "tests/page/page.test.js"], env={**xprof.env, "XPROF_PAGES": str(xprof.dir)},
                           capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -64,7 +66,8 @@ def test_sqlite(xprof):
     paths = database.execute("""
         WITH RECURSIVE up(next, path, weight) AS (
           SELECT stack, '', weight FROM samples UNION ALL
-          SELECT parent, ';' || name || path, weight FROM up JOIN stacks ON stacks.id = next JOIN functions ON functions.id = function)
+          SELECT parent, ';' || name || path, weight
+          FROM up JOIN stacks ON stacks.id = next JOIN functions ON functions.id = function)
         SELECT path, sum(weight) FROM up WHERE next IS NULL GROUP BY path""")
     assert xprof.stacks("-r", "shares") == in_microseconds({tuple(path.split(";")[1:]): ns for path, ns in paths})
 
@@ -87,7 +90,8 @@ def test_the_trace(xprof):
     device = next(event["pid"] for event in events if event["ph"] == "M" and event["args"]["name"] == "Devices")
     work = [event for event in events if event["ph"] == "X" and event["pid"] == device]
     row = xprof.rows("hotspots", "-r", "kernels", "-group-by", "computing-task")[0]
-    assert sum(event["dur"] for event in work if event["name"] == "regions") / 1e6 == pytest.approx(row["Computing Task:Total Time"])
+    seconds = sum(event["dur"] for event in work if event["name"] == "regions") / 1e6
+    assert seconds == pytest.approx(row["Computing Task:Total Time"])
     starts = {(event["tid"], event["ts"]): event for event in events if event["ph"] == "X"}
     arrows = [(event["ph"], starts[event["tid"], event["ts"]]["cat"]) for event in events if event["ph"] in "sf"]
     assert arrows == [("s", "Host API Time"), ("f", "Device Time")] * len(work)

@@ -40,5 +40,6 @@ def test_the_reader_of_perf_recordings(tmp_path):
         record = ["perf", "record", "-q", "--no-bpf-event", "-N", "-e", "cpu-clock", *options]
         subprocess.run([*record, "-o", tmp_path / f"file{number}", "ls"], capture_output=True)
         (tmp_path / f"pipe{number}").write_bytes(subprocess.run([*record, "-o", "-", "true"], capture_output=True).stdout)
-    fuzz("recording_fuzzer", ["host/exchange/perf_file.cpp", "host/exchange/perf_sample.cpp", "drivers/perf_event/perf_records.cpp"],
+    fuzz("recording_fuzzer",
+         ["host/exchange/perf_file.cpp", "host/exchange/perf_sample.cpp", "drivers/perf_event/perf_records.cpp"],
          tmp_path, "-lzstd", "-lfmt")

@@ -71,7 +71,8 @@ def test_damage(xprof):
     (xprof.dir / "cut").write_bytes(whole[:start + size * 3 // 4])
     assert "truncated" in xprof("-import", "cut", status=2).err
     assert 0.1 < xprof.summary(status=2)["CPU Time"] < 0.3
-    for content, cause in ((b"", "no recording"), (b"hello, world", "no recording"), (whole[:50], "damaged"), (b"2ELIFREP", "big-endian")):
+    for content, cause in ((b"", "no recording"), (b"hello, world", "no recording"), (whole[:50], "damaged"),
+                           (b"2ELIFREP", "big-endian")):
         (xprof.dir / "bad").write_bytes(content)
         xprof.refuses("-import", "bad", status=2, saying=cause)
     for path, cause in (("absent", "No such file"), (".", "not a file")):
@@ -99,7 +100,8 @@ def test_another_architecture_with_a_sysroot(xprof):
     attr = struct.pack("II5Q8x3QQI4x", 1, 96, 0, 1000000, 0x3003, 0, 0, 0, 0, 0, 2 ** 33 - 1, 64)
     sample = struct.pack("QII35Q64xQ", registers[32], 7, 7, 2, *registers, 64, 64)
     (xprof.dir / "perf.data").write_bytes(b"".join([
-        b"PERFILE2", struct.pack("Q", 16), entry(64, 0, attr + struct.pack("Q", 1)), entry(80, 0, struct.pack("QI12s", 6, 12, b"aarch64")),
+        b"PERFILE2", struct.pack("Q", 16), entry(64, 0, attr + struct.pack("Q", 1)),
+        entry(80, 0, struct.pack("QI12s", 6, 12, b"aarch64")),
         entry(1, 2, struct.pack("II3Q16s", 7, 7, 0x10000, 0x10000, 0, b"/opt/app")), entry(9, 2, sample)]))
     xprof("-import", "perf.data", "-sysroot", "root")
     assert xprof.stacks().under("heavy_caller", "shared_leaf") == 1000

@@ -10,7 +10,8 @@ import pytest
 from harness import build, needs_root, run, wait_until
 from servers import Card, Sshd
 
-LAUNCHERS = {"openmpi": ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"], "mpich": ["mpirun.mpich"]}
+LAUNCHERS = {"openmpi": ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"],
+             "mpich": ["mpirun.mpich"]}
 EACH_MPI = pytest.mark.parametrize("mpi", LAUNCHERS)
 
 
@@ -31,7 +32,8 @@ def test_xprof_around_the_launcher(xprof, mpi):
     wrapper = xprof.dir / "wrapper.sh"
     wrapper.write_text('#!/bin/sh\n"$@"\n')
     wrapper.chmod(0o755)
-    assert "ranks were sampled" not in xprof("-collect", "hotspots", *LAUNCHERS[mpi], "-np", "4", "./wrapper.sh", *app_for(mpi)).err
+    assert "ranks were sampled" not in xprof("-collect", "hotspots", *LAUNCHERS[mpi], "-np", "4", "./wrapper.sh",
+                                             *app_for(mpi)).err
     check_imbalance(xprof)
 
 
@@ -104,7 +106,8 @@ def test_64_ranks_of_a_slurm_step_share_one_users_limits_and_have_no_home(xprof)
     xprof.env.update(HOME="/proc", XDG_CACHE_HOME="", SLURM_JOB_ID="77", SLURM_STEP_ID="0", SLURM_STEP_NUM_TASKS="64",
                      SLURM_STEP_TASKS_PER_NODE="64")
     cpu = min(os.sched_getaffinity(0))
-    ranks = [xprof.start("-r", "job{jobid}", "-finalization-mode=deferred", "sh", "-c", f"grep Cpus_allowed_list /proc/$PPID/status; {app} 0.03 0",
+    ranks = [xprof.start("-r", "job{jobid}", "-finalization-mode=deferred", "sh", "-c",
+                         f"grep Cpus_allowed_list /proc/$PPID/status; {app} 0.03 0",
                          wrapper=["env", f"SLURM_PROCID={rank}", "taskset", "-c", str(cpu)]) for rank in range(64)]
     assert {xprof.finish(rank).out.split()[1] for rank in ranks} == {str(cpu)}
     assert not (xprof.dir / "job77/symbols.xps").exists()

@@ -68,7 +68,8 @@ def test_counts_bytes_times_and_launch_stacks(xprof, runtime):
     assert 0 < summary["Program Build Time"] < summary["Host API Time"] < summary["Elapsed Time"]
     assert 0 < summary["Device Busy (%)"] < 100
     [caller] = [row for row in xprof.rows("top-down") if row["Function Stack"] == "timed_launches"]
-    assert caller["Device Time:Total"] == pytest.approx(100 * summary["Kernel Time"] / (summary["Kernel Time"] + summary["Transfer Time"]))
+    device_time = summary["Kernel Time"] + summary["Transfer Time"]
+    assert caller["Device Time:Total"] == pytest.approx(100 * summary["Kernel Time"] / device_time)
     assert "[Skipped stack frame(s)]" not in {row["Function Stack"] for row in xprof.rows("top-down") if row["Device Time:Total"]}
 
 
@@ -122,7 +123,8 @@ def test_old_pocl_gives_functions_or_unoptimised_lines(xprof, runtime):
         pytest.skip("this distribution's PoCL has lines without help")
     assert "PoCL 4.0 and later" in done.err and xprof.stacks().under("regions") > 250000
     xprof("-knob", "kernel-optimization=off", *opencl_app("regions", "500"))
-    assert xprof.rows("hotspots", "-group-by", "source-line", "-filter", "source-file=regions.cl")[0]["Source Line"] == HOT["three"]
+    assert xprof.rows("hotspots", "-group-by", "source-line", "-filter",
+                      "source-file=regions.cl")[0]["Source Line"] == HOT["three"]
 
 
 @on("pocl-7")

@@ -111,7 +111,8 @@ def newer_card(module_xprof):
 
 @pytest.mark.parametrize("kind, flags, pattern", [
     ("plain", ["-mbranch-protection=pac-ret+leaf"], PLAIN), ("assembly", [], "main;assembly;bare_assembly;leaf"),
-    ("signalled", [], "main;signalled;take_signal;.*;handler;leaf"), ("realigned", [], "main;realigned;aligned_and_variable;leaf")])
+    ("signalled", [], "main;signalled;take_signal;.*;handler;leaf"),
+    ("realigned", [], "main;realigned;aligned_and_variable;leaf")])
 def test_kinds_on_a_card_with_pointer_authentication(xprof, newer_card, kind, flags, pattern):
     xprof(*newer_card.options(), build("frames.c", "-DSECONDS=0.6", *flags, cross=True), kind)
     check_chain(xprof, pattern)
@@ -130,7 +131,8 @@ def test_instances_for_local_types_keep_their_own_names(xprof, level):
     xprof(build("lambdas.cpp", level))
     for own, other in (("First", "Second"), ("Second", "First")):
         stacks = xprof.stacks()
-        assert matching(stacks, f"main;Apply<{own}[^;]*") + matching(stacks, f"main;{own};Apply<{own}[^;]*") > 0.4 * stacks.total()
+        assert matching(stacks, f"main;Apply<{own}[^;]*") + matching(stacks,
+                                                                     f"main;{own};Apply<{own}[^;]*") > 0.4 * stacks.total()
         assert matching(stacks, f"Apply<{own}.*{other}.*") == 0
 
 
@@ -229,7 +231,8 @@ def test_every_report_takes_any_depth_on_a_small_stack(xprof):
     xprof(build("abyss.cpp", "-DFRAME=16"), "0.4", "100000", "0")
     assert check_depths(xprof, 0.5) == 100000
     for report in xprof("-R", "?").out.split():
-        xprof("-R", report, *(["-format", "json"] if report == "top-down" else ["-limit", "2"] * (report == "callstacks")), **small)
+        xprof("-R", report, *(["-format", "json"] if report == "top-down" else ["-limit", "2"] * (report == "callstacks")),
+              **small)
     xprof("-R", "top-down", "-r", "r000hs", "-r", "r000hs", "-format", "json", **small)
     xprof(build("abyss.cpp"), "0.2", "10000", "0")
     xprof("-R", "top-down", "-column", "CPU Time:Self", "-format", "csv", **small)

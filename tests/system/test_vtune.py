@@ -166,16 +166,20 @@ def names(xprof, *options, report="hotspots"):
 
 
 def test_rows_and_columns(profiled):
-    own = ["-filter", "module=app", "-filter", "function!=main", "-filter", "Function!=cpu_seconds", "-filter", "function!=clock_seconds"]
+    own = ["-filter", "module=app", "-filter", "function!=main", "-filter", "Function!=cpu_seconds", "-filter",
+           "function!=clock_seconds"]
     assert names(profiled, *own, "-limit", "3") == ["shared_leaf", "with_inlined", "inlined_part"]
     assert names(profiled, "-cumulative-threshold-percent", "80") == ["shared_leaf", "with_inlined"]
     assert names(profiled, "-cumulative-threshold-percent", "80", "-s", "cpu time") == ["with_inlined", "shared_leaf"]
     assert names(profiled, "-S", "Function") == sorted(names(profiled), reverse=True)
-    assert names(profiled, "-filter", "function=shared_leaf", "-s", "CPU Time", report="top-down")[-4::2] == ["light_caller", "heavy_caller"]
-    assert names(profiled, "-cumulative-threshold-percent", "30", report="top-down")[-3:] == ["main", "heavy_caller", "shared_leaf"]
+    assert names(profiled, "-filter", "function=shared_leaf", "-s", "CPU Time", report="top-down")[-4::2] == ["light_caller",
+                                                                                                              "heavy_caller"]
+    assert names(profiled, "-cumulative-threshold-percent", "30", report="top-down")[-3:] == ["main", "heavy_caller",
+                                                                                              "shared_leaf"]
     assert "inlined_part" not in names(profiled, "-inline-mode", "off", report="callstacks")
     assert list(profiled.rows("hotspots", "-column", "address,time")[0]) == ["Function", "CPU Time", "Start Address"]
-    assert list(profiled.rows("callstacks", "-group-by", "module,function,callstack")[0])[:3] == ["Module", "Function", "Call Stack"]
+    assert list(profiled.rows("callstacks", "-group-by", "module,function,callstack")[0])[:3] == ["Module", "Function",
+                                                                                                  "Call Stack"]
     assert names(profiled, "-group-by", "thread", report="top-down")[1].startswith("app (TID: ")
     assert "Did you mean shared_leaf" in profiled("-R", "hotspots", "-filter", "function=shared_lef").err
 
@@ -239,7 +243,8 @@ def test_comparison_and_gate(xprof):
 
 def test_the_man_page_and_the_completion_have_every_option(xprof):
     options = set(re.findall(r"^  (-[a-z-]+)", xprof("-help").out, re.M))
-    page = subprocess.run(["groff", "-man", "-Tascii", "-P-cbou", "-ww", BUILD / "share/man/man1/xprof.1"], capture_output=True, text=True)
+    page = subprocess.run(["groff", "-man", "-Tascii", "-P-cbou", "-ww", BUILD / "share/man/man1/xprof.1"], capture_output=True,
+                          text=True)
     assert page.stderr == "" and options <= set(re.findall(r"-[a-z-]+", page.stdout))
 
     def complete(*words):
