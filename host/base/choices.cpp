@@ -1,6 +1,6 @@
 #include "host/base/choices.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,6 +1,6 @@
 #include "host/base/console.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <mutex>
 #include <utility>

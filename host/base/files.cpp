@@ -1,7 +1,7 @@
 #include "host/base/files.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pwd.h>
 
 #include <cerrno>

@@ -1,6 +1,6 @@
 #include "host/base/values.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

@@ -1,6 +1,6 @@
 #include "host/cli/parser.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>

@@ -1,5 +1,5 @@
 // The actions that examine a target.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 
 #include "host/base/console.h"

@@ -1,6 +1,6 @@
 #include "host/collect/collection.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <future>
 #include <optional>

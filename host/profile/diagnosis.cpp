@@ -1,6 +1,6 @@
 #include "host/profile/diagnosis.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "host/profile/dimensions.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "host/base/choices.h"
 #include "target/protocol/text.h"

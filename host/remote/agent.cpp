@@ -1,6 +1,6 @@
 #include "host/remote/agent.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/socket.h>
 
 #include "host/base/console.h"

@@ -1,6 +1,6 @@
 #include "host/remote/agent_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/utsname.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "host/remote/deploy.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <openssl/evp.h>
 
 #include <algorithm>

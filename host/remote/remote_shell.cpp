@@ -1,6 +1,6 @@
 #include "host/remote/remote_shell.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/socket.h>
 

@@ -1,6 +1,6 @@
 #include "host/remote/ssh_login.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <libssh/callbacks.h>
 
 #include <exception>

@@ -1,7 +1,7 @@
 #include "host/remote/ssh_transport.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <optional>

@@ -18,6 +18,8 @@ namespace xprof {
 namespace {
 
 constexpr size_t kMaxComplaintBytes = 64 << 10;
+constexpr int kAddSeals = 1033;  // glibc 2.17 has neither.
+constexpr int kSealGrow = 4;
 
 Error OutOfResources(const std::string& what) {
   return {"cannot " + what + ": " + ErrnoText(errno), "check this machine's memory and 'ulimit -a'"};
@@ -26,16 +28,14 @@ Error OutOfResources(const std::string& what) {
 class ChildProcess final : public Transport {
  public:
   // `execute` runs in the child, and gets its end of the stream and a file for complaints.
-  explicit ChildProcess(const std::function<void(int, int)>& execute)
-      : complaints_(memfd_create("stderr", MFD_CLOEXEC | MFD_ALLOW_SEALING)) {
-    if (ftruncate(complaints_.get(), kMaxComplaintBytes) == 0)
-      fcntl(complaints_.get(), F_ADD_SEALS, F_SEAL_GROW);
+  explicit ChildProcess(const std::function<void(int, int)>& execute) : complaints_(AnonymousFile()) {
+    if (ftruncate(complaints_.get(), kMaxComplaintBytes) == 0) fcntl(complaints_.get(), kAddSeals, kSealGrow);
     SocketPair sockets;
     pid_ = fork();
     if (pid_ < 0) throw OutOfResources("start a process");
     if (pid_ == 0) {
       execute(sockets.theirs.get(), complaints_.get());
-      const char* cause = strerrordesc_np(errno);
+      const char* cause = strerror(errno);
       WriteAll(complaints_.get(), cause, strlen(cause));
       _exit(127);
     }

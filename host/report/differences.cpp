@@ -15,8 +15,6 @@
 namespace xprof {
 namespace {
 
-using Shape = Comparison::Shape;
-
 void AppendTriple(const std::string& header, Table& table) {
   table.columns.insert(table.columns.end(),
                        {"Result 1:" + header, "Result 2:" + header, "Difference:" + header});
@@ -35,23 +33,23 @@ void AppendTriple(const Comparison& both, size_t metric, const Comparison::Pair&
                                      Cell::Change(-Comparison::Growth(values), unit)});
 }
 
-Table Frame(const Comparison& both, const std::vector<std::string>& keys, Shape shape) {
-  Table table{keys, {}, shape == Shape::kTree, keys.size()};
+Table Frame(const Comparison& both, const std::vector<std::string>& keys, Comparison::Shape shape) {
+  Table table{keys, {}, shape == Comparison::Shape::kTree, keys.size()};
   if (both.has_modules()) table.columns.emplace_back("Module");
   for (const auto& metric : both.metrics()) {
-    AppendTriple(HeaderOf(*metric[0]) + (shape == Shape::kTree ? ":Total" : ""), table);
-    if (shape == Shape::kTree) AppendTriple(HeaderOf(*metric[0]) + ":Self", table);
+    AppendTriple(HeaderOf(*metric[0]) + (shape == Comparison::Shape::kTree ? ":Total" : ""), table);
+    if (shape == Comparison::Shape::kTree) AppendTriple(HeaderOf(*metric[0]) + ":Self", table);
   }
   table.columns.emplace_back("Beyond Noise");
   return table;
 }
 
-Row RowFor(const Comparison& both, uint32_t index, Shape shape, const ReportOptions& options) {
+Row RowFor(const Comparison& both, uint32_t index, Comparison::Shape shape, const ReportOptions& options) {
   const Comparison::Node& node = both.nodes()[index];
   Row row{node.keys, 0, static_cast<uint64_t>(std::abs(Comparison::Growth(node.total[0])))};
   for (size_t metric = 0; metric < both.metrics().size(); ++metric) {
     AppendTriple(both, metric, node.total[metric], options, row);
-    if (shape == Shape::kTree) AppendTriple(both, metric, node.self[metric], options, row);
+    if (shape == Comparison::Shape::kTree) AppendTriple(both, metric, node.self[metric], options, row);
   }
   row.cells.push_back(Cell::Text(both.IsBeyondNoise(node.total[0]) ? "yes" : "no"));
   return row;
@@ -59,13 +57,14 @@ Row RowFor(const Comparison& both, uint32_t index, Shape shape, const ReportOpti
 
 Table FlatTable(const Profile& first, const Profile& second, const ReportOptions& options) {
   const std::vector<const Dimension*> grouping = FlatGrouping(options);
-  const auto both = std::make_shared<Comparison>(first, second, options.query, grouping, Shape::kFlat);
+  const auto both =
+      std::make_shared<Comparison>(first, second, options.query, grouping, Comparison::Shape::kFlat);
   Table keys;
   AppendHeaders(grouping, keys);
-  Table table = Frame(*both, keys.columns, Shape::kFlat);
+  Table table = Frame(*both, keys.columns, Comparison::Shape::kFlat);
   table.rows = [both, &options](const RowSink& sink) {
     for (const uint32_t node : both->nodes()[0].children) {
-      if (!sink(RowFor(*both, node, Shape::kFlat, options))) return;
+      if (!sink(RowFor(*both, node, Comparison::Shape::kFlat, options))) return;
     }
   };
   return table;
@@ -80,9 +79,9 @@ void CompareHotspots(const Profile& first, const Profile& second, const ReportOp
 
 void CompareTopDown(const Profile& first, const Profile& second, const ReportOptions& options, Output& out) {
   const std::vector<const Dimension*> grouping = TreeGrouping(options);
-  const Comparison both(first, second, options.query, grouping, Shape::kTree);
-  Table table = Frame(both, {std::string(grouping.back()->header) + " Stack"}, Shape::kTree);
-  const auto row_of = [&](uint32_t node) { return RowFor(both, node, Shape::kTree, options); };
+  const Comparison both(first, second, options.query, grouping, Comparison::Shape::kTree);
+  Table table = Frame(both, {std::string(grouping.back()->header) + " Stack"}, Comparison::Shape::kTree);
+  const auto row_of = [&](uint32_t node) { return RowFor(both, node, Comparison::Shape::kTree, options); };
   table.rows = [&](const RowSink& sink) {
     for (std::vector<std::pair<uint32_t, size_t>> pending = {{0, 0}}; !pending.empty();) {
       const auto [node, depth] = pending.back();
@@ -125,7 +124,7 @@ void CompareSummaries(const Profile& first, const Profile& second, const ReportO
 
 std::vector<std::string> FindRegressions(const Profile& baseline, const Profile& current,
                                          const ReportOptions& options, double percent) {
-  const Comparison both(baseline, current, options.query, FlatGrouping(options), Shape::kFlat);
+  const Comparison both(baseline, current, options.query, FlatGrouping(options), Comparison::Shape::kFlat);
   const MetricInfo& metric = *both.metrics()[0][0];
   const auto whole = static_cast<double>(both.nodes()[0].total[0][0]);
   if (whole == 0) throw Error("the baseline has no " + metric.name, "choose another -metric or -filter");

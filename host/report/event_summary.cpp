@@ -1,6 +1,6 @@
 #include "host/report/event_summary.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "host/profile/derived.h"
 

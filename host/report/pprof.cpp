@@ -122,7 +122,7 @@ class Pprof {
     // Readers take the first mapping for the program.
     std::vector<uint32_t> images;
     while (images.size() < profile_.images.size()) images.push_back(static_cast<uint32_t>(images.size()));
-    std::ranges::stable_partition(images, [&](uint32_t index) {
+    std::stable_partition(images.begin(), images.end(), [&](uint32_t index) {
       return profile_.images[index].record.kind == ImageKind::kFile &&
              !IsSystemCode(profile_.images[index].record);
     });

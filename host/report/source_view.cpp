@@ -1,5 +1,5 @@
 // One function line by line, or instruction by instruction.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,5 +1,5 @@
 #include <fmt/chrono.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "host/base/escape.h"
 #include "host/profile/diagnosis.h"

@@ -1,6 +1,6 @@
 #include "host/report/writers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "host/result/chunk_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zstd.h>
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #include "host/result/result_dir.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>

@@ -1,6 +1,6 @@
 #include "host/selftest/device_checks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "host/selftest/self_test.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>

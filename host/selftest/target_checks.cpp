@@ -1,6 +1,6 @@
 #include "host/selftest/target_checks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

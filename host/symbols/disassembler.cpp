@@ -1,7 +1,7 @@
 #include "host/symbols/disassembler.h"
 
 #include <capstone/capstone.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -127,7 +127,7 @@ std::string FindBuildId(const std::string& notes, uint64_t alignment) {
     const auto note = in.Fixed<Elf64_Nhdr>();
     const std::string owner = take_padded(note.n_namesz);
     const std::string value = take_padded(note.n_descsz);
-    if (note.n_type == NT_GNU_BUILD_ID && owner == std::string("GNU", 4) &&
+    if (note.n_type == NT_GNU_BUILD_ID && owner == std::string("GNU") + '\0' &&
         value.size() <= kMaxBuildIdBytes) {
       return ToHex(value);
     }

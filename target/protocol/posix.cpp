@@ -29,7 +29,8 @@ Pipe::Pipe() {
 
 UniqueFd AnonymousFile() {
 #ifdef SYS_memfd_create
-  UniqueFd memory(static_cast<int>(syscall(SYS_memfd_create, "xprof", /*MFD_CLOEXEC*/ 1)));
+  UniqueFd memory(
+      static_cast<int>(syscall(SYS_memfd_create, "xprof", /*MFD_CLOEXEC | MFD_ALLOW_SEALING*/ 3)));
   if (memory) return memory;
 #endif
   for (std::string path : {"/dev/shm/xprof-XXXXXX", "/tmp/xprof-XXXXXX"}) {

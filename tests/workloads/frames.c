@@ -1,5 +1,4 @@
 // frames KIND: burns CPU time below one unusual kind of frame.
-#define _GNU_SOURCE
 #include <alloca.h>
 #include <signal.h>
 #include <stdio.h>

@@ -1,5 +1,4 @@
 // spaces KIND [LIBRARY...]: changes its address space or its threads while it burns.
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
