@@ -72,7 +72,12 @@ class SshConnection final : public Transport {
   void Configure() {
     Set(SSH_OPTIONS_HOST, name_.host.c_str());
     Set(SSH_OPTIONS_SSH_DIR, (HomeDirectory() / ".ssh").c_str());
-    if (ssh_options_parse_config(session_.get(), config_.empty() ? nullptr : config_.c_str()) != 0) {
+    // Named in full, since the versions of libssh differ on whose home holds the default.
+    const auto parses = [&](const std::string& file) {
+      return ssh_options_parse_config(session_.get(), file.c_str()) == 0;
+    };
+    if (config_.empty() ? !parses(HomeDirectory() / ".ssh/config") || !parses("/etc/ssh/ssh_config")
+                        : !parses(config_)) {
       throw Error("cannot understand the ssh_config: " + LastError(),
                   "correct it, or let OpenSSH read it with -ssh-command ssh");
     }

@@ -21,8 +21,9 @@ needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to change
 
 
 def run(*command, **options):
-    return subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE, text=True,
-                          **options).stdout
+    done = subprocess.run([str(word) for word in command], stdout=subprocess.PIPE, text=True, **options)
+    assert done.returncode == 0, f"{command} gave {done.returncode}:\n{done.stdout[-3000:]}"
+    return done.stdout
 
 
 @functools.cache
