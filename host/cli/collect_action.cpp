@@ -74,6 +74,17 @@ void PrintSummary(const Command& command, const Profile& profile) {
               "check the app's path and -app-working-dir", ExitStatus::kAppNotStarted);
 }
 
+// A job whose app never started leaves no result.
+ExitRecord ExecuteOrLeave(TargetRun& run, const ResultDir& result, unsigned rank) {
+  try {
+    return run.Execute(result, rank);
+  } catch (const Error& error) {
+    if (error.status() == ExitStatus::kAppNotStarted) unlink(result.StreamPath(rank).c_str());
+    if (result.StreamPaths().empty()) result.Discard();
+    throw;
+  }
+}
+
 // Each rank writes its own stream. The last one to finish resolves the symbols of all, and speaks for them.
 int CollectAsRank(Command& command, const MpiJob& job, ImageStore& store) {
   const auto rank = static_cast<uint32_t>(job.rank.number);
@@ -90,7 +101,7 @@ int CollectAsRank(Command& command, const MpiJob& job, ImageStore& store) {
   TargetRun run(command.target, command.plan, store);
   const ResultDir result =
       ResultDir::CreateOrJoin(ResultPattern(command), std::string(command.analysis->code), manifest, rank);
-  const ExitRecord exit = run.Execute(result, rank);
+  const ExitRecord exit = ExecuteOrLeave(run, result, rank);
   const bool is_last = result.FinishRank(rank);
   if (exit.code != 0 && !exit.was_told_to_stop && !is_last)
     Warn(fmt::format("Rank {} failed with exit code {}.", rank, exit.code));
@@ -141,6 +152,7 @@ int Conclude(const Command& command, const ResultDir& result, const ImageStore& 
   const bool defers = command.plan.defers_symbols;
   Profile profile = defers ? PeekAtProfile(result) : ResolveProfile(result, store, Detail::kSums);
   const bool is_stored = defers || TryToStoreSymbols(profile, result);
+  Select(profile, command.selection, command.report_options.query);
   if (command.prints_summary && !defers) PrintSummary(command, profile);
   if (!command.prints_summary && !defers) SayNotes(profile);
   const int status = Judge(profile);

@@ -255,6 +255,7 @@ uint64_t ResultDir::SizeBytes() const {
 void ResultDir::Discard() const {
   for (const fs::path& path : StreamPaths()) unlink(path.c_str());
   unlink((path_ / kManifestName).c_str());
+  if (!manifest_.job.empty()) rmdir(path_.c_str());
   for (const fs::path& directory : made_directories_) rmdir(directory.c_str());
 }
 

@@ -156,3 +156,8 @@ def test_ctrl_c_ends_the_app_on_every_target(xprof, sshd):
     wait_until(lambda: all(file.stat().st_size > 0 for file in xprof.dir.glob("r000hs/stream-*")))
     process.send_signal(signal.SIGINT)
     assert "killing" not in xprof.finish(process).err
+
+
+def test_a_rank_whose_app_is_missing_leaves_no_result(xprof):
+    xprof.env.update(PMI_RANK="0", PMI_SIZE="2")
+    xprof.refuses("./absent", status=3, saying="absent")
