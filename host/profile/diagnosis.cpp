@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include <numeric>
 #include "target/protocol/text.h"
 
 namespace xprof {
@@ -246,17 +247,23 @@ const char* ExplainStackEnd(StackEnd end, bool is_imported) {
   }
 }
 
+// By weight, since deep stacks are sampled less often than others.
 void CheckStacks(const Profile& profile, Findings& findings) {
-  std::array<uint64_t, kStackEndCount> counts{};
+  std::vector<std::array<uint64_t, kStackEndCount>> weights(profile.metrics.size());
   for (const Sample& sample : profile.samples)
-    counts[static_cast<size_t>(sample.end)] += IsIncomplete(sample.end) ? sample.count : 0;
-  const uint64_t incomplete = profile.IncompleteStackCount();
-  if (incomplete < 3 || Percent(incomplete, profile.SampleCount()) < 2) return;
-  const auto commonest = static_cast<StackEnd>(std::ranges::max_element(counts) - counts.begin());
-  findings.push_back(Warning(fmt::format(
-      "{:.1f} % of the stacks are incomplete, and hang under [Skipped stack frame(s)]. Most of them {}.",
-      Percent(incomplete, profile.SampleCount()),
-      ExplainStackEnd(commonest, profile.manifest.analysis == "import"))));
+    weights[sample.metric][static_cast<size_t>(sample.end)] += IsIncomplete(sample.end) ? sample.weight : 0;
+  for (size_t index = 0; index < weights.size() && profile.IncompleteStackCount() >= 3; ++index) {
+    const MetricInfo& metric = profile.metrics[index];
+    const double share =
+        Percent(std::accumulate(weights[index].begin(), weights[index].end(), uint64_t{0}), metric.sampled);
+    if (share < 2) continue;
+    const auto commonest =
+        static_cast<StackEnd>(std::ranges::max_element(weights[index]) - weights[index].begin());
+    return findings.push_back(Warning(
+        fmt::format("{:.1f} % of {} has stacks that are incomplete, and hang under [Skipped stack frame(s)]. "
+                    "Most of them {}.",
+                    share, metric.name, ExplainStackEnd(commonest, profile.manifest.analysis == "import"))));
+  }
 }
 
 std::string WhyUnnamed(const ImageInfo& image) {

@@ -139,7 +139,7 @@ StackEnd Recorder::OnSample(const RawSample& sample) {
   if (!MakeRoomForSample(backlog)) return StackEnd::kCutByPressure;
   MapGeneratedCode(sample.time_ns);
   const Thread& thread = tasks_.Get(sample.time_ns, sample.task);
-  if (!std::exchange(thread.process->was_sampled, true)) LearnRank(*thread.process);
+  LearnRank(*thread.process);
   StackEnd end = CollectFrames(sample, thread.process->space);
   if (sample.keep != RawSample::Keep::kAlways && sample.IsDeep() != (sample.keep == RawSample::Keep::kIfDeep))
     return StackEnd::kComplete;
@@ -253,8 +253,11 @@ bool Recorder::MakeRoomForSample(size_t backlog) {
   return true;
 }
 
-// Not at the exec, whose record comes before the new environment is in place.
+// An exec's record, and even its first samples, come before the new environment is in place. So it looks
+// several times.
 void Recorder::LearnRank(Process& process) {
+  const uint64_t count = ++process.sample_count;
+  if (count != 1 && count != 16 && count != 256) return;
   const Rank rank = files_.RankOf(process.record.pid);
   if (rank.number < 0 || rank.number == process.record.rank) return;
   process.record.rank = rank.number;

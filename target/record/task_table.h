@@ -16,7 +16,7 @@ namespace xprof {
 struct Process {
   ProcessRecord record;
   AddressSpace space;
-  bool was_sampled = false;
+  uint64_t sample_count = 0;
   uint32_t announced_epoch = 0;
 };
 
