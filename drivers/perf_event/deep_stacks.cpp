@@ -18,6 +18,7 @@ namespace xprof {
 namespace {
 
 constexpr uint64_t kSlowerBy = 4;
+constexpr size_t kMostStopsKept = 256;
 constexpr uint64_t kMostHeldShare = 25;  // One part in so many.
 
 using Lock = std::lock_guard<std::mutex>;
@@ -39,16 +40,27 @@ DeepStacks::DeepStacks(const EventSet& events, uint64_t copy_bytes, uint64_t lim
       sink_(sink),
       await_mappings_(std::move(await_mappings)) {}
 
+bool DeepStacks::Division::IsInStop(const RawSample& sample) {
+  while (!stops.empty() && stops.front().time_ns + kMillisecond < sample.time_ns) stops.pop_front();
+  return !stops.empty() && stops.front().time_ns < sample.time_ns + kMillisecond &&
+         stops.front().pc == sample.registers->pc &&
+         stops.front().sp == sample.registers->values[RolesOf(kNativeArchitecture).sp];
+}
+
 void DeepStacks::Deliver(RawSample& sample) {
   // A stop in the kernel would disturb the system call, so those samples stay as they are.
   const bool is_divisible =
       sample.registers != nullptr && sample.kernel_chain.empty() && !sample.memory_was_cut;
   sample.keep = RawSample::Keep::kAlways;
   sample.shallow_bytes = copy_bytes_;
-  if (is_divisible) {
+  if (sample.registers != nullptr && !sample.memory_was_cut) {
     const Lock lock(mutex_);
     const auto found = divisions_.find(sample.task.tid);
-    if (found != divisions_.end() && sample.time_ns >= found->second.from_ns &&
+    // The kernel's work for a stop is ours, not the app's. Where it has no whole stack, it is left to the
+    // unsampled time.
+    if (found != divisions_.end() && found->second.IsInStop(sample))
+      sample.keep = RawSample::Keep::kIfShallow;
+    if (is_divisible && found != divisions_.end() && sample.time_ns >= found->second.from_ns &&
         sample.time_ns < found->second.until_ns) {
       found->second.cpu = sample.cpu;
       if (sample.time_ns >= found->second.whole_from_ns) return;
@@ -151,7 +163,9 @@ bool DeepStacks::TakeSample(Tracee& tracee, const TraceeRegisters& registers, co
   RawSample sample{NowNs(), tracee.task, 0, trigger->metric, trigger->period};
   {
     const Lock lock(mutex_);
-    const Division& division = divisions_[tracee.task.tid];
+    Division& division = divisions_[tracee.task.tid];
+    division.stops.push_back({sample.time_ns, registers.pc(), registers.sp()});
+    if (division.stops.size() > kMostStopsKept) division.stops.pop_front();
     sample.cpu = division.cpu;
     if (sample.time_ns < division.whole_from_ns) sample.keep = RawSample::Keep::kIfDeep;
   }

@@ -12,6 +12,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <deque>
 #include "drivers/driver.h"
 #include "drivers/perf_event/event_set.h"
 #include "drivers/ptrace/call_repair.h"
@@ -33,6 +34,11 @@ class DeepStacks {
   uint64_t held_ns() const { return held_ns_; }
 
  private:
+  struct Stop {
+    uint64_t time_ns;
+    uint64_t pc;
+    uint64_t sp;
+  };
   // What both threads need to know of a task.
   struct Division {
     TaskId task;
@@ -41,6 +47,9 @@ class DeepStacks {
     uint64_t from_ns = UINT64_MAX;        // Since when stops give its deep stacks,
     uint64_t whole_from_ns = UINT64_MAX;  // since when all its stacks,
     uint64_t until_ns = UINT64_MAX;       // and until when.
+    std::deque<Stop> stops;               // Those that the rings have not passed yet.
+
+    bool IsInStop(const RawSample& sample);
   };
   struct Trigger {
     UniqueFd event;

@@ -54,14 +54,15 @@ KeyTree::KeyTree(const Profile& profile, size_t sorting_metric)
       self_(width_) {}
 
 uint32_t KeyTree::Child(uint32_t parent, uint32_t key, const Site& site, size_t sample) {
-  const auto entry = children_.Insert(PairKey(parent, key));
-  if (entry.second) {
-    entry.first = static_cast<uint32_t>(nodes_.size());
+  const uint32_t child =
+      children_.Child(parent, key, static_cast<uint32_t>(nodes_.size()),
+                      [this](uint32_t node) { return PairKey(nodes_[node].parent, nodes_[node].key); });
+  if (child == nodes_.size()) {
     nodes_.push_back(
         {parent, key, static_cast<uint32_t>(&site - profile_.sites.data()), static_cast<uint32_t>(sample)});
     self_.resize(self_.size() + width_);
   }
-  return entry.first;
+  return child;
 }
 
 void KeyTree::Finish() {
@@ -95,7 +96,7 @@ void KeyTree::Walk(const std::function<bool(uint32_t, size_t)>& visit,
     pending.pop_back();
     if (!visit(node, depth)) return;
     own.assign(children.begin() + first[node], children.begin() + first[node + 1]);
-    SortByWeight(own);
+    if (own.size() > 1) SortByWeight(own);
     if (arrange) arrange(own);
     for (auto child = own.rbegin(); child != own.rend(); ++child) pending.emplace_back(*child, depth + 1);
   }

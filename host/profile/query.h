@@ -9,6 +9,7 @@
 
 #include "host/profile/dimensions.h"
 #include "target/protocol/flat_map.h"
+#include "target/protocol/tree_index.h"
 
 namespace xprof {
 
@@ -60,8 +61,8 @@ class KeyTree {
   const Profile& profile_;
   const size_t width_;
   const size_t sorting_metric_;
-  std::deque<Node> nodes_;
-  FlatMap<uint32_t> children_;
+  std::vector<Node> nodes_;
+  TreeIndex children_;
   std::vector<uint64_t> self_;
   std::vector<uint64_t> total_;
 };

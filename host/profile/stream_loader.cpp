@@ -47,9 +47,9 @@ class StreamLoader::OneStream {
         index_(Append(profile_.streams, {})),
         info_(profile_.streams.back()) {}
 
-  void Load(const ByteSource& file) {
+  void Load(const Chunks& chunks) {
     const size_t first_sample = profile_.samples.size();
-    info_.damage = ReadChunks(file, [this](const ChunkHeader& header, ByteReader payload) {
+    info_.damage = chunks([this](const ChunkHeader& header, ByteReader payload) {
       if (std::exchange(epoch_, header.epoch) != header.epoch) {
         for (IdTable* table : {&frames_, &stacks_, &labels_}) table->Clear();
       }
@@ -197,11 +197,14 @@ class StreamLoader::OneStream {
       if (frame == kUnknownFrame) {
         stack = kUnknownStack;
       } else {
-        const auto entry = shared_.stacks_.Insert(PairKey(stack, frame));
-        if (entry.second) entry.first = Append(profile_.stacks, {stack, frame});
-        stack = entry.first;
+        std::vector<StackNode>& nodes = profile_.stacks;
+        const uint32_t parent = stack;
+        stack = shared_.stacks_.Child(parent, frame, static_cast<uint32_t>(nodes.size()), [&](uint32_t node) {
+          return PairKey(nodes[node].parent, nodes[node].frame);
+        });
+        if (stack == nodes.size()) nodes.push_back({parent, frame});
       }
-      if (stack >= is_damaged_.size()) is_damaged_.resize(profile_.stacks.size());
+      if (stack >= is_damaged_.size()) is_damaged_.resize(2 * profile_.stacks.size());
       is_damaged_[stack] = is_damaged;
       stacks_.Set(id++, stack);
     }
@@ -298,6 +301,10 @@ class StreamLoader::OneStream {
   std::vector<GeneratedFunctionRecord> generated_;
 };
 
-void StreamLoader::Load(const ByteSource& file) { OneStream(*this).Load(file); }
+void StreamLoader::Load(const Chunks& chunks) { OneStream(*this).Load(chunks); }
+
+void StreamLoader::Load(const ByteSource& file) {
+  Load([&](const TakeChunk& take) { return ReadChunks(file, take); });
+}
 
 }  // namespace xprof

@@ -6,8 +6,9 @@
 #include <tuple>
 #include <vector>
 
+#include <functional>
 #include "host/profile/profile.h"
-#include "target/protocol/flat_map.h"
+#include "target/protocol/tree_index.h"
 
 namespace xprof {
 
@@ -16,6 +17,8 @@ class StreamLoader {
   explicit StreamLoader(Profile& profile, Detail detail = Detail::kEverySample)
       : profile_(profile), detail_(detail) {}
 
+  using Chunks = std::function<ChunkDamage(const TakeChunk&)>;
+  void Load(const Chunks& chunks);
   void Load(const ByteSource& file);
 
  private:
@@ -25,7 +28,7 @@ class StreamLoader {
   const Detail detail_;
   std::map<std::tuple<ImageKind, std::string, std::string>, uint32_t> images_;
   std::vector<std::unordered_map<uint64_t, uint32_t>> frames_;  // By image.
-  FlatMap<uint32_t> stacks_;
+  TreeIndex stacks_;
   std::map<std::string, uint32_t> label_sets_;
 };
 

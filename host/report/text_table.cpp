@@ -66,18 +66,21 @@ class Layout {
   }
 
   const std::string& Line(const Row& row) {
-    line_.clear();
+    size_t start = 0;
+    line_.assign(std::accumulate(widths_.begin(), widths_.end(), kGap * widths_.size()), ' ');
     for (size_t column = 0; column < widths_.size(); ++column) {
       const size_t indent = column == 0 ? row.depth : 0;
       std::string_view text = Spell(row.cells[column]);
       if (is_narrowed_) text = Narrow(text, indent, widths_[column]);
-      const size_t padding = widths_[column] - DisplayWidth(text);
+      const size_t letters = DisplayWidth(text);
+      const size_t padding = widths_[column] - letters;
+      if (letters < text.size()) line_.append(text.size() - letters, ' ');
       const size_t before = is_numeric_[column] ? padding : is_narrowed_ ? 0 : indent;
-      line_.append(before, ' ')
-          .append(text)
-          .append(padding - before, ' ')
-          .append(column + 1 < widths_.size() ? "  " : "\n");
+      text.copy(&line_[start + before], text.size());
+      start += text.size() + padding + kGap;
     }
+    line_.resize(start - kGap + 1);
+    line_.back() = '\n';
     return line_;
   }
 
@@ -108,8 +111,10 @@ class Layout {
 
   bool Measure(const Row& row) {
     for (size_t column = 0; column < widths_.size(); ++column) {
-      widths_[column] =
-          std::max(widths_[column], (column == 0 ? row.depth : 0) + DisplayWidth(Spell(row.cells[column])));
+      const size_t indent = column == 0 ? row.depth : 0;
+      const std::string_view text = Spell(row.cells[column]);
+      if (indent + text.size() > widths_[column])
+        widths_[column] = std::max(widths_[column], indent + DisplayWidth(text));
       if (row.cells[column].IsNumber()) is_numeric_[column] = true;
     }
     return true;

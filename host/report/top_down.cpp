@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <unordered_map>
 #include "host/report/arrange.h"
 #include "host/report/columns.h"
 
@@ -47,9 +46,11 @@ void WriteTopDown(const Profile& profile, const ReportOptions& options, Output& 
   AppendHeaders(details, table);
 
   // A tree has far more nodes than names, so each name has one row, in which only the numbers change.
-  std::unordered_map<uint32_t, Row> rows;
+  std::vector<Row> rows;
   const auto row_of = [&](uint32_t node, size_t depth = 0) -> const Row& {
-    Row& row = rows[node == 0 ? UINT32_MAX : calls.tree.node(node).key];
+    const size_t slot = node == 0 ? 0 : calls.tree.node(node).key + 1;
+    if (slot >= rows.size()) rows.resize(slot + 1);
+    Row& row = rows[slot];
     if (row.cells.empty()) {
       row.cells.resize(1 + 2 * metrics.headers().size(), Cell());
       row.cells[0] = Cell::Text(calls.NameOf(node));

@@ -17,7 +17,8 @@ namespace {
 
 // Keeps what a file can make a reader allocate in proportion to its size.
 constexpr uint64_t kMaxExpansion = 100;
-constexpr int kCompressionLevel = 5;
+constexpr int kColumnsLevel = 5;
+constexpr int kPlainLevel = 2;
 
 bool Decompress(const ChunkHeader& header, ByteReader& payload, std::string& buffer) {
   if (header.codec == Codec::kNone) return true;
@@ -42,13 +43,13 @@ bool Decompress(const ChunkHeader& header, ByteReader& payload, std::string& buf
 }
 
 // One frame, in which each part starts a block, and so gets a code of its own.
-std::string Compress(const std::vector<std::string>& parts) {
+std::string Compress(const std::vector<std::string>& parts, int level) {
   constexpr size_t kLeastBlockBytes = 48;
   thread_local const Handle<ZSTD_CCtx, ZSTD_freeCCtx> context(ZSTD_createCCtx());
   const std::string whole = Join(parts, "");
   std::string packed(ZSTD_compressBound(whole.size()) + 32 * parts.size(), '\0');
   ZSTD_CCtx_reset(context.get(), ZSTD_reset_session_only);
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, kCompressionLevel);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, level);
   ZSTD_CCtx_setPledgedSrcSize(context.get(), whole.size());
   ZSTD_outBuffer out{packed.data(), packed.size(), 0};
   ZSTD_inBuffer in{whole.data(), 0, 0};
@@ -76,29 +77,29 @@ uint64_t NextMagic(const ByteSource& file, uint64_t offset) {
 
 }  // namespace
 
-std::string CompressChunk(ChunkHeader header, ByteReader payload) {
+std::string CompressChunk(ChunkHeader header, ByteReader payload, Codec best) {
   const std::string raw = payload.Rest();
   header.raw_size = static_cast<uint32_t>(raw.size());
-  std::vector<std::string> columns;
-  for (const std::string& column : SplitIntoColumns(ByteReader(raw)))
-    FieldWriter(columns.emplace_back()).Put(column);
-  for (const Codec codec : {Codec::kZstdColumns, Codec::kZstd}) {
-    // Columns cannot hold every record, and a target may send any. So what is stored has been read back.
-    if (codec == Codec::kZstdColumns && Join(columns, "").size() > raw.size()) continue;
-    const std::string packed = Compress(codec == Codec::kZstd ? std::vector{raw} : columns);
-    header.codec = codec;
+  if (best == Codec::kZstdColumns) {
+    std::vector<std::string> columns;
+    for (const std::string& column : SplitIntoColumns(ByteReader(raw)))
+      FieldWriter(columns.emplace_back()).Put(column);
+    const std::string packed = Compress(columns, kColumnsLevel);
+    header.codec = best;
     header.stored_size = static_cast<uint32_t>(packed.size());
+    // Columns cannot hold every record, and a target may send any. So what is stored has been read back.
     ByteReader check(packed);
     std::string restored;
     if (packed.size() < raw.size() && Decompress(header, check, restored) && restored == raw)
       return SealChunk(header, packed);
   }
-  header.codec = Codec::kNone;
-  return SealChunk(header, raw);
+  const std::string packed = Compress({raw}, kPlainLevel);
+  const bool is_useful = packed.size() < raw.size() && raw.size() <= kMaxExpansion * packed.size();
+  header.codec = is_useful ? Codec::kZstd : Codec::kNone;
+  return SealChunk(header, is_useful ? packed : raw);
 }
 
-ChunkDamage ReadChunks(const ByteSource& file,
-                       const std::function<void(const ChunkHeader&, ByteReader)>& take) {
+ChunkDamage ReadChunks(const ByteSource& file, const TakeChunk& take) {
   ChunkDamage damage;
   std::string buffer;
   uint32_t next_sequence = 0;

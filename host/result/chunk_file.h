@@ -10,7 +10,8 @@
 
 namespace xprof {
 
-std::string CompressChunk(ChunkHeader header, ByteReader payload);
+// Only the records of a stream gain from columns.
+std::string CompressChunk(ChunkHeader header, ByteReader payload, Codec best = Codec::kZstdColumns);
 
 struct ChunkDamage {
   uint64_t skipped_bytes = 0;
@@ -18,8 +19,9 @@ struct ChunkDamage {
   bool any() const { return skipped_bytes > 0 || missing_chunks > 0; }
 };
 
+using TakeChunk = std::function<void(const ChunkHeader&, ByteReader)>;
+
 // Calls `take` for each intact chunk, in order, and searches past damage. Throws for a newer format.
-ChunkDamage ReadChunks(const ByteSource& file,
-                       const std::function<void(const ChunkHeader&, ByteReader)>& take);
+ChunkDamage ReadChunks(const ByteSource& file, const TakeChunk& take);
 
 }  // namespace xprof

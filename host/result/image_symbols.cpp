@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "host/base/parallel.h"
 #include "host/result/chunk_file.h"
 #include "target/protocol/records.h"
 
@@ -56,13 +57,9 @@ LineRow CodeBlock::LineAt(uint64_t link_address) const {
 
 void WriteSymbols(const fs::path& path, const SymbolsByIdentity& symbols) {
   AtomicFile file(path);
-  ChunkHeader header;
+  std::vector<std::string> chunks;
   std::string payload;
-  const auto flush = [&] {
-    file.Write(CompressChunk(header, ByteReader(payload)));
-    ++header.sequence;
-    payload.clear();
-  };
+  const auto flush = [&] { chunks.push_back(std::exchange(payload, {})); };
   const auto write_all = [&](const auto& records) {
     for (const auto& record : records) {
       AppendRecord(payload, record);
@@ -79,6 +76,12 @@ void WriteSymbols(const fs::path& path, const SymbolsByIdentity& symbols) {
   }
   AppendRecord(payload, EndRecord{});
   flush();
+  ParallelFor(chunks.size(), [&](size_t index) {
+    ChunkHeader header;
+    header.sequence = static_cast<uint32_t>(index);
+    chunks[index] = CompressChunk(header, ByteReader(chunks[index]), Codec::kZstd);
+  });
+  for (const std::string& chunk : chunks) file.Write(chunk);
   file.Commit();
 }
 

@@ -28,7 +28,7 @@ void StackInterner::Clear() {
   frames_.clear();
   frame_count_ = 0;
   nodes_.clear();
-  run_starts_.Clear();
+  index_.Clear();
   last_.clear();
 }
 
@@ -47,16 +47,13 @@ uint32_t StackInterner::InternFrame(const Frame& frame) {
 
 uint32_t StackInterner::InternStack(uint32_t parent, uint32_t frame) {
   constexpr size_t kMaxFramesPerRecord = 8192;
-  const uint64_t key = PairKey(parent, frame);
+
   const auto next_id = static_cast<uint32_t>(kFirstStack + nodes_.size());
-  if (parent + 1 >= kFirstStack && parent + 1 < next_id && nodes_[parent + 1 - kFirstStack] == key)
-    return parent + 1;
-  if (parent + 1 != next_id) {
-    const auto entry = run_starts_.Insert(key);
-    if (!entry.second) return entry.first;
-    entry.first = next_id;
-  }
-  nodes_.push_back(key);
+  const uint32_t id = index_.Child(parent, frame, next_id, [this](uint32_t node) {
+    return node < kFirstStack ? UINT64_MAX : nodes_[node - kFirstStack];
+  });
+  if (id != next_id) return id;
+  nodes_.push_back(PairKey(parent, frame));
   if (new_stacks_.frames.empty()) {
     new_stacks_.first_id = next_id;
     new_stacks_.parent = parent;

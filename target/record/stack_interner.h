@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "target/protocol/flat_map.h"
+#include "target/protocol/tree_index.h"
 #include "target/record/stream_writer.h"
 #include "target/unwind/code_map.h"
 
@@ -36,10 +37,8 @@ class StackInterner {
   std::function<void(uint32_t)> announce_image_;
   std::vector<FlatMap<uint32_t>> frames_;  // By image.
   uint32_t frame_count_ = 0;
-  // New stacks come in runs, each the child of the one before. Only the first of a run needs the map, which
-  // spares most cache misses.
   std::vector<uint64_t> nodes_;  // By id, from kFirstStack: the parent and the frame.
-  FlatMap<uint32_t> run_starts_;
+  TreeIndex index_;
   StacksRecord new_stacks_;
   // The last stack, outermost first. Most stacks share most of it, and that part needs no lookups.
   uint32_t last_root_ = kRootStack;

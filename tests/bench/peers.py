@@ -96,10 +96,12 @@ def size(xprof, options):
             timed(xprof, app, [*PERF, "-F", "1000", "--call-graph", "dwarf,32000", "--"])
             measured(xprof, shutil.which("samply"), "import", "--save-only", "-o", "samply.json.gz", "perf.data")
             count = len(run("perf", "script", "-G", "-F", "tid", cwd=xprof.dir).split())
-            points.append((summary["Result Size"], summary["Sample Count"], (xprof.dir / "samply.json.gz").stat().st_size, count))
-        ours, our_count, theirs, their_count = (long - short for short, long in zip(*points))
-        print(f"{name}: bytes a sample: xprof {ours / our_count:.1f}, samply {theirs / their_count:.1f}, "
-              f"ratio {ours / our_count / (theirs / their_count):.2f}", flush=True)
+            stream = max(xprof.dir.glob("r*hs/stream-0.xps")).stat().st_size
+            points.append((summary["Result Size"], stream, summary["Sample Count"],
+                           (xprof.dir / "samply.json.gz").stat().st_size, count))
+        whole, stream, our_count, theirs, their_count = (long - short for short, long in zip(*points))
+        print(f"{name}: bytes a sample: xprof's stream {stream / our_count:.1f}, with symbols, code and source "
+              f"{whole / our_count:.1f}; samply {theirs / their_count:.1f}", flush=True)
 
 
 def latency(xprof, options):
