@@ -36,9 +36,6 @@ std::string MakeCreditFrame(size_t channel, uint64_t bytes) {
 
 }  // namespace
 
-constexpr size_t Link::kMaxFrameBytes;
-constexpr size_t Link::kBulkFrameBytes;
-
 Link::Link(int in_fd, int out_fd, unsigned silence_limit_s)
     : in_fd_(in_fd), out_fd_(out_fd), silence_limit_s_(silence_limit_s) {
   for (const int fd : {in_fd, out_fd}) fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
