@@ -13,7 +13,7 @@ namespace xprof {
 inline void SendFile(Link& link, const ByteSource& file,
                      const std::function<void(uint64_t)>& on_progress = {}) {
   for (uint64_t offset = 0; offset < file.size(); offset += Link::kBulkFrameBytes) {
-    std::string part = file.Read(offset, std::min<uint64_t>(Link::kBulkFrameBytes, file.size() - offset));
+    std::string part = file.Read(offset, std::min(uint64_t{Link::kBulkFrameBytes}, file.size() - offset));
     if (part.empty() || !link.SendPaced(Channel::kFiles, std::move(part))) break;
     if (on_progress) on_progress(offset);
   }
