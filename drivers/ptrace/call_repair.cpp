@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "drivers/proc_files.h"
+#include "drivers/ptrace/timer_installer.h"
 #include "target/protocol/posix.h"
 
 namespace xprof {
@@ -35,7 +36,8 @@ bool IsUnnoticedSignal(TaskId task, int signal) {
     return std::strtoull(FieldOf(status, name).c_str(), nullptr, 16);
   };
   const uint64_t ignored_by_default = Bit(SIGCHLD) | Bit(SIGURG) | Bit(SIGWINCH) | Bit(SIGCONT);
-  const uint64_t ignored = set("SigIgn") | (ignored_by_default & ~set("SigCgt"));
+  // Our own signal never reaches the app either, and may be waiting behind this one.
+  const uint64_t ignored = Bit(kSampleSignal) | set("SigIgn") | (ignored_by_default & ~set("SigCgt"));
   const uint64_t waiting = (set("SigPnd") | set("ShdPnd")) & ~set("SigBlk");
   return (ignored & Bit(signal)) != 0 && (waiting & ~ignored) == 0;
 }

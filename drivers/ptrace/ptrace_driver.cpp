@@ -212,12 +212,14 @@ void PtraceDriver::OnSignal(Task& task, int signal) {
   if (!registers.Load(task.tid())) return Resume(task, signal);
   if (signal == kSampleSignal && IsFromOurTimer(info)) {
     if (!is_fast_) OnTimer(task, registers, interval_ns_ * (1 + static_cast<uint64_t>(info.si_overrun)));
+    RepairIfInterrupted(task, registers);
     task.was_stopped_by_signal = false;
     return Resume(task);
   }
   // A sender outside the thread's pid namespace shows as pid 0.
   if (signal == kSampleSignal && info.si_code == SI_TKILL && (info.si_pid == getpid() || info.si_pid == 0)) {
     OnPoke(task, registers);
+    RepairIfInterrupted(task, registers);
     return Resume(task);
   }
   // A stop and continue interrupts calls without us too.
@@ -225,6 +227,13 @@ void PtraceDriver::OnSignal(Task& task, int signal) {
     task.repair.Resume(registers, NowNs());
   }
   Resume(task, signal);
+}
+
+// On a busy machine our own signal can be late enough to meet a call.
+void PtraceDriver::RepairIfInterrupted(Task& task, TraceeRegisters& registers) {
+  if (!task.was_stopped_by_signal && registers.IsLeavingCall() && registers.result() == -EINTR &&
+      IsUnnoticedSignal(task.id, kSampleSignal))
+    task.repair.Resume(registers, NowNs());
 }
 
 // The timer counts whole ticks, and these stops take their time out of the very next one. So no more is

@@ -67,6 +67,7 @@ class PtraceDriver final : public Driver {
   void OnCallExit(Task& task, TraceeRegisters& registers);
   void OnSignal(Task& task, int signal);
   void OnTimer(Task& task, const TraceeRegisters& registers, uint64_t nominal_ns);
+  void RepairIfInterrupted(Task& task, TraceeRegisters& registers);
   void OnPoke(Task& task, const TraceeRegisters& registers);
   void OnGroupStop(Task& task);
   void ContinueSignalledTasks();

@@ -9,6 +9,8 @@ namespace {
 
 // Only a loop among corrupt frames gets here: each real frame takes at least 8 bytes of stack.
 constexpr size_t kMaxFrames = size_t{1} << 21;
+// Signal frames, and frames that read nothing new from the stack, could go round without using it up.
+constexpr size_t kMaxUnprovenFrames = 1024;
 
 uint64_t Plus(uint64_t address, int64_t offset) { return address + static_cast<uint64_t>(offset); }
 
@@ -26,7 +28,7 @@ class Walk {
         full_rows_(full_rows) {}
 
   StackEnd Run(std::vector<Frame>& frames) {
-    for (size_t depth = 0; depth < kMaxFrames; ++depth) {
+    for (size_t depth = 0, unproven = 0; depth < kMaxFrames && unproven < kMaxUnprovenFrames; ++depth) {
       // A return address may lie just past the end of the calling function.
       const uint64_t inside = registers_.pc - (exact_ ? 0 : 1);
       if (!region_.Contains(inside) && !code_.Find(inside, region_)) {
@@ -36,7 +38,9 @@ class Walk {
       frames.push_back({region_.OffsetOf(registers_.pc), region_.image, !exact_});
       const uint64_t callee_sp = registers_.values[roles_.sp];
       const bool callee_exact = exact_;
+      const uint64_t last_asked = memory_.last_asked();
       const Step step = StepOut(region_.OffsetOf(inside));
+      if (step == Step::kInterrupted || memory_.last_asked() == last_asked) ++unproven;
       if (step == Step::kPlanted) frames.back().is_return = false;
       if (step == Step::kOutermost || step == Step::kPlanted) return StackEnd::kComplete;
       if (step == Step::kUnknownCode) return StackEnd::kNoUnwindInfo;

@@ -135,7 +135,8 @@ def unpacked(archive):
 def test_no_source(xprof):
     assert "HOT own" in xprof("-R", "html", "-r", "shares").out
     assert not re.search("HOT own|imul", xprof("-R", "html", "-r", "shares", "-no-source").out)
-    for name, secret in (("shares", b"HOT own"), ("kernels", b"get_global_id(")):
+    xprof("-r", "lined", "-knob", "kernel-optimization=off", *opencl_app("regions", "50"))
+    for name, secret in (("shares", b"HOT own"), ("lined", b"kernel void regions")):
         xprof("-archive", f"{name}.xprof", "-r", name, "-no-source")
         assert xprof.stacks("-r", f"{name}.xprof") == xprof.stacks("-r", name)
         xprof("-archive", f"{name}-whole.xprof", "-r", name)
