@@ -34,7 +34,7 @@ def test_environment_and_working_directory(xprof, where):
 @pytest.mark.parametrize("driver", ["perf", "ptrace"])
 def test_a_local_app_inherits_nothing_of_ours(xprof, driver):
     script = "exec 2>&1; ls /proc/self/fd; grep -E '^Sig(Blk|Ign)' /proc/self/status; ulimit -n; umask; nice"
-    script += "; env | grep -v -e ^XPROF_TRACE= -e ^OPENCL_LAYERS= -e ^INTEL_JIT_PROFILER64="
+    script += "; env | grep -v -e ^XPROF_TRACE= -e ^OPENCL_LAYERS= -e ^INTEL_JIT_PROFILER64= -e ^INTEL_LIBITTNOTIFY64="
     expected = run("sh", "-c", script, env=xprof.env, cwd=xprof.dir)
     assert xprof("-knob", f"driver={driver}", "-return-app-exitcode", "sh", "-c", script).out == expected
 

@@ -11,7 +11,7 @@ KEEP void First() {
   Apply([] { BURN(0.1); });
 }
 KEEP void Second() {
-  Apply([] { BURN(0.1); });
+  Apply([] { BURN(0.11); });
 }
 
 int main() {
