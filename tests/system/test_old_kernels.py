@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness import build, check_shares, restricted, run
+from harness import assert_undisturbed, build, check_shares, restricted, run
 
 OLD = pytest.mark.parametrize("kernel", ["2.6.38", "3.10"])
 
@@ -40,7 +40,7 @@ def test_waits_and_writes_are_undisturbed_without_seize(xprof):
         return text.replace("all late", "on time")  # Without seccomp, the start of a wait is not seen.
 
     app = build("undisturbed.c")
-    assert without_timing(xprof(*restricted("2.6.38"), "--", app).out) == run(app)
+    assert_undisturbed(without_timing(xprof(*restricted("2.6.38"), "--", app).out), run(app))
 
 
 def test_rings_shrink_to_the_locked_memory_limit(xprof):
