@@ -18,6 +18,7 @@ static cl_device_id device;
 static cl_context context;
 static cl_mem buffer;
 static long count;
+static int finishes_in_turns;
 
 static cl_program build(const char* options) {
   const char* parts[] = {source, source + 40};
@@ -171,12 +172,20 @@ static void inspect(void) {
   printf("references when done: %u; result %g\n", references(event), data[0]);
 }
 
+// Intel's runtime deadlocks, with no tracer at all, when threads finish out-of-order queues at the same time.
+static void finish(cl_command_queue queue) {
+  static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+  if (finishes_in_turns) pthread_mutex_lock(&turn);
+  clFinish(queue);
+  if (finishes_in_turns) pthread_mutex_unlock(&turn);
+}
+
 static void* launch_many(void* program) {
   cl_command_queue queue = make_queue(count < 1000 ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
   cl_kernel kernel = make_kernel(program, "tiny", 1);
   for (long i = 1; i <= count; ++i) {
     launch(queue, kernel, 1, NULL);
-    if (i % 100 == 0) clFinish(queue);
+    if (i % 100 == 0) finish(queue);
   }
   return NULL;
 }
@@ -209,6 +218,9 @@ int main(int argc, char** argv) {
   if (file == NULL || fread(source, 1, sizeof source - 1, file) == 0 ||
       clGetPlatformIDs(1, &platform, NULL) != CL_SUCCESS)
     return 2;
+  char name[256] = "";
+  clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
+  finishes_in_turns = strstr(name, "Intel") != NULL;
   clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL);
   context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
   buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof data, data, NULL);
