@@ -12,6 +12,7 @@
 #include "drivers/perf_event/pmus.h"
 #include "drivers/proc_files.h"
 #include "drivers/prompt_thread.h"
+#include "drivers/ptrace/ignored_signals.h"
 #include "drivers/ptrace/timer_installer.h"
 
 namespace xprof {

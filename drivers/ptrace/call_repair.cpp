@@ -4,17 +4,11 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
-#include <cstdlib>
 
-#include "drivers/proc_files.h"
-#include "drivers/ptrace/timer_installer.h"
 #include "target/protocol/posix.h"
 
 namespace xprof {
 namespace {
-
-constexpr bool kArgumentsSurvive = kNativeArchitecture == Architecture::kX86_64;
 
 bool IsWrite(long number) { return number == SYS_write || number == SYS_sendto; }
 
@@ -25,22 +19,13 @@ bool IsEpollWait(long number) {
   return number == SYS_epoll_pwait;
 }
 
-uint64_t Bit(int signal) { return uint64_t{1} << (signal - 1); }
+bool IsInterrupted(const SystemCall& call, int64_t result) {
+  if (IsWrite(call.number) && result > 0) return static_cast<uint64_t>(result) < call.arguments[2];
+  // Those two have had their effect, and must not be repeated.
+  return result == -EINTR && call.number != SYS_close && call.number != SYS_connect;
+}
 
 }  // namespace
-
-bool IsUnnoticedSignal(TaskId task, int signal) {
-  if (signal == SIGPIPE || signal == SIGXFSZ) return false;  // The call raised these itself.
-  const std::string status = ReadSmallFile(TaskPath(task, "status"));
-  const auto set = [&](const char* name) {
-    return std::strtoull(FieldOf(status, name).c_str(), nullptr, 16);
-  };
-  const uint64_t ignored_by_default = Bit(SIGCHLD) | Bit(SIGURG) | Bit(SIGWINCH) | Bit(SIGCONT);
-  // Our own signal never reaches the app either, and may be waiting behind this one.
-  const uint64_t ignored = Bit(kSampleSignal) | set("SigIgn") | (ignored_by_default & ~set("SigCgt"));
-  const uint64_t waiting = (set("SigPnd") | set("ShdPnd")) & ~set("SigBlk");
-  return (ignored & Bit(signal)) != 0 && (waiting & ~ignored) == 0;
-}
 
 void CallRepair::Remember(const TraceeRegisters& registers, uint64_t now_ns) {
   if (active_) return;
@@ -48,6 +33,10 @@ void CallRepair::Remember(const TraceeRegisters& registers, uint64_t now_ns) {
   call_sp_ = registers.sp();
   start_ns_ = now_ns;
   was_seen_starting_ = true;
+}
+
+bool CallRepair::LooksInterrupted(const TraceeRegisters& registers) const {
+  return !active_ && IsRemembered(registers) && IsInterrupted(call_, registers.result());
 }
 
 void CallRepair::Resume(TraceeRegisters& registers, uint64_t now_ns) {
@@ -58,14 +47,12 @@ void CallRepair::Resume(TraceeRegisters& registers, uint64_t now_ns) {
     was_seen_starting_ = false;  // So the next call that looks the same is not taken for this one.
   }
   const int64_t result = registers.result();
+  if (!IsInterrupted(call_, result)) return;
   SystemCall rest = call_;
-  written_ = 0;
-  if (IsWrite(call_.number) && result > 0 && static_cast<uint64_t>(result) < call_.arguments[2]) {
-    written_ = result;
-    rest.arguments[1] += static_cast<uint64_t>(result);
-    rest.arguments[2] -= static_cast<uint64_t>(result);
-  } else if (result != -EINTR || call_.number == SYS_close || call_.number == SYS_connect) {
-    return;  // Those two have had their effect, and must not be repeated.
+  written_ = std::max<int64_t>(result, 0);
+  if (written_ > 0) {
+    rest.arguments[1] += static_cast<uint64_t>(written_);
+    rest.arguments[2] -= static_cast<uint64_t>(written_);
   } else if (IsEpollWait(call_.number) && static_cast<int32_t>(call_.arguments[3]) > 0) {
     const uint64_t timeout_ms = static_cast<uint32_t>(call_.arguments[3]);
     rest.arguments[3] = timeout_ms - std::min(timeout_ms, (now_ns - start_ns_) / kMillisecond);

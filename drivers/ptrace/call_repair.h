@@ -1,23 +1,24 @@
-// The kernel discards an ignored signal unless the thread is traced. Then it wakes the thread, which ends a
-// wait with EINTR or cuts a write short. This sends the thread back to finish the call.
+// A signal that the app should never have noticed ends a wait with EINTR or cuts a write short. This sends
+// the thread back to finish the call.
 #pragma once
 
 #include <cstdint>
 
 #include "drivers/ptrace/tracee.h"
-#include "target/record/sample_sink.h"
 
 namespace xprof {
-
-// Whether the thread would never have noticed `signal`, and has no other waiting that it would notice.
-bool IsUnnoticedSignal(TaskId task, int signal);
 
 // One per thread.
 class CallRepair {
  public:
-  // When the filter stops a call.
+  // At the start of a call.
   void Remember(const TraceeRegisters& registers, uint64_t now_ns);
-  // At the stop for a signal that should have gone unnoticed.
+  // When the call is over, or the app has noticed a signal.
+  void Forget() { was_seen_starting_ = false; }
+
+  // At a call's exit: whether it ended as a signal would have made it.
+  bool LooksInterrupted(const TraceeRegisters& registers) const;
+  // At the call's exit, or at the stop for the signal.
   void Resume(TraceeRegisters& registers, uint64_t now_ns);
 
   // While true, the thread's calls must be traced and their exits passed on.

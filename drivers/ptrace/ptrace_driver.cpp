@@ -53,6 +53,7 @@ void PtraceDriver::PrepareChild() const { InstallCallFilter(); }
 
 Problem PtraceDriver::Open(pid_t pid) {
   tasks_[pid].id = {static_cast<uint32_t>(pid), static_cast<uint32_t>(pid)};
+  ignored_.OnStart(tasks_[pid].id, 0);
   return AttachToChild(pid, is_seized_);
 }
 
@@ -102,6 +103,7 @@ PtraceDriver::Task& PtraceDriver::Adopt(pid_t tid, const Task* parent) {
   task.is_sampled = parent != nullptr ? parent->is_sampled : registers.Load(tid);
   const uint32_t parent_pid = task.id.pid != task.id.tid ? task.id.pid : StatusNumber(status, "PPid");
   sink_.OnFork(NowNs(), parent != nullptr ? parent->id : TaskId{parent_pid, parent_pid}, task.id);
+  ignored_.OnStart(task.id, parent_pid);
   AvoidSandboxes(task);
   return task;
 }
@@ -111,6 +113,7 @@ void PtraceDriver::OnEnd(pid_t tid) {
   if (found == tasks_.end()) return;
   const Task& task = found->second;
   sink_.OnExit(NowNs(), task.id);
+  ignored_.OnEnd(task.id, NowNs());
   if (task.id.pid == task.id.tid) {
     stale_timers_.erase(task.id.pid);
     sampler_.ForgetMappings(task.id.pid);
@@ -134,9 +137,11 @@ void PtraceDriver::OnEvent(Task& task, int event, int signal) {
     const std::string status = tasks_.count(child) == 0 ? ReadSmallFile(ProcPath(child, "status")) : "";
     if (StatusNumber(status, "TracerPid") != 0) Adopt(child, &task);
   } else if (registers.Load(task.tid())) {
+    has_filter_ = true;
     sampler_.TrustForgetting();
     task.maps_code = registers.call().number == SYS_mmap || registers.call().number == SYS_mprotect;
     task.was_stopped_by_signal = false;
+    task.awaits_exit = ignored_.HasThreads(task.id.pid);
     task.repair.Remember(registers, NowNs());
   }
   task.in_call = true;
@@ -173,6 +178,7 @@ void PtraceDriver::AvoidSandboxes(Task& task) {
 
 void PtraceDriver::OnCallEntry(Task& task, TraceeRegisters& registers) {
   task.made_calls = true;
+  task.repair.Remember(registers, NowNs());
   if (task.repair.active()) return;
   if (task.is_sampled && task.timer.has_work()) {
     task.timer.OnCallEntry(task.tid(), registers, interval_ns_, stale_timers_[task.id.pid]);
@@ -193,9 +199,13 @@ void PtraceDriver::OnCallExit(Task& task, TraceeRegisters& registers) {
   } else if (std::exchange(task.repeats_call, false)) {
     registers.Reissue(task.held_call);
     registers.Store();
-  } else if (task.repair.active()) {
-    task.repair.OnCallExit(registers);
+  } else {
+    if (task.repair.active()) task.repair.OnCallExit(registers);
+    if (task.repair.LooksInterrupted(registers) && ignored_.HasMet(task.id, task.ignored_before_call))
+      task.repair.Resume(registers, NowNs());
   }
+  if (!task.repair.active()) task.repair.Forget();
+  task.awaits_exit = false;
   if (std::exchange(task.maps_code, false)) sampler_.ForgetMappings(task.id.pid);
   task.resume_pc = registers.pc();
 }
@@ -212,28 +222,23 @@ void PtraceDriver::OnSignal(Task& task, int signal) {
   if (!registers.Load(task.tid())) return Resume(task, signal);
   if (signal == kSampleSignal && IsFromOurTimer(info)) {
     if (!is_fast_) OnTimer(task, registers, interval_ns_ * (1 + static_cast<uint64_t>(info.si_overrun)));
-    RepairIfInterrupted(task, registers);
     task.was_stopped_by_signal = false;
     return Resume(task);
   }
   // A sender outside the thread's pid namespace shows as pid 0.
   if (signal == kSampleSignal && info.si_code == SI_TKILL && (info.si_pid == getpid() || info.si_pid == 0)) {
     OnPoke(task, registers);
-    RepairIfInterrupted(task, registers);
     return Resume(task);
   }
+  const bool is_unnoticed = IsUnnoticedSignal(task.id, signal);
+  if (is_unnoticed) ignored_.OnTaken(task.id.pid);
   // A stop and continue interrupts calls without us too.
-  if (!std::exchange(task.was_stopped_by_signal, false) && IsUnnoticedSignal(task.id, signal)) {
+  if (!std::exchange(task.was_stopped_by_signal, false) && is_unnoticed) {
     task.repair.Resume(registers, NowNs());
+  } else {
+    task.repair.Forget();
   }
   Resume(task, signal);
-}
-
-// On a busy machine our own signal can be late enough to meet a call.
-void PtraceDriver::RepairIfInterrupted(Task& task, TraceeRegisters& registers) {
-  if (!task.was_stopped_by_signal && registers.IsLeavingCall() && registers.result() == -EINTR &&
-      IsUnnoticedSignal(task.id, kSampleSignal))
-    task.repair.Resume(registers, NowNs());
 }
 
 // The timer counts whole ticks, and these stops take their time out of the very next one. So no more is
@@ -286,9 +291,18 @@ void PtraceDriver::ContinueSignalledTasks() {
   for (Task* task : continued) Resume(*task);
 }
 
+// A call can be repaired at the signal's stop only if this thread takes the signal and the call's start is
+// known.
+bool PtraceDriver::NeedsExits(const Task& task) {
+  const bool signal_stop_suffices = has_filter_ && kArgumentsSurvive && !ignored_.HasThreads(task.id.pid);
+  return task.awaits_exit || (!signal_stop_suffices && ignored_.ExpectsOne(task.id.pid, NowNs()));
+}
+
 void PtraceDriver::Resume(Task& task, int signal) {
   task.is_stopped_by_signal = false;
-  task.calls_traced = IsWatched(task) || task.poke.in_flight || task.repair.active() || task.maps_code;
+  if (!task.in_call) task.ignored_before_call = ignored_.TakenCount(task.id.pid);
+  task.calls_traced =
+      IsWatched(task) || task.poke.in_flight || task.repair.active() || task.maps_code || NeedsExits(task);
   if (!task.calls_traced) task.in_call = false;
   Ptrace(task.calls_traced ? PTRACE_SYSCALL : PTRACE_CONT, task.tid(), 0, static_cast<uint64_t>(signal));
 }

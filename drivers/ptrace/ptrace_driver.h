@@ -12,6 +12,7 @@
 
 #include "drivers/driver.h"
 #include "drivers/ptrace/call_repair.h"
+#include "drivers/ptrace/ignored_signals.h"
 #include "drivers/ptrace/stop_sampler.h"
 #include "drivers/ptrace/timer_installer.h"
 
@@ -50,6 +51,8 @@ class PtraceDriver final : public Driver {
     bool was_stopped_by_signal = false;
     TimerInstaller timer;
     CallRepair repair;
+    uint64_t ignored_before_call = 0;  // As of its last way out of the kernel.
+    bool awaits_exit = false;
     Poke poke;
     bool repeats_call = false;
     SystemCall held_call;
@@ -67,19 +70,21 @@ class PtraceDriver final : public Driver {
   void OnCallExit(Task& task, TraceeRegisters& registers);
   void OnSignal(Task& task, int signal);
   void OnTimer(Task& task, const TraceeRegisters& registers, uint64_t nominal_ns);
-  void RepairIfInterrupted(Task& task, TraceeRegisters& registers);
   void OnPoke(Task& task, const TraceeRegisters& registers);
   void OnGroupStop(Task& task);
   void ContinueSignalledTasks();
   void Resume(Task& task, int signal = 0);
   bool IsWatched(const Task& task) const { return task.is_sampled && (is_fast_ || !task.timer.is_armed()); }
+  bool NeedsExits(const Task& task);
   void AvoidSandboxes(Task& task);
 
   SampleSink& sink_;
   const uint64_t wanted_interval_ns_;
   uint64_t interval_ns_;
   StopSampler sampler_;
+  IgnoredSignals ignored_;
   bool is_seized_ = false;
+  bool has_filter_ = false;
   std::unordered_map<pid_t, Task> tasks_;
   std::map<uint32_t, std::vector<int>> stale_timers_;  // By process.
   std::string own_filter_count_;

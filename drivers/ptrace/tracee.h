@@ -19,6 +19,9 @@ constexpr int kPtraceEventSeccomp = 7;
 constexpr int kPtraceEventStop = 128;
 constexpr int kCallStop = SIGTRAP | 0x80;
 
+// On arm64 a call's result replaces its first argument.
+constexpr bool kArgumentsSurvive = kNativeArchitecture == Architecture::kX86_64;
+
 long Ptrace(int request, pid_t tid, uint64_t address = 0, uint64_t data = 0);
 
 struct SystemCall {
@@ -36,7 +39,7 @@ class TraceeRegisters {
   uint64_t pc() const;
   uint64_t sp() const;
 
-  // At the entry to a system call. On arm64 the first argument is lost once the call has returned.
+  // At the entry to a system call. See kArgumentsSurvive.
   SystemCall call() const;
   void SetCall(const SystemCall& call);
   // After a call, before any restart has been prepared.

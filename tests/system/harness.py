@@ -172,10 +172,3 @@ def check_shares(xprof, printed, *report_options, slack=0.005):
     assert summary["Incomplete Stacks"] <= 0.01 * summary["Sample Count"]
     assert summary["Result State"] == "complete"
     return summary
-
-
-def assert_undisturbed(profiled, bare):
-    """For workloads/undisturbed.c where the ptrace driver has a known fault. Its first line is of epoll_wait."""
-    assert profiled.splitlines()[1:] == bare.splitlines()[1:]
-    if profiled != bare:
-        pytest.xfail("on aarch64, and without seccomp, an ignored signal can still end epoll_wait with EINTR")

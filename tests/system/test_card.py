@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from harness import assert_undisturbed, build, check_shares, digest_of, run, wait_until
+from harness import build, check_shares, digest_of, run, wait_until
 from servers import Card
 
 USERS = pytest.mark.parametrize("host", ["mic0", "mic0-user"])
@@ -70,7 +70,7 @@ def test_arguments_and_streams_pass_through_busybox(xprof, card):
 
 def test_ptrace_disturbs_nothing_on_arm(xprof, card):
     app = build("undisturbed.c", cross=True)
-    assert_undisturbed(xprof(*card.options("mic0-user"), app).out, run(build("undisturbed.c")))
+    assert xprof(*card.options("mic0-user"), app).out == run(build("undisturbed.c"))
 
 
 def test_results_outlive_their_card(xprof):

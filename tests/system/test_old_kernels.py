@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness import assert_undisturbed, build, check_shares, restricted, run
+from harness import build, check_shares, restricted, run
 
 OLD = pytest.mark.parametrize("kernel", ["2.6.38", "3.10"])
 
@@ -36,11 +36,8 @@ def test_perf_event_without_stack_copies_follows_frame_pointers(xprof):
 
 
 def test_waits_and_writes_are_undisturbed_without_seize(xprof):
-    def without_timing(text):
-        return text.replace("all late", "on time")  # Without seccomp, the start of a wait is not seen.
-
     app = build("undisturbed.c")
-    assert_undisturbed(without_timing(xprof(*restricted("2.6.38"), "--", app).out), run(app))
+    assert xprof(*restricted("2.6.38"), "--", app).out == run(app)
 
 
 def test_rings_shrink_to_the_locked_memory_limit(xprof):

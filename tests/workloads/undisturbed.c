@@ -43,6 +43,33 @@ static void wait_for_nothing(void) {
   printf("epoll_wait: %d ended early, %s\n", early, late == 5 ? "all late" : "on time");
 }
 
+static void* spin_until_told(void* is_done) {
+  while (!*(volatile int*)is_done) SPIN(1000)
+  return NULL;
+}
+
+// The SIGCHLD wakes this thread, but a busy one that is leaving a stop may be the one to take it.
+static void wait_beside_busy_threads(void) {
+  enum { kThreads = 4 };
+  pthread_t threads[kThreads];
+  int is_done = 0;
+  for (int i = 0; i < kThreads; ++i) pthread_create(&threads[i], NULL, spin_until_told, &is_done);
+  const int waiter = epoll_create1(0);
+  const struct timespec pause = {0, 15000000};
+  sigset_t none;
+  sigemptyset(&none);
+  int interrupted = 0;
+  for (int round = 0; round < 80; ++round) {
+    struct epoll_event event;
+    if (fork() == 0) _exit(usleep(2000));
+    if (round % 2 == 0) interrupted += epoll_wait(waiter, &event, 1, 15) != 0;
+    if (round % 2 == 1) interrupted += sigtimedwait(&none, NULL, &pause) != 0 && errno == EINTR;
+  }
+  *(volatile int*)&is_done = 1;
+  for (int i = 0; i < kThreads; ++i) pthread_join(threads[i], NULL);
+  printf("beside busy threads: %d interrupted\n", interrupted);
+}
+
 static void write_much(void) {
   int ends[2];
   if (pipe(ends) != 0) return;
@@ -94,6 +121,7 @@ int main(void) {
   wait_for_nothing();
   write_much();
   pthread_join(thread, NULL);
+  wait_beside_busy_threads();
   use_timers();
   for (int i = 0; i < 300; ++i) (void)raise(handled[3 + i % 3]);
   for (int i = 0; i < 7; ++i) printf("signal %d: %d times\n", handled[i], caught[handled[i]]);
