@@ -79,7 +79,7 @@ def test_the_whole_card(xprof, card):
         xprof(*card.options(), "-analyze-system", "-duration", "1")
     finally:
         card.shell(f"kill {pid}")
-    assert xprof.stacks("-filter", "process=bystander").under("main", "steady") > 100000
+    assert xprof.stacks("-filter", "process=bystander").under("main", "steady") > 300000
     assert xprof.summary()["Elapsed Time"] == pytest.approx(1, abs=0.5)
     xprof.refuses(*card.options("mic0-user"), "-analyze-system", "-d", "1", status=2, saying="perf_event_paranoid")
 

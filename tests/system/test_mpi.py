@@ -23,7 +23,7 @@ def check_imbalance(xprof, *options):
     rows = {row["Function"]: row for row in xprof.rows("imbalance", *options)}
     assert rows["compute"]["Slowest Rank"] == 2 and rows["compute"]["Kind"] == "Work"
     assert rows["compute"]["Max / Mean"] == pytest.approx(1.6, rel=0.05)
-    assert rows["[MPI]"]["CPU Time:Mean"] > 0 and any(row["Kind"] == "MPI" for name, row in rows.items() if "MPI_" in name)
+    assert rows["[MPI]"]["CPU Time:Mean"] > 0 and any(row["Kind"] == "MPI" for name, row in rows.items() if "MPI_Barrier" in name)
     assert {row["Rank"] for row in xprof.rows("hotspots", "-group-by", "rank", *options)} >= {0, 1, 2, 3}
 
 
@@ -143,8 +143,11 @@ def test_two_cards_in_one_run(xprof, card):
     finally:
         other.stop()
     times = {row["Host"]: row["CPU Time"] for row in xprof.rows("hotspots", "-group-by", "host")}
-    assert times.keys() == {"mic0", "mic1"} and all(0.03 < seconds < 0.8 for seconds in times.values())
-    assert xprof.summary()["Elapsed Time"] < 5 and len(xprof.rows("hotspots", "-group-by", "host", "-time-filter", ":0.6")) == 2
+    assert times.keys() == {"mic0", "mic1"} and all(0.15 < seconds < 0.8 for seconds in times.values())
+    # Four emulated CPUs may share two real ones and miss many timer interrupts, but the time is still accounted for.
+    summary = xprof.summary()
+    assert summary["CPU Time"] + summary["Unsampled CPU Time"] == pytest.approx(2 * 0.6, rel=0.1)
+    assert summary["Elapsed Time"] < 5 and len(xprof.rows("hotspots", "-group-by", "host", "-time-filter", ":0.6")) == 2
 
     done = xprof("-ssh-config", "config", "-target", "mic1,mic0", build("budget.c", cross=True), "0.1", "0.1", status=2)
     assert "mic1 was not profiled" in done.err and xprof.stacks(status=2).under("steady") > 50000
