@@ -37,15 +37,18 @@ Manifest ManifestOf(const Command& command) {
 }
 
 // The profile in memory is still worth a summary when its symbols cannot be stored.
-bool TryToStoreSymbols(Profile& profile, const ResultDir& result) {
+Profile Finalize(const Command& command, const ResultDir& result, const ImageStore& store, bool& is_stored) {
+  is_stored = true;
+  if (command.plan.defers_symbols) return PeekAtProfile(result);
+  Profile profile = ResolveProfile(result, store, Detail::kSums);
   try {
     StoreSymbols(profile, result);
-    return true;
   } catch (const Error& error) {
     ShowError(
         {error.what(), "free some space, then run 'xprof -finalize -r " + result.path().string() + "'"});
-    return false;
+    is_stored = false;
   }
+  return profile;
 }
 
 void PrintSummary(const Command& command, const Profile& profile) {
@@ -66,9 +69,7 @@ void PrintSummary(const Command& command, const Profile& profile) {
 [[noreturn]] void RunUnprofiled(const Command& command) {
   const AppSpec& app = command.plan.request.app;
   for (const std::string& setting : app.environment) putenv(const_cast<char*>(setting.c_str()));
-  std::vector<char*> argv(app.argv.size() + 1);
-  std::ranges::transform(app.argv, argv.begin(),
-                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  const std::vector<char*> argv = ExecArray(app.argv);
   if (app.working_dir.empty() || chdir(app.working_dir.c_str()) == 0) execvp(argv[0], argv.data());
   throw Error("cannot run " + app.argv[0] + ": " + ErrnoText(errno),
               "check the app's path and -app-working-dir", ExitStatus::kAppNotStarted);
@@ -107,10 +108,9 @@ int CollectAsRank(Command& command, const MpiJob& job, ImageStore& store) {
     Warn(fmt::format("Rank {} failed with exit code {}.", rank, exit.code));
   int status = 0;
   if (is_last) {
-    Profile profile =
-        command.plan.defers_symbols ? PeekAtProfile(result) : ResolveProfile(result, store, Detail::kSums);
-    if (!command.plan.defers_symbols) TryToStoreSymbols(profile, result);
-    status = Judge(profile);
+    bool is_stored = false;
+    status = Judge(Finalize(command, result, store, is_stored));
+    if (!is_stored) status = static_cast<int>(ExitStatus::kFailed);
   }
   if (is_last || (manifest.rank_count == 0 && rank == (command.ranks.empty() ? 0 : *command.ranks.begin()))) {
     Say("Using result path `" + result.path().string() + "'; see -report summary and -report imbalance");
@@ -150,8 +150,8 @@ int CollectAction(Command& command) {
 int Conclude(const Command& command, const ResultDir& result, const ImageStore& store) {
   Say("Using result path `" + result.path().string() + "'");
   const bool defers = command.plan.defers_symbols;
-  Profile profile = defers ? PeekAtProfile(result) : ResolveProfile(result, store, Detail::kSums);
-  const bool is_stored = defers || TryToStoreSymbols(profile, result);
+  bool is_stored = false;
+  Profile profile = Finalize(command, result, store, is_stored);
   Select(profile, command.selection, command.report_options.query);
   if (command.prints_summary && !defers) PrintSummary(command, profile);
   if (!command.prints_summary && !defers) SayNotes(profile);

@@ -7,6 +7,7 @@
 #include "host/base/files.h"
 #include "target/protocol/elf_layout.h"
 #include "target/protocol/text.h"
+#include "target/protocol/trace_socket.h"
 
 namespace xprof {
 namespace {
@@ -15,11 +16,8 @@ namespace {
 // every host has the launcher's address among its arguments.
 std::string HydraAddress() {
   const std::string fd = Environment("PMI_FD");
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  if (fd.empty() || getsockopt(static_cast<int>(std::strtol(fd.c_str(), nullptr, 10)), SOL_SOCKET,
-                               SO_PEERCRED, &peer, &size) != 0)
-    return {};
+  if (fd.empty()) return {};
+  const ucred peer = PeerOf(static_cast<int>(std::strtol(fd.c_str(), nullptr, 10)));
   const std::string end(1, '\0');
   return Between(ReadSmallFile("/proc/" + std::to_string(peer.pid) + "/cmdline"), "--control-port" + end,
                  end);

@@ -20,13 +20,7 @@ std::string SocketName(const fs::path& stream) {
 }
 
 // Any user can reach such a socket, or take its name.
-bool TrustPeer(const UniqueFd& socket) {
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  const timeval patience{2 * kPatienceS, 0};
-  setsockopt(socket.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-  return getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
-}
+bool TrustPeer(const UniqueFd& socket) { return AdmitOwnUser(socket.get(), 2 * kPatienceS); }
 
 }  // namespace
 

@@ -18,12 +18,7 @@ class FileOutput final : public ChunkOutput {
  public:
   explicit FileOutput(const fs::path& path) : file(path) {}
   size_t BacklogBytes() const override { return 0; }
-  void Put(std::string chunk) override {
-    ByteReader in(chunk);
-    ChunkHeader header;
-    ByteReader payload;
-    if (OpenChunk(in, header, payload)) file.Write(CompressChunk(header, payload));
-  }
+  void Put(std::string chunk) override { file.Write(CompressChunk(chunk)); }
 
   AtomicFile file;
 };

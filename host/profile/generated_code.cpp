@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "target/protocol/elf_layout.h"
-#include "target/protocol/flat_map.h"
 
 namespace xprof {
 namespace {
@@ -30,8 +29,9 @@ class Namer {
     for (; !stale.empty(); stale.pop_back()) {
       const StackNode old = profile_.stacks[stale.back()];
       const uint32_t frame = FrameAt(old.frame, time_ns, version);
-      version.stack =
-          frame == old.frame && version.stack == old.parent ? stale.back() : Intern(version.stack, frame);
+      version.stack = frame == old.frame && version.stack == old.parent
+                          ? stale.back()
+                          : profile_.ChildStack(stacks_, version.stack, frame);
       renamed_[stale.back()] = version;
     }
     return version.stack;
@@ -89,15 +89,6 @@ class Namer {
     return entry->second;
   }
 
-  uint32_t Intern(uint32_t parent, uint32_t frame) {
-    const auto entry = stacks_.Insert(PairKey(parent, frame));
-    if (entry.second) {
-      entry.first = static_cast<uint32_t>(profile_.stacks.size());
-      profile_.stacks.push_back({parent, frame});
-    }
-    return entry.first;
-  }
-
   Profile& profile_;
   const std::vector<GeneratedFunctionRecord> functions_;
   std::vector<Version> renamed_;  // By the stacks that there were at first.
@@ -106,7 +97,7 @@ class Namer {
   std::unordered_map<uint32_t, std::vector<size_t>> histories_;
   std::map<std::pair<size_t, uint64_t>, uint32_t> frames_;
   std::map<size_t, uint32_t> images_;
-  FlatMap<uint32_t> stacks_;
+  TreeIndex stacks_;
 };
 
 }  // namespace

@@ -146,6 +146,14 @@ const ExitRecord* Profile::Exit() const {
   return chosen;
 }
 
+uint32_t Profile::ChildStack(TreeIndex& index, uint32_t parent, uint32_t frame) {
+  const uint32_t stack =
+      index.Child(parent, frame, static_cast<uint32_t>(stacks.size()),
+                  [this](uint32_t node) { return PairKey(stacks[node].parent, stacks[node].frame); });
+  if (stack == stacks.size()) stacks.push_back({parent, frame});
+  return stack;
+}
+
 const Site& Profile::InnermostSite(const Sample& sample) const {
   const FrameInfo& frame = frames[stacks[sample.stack].frame];
   return sites[frame.first_site + frame.site_count - 1];

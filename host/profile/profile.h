@@ -7,16 +7,17 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
-#include <set>
 #include "host/result/chunk_file.h"
 #include "host/result/image_symbols.h"
 #include "host/result/result_dir.h"
 #include "target/protocol/records.h"
+#include "target/protocol/tree_index.h"
 
 namespace xprof {
 
@@ -192,6 +193,9 @@ struct Profile {
   uint64_t UnsampledCpuNs() const;
   // The first failure among the streams, else the first exit.
   const ExitRecord* Exit() const;
+
+  // Made if `index` has not seen it.
+  uint32_t ChildStack(TreeIndex& index, uint32_t parent, uint32_t frame);
 
   const Site& InnermostSite(const Sample& sample) const;
   std::string ModuleName(const FunctionInfo& function) const;

@@ -20,19 +20,14 @@ void HideSystemFrames(Profile& profile, StackMode mode) {
     is_system.push_back(IsSystemCode(profile.images[frame.image].record));
   std::vector<uint32_t> shown = {kRootStack, kSkippedStack, kUnknownStack};
   std::vector<bool> has_user_code(shown.size());
-  FlatMap<uint32_t> interned;
+  TreeIndex interned;
   for (const size_t old_count = profile.stacks.size(); shown.size() < old_count;) {
     const StackNode node = profile.stacks[shown.size()];
     has_user_code.push_back(has_user_code[node.parent] || !is_system[node.frame]);
     const bool is_first_below = has_user_code[node.parent] && !is_system[profile.stacks[node.parent].frame];
     shown.push_back(shown[node.parent]);
     if (is_system[node.frame] && !(mode == StackMode::kUserPlusOne && is_first_below)) continue;
-    const auto entry = interned.Insert(PairKey(shown.back(), node.frame));
-    if (entry.second) {
-      entry.first = static_cast<uint32_t>(profile.stacks.size());
-      profile.stacks.push_back({shown.back(), node.frame});
-    }
-    shown.back() = entry.first;
+    shown.back() = profile.ChildStack(interned, shown.back(), node.frame);
   }
   for (Sample& sample : profile.samples) {
     if (has_user_code[sample.stack]) sample.stack = shown[sample.stack];

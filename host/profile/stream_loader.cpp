@@ -194,16 +194,7 @@ class StreamLoader::OneStream {
       const uint32_t frame = frames_.Get(frame_id, kUnknownFrame);
       const bool is_damaged = frame == kUnknownFrame || is_damaged_[stack];
       // What lies outside a lost frame cannot be shown as its caller's.
-      if (frame == kUnknownFrame) {
-        stack = kUnknownStack;
-      } else {
-        std::vector<StackNode>& nodes = profile_.stacks;
-        const uint32_t parent = stack;
-        stack = shared_.stacks_.Child(parent, frame, static_cast<uint32_t>(nodes.size()), [&](uint32_t node) {
-          return PairKey(nodes[node].parent, nodes[node].frame);
-        });
-        if (stack == nodes.size()) nodes.push_back({parent, frame});
-      }
+      stack = frame == kUnknownFrame ? kUnknownStack : profile_.ChildStack(shared_.stacks_, stack, frame);
       if (stack >= is_damaged_.size()) is_damaged_.resize(2 * profile_.stacks.size());
       is_damaged_[stack] = is_damaged;
       stacks_.Set(id++, stack);

@@ -99,6 +99,13 @@ std::string CompressChunk(ChunkHeader header, ByteReader payload, Codec best) {
   return SealChunk(header, is_useful ? packed : raw);
 }
 
+std::string CompressChunk(const std::string& sealed) {
+  ByteReader in(sealed);
+  ChunkHeader header;
+  ByteReader payload;
+  return OpenChunk(in, header, payload) ? CompressChunk(header, payload) : "";
+}
+
 ChunkDamage ReadChunks(const ByteSource& file, const TakeChunk& take) {
   ChunkDamage damage;
   std::string buffer;

@@ -13,6 +13,9 @@ namespace xprof {
 // Only the records of a stream gain from columns.
 std::string CompressChunk(ChunkHeader header, ByteReader payload, Codec best = Codec::kZstdColumns);
 
+// For a chunk as a StreamWriter gives it.
+std::string CompressChunk(const std::string& sealed);
+
 struct ChunkDamage {
   uint64_t skipped_bytes = 0;
   uint64_t missing_chunks = 0;

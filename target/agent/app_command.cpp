@@ -87,12 +87,4 @@ void AppendToVariable(AppCommand& command, const std::string& name, const std::s
   SetVariable(command, name, own.empty() ? item : own + ":" + item);
 }
 
-std::vector<char*> ExecArray(const std::vector<std::string>& strings) {
-  std::vector<char*> array;
-  array.reserve(strings.size() + 1);
-  for (const std::string& text : strings) array.push_back(const_cast<char*>(text.c_str()));
-  array.push_back(nullptr);
-  return array;
-}
-
 }  // namespace xprof

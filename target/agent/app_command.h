@@ -23,7 +23,4 @@ void SetVariable(AppCommand& command, const std::string& name, const std::string
 // To a list with colons.
 void AppendToVariable(AppCommand& command, const std::string& name, const std::string& item);
 
-// A null-terminated array for exec, which points into `strings`.
-std::vector<char*> ExecArray(const std::vector<std::string>& strings);
-
 }  // namespace xprof

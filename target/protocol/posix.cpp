@@ -85,6 +85,14 @@ std::string ReadSmallFile(const std::string& path, size_t max_bytes) {
   return fd ? ReadToEnd(fd.get(), max_bytes) : std::string();
 }
 
+std::vector<char*> ExecArray(const std::vector<std::string>& strings) {
+  std::vector<char*> array;
+  array.reserve(strings.size() + 1);
+  for (const std::string& text : strings) array.push_back(const_cast<char*>(text.c_str()));
+  array.push_back(nullptr);
+  return array;
+}
+
 std::string ErrnoText(int error) { return std::generic_category().message(error); }
 
 }  // namespace xprof

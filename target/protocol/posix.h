@@ -7,6 +7,7 @@
 #include <ctime>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace xprof {
 
@@ -58,6 +59,9 @@ std::string ReadToEnd(int fd, size_t max_bytes);
 
 // Empty when the file cannot be read.
 std::string ReadSmallFile(const std::string& path, size_t max_bytes = size_t{64} << 20);
+
+// A null-terminated array for exec, which points into `strings`.
+std::vector<char*> ExecArray(const std::vector<std::string>& strings);
 
 std::string ErrnoText(int error);
 

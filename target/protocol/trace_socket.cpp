@@ -48,6 +48,19 @@ UniqueFd ListenLocally(const std::string& name) {
 
 UniqueFd ConnectLocally(const std::string& name) { return OpenNamed(name, connect); }
 
+ucred PeerOf(int socket) {
+  ucred peer{0, static_cast<uid_t>(-1), static_cast<gid_t>(-1)};
+  socklen_t size = sizeof peer;
+  getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+  return peer;
+}
+
+bool AdmitOwnUser(int socket, int patience_s) {
+  const timeval patience{patience_s, 0};
+  setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  return PeerOf(socket).uid == geteuid();
+}
+
 bool SendWhole(int socket, const std::string& bytes, int attached_fd) {
   for (size_t sent = 0; sent < bytes.size();) {
     Envelope envelope(bytes.data() + sent, bytes.size() - sent);

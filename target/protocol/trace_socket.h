@@ -1,6 +1,8 @@
 // One message each way over a local socket, with a descriptor beside it if need be.
 #pragma once
 
+#include <sys/socket.h>
+
 #include <string>
 
 #include "target/protocol/posix.h"
@@ -10,6 +12,11 @@ namespace xprof {
 // The names are abstract, so no file is left behind. Both return an invalid descriptor on failure.
 UniqueFd ListenLocally(const std::string& name);
 UniqueFd ConnectLocally(const std::string& name);
+
+// The process at the other end. Its uid is -1 when there is none.
+ucred PeerOf(int socket);
+// Any user can reach an abstract socket. For one of our own, also bounds how long a read waits.
+bool AdmitOwnUser(int socket, int patience_s);
 
 // Ends the sender's half of the connection.
 bool SendWhole(int socket, const std::string& bytes, int attached_fd = -1);

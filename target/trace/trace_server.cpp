@@ -62,13 +62,8 @@ void TraceServer::Serve() {
 }
 
 void TraceServer::Answer(UniqueFd connection) {
-  // Any user can reach an abstract socket.
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  if (getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.uid != geteuid())
-    return;
-  const timeval patience{5, 0};
-  setsockopt(connection.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  if (!AdmitOwnUser(connection.get(), 5)) return;
+  const ucred peer = PeerOf(connection.get());
   const std::string request = ReceiveWhole(connection.get());
   TraceReply reply;
   UniqueFd attached;

@@ -105,12 +105,7 @@ void Main(char** words) {
            chunks);
     spent_ns += NowNs(CLOCK_THREAD_CPUTIME_ID);
     AtomicFile file(result.StreamPath(rank));
-    for (const std::string& chunk : chunks.all) {
-      ByteReader in(chunk);
-      ChunkHeader header;
-      ByteReader payload;
-      if (OpenChunk(in, header, payload)) file.Write(CompressChunk(header, payload));
-    }
+    for (const std::string& chunk : chunks.all) file.Write(CompressChunk(chunk));
     file.Commit();
   }
   fmt::print("{:.2f}\n", static_cast<double>(spent_ns) / 1e3 / static_cast<double>(count * ranks));

@@ -70,12 +70,7 @@ class ScriptedStream final : ImageFiles, ChunkOutput {
   std::string KernelIdentity() override { return {}; }
   size_t BacklogBytes() const override { return backlog_bytes; }
 
-  void Put(std::string chunk) override {
-    ByteReader in(chunk);
-    ChunkHeader header;
-    ByteReader payload;
-    if (OpenChunk(in, header, payload)) bytes_ += CompressChunk(header, payload);
-  }
+  void Put(std::string chunk) override { bytes_ += CompressChunk(chunk); }
 
   std::string bytes_;
   uint64_t now_ns_ = kSecond;

@@ -172,12 +172,12 @@ class Tallier {
   }
 
   uint32_t Child(uint32_t parent, uint32_t function) {
-    const auto entry = children_.Insert(PairKey(parent, function));
-    if (entry.second) {
-      entry.first = static_cast<uint32_t>(tally_.nodes.size());
-      tally_.nodes.push_back({parent, function});
-    }
-    return entry.first;
+    auto& nodes = tally_.nodes;
+    const uint32_t child =
+        children_.Child(parent, function, static_cast<uint32_t>(nodes.size()),
+                        [&](uint32_t node) { return PairKey(nodes[node].parent, nodes[node].function); });
+    if (child == nodes.size()) nodes.push_back({parent, function});
+    return child;
   }
 
   const Profile& profile_;
@@ -186,7 +186,7 @@ class Tallier {
   const std::vector<uint8_t> tracks_;  // By sample.
   std::vector<double> shares_;         // By stack: its total share, summed over the metrics.
   std::vector<uint32_t> node_of_stack_;
-  FlatMap<uint32_t> children_;
+  TreeIndex children_;
   bool has_folded_ = false;
 };
 
