@@ -44,18 +44,22 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, size_t items, cl_
   return clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &group, 0, NULL, event);
 }
 
+static double release_for_seconds(cl_event event) {
+  cl_ulong start = 0;
+  cl_ulong end = 0;
+  clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
+  clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+  clReleaseEvent(event);
+  return (double)(end - start) / 1e9;
+}
+
 KEEP double timed_launches(cl_command_queue queue, cl_kernel kernel, size_t items, long times) {
   double seconds = 0;
   for (long i = 0; i < times; ++i) {
     cl_event event;
-    cl_ulong start = 0;
-    cl_ulong end = 0;
     launch(queue, kernel, items, &event);
     clWaitForEvents(1, &event);
-    clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
-    clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
-    clReleaseEvent(event);
-    seconds += (double)(end - start) / 1e9;
+    seconds += release_for_seconds(event);
   }
   return seconds;
 }
@@ -190,6 +194,18 @@ static void* launch_many(void* program) {
   return NULL;
 }
 
+// The least that any tracer has to do, done by the app itself.
+static void launch_many_and_time(void) {
+  cl_command_queue queue = make_queue(CL_QUEUE_PROFILING_ENABLE);
+  cl_kernel kernel = make_kernel(build(""), "tiny", 1);
+  for (long round = 0; round < count / 100; ++round) {
+    cl_event events[100];
+    for (int i = 0; i < 100; ++i) launch(queue, kernel, 1, &events[i]);
+    clFinish(queue);
+    for (int i = 0; i < 100; ++i) release_for_seconds(events[i]);
+  }
+}
+
 static void launch_from_threads(void) {
   cl_program program = build("");
   pthread_t threads[8];
@@ -231,6 +247,7 @@ int main(int argc, char** argv) {
   if (strcmp(scenario, "binary") == 0) run_long(through_binary(), "regions");
   if (strcmp(scenario, "inspect") == 0) inspect();
   if (strcmp(scenario, "many") == 0) launch_many(build(""));
+  if (strcmp(scenario, "many-timed") == 0) launch_many_and_time();
   if (strcmp(scenario, "threads") == 0) launch_from_threads();
   if (strcmp(scenario, "crash") == 0) crash();
   return 0;  // With nothing released.
