@@ -25,35 +25,41 @@ void AlignStreams(std::vector<StreamInfo>& streams) {
     stream.delay_ns = is_aligned(stream) ? stream.start.unix_ns - first_ns : 0;
 }
 
-// A small stream is unpacked at once, and a large one only as it is loaded.
-StreamLoader::Chunks ReadAhead(const fs::path& path) {
-  constexpr uint64_t kSmallBytes = 1 << 20;
-  const auto file = FileSource::Open(path);
-  if (!file)
-    throw Error("cannot read " + path.string() + ": " + ErrnoText(errno), "check the file's permissions");
-  if (file->size() > kSmallBytes) return [file](const TakeChunk& take) { return ReadChunks(*file, take); };
-  std::vector<std::pair<ChunkHeader, std::string>> chunks;
-  const ChunkDamage damage = ReadChunks(*file, [&](const ChunkHeader& header, ByteReader payload) {
-    chunks.emplace_back(header, payload.Rest());
-  });
-  return [damage, chunks = std::move(chunks)](const TakeChunk& take) {
-    for (const auto& [header, payload] : chunks) take(header, ByteReader(payload));
-    return damage;
+void LoadStreams(std::span<const fs::path> paths, ProfileBuilder& builder, Detail detail) {
+  for (const fs::path& path : paths) {
+    const auto file = FileSource::Open(path);
+    if (!file)
+      throw Error("cannot read " + path.string() + ": " + ErrnoText(errno), "check the file's permissions");
+    LoadStream(*file, builder, detail);
+  }
+}
+
+// Each core loads a run of the streams. Merging those parts in order gives the same profile on any machine.
+void LoadOnEveryCore(std::span<const fs::path> paths, Profile& profile, Detail detail) {
+  const size_t count = std::max<size_t>(std::min(paths.size(), UsableCores()), 1);
+  const auto run = [&](size_t part) {
+    const size_t first = paths.size() * part / count;
+    return paths.subspan(first, paths.size() * (part + 1) / count - first);
   };
+  std::vector<std::future<Profile>> parts;
+  for (size_t index = 1; index < count; ++index) {
+    parts.push_back(std::async(std::launch::async, [&, index] {
+      Profile part;
+      ProfileBuilder builder(part);
+      LoadStreams(run(index), builder, detail);
+      return part;
+    }));
+  }
+  ProfileBuilder builder(profile);
+  LoadStreams(run(0), builder, detail);
+  for (std::future<Profile>& part : parts) builder.Merge(part.get());
 }
 
 Profile Load(const ResultDir& result, Detail detail) {
   Profile profile;
   profile.manifest = result.manifest();
   profile.size_bytes = result.SizeBytes();
-  StreamLoader loader(profile, detail);
-  const std::vector<fs::path> paths = result.StreamPaths();
-  std::deque<std::future<StreamLoader::Chunks>> ahead;
-  for (auto next = paths.begin(); next != paths.end() || !ahead.empty(); ahead.pop_front()) {
-    while (next != paths.end() && ahead.size() <= std::min<size_t>(UsableCores(), 16))
-      ahead.push_back(std::async(std::launch::async, ReadAhead, *next++));
-    loader.Load(ahead.front().get());
-  }
+  LoadOnEveryCore(result.StreamPaths(), profile, detail);
   AlignStreams(profile.streams);
   profile.symbols = ReadSymbols(result.SymbolsPath(), profile.symbols_are_damaged);
   return profile;

@@ -11,7 +11,6 @@ namespace {
 
 constexpr uint32_t kUndefined = UINT32_MAX;
 constexpr uint64_t kMaxIdsPerEpoch = 1 << 23;
-constexpr size_t kMaxMetrics = 256;
 constexpr size_t kMaxNotes = 100;
 
 // What an epoch's ids stand for in the profile.
@@ -37,19 +36,18 @@ uint32_t Append(List& list, typename List::value_type item) {
   return static_cast<uint32_t>(list.size() - 1);
 }
 
-}  // namespace
-
-class StreamLoader::OneStream {
+class StreamLoader {
  public:
-  explicit OneStream(StreamLoader& shared)
-      : shared_(shared),
-        profile_(shared.profile_),
+  StreamLoader(ProfileBuilder& builder, Detail detail)
+      : builder_(builder),
+        profile_(builder.profile()),
+        detail_(detail),
         index_(Append(profile_.streams, {})),
         info_(profile_.streams.back()) {}
 
-  void Load(const Chunks& chunks) {
+  void Load(const ByteSource& file) {
     const size_t first_sample = profile_.samples.size();
-    info_.damage = chunks([this](const ChunkHeader& header, ByteReader payload) {
+    info_.damage = ReadChunks(file, [this](const ChunkHeader& header, ByteReader payload) {
       if (std::exchange(epoch_, header.epoch) != header.epoch) {
         for (IdTable* table : {&frames_, &stacks_, &labels_}) table->Clear();
       }
@@ -65,7 +63,7 @@ class StreamLoader::OneStream {
     AddTotals(first_sample);
     NameGeneratedCode(profile_, first_sample, std::move(generated_));
     NameThreads();
-    if (shared_.detail_ == Detail::kEverySample) LabelSamplesInSpans(profile_, first_sample);
+    if (detail_ == Detail::kEverySample) LabelSamplesInSpans(profile_, first_sample);
   }
 
  private:
@@ -140,20 +138,10 @@ class StreamLoader::OneStream {
     if (info_.notes.size() < kMaxNotes) info_.notes.push_back(record);
   }
 
-  void Take(const FormulaRecord& record) {
-    auto& formulas = profile_.formulas;
-    if (formulas.size() < kMaxMetrics && std::ranges::count(formulas, record.name, &FormulaRecord::name) == 0)
-      formulas.push_back(record);
-  }
+  void Take(const FormulaRecord& record) { builder_.AddFormula(record); }
 
   void Take(const MetricRecord& record) {
-    auto& metrics = profile_.metrics;
-    const auto index =
-        static_cast<size_t>(std::ranges::find(metrics, record.name, &MetricInfo::name) - metrics.begin());
-    if (index >= kMaxMetrics) return;
-    if (index == metrics.size()) metrics.push_back({record});
-    metrics[index].period = std::max(metrics[index].period, record.period);
-    metrics_[record.id] = static_cast<uint8_t>(index);
+    if (const auto index = builder_.AddMetric(record)) metrics_[record.id] = *index;
   }
 
   void Take(const TotalRecord& record) {
@@ -167,13 +155,7 @@ class StreamLoader::OneStream {
     profile_.threads[ThreadOf(record.id, process)] = {index_, process, record};
   }
 
-  void Take(const ImageRecord& record) {
-    const auto [entry, is_new] = shared_.images_.try_emplace(
-        {record.kind, record.path,
-         record.identity + record.function + (record.pid != 0 ? std::to_string(record.pid) : "")});
-    if (is_new) entry->second = Append(profile_.images, {record});
-    images_[record.id] = entry->second;
-  }
+  void Take(const ImageRecord& record) { images_[record.id] = builder_.AddImage({record}); }
 
   void Take(const FrameRecord& record) {
     const auto image = images_.find(record.image);
@@ -181,10 +163,7 @@ class StreamLoader::OneStream {
     const uint64_t offset = record.offset - (record.is_return ? 1 : 0);
     // Generated code is named by the time of each sample.
     if (profile_.images[image->second].record.kind == ImageKind::kAnonymous) may_sum_ = false;
-    shared_.frames_.resize(profile_.images.size());
-    const auto [entry, is_new] = shared_.frames_[image->second].try_emplace(offset);
-    if (is_new) entry->second = Append(profile_.frames, {image->second, offset});
-    frames_.Set(record.id, entry->second);
+    frames_.Set(record.id, builder_.AddFrame(image->second, offset));
   }
 
   void Take(const StacksRecord& record) {
@@ -194,19 +173,14 @@ class StreamLoader::OneStream {
       const uint32_t frame = frames_.Get(frame_id, kUnknownFrame);
       const bool is_damaged = frame == kUnknownFrame || is_damaged_[stack];
       // What lies outside a lost frame cannot be shown as its caller's.
-      stack = frame == kUnknownFrame ? kUnknownStack : profile_.ChildStack(shared_.stacks_, stack, frame);
+      stack = frame == kUnknownFrame ? kUnknownStack : builder_.AddStack(stack, frame);
       if (stack >= is_damaged_.size()) is_damaged_.resize(2 * profile_.stacks.size());
       is_damaged_[stack] = is_damaged;
       stacks_.Set(id++, stack);
     }
   }
 
-  void Take(const LabelsRecord& record) {
-    const auto [entry, is_new] =
-        shared_.label_sets_.try_emplace(EncodeRecord(LabelsRecord{0, record.labels}));
-    if (is_new) entry->second = Append(profile_.label_sets, record.labels);
-    labels_.Set(record.id, entry->second);
-  }
+  void Take(const LabelsRecord& record) { labels_.Set(record.id, builder_.AddLabels(record.labels)); }
 
   void Take(const SampleRecord& record) {
     time_ns_ += static_cast<uint64_t>(record.time_step_ns);
@@ -223,9 +197,7 @@ class StreamLoader::OneStream {
                         *metric,
                         is_damaged ? StackEnd::kDamaged : record.end};
     if (may_sum_ && sample.labels == 0 && AddToSum(sample)) return;
-    profile_.durations_ns.Append(profile_.samples.size(), record.duration_ns);
-    profile_.delays_ns.Append(profile_.samples.size(), record.delay_ns);
-    profile_.samples.push_back(sample);
+    builder_.AddSample(sample, record.duration_ns, record.delay_ns);
   }
 
   // False if the sample is the first of its kind.
@@ -269,11 +241,12 @@ class StreamLoader::OneStream {
     return entry->second = Append(profile_.threads, {index_, process, {id, 0, 0, kUnknownName}});
   }
 
-  StreamLoader& shared_;
+  ProfileBuilder& builder_;
   Profile& profile_;
+  const Detail detail_;
   const uint32_t index_;
   StreamInfo& info_;
-  bool may_sum_ = shared_.detail_ == Detail::kSums;
+  bool may_sum_ = detail_ == Detail::kSums;
   std::vector<FlatMap<uint32_t>> sums_;  // By metric, then by stack and thread.
   bool has_start_ = false;
   uint32_t epoch_ = 0;
@@ -292,10 +265,10 @@ class StreamLoader::OneStream {
   std::vector<GeneratedFunctionRecord> generated_;
 };
 
-void StreamLoader::Load(const Chunks& chunks) { OneStream(*this).Load(chunks); }
+}  // namespace
 
-void StreamLoader::Load(const ByteSource& file) {
-  Load([&](const TakeChunk& take) { return ReadChunks(file, take); });
+void LoadStream(const ByteSource& file, ProfileBuilder& builder, Detail detail) {
+  StreamLoader(builder, detail).Load(file);
 }
 
 }  // namespace xprof

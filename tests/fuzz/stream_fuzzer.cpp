@@ -7,7 +7,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   for (const std::string& file : {input, CompressChunk({}, ByteReader(input))}) {
     try {
       Profile profile;
-      StreamLoader(profile).Load(MemorySource(file));
+      ProfileBuilder builder(profile);
+      LoadStream(MemorySource(file), builder);
       for (uint32_t stack = 1; stack < profile.stacks.size(); ++stack) {
         if (profile.stacks[stack].parent >= stack || profile.stacks[stack].frame >= profile.frames.size())
           abort();

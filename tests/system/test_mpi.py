@@ -8,6 +8,7 @@ import time
 import pytest
 
 from harness import build, needs_root, run, wait_until
+from runtimes import opencl_app, opencl_environment
 from servers import Card, Sshd
 
 LAUNCHERS = {"openmpi": ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"],
@@ -164,3 +165,16 @@ def test_ctrl_c_ends_the_app_on_every_target(xprof, sshd):
 def test_a_rank_whose_app_is_missing_leaves_no_result(xprof):
     xprof.env.update(PMI_RANK="0", PMI_SIZE="2")
     xprof.refuses("./absent", status=3, saying="absent")
+
+
+def test_a_merged_result_reads_the_same_on_one_core_and_on_all(xprof):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("needs two cores")
+    xprof.env.update(opencl_environment("debian-pocl"), PMI_SIZE="4", SLURM_JOB_ID="7", SLURM_STEP_ID="0")
+    apps = [[build("budget.c"), "0.05", "0.02"], opencl_app("counts"), [build("faults.c")], opencl_app("many", "300")]
+    for rank, app in enumerate(apps):
+        xprof("-collect", "gpu-hotspots", "-r", "job", "--", *app, wrapper=["env", f"PMI_RANK={rank}"])
+    assert xprof.summary("-r", "job")["Rank Count"] == 4
+    one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    for report in (["summary"], ["top-down"], ["imbalance"], ["trace"], ["hotspots", "-group-by", "rank,thread,computing-task"]):
+        assert xprof("-r", "job", "-R", *report).out == xprof("-r", "job", "-R", *report, wrapper=one_core).out

@@ -49,7 +49,8 @@ class ScriptedStream final : ImageFiles, ChunkOutput {
   // Function number N is named fN.
   static Profile Read(const std::string& bytes) {
     Profile profile;
-    StreamLoader(profile).Load(MemorySource(bytes));
+    ProfileBuilder builder(profile);
+    LoadStream(MemorySource(bytes), builder);
     ImageSymbols& symbols = profile.symbols[IdentityOf(MemorySource("code"))];
     symbols.files.resize(1);
     for (uint32_t function = 0; function < kFunctionCount; ++function) {
