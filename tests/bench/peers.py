@@ -107,13 +107,17 @@ def size(xprof, options):
 def latency(xprof, options):
     for name in [name for name in options.programs if name != "deep"]:
         app = program(xprof, name, 11)
-        ended_at = profiled(xprof, app).ended_at
-        measured(xprof, xprof.command, "-R", "top-down")
-        ours = time.time() - ended_at
-        ended_at = timed(xprof, app, [*PERF, "-F", "1000", "--call-graph", "dwarf", "--"]).ended_at
-        measured(xprof, "perf", "report", "--stdio", "--children", "-g", "--no-inline", patience=PERF_PATIENCE_S)
-        theirs = time.time() - ended_at
-        print(f"{name}: exit to top-down report: xprof {ours:.3f} s, perf {theirs:.2f} s, {theirs / ours:.1f} times", flush=True)
+        ours, theirs = [], []
+        for _ in range(options.pairs // 3 or 1):
+            ended_at = profiled(xprof, app).ended_at
+            measured(xprof, xprof.command, "-R", "top-down")
+            ours.append(time.time() - ended_at)
+            ended_at = timed(xprof, app, [*PERF, "-F", "1000", "--call-graph", "dwarf", "--"]).ended_at
+            measured(xprof, "perf", "report", "--stdio", "--children", "-g", "--no-inline", patience=PERF_PATIENCE_S)
+            theirs.append(time.time() - ended_at)
+        report(f"{name}: exit to top-down report: xprof, s", ours)
+        report(f"{name}: exit to top-down report: perf, s", theirs, 2)
+        report(f"{name}: exit to top-down report: perf / xprof", [slow / quick for slow, quick in zip(theirs, ours)], 1)
 
 
 def start(xprof, options):
@@ -140,7 +144,11 @@ def scale(xprof, options):
             xprof("-finalize", "-r", name)
             seconds, mebibytes = min(measured(xprof, xprof.command, *recipe, "-r", name) for _ in range(3))
             print(f"{samples if ranks == 1 else ranks} {title}: top-down in {seconds:.2f} s and {mebibytes:.0f} MiB", flush=True)
-        if ranks == 1:
+        if ranks > 1:
+            one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+            alone = min(measured(xprof, *one_core, xprof.command, *recipe, "-r", name)[0] for _ in range(3))
+            print(f"{ranks} {title}: on one core in {alone:.2f} s")
+        else:
             print(f"244 threads every 8 ms, python3: the agent takes {cost * 244 / 8000:.0%} of one core")
     cost = replay(xprof, "wide", 10 ** 6, 244, 1, program(xprof, "wide", 3))
     print(f"244 threads every 8 ms, wide: the agent takes {cost * 244 / 8000:.0%} of one core")
