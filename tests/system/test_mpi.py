@@ -90,8 +90,9 @@ def two_hosts(xprof):
 def test_ranks_on_two_hosts(xprof, two_hosts, mpi):
     hosts = "192.0.2.1:2,192.0.2.2:2"
     spread = {"openmpi": ["--host", hosts, "--mca", "plm_rsh_agent", f"{xprof.dir}/ssh", "--mca", "btl", "tcp,self"],
-              "mpich": ["-hosts", hosts, "-launcher-exec", f"{xprof.dir}/ssh", "-iface", "wire", "-genv", "UCX_TLS", "tcp,self",
-                        "-genv", "UCX_NET_DEVICES", "wire"]}
+              "mpich": ["-hosts", hosts, "-launcher-exec", f"{xprof.dir}/ssh", "-iface", "wire",
+                        # Over TCP, MPICH 4.0 hangs in one MPI_Finalize of seven, with no profiler at all.
+                        "-genv", "UCX_TLS", "sysv,self"]}
     launcher = [*LAUNCHERS[mpi], *spread[mpi], "-np", "4"]
     xprof("--", *app_for(mpi), wrapper=[*two_hosts, *launcher], stdin=subprocess.DEVNULL)
     check_imbalance(xprof)
