@@ -69,14 +69,23 @@ void DeepStacks::Deliver(RawSample& sample) {
     }
   }
   if (sink_.OnSample(sample) != StackEnd::kCopyExhausted || !is_divisible) return;
+  // The kernel's copy also ends at a page that was never touched, as in a large frame.
+  if (!sample.IsDeep() && !HasLastingGap(sample)) return;
   const Lock lock(mutex_);
   const auto entry = divisions_.emplace(sample.task.tid, Division{sample.task});
   Division& division = entry.first->second;
   const bool is_new = entry.second || sample.time_ns >= division.until_ns;
   if (is_new) division = {sample.task, sample.cpu};
   if (is_new) kill(getpid(), SIGCHLD);  // Wakes the main thread.
-  // The kernel's copy ends at a page that was never touched, as in a large frame.
   if (!sample.IsDeep()) division.whole_from_ns = std::min(division.whole_from_ns, NowNs());
+}
+
+// The loader has such frames for a moment, which must not cost an ordinary thread its sampling rate.
+bool DeepStacks::HasLastingGap(const RawSample& sample) {
+  constexpr uint64_t kLastingNs = 50 * kMillisecond;
+  constexpr size_t kMostThreadsKept = 10000;
+  if (first_gaps_ns_.size() >= kMostThreadsKept) first_gaps_ns_.clear();
+  return sample.time_ns >= first_gaps_ns_.emplace(sample.task.tid, sample.time_ns).first->second + kLastingNs;
 }
 
 void DeepStacks::SeizeWaitingThreads() {

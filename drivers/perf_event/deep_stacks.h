@@ -72,6 +72,7 @@ class DeepStacks {
     unsigned idle_doublings = 0;
   };
 
+  bool HasLastingGap(const RawSample& sample);
   bool Seize(TaskId task);
   bool TakeSample(Tracee& tracee, const TraceeRegisters& registers, const siginfo_t& signal);
   void Pace(Tracee& tracee, uint64_t stop_ns, uint64_t end_ns, bool was_of_use);
@@ -84,6 +85,7 @@ class DeepStacks {
   const std::function<void()> await_mappings_;
   std::mutex mutex_;
   std::map<uint32_t, Division> divisions_;
+  std::map<uint32_t, uint64_t> first_gaps_ns_;  // By thread; only for the thread that delivers.
   std::map<pid_t, Tracee> tracees_;
   std::string buffer_;
   std::atomic<uint64_t> held_ns_{0};

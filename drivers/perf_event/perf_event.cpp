@@ -21,7 +21,8 @@ EventCounts ReadEventCounts(int fd) {
 size_t PageBytes() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
 
 std::unique_ptr<PerfRing> PerfRing::Map(int fd, size_t data_bytes) {
-  void* mapping = mmap(nullptr, PageBytes() + data_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+  void* mapping =
+      mmap(nullptr, PageBytes() + data_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
   return mapping == MAP_FAILED ? nullptr
                                : std::make_unique<PerfRing>(static_cast<char*>(mapping), data_bytes);
 }

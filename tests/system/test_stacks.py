@@ -45,6 +45,7 @@ KINDS = {
     "prologues": (frames("short_calls"), "main;short_calls"),
     "realigned": (frames("realigned"), "main;realigned;aligned_and_variable;leaf"),
     "huge frame": (frames("huge", "-DSECONDS=0.6"), "main;huge;leaf"),
+    "untouched pages": (frames("lasting_gap", "-DSECONDS=1.2"), "main;lasting_gap;untouched;leaf"),
     "assembly": (frames("assembly"), "main;assembly;bare_assembly;leaf"),
     "swapped context": (frames("swapped"), "plain;inlined;leaf"),
     "openmp": (frames("parallel", "-fopenmp"), r"parallel[^;]*;inlined;leaf"),
@@ -224,6 +225,11 @@ def test_stacks_that_cannot_be_completed_are_marked_and_counted(xprof):
     assert max(stack.count("descend") for stack in xprof.stacks()) < 40
     xprof(build("shares.c"), "0.2")
     assert "Thread Hold Time" not in xprof.summary()
+
+
+def test_a_moment_in_a_large_frame_does_not_get_a_thread_traced(xprof):
+    xprof(build("frames.c"), "brief_gap")
+    assert xprof.stacks().under("[Skipped stack frame(s)]") > 0 and "Thread Hold Time" not in xprof.summary()
 
 
 def test_every_report_takes_any_depth_on_a_small_stack(xprof):

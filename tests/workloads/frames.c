@@ -82,6 +82,24 @@ CASE(huge) {
   NO_TAIL_CALL();
 }
 
+// Smaller than the kernel's copy, which ends at the first of these pages.
+KEEP void untouched(void (*callee)(void)) {
+  char room[20 << 10];
+  USE(room);
+  callee();
+  NO_TAIL_CALL();
+}
+CASE(lasting_gap) {
+  untouched(leaf);
+  NO_TAIL_CALL();
+}
+CASE(moment) { BURN(0.003); }
+CASE(brief_gap) {
+  untouched(moment);
+  plain();
+  NO_TAIL_CALL();
+}
+
 void bare_assembly(void (*callee)(void));
 __asm__(
     ".text\n.globl bare_assembly\n.type bare_assembly, %function\nbare_assembly:\n"
@@ -142,6 +160,8 @@ int main(int argc, char** argv) {
   RUN(short_calls);
   RUN(realigned);
   RUN(huge);
+  RUN(lasting_gap);
+  RUN(brief_gap);
   RUN(assembly);
   RUN(swapped);
   RUN(parallel);
