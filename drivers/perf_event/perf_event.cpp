@@ -21,6 +21,7 @@ EventCounts ReadEventCounts(int fd) {
 size_t PageBytes() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
 
 std::unique_ptr<PerfRing> PerfRing::Map(int fd, size_t data_bytes) {
+  // Populated, or a slow target would spend the fast start on page faults, and lose samples.
   void* mapping =
       mmap(nullptr, PageBytes() + data_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
   return mapping == MAP_FAILED ? nullptr
