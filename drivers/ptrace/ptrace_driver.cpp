@@ -23,7 +23,10 @@ constexpr uint64_t kDefaultIntervalNs = 4 * kMillisecond;
 constexpr uint64_t kFastIntervalNs = 100 * kMicrosecond;
 // Watching slows a program that makes many calls, so its fast phase may last longer to see as much.
 constexpr uint64_t kFastSamplesWanted = 30;
-constexpr uint64_t kLongestFastPhaseNs = 10 * kFastPhaseNs;
+constexpr uint64_t kLongFastPhaseNs = 10 * kFastPhaseNs;
+// On a slow target even that may pass with next to nothing seen.
+constexpr uint64_t kFastSamplesNeeded = 5;
+constexpr uint64_t kLongestFastPhaseNs = 40 * kFastPhaseNs;
 
 uint64_t KernelTickNs() {
   timespec tick{};
@@ -85,6 +88,7 @@ void PtraceDriver::OnChildStatus(pid_t tid, int status) {
   if (status >> 16 != 0) return OnEvent(task, status >> 16, signal);
   if (signal != kCallStop) return OnSignal(task, signal);
   task.in_call = !task.in_call;
+  last_call_ns_ = NowNs();
   task.was_stopped_by_signal = false;
   TraceeRegisters registers;
   if (registers.Load(tid)) task.in_call ? OnCallEntry(task, registers) : OnCallExit(task, registers);
@@ -221,7 +225,9 @@ void PtraceDriver::OnSignal(Task& task, int signal) {
   TraceeRegisters registers;
   if (!registers.Load(task.tid())) return Resume(task, signal);
   if (signal == kSampleSignal && IsFromOurTimer(info)) {
-    if (!is_fast_) OnTimer(task, registers, interval_ns_ * (1 + static_cast<uint64_t>(info.si_overrun)));
+    // Pokes miss a thread that hurries from call to call, or that runs only while we do not.
+    if (!is_fast_ || NowNs() - task.sampled_at_ns >= interval_ns_)
+      OnTimer(task, registers, interval_ns_ * (1 + static_cast<uint64_t>(info.si_overrun)));
     task.was_stopped_by_signal = false;
     return Resume(task);
   }
@@ -253,6 +259,8 @@ void PtraceDriver::OnTimer(Task& task, const TraceeRegisters& registers, uint64_
     task.sampled_cpu_ns = cpu_ns - (credit_ns - weight_ns);
   }
   sampler_.Take(task.id, registers, weight_ns);
+  task.sampled_at_ns = NowNs();
+  ++sample_count_;
 }
 
 void PtraceDriver::OnPoke(Task& task, const TraceeRegisters& registers) {
@@ -268,7 +276,7 @@ void PtraceDriver::OnPoke(Task& task, const TraceeRegisters& registers) {
   if (weight_ns > 0) sampler_.Take(task.id, registers, weight_ns);
   task.made_calls = false;
   task.sampled_at_ns = NowNs();
-  ++fast_sample_count_;
+  ++sample_count_;
   // On a slow machine the thread would otherwise never get to run.
   if (is_fast_) next_tick_ns_ = std::max(next_tick_ns_, task.sampled_at_ns + kFastIntervalNs);
 }
@@ -307,12 +315,16 @@ void PtraceDriver::Resume(Task& task, int signal) {
   Ptrace(task.calls_traced ? PTRACE_SYSCALL : PTRACE_CONT, task.tid(), 0, static_cast<uint64_t>(signal));
 }
 
+uint64_t PtraceDriver::FastPhaseNs(uint64_t now_ns) const {
+  if (sample_count_ >= kFastSamplesWanted) return kFastPhaseNs;
+  const bool is_busy = now_ns < last_call_ns_ + kLongFastPhaseNs;
+  return sample_count_ < kFastSamplesNeeded && is_busy ? kLongestFastPhaseNs : kLongFastPhaseNs;
+}
+
 uint64_t PtraceDriver::OnTime(uint64_t now_ns) {
   if (first_exec_ns_ == 0) return Driver::OnTime(now_ns);
   if (now_ns < next_tick_ns_) return next_tick_ns_;
-  const uint64_t age_ns = now_ns - first_exec_ns_;
-  if (age_ns >= (fast_sample_count_ >= kFastSamplesWanted ? kFastPhaseNs : kLongestFastPhaseNs))
-    is_fast_ = false;
+  is_fast_ = is_fast_ && now_ns - first_exec_ns_ < FastPhaseNs(now_ns);
   if (!is_seized_) ContinueSignalledTasks();
   for (auto& entry : tasks_) {
     Task& task = entry.second;

@@ -77,6 +77,7 @@ class PtraceDriver final : public Driver {
   bool IsWatched(const Task& task) const { return task.is_sampled && (is_fast_ || !task.timer.is_armed()); }
   bool NeedsExits(const Task& task);
   void AvoidSandboxes(Task& task);
+  uint64_t FastPhaseNs(uint64_t now_ns) const;
 
   SampleSink& sink_;
   const uint64_t wanted_interval_ns_;
@@ -92,7 +93,8 @@ class PtraceDriver final : public Driver {
 
   bool is_fast_ = true;
   uint64_t first_exec_ns_ = 0;
-  uint64_t fast_sample_count_ = 0;
+  uint64_t sample_count_ = 0;
+  uint64_t last_call_ns_ = 0;
   uint64_t last_tick_ns_ = 0;
   uint64_t next_tick_ns_ = 0;
 };
