@@ -6,7 +6,6 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "drivers/perf_event/perf_event.h"
 #include "drivers/proc_files.h"
 
 namespace xprof {
@@ -17,9 +16,10 @@ constexpr size_t kBreakpoints = 4;
 constexpr size_t kMostFunctions = 8;
 constexpr uint64_t kTurnNs = 40 * kMillisecond;
 constexpr uint64_t kFewestSamples = 40;
-// A hit costs about 6 microseconds, and slows what follows it. That would distort a shorter function's own
+// A hit costs some microseconds, and slows what follows it. That would distort a shorter function's own
 // time.
 constexpr uint64_t kShortestCallNs = 10 * kMicrosecond;
+constexpr uint64_t kShortestCallInHits = 3;
 constexpr size_t kMaxCachedAddresses = 100000;
 
 }  // namespace
@@ -31,7 +31,9 @@ bool CallCounter::Function::WasWatched(const RawSample& sample) const {
 }
 
 CallCounter::CallCounter(const StartRequest& request, Recorder& recorder)
-    : mode_(request.call_counting), recorder_(recorder) {
+    : mode_(request.call_counting),
+      recorder_(recorder),
+      cost_(mode_ == CallCounting::kEstimate ? MeasureBreakpointCost() : BreakpointCost()) {
   if (mode_ != CallCounting::kEstimate)
     has_fixed_addresses_ = personality(personality(0xffffffff) | ADDR_NO_RANDOMIZE) != -1;
   for (const FunctionEntry& entry : request.counted_functions) functions_[{0, entry.address}].entry = entry;
@@ -120,7 +122,7 @@ std::vector<FunctionEntry> CallCounter::Hottest() {
 }
 
 uint64_t CallCounter::OnTime(uint64_t now_ns) {
-  if (mode_ != CallCounting::kEstimate) return ~uint64_t{0};
+  if (mode_ != CallCounting::kEstimate || cost_.slows_what_follows) return ~uint64_t{0};
   if (now_ns < next_turn_ns_) return next_turn_ns_;
   const Lock lock(mutex_);
   for (auto& entry : functions_) StopWatching(entry.second);
@@ -136,16 +138,9 @@ uint64_t CallCounter::OnTime(uint64_t now_ns) {
 }
 
 void CallCounter::Watch(Function& function, const std::vector<pid_t>& tids, bool from_exec) {
-  perf::Attr attr;
-  attr.type = perf::kTypeBreakpoint;
-  attr.breakpoint_type = perf::kBreakpointExecute;
-  attr.config1 = function.entry.address;
-  attr.config2 = kNativeArchitecture == Architecture::kAarch64 ? 4 : sizeof(long);
-  attr.read_format = kEventCountsFormat;
-  attr.flags = perf::kInherit | perf::kExcludeKernel | perf::kExcludeHypervisor |
-               (from_exec ? perf::kDisabled | perf::kEnableOnExec : 0);
+  const uint64_t flags = perf::kInherit | (from_exec ? perf::kDisabled | perf::kEnableOnExec : 0);
   for (const pid_t tid : tids) {
-    UniqueFd breakpoint = tid > 0 ? OpenPerfEvent(attr, tid, -1) : UniqueFd();
+    UniqueFd breakpoint = tid > 0 ? OpenBreakpoint(function.entry.address, tid, flags) : UniqueFd();
     if (breakpoint) {
       function.breakpoints.push_back(std::move(breakpoint));
     } else if (tid > 0 && errno != ESRCH) {
@@ -166,8 +161,8 @@ void CallCounter::StopWatching(Function& function) {
   turn.second.first = NowNs();
   function.hits += hits;
   // It would also slow the app down badly.
-  const bool is_too_frequent =
-      hits * kShortestCallNs > (turn.second.first - turn.first) * function.breakpoints.size();
+  const bool is_too_frequent = hits * std::max(kShortestCallNs, kShortestCallInHits * cost_.hit_ns) >
+                               (turn.second.first - turn.first) * function.breakpoints.size();
   function.breakpoints.clear();
   if (mode_ != CallCounting::kEstimate || !is_too_frequent) return;
   function.is_given_up = true;
@@ -183,6 +178,12 @@ void CallCounter::DeductCost(std::vector<TotalRecord>& totals) {
 
 void CallCounter::Finish() {
   if (mode_ == CallCounting::kFindHottest) return;
+  if (cost_.slows_what_follows) {
+    return recorder_.OnNote(
+        Severity::kWarning,
+        "Calls are not counted: on this CPU a breakpoint slows the code after it, which would skew "
+        "both times and counts. -allow-multiple-runs counts them exactly, in further runs.");
+  }
   const bool is_exact = mode_ == CallCounting::kExact;
   recorder_.AddMetric({kCallCountMetric, "Call Count", Unit::kEvents, 0, MetricKind::kPerFunction});
   size_t counted = 0;

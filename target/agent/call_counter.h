@@ -11,6 +11,7 @@
 #include <set>
 #include <vector>
 
+#include "target/agent/breakpoints.h"
 #include "target/record/recorder.h"
 
 namespace xprof {
@@ -69,6 +70,7 @@ class CallCounter final : public SampleSink {
 
   const CallCounting mode_;
   Recorder& recorder_;
+  const BreakpointCost cost_;
   std::mutex mutex_;
   std::map<std::pair<uint64_t, uint64_t>, Function> functions_;  // By image and offset.
   std::map<std::pair<uint32_t, uint64_t>, Function*> by_address_;

@@ -167,11 +167,15 @@ def test_knights_corner_on_its_own_kernel(xprof, options):
 def test_call_counts_are_estimated_in_one_run(xprof):
     done = xprof("-c", "advanced-hotspots", "-knob", "collection-detail=stack-and-callcount", build("calls.c"), "1500")
     truth, rows = json.loads(done.out.splitlines()[0]), by_function(xprof)
-    assert "Call counts are estimated" in done.out and done.out.count("long_one\":") == 1
+    assert done.out.count("long_one\":") == 1
+    assert rows["short_one"]["CPU Time"] / rows["long_one"]["CPU Time"] == pytest.approx(0.72, rel=0.15)
+    if "on this CPU a breakpoint slows" in done.err:
+        assert "Call Count" not in rows["long_one"] and "-allow-multiple-runs" in done.err
+        pytest.skip("breakpoints slow this CPU, so it gives no estimates")
+    assert "Call counts are estimated" in done.out
     for name in ("long_one", "medium", "short_one", "twice", "thrice"):
         assert rows[name]["Call Count"] == pytest.approx(truth[name], rel=0.1), name
     assert rows["tiny"]["Call Count"] is None and "called too often" in done.out
-    assert rows["short_one"]["CPU Time"] / rows["long_one"]["CPU Time"] == pytest.approx(0.72, rel=0.15)
 
 
 def test_call_counts_are_exact_with_more_runs(xprof):
