@@ -176,7 +176,12 @@ void PerfDriver::Finish() {
   // The kernel reports a loss only with the next record that fits, and there may have been none.
   uint64_t lost = 0;
   for (size_t index = 0; index < events_->events().size(); ++index) lost += events_->Counts(index).lost;
-  if (lost > reported_lost_samples_) sink_.OnLoss(LossKind::kRingFull, lost - reported_lost_samples_);
+  if (lost <= reported_lost_samples_) return;
+  // That count may also hold the periods that a late timer skipped, as on Linux 7.3.
+  const bool lacked_room = std::any_of(
+      events_->cpus().begin(), events_->cpus().end(),
+      [](const EventSet::Cpu& cpu) { return cpu.sample_ring && cpu.sample_ring->WasEverNearlyFull(); });
+  sink_.OnLoss(lacked_room ? LossKind::kRingFull : LossKind::kNotTaken, lost - reported_lost_samples_);
 }
 
 std::vector<TotalRecord> PerfDriver::Totals() {

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -47,11 +48,15 @@ class PerfRing {
            __atomic_load_n(head_and_tail + 1, __ATOMIC_ACQUIRE);
   }
 
+  // Not while it is being drained.
+  bool WasEverNearlyFull() const { return most_held_bytes_ > size_ / 4 * 3; }
+
   // Calls take(header, body) for each record, which is valid only during the call.
   template <typename Take>
   void Drain(Take take) {
     auto* head_and_tail = reinterpret_cast<uint64_t*>(mapping_ + perf::kRingHeadOffset);
     const uint64_t head = __atomic_load_n(head_and_tail, __ATOMIC_ACQUIRE);
+    most_held_bytes_ = std::max(most_held_bytes_, head > tail_ ? head - tail_ : 0);
     // Some kernels step the head backwards for a moment.
     while (static_cast<int64_t>(head - tail_) > 0) {
       perf::RecordHeader header{};
@@ -70,6 +75,7 @@ class PerfRing {
   const char* data_;
   size_t size_;
   uint64_t tail_ = 0;
+  uint64_t most_held_bytes_ = 0;
   std::string unwrapped_;
 };
 

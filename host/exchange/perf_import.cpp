@@ -161,7 +161,8 @@ class Importer {
 
   void Finish(bool is_whole) {
     // Newer versions of perf sum up at the end what they have reported on the way.
-    recorder_.OnLoss(LossKind::kRingFull, std::max(lost_[perf::kRecordLost], lost_[kLostSamples]));
+    recorder_.OnLoss(lost_[perf::kRecordLost] > 0 ? LossKind::kRingFull : LossKind::kNotTaken,
+                     std::max(lost_[perf::kRecordLost], lost_[kLostSamples]));
     if (unreadable_ > 0)
       recorder_.OnNote(Severity::kWarning,
                        fmt::format("{} samples of the recording could not be read.", unreadable_));

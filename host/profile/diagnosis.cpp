@@ -116,13 +116,17 @@ void CheckLosses(const Profile& profile, Findings& findings) {
       {LossKind::kRingFull, "the kernel's buffer was full. Raise -knob sampling-interval, or 'ulimit -l'"},
       {LossKind::kAgentBusy, "the agent could not keep up. Raise -knob sampling-interval"},
       {LossKind::kLinkSlow, "the link to the target was too slow. Raise -knob sampling-interval"},
+      {LossKind::kNotTaken,
+       "the kernel did not take them, as when a timer's interrupt comes late. Raise -knob sampling-interval"},
   };
   for (const Cause& cause : kCauses) {
-    if (const uint64_t count = profile.Losses(cause.kind); count > 0) {
-      findings.push_back(Warning(
-          fmt::format("{} samples ({:.1f} %) were lost because {}.", count,
-                      Percent(count, profile.SampledCount() + profile.LostSampleCount()), cause.text)));
-    }
+    const uint64_t count = profile.Losses(cause.kind);
+    if (count == 0) continue;
+    const double percent = Percent(count, profile.SampledCount() + profile.LostSampleCount());
+    const std::string text =
+        fmt::format("{} samples ({:.1f} %) were lost because {}.", count, percent, cause.text);
+    // A few late timers are usual on a virtual machine; as for unsampled time, a tenth is not.
+    findings.push_back(cause.kind == LossKind::kNotTaken && percent < 10 ? Note(text) : Warning(text));
   }
   if (const uint64_t count = profile.Losses(LossKind::kMappings); count > 0) {
     findings.push_back(Warning(fmt::format(

@@ -56,7 +56,8 @@ uint64_t Profile::Losses(LossKind kind) const {
 }
 
 uint64_t Profile::LostSampleCount() const {
-  return Losses(LossKind::kRingFull) + Losses(LossKind::kAgentBusy) + Losses(LossKind::kLinkSlow);
+  return Losses(LossKind::kRingFull) + Losses(LossKind::kAgentBusy) + Losses(LossKind::kLinkSlow) +
+         Losses(LossKind::kNotTaken);
 }
 
 uint64_t Profile::IncompleteStackCount() const {

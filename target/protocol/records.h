@@ -46,8 +46,9 @@ enum class LossKind : uint8_t {
   kLinkSlow = 2,   // Samples dropped because the link was behind.
   kMappings = 3,   // Mapping and task records that the kernel could not store.
   kThrottled = 4,  // Times that the kernel suspended sampling.
+  kNotTaken = 5,   // Samples that the kernel counts as lost although it had room.
 };
-constexpr size_t kLossKindCount = 5;
+constexpr size_t kLossKindCount = 6;
 
 enum class Severity : uint8_t { kNote = 0, kWarning = 1 };
 

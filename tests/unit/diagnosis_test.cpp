@@ -52,5 +52,14 @@ TEST_F(NoSamples, TheEventNeverFired) {
   ExpectCause("the event never fired");
 }
 
+TEST(Losses, LateTimersAreNotBlamedOnTheBuffer) {
+  Profile profile = ScriptedStream::Read(ScriptedStream().Finish());
+  profile.streams[0].losses[static_cast<size_t>(LossKind::kNotTaken)] = 2;
+  std::string all;
+  for (const NoteRecord& finding : Diagnose(profile)) all += finding.text + "\n";
+  EXPECT_EQ(profile.LostSampleCount(), 2U);
+  EXPECT_TRUE(Contains(all, "interrupt comes late") && !Contains(all, "buffer was full")) << all;
+}
+
 }  // namespace
 }  // namespace xprof
