@@ -157,8 +157,10 @@ class Stacks(dict):
         return self.under(*chain) / self.total()
 
 
-def check_shares(xprof, printed, *report_options, slack=0.005):
-    """Compares the latest result of workloads/shares.c with the truth that it printed."""
+def check_shares(xprof, printed, *report_options, slack=0.005, unsampled=0):
+    """Compares the latest result of workloads/shares.c with the truth that it printed.
+
+    Up to the share `unsampled` of the time may lack samples, if the summary owns up to it."""
     truth = json.loads(printed.splitlines()[0])
     summary = xprof.summary(*report_options)
     stacks = xprof.stacks(*report_options)
@@ -168,7 +170,8 @@ def check_shares(xprof, printed, *report_options, slack=0.005):
     names = ["heavy_caller", "light_caller", "with_inlined", "inlined_part", "shared_leaf"]
     for chain, name in zip(chains, names):
         assert_share(name, stacks.share(*chain), truth[name] / truth["total"], samples, slack)
-    assert summary["CPU Time"] == pytest.approx(truth["total"], rel=0.05 + slack)
+    excused = min(summary["Unsampled CPU Time"], unsampled * truth["total"])
+    assert summary["CPU Time"] + excused == pytest.approx(truth["total"], rel=0.05 + slack)
     assert summary["Incomplete Stacks"] <= 0.01 * summary["Sample Count"]
     assert summary["Result State"] == "complete"
     return summary

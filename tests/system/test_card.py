@@ -14,7 +14,8 @@ EMULATION_SLACK = 0.04  # Start-up and timer interrupts are slow there.
 def test_an_uploaded_app_is_profiled_rightly(xprof, card, host):
     done = xprof(*card.options(host), "--", build("shares.c", cross=True), "4")
     assert "Uploading" in done.err
-    summary = check_shares(xprof, done.out, slack=EMULATION_SLACK)
+    # When the host holds the emulator up, the card charges that time to the app but gets no timer interrupts.
+    summary = check_shares(xprof, done.out, slack=EMULATION_SLACK, unsampled=0.3)
     assert (summary["Architecture"], summary["Computer Name"]) == ("aarch64", "mic0")
     assert summary["Collector Type"] == ("perf_event" if host == "mic0" else "ptrace")
     wait_until(lambda: "run-" not in card.shell("ls .cache/xprof/agents", host))

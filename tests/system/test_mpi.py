@@ -42,7 +42,9 @@ def test_xprof_around_the_launcher(xprof, mpi):
 def test_xprof_inside_the_launcher(xprof, mpi):
     launcher = {"wrapper": [*LAUNCHERS[mpi], "-np", "4"], "stdin": subprocess.DEVNULL}
     done = xprof("-collect", "hotspots", "-r", "job", "--", *app_for(mpi), **launcher)
-    assert sorted(done.out.splitlines()) == [f"rank {rank}" for rank in range(4)] and done.err.count("xprof: ") == 1
+    assert sorted(done.out.splitlines()) == [f"rank {rank}" for rank in range(4)]
+    # Four spinning ranks on fewer cores may starve an agent, which then rightly warns.
+    assert len([line for line in done.err.splitlines() if "xprof: " in line and "were lost" not in line]) == 1
     check_imbalance(xprof, "-r", "job")
     files = sorted(file.name for file in (xprof.dir / "job").iterdir())
     assert files == ["result.json", *[f"stream-{rank}.xps" for rank in range(4)], "symbols.xps"]

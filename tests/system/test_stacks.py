@@ -45,7 +45,7 @@ KINDS = {
     "prologues": (frames("short_calls"), "main;short_calls"),
     "realigned": (frames("realigned"), "main;realigned;aligned_and_variable;leaf"),
     "huge frame": (frames("huge", "-DSECONDS=0.6"), "main;huge;leaf"),
-    "untouched pages": (frames("lasting_gap", "-DSECONDS=1.2"), "main;lasting_gap;untouched;leaf"),
+    "untouched pages": (frames("lasting_gap", "-DSECONDS=3"), "main;lasting_gap;untouched;leaf"),
     "assembly": (frames("assembly"), "main;assembly;bare_assembly;leaf"),
     "swapped context": (frames("swapped"), "plain;inlined;leaf"),
     "openmp": (frames("parallel", "-fopenmp"), r"parallel[^;]*;inlined;leaf"),
