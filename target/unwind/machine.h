@@ -50,13 +50,13 @@ class StackMemory {
   virtual ~StackMemory() = default;
 
   bool Read(uint64_t address, uint64_t& value) {
-    last_asked_ = address;
     lowest_ = address < lowest_ ? address : lowest_;
     highest_ = address > highest_ ? address : highest_;
     if (!InWindow(address) && !(MoveWindow(address) && InWindow(address))) {
       missed_ = true;
       return false;
     }
+    last_read_ = address;
     std::memcpy(&value, bytes_ + (address - address_), sizeof value);
     return true;
   }
@@ -64,7 +64,7 @@ class StackMemory {
   bool empty() const { return word_starts_ == 0; }
   // Whether a read has failed.
   bool missed() const { return missed_; }
-  uint64_t last_asked() const { return last_asked_; }
+  uint64_t last_read() const { return last_read_; }
   bool WasAskedOutside(uint64_t start, uint64_t size) const {
     return lowest_ <= highest_ && (lowest_ < start || highest_ + 8 > start + size);
   }
@@ -87,7 +87,7 @@ class StackMemory {
   bool missed_ = false;
   uint64_t lowest_ = UINT64_MAX;
   uint64_t highest_ = 0;
-  uint64_t last_asked_ = 0;
+  uint64_t last_read_ = 0;
 };
 
 }  // namespace xprof

@@ -1,5 +1,7 @@
 #include "target/unwind/unwinder.h"
 
+#include <algorithm>
+
 #include "target/unwind/dwarf_expression.h"
 #include "target/unwind/unwind_module.h"
 #include "target/unwind/without_rules.h"
@@ -9,7 +11,7 @@ namespace {
 
 // Only a loop among corrupt frames gets here: each real frame takes at least 8 bytes of stack.
 constexpr size_t kMaxFrames = size_t{1} << 21;
-// Signal frames, and frames that read nothing new from the stack, could go round without using it up.
+// Signal frames, and frames that read no further up the stack, could go round without using it up.
 constexpr size_t kMaxUnprovenFrames = 1024;
 
 uint64_t Plus(uint64_t address, int64_t offset) { return address + static_cast<uint64_t>(offset); }
@@ -28,6 +30,7 @@ class Walk {
         full_rows_(full_rows) {}
 
   StackEnd Run(std::vector<Frame>& frames) {
+    uint64_t highest_read = 0;  // Since the last signal frame.
     for (size_t depth = 0, unproven = 0; depth < kMaxFrames && unproven < kMaxUnprovenFrames; ++depth) {
       // A return address may lie just past the end of the calling function.
       const uint64_t inside = registers_.pc - (exact_ ? 0 : 1);
@@ -38,9 +41,9 @@ class Walk {
       frames.push_back({region_.OffsetOf(registers_.pc), region_.image, !exact_});
       const uint64_t callee_sp = registers_.values[roles_.sp];
       const bool callee_exact = exact_;
-      const uint64_t last_asked = memory_.last_asked();
       const Step step = StepOut(region_.OffsetOf(inside));
-      if (step == Step::kInterrupted || memory_.last_asked() == last_asked) ++unproven;
+      if (step == Step::kInterrupted || memory_.last_read() <= highest_read) ++unproven;
+      highest_read = step == Step::kInterrupted ? 0 : std::max(highest_read, memory_.last_read());
       if (step == Step::kPlanted) frames.back().is_return = false;
       if (step == Step::kOutermost || step == Step::kPlanted) return StackEnd::kComplete;
       if (step == Step::kUnknownCode) return StackEnd::kNoUnwindInfo;

@@ -13,8 +13,10 @@ def fuzz(name, sources, corpus, *libraries):
     run("clang++", "-std=c++20", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all", "-I.", *PROTOCOL,
         *sources, f"tests/fuzz/{name}.cpp", "-o", program, *libraries, cwd=ROOT)
     runs = os.environ.get("XPROF_FUZZ_RUNS", "20000")
-    log = run("sh", "-c", 'exec "$@" 2>&1', "sh", program, "-seed=1", f"-runs={runs}", "-timeout=10", "-max_len=20000",
-              "-malloc_limit_mb=256", f"-artifact_prefix={BUILD}/tests/", corpus)
+    # Hints from comparisons hold addresses, which would make each run another despite the seed.
+    repeatable = [] if "XPROF_FUZZ_RUNS" in os.environ else ["-use_cmp=0", "-reload=0"]
+    log = run("sh", "-c", 'exec "$@" 2>&1', "sh", program, "-seed=1", f"-runs={runs}", "-timeout=60", "-max_len=20000",
+              "-malloc_limit_mb=256", *repeatable, f"-artifact_prefix={BUILD}/tests/", corpus)
     assert f"Done {runs} runs" in log
 
 

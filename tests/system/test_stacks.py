@@ -227,6 +227,12 @@ def test_stacks_that_cannot_be_completed_are_marked_and_counted(xprof):
     assert "Thread Hold Time" not in xprof.summary()
 
 
+def test_unwind_data_that_loops_gives_a_marked_stack_of_bounded_depth(xprof):
+    xprof(build("frames.c"), "endless")
+    stacks = xprof.stacks()
+    assert stacks.share("[Skipped stack frame(s)]") > 0.75 and max(map(len, stacks)) < 50000
+
+
 def test_a_moment_in_a_large_frame_does_not_get_a_thread_traced(xprof):
     xprof(build("frames.c"), "brief_gap")
     assert xprof.stacks().under("[Skipped stack frame(s)]") > 0 and "Thread Hold Time" not in xprof.summary()

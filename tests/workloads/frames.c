@@ -114,6 +114,23 @@ CASE(assembly) {
   NO_TAIL_CALL();
 }
 
+// Wrong unwind data: each frame returns to this function, and has a saved register further up.
+void endless_assembly(void (*callee)(void));
+__asm__(
+    ".text\n.globl endless_assembly\n.type endless_assembly, %function\nendless_assembly:\n.cfi_startproc\n"
+#ifdef __x86_64__
+    "push %r12\nlea 1f(%rip), %r12\n.cfi_def_cfa_offset 16\n.cfi_register %rip, %r12\n.cfi_offset %rbx, -16\n"
+    "call *%rdi\n1: pop %r12\nret\n"
+#else
+    "stp x19, x30, [sp, -16]!\nadr x19, 1f\n.cfi_def_cfa_offset 16\n.cfi_register x30, x19\n"
+    ".cfi_offset x20, -16\nblr x0\n1: ldp x19, x30, [sp], 16\nret\n"
+#endif
+    ".cfi_endproc\n.size endless_assembly, . - endless_assembly");
+CASE(endless) {
+  endless_assembly(leaf);
+  NO_TAIL_CALL();
+}
+
 CASE(swapped) {
 #ifdef __GLIBC__
   static char room[1 << 16];
@@ -163,6 +180,7 @@ int main(int argc, char** argv) {
   RUN(lasting_gap);
   RUN(brief_gap);
   RUN(assembly);
+  RUN(endless);
   RUN(swapped);
   RUN(parallel);
   RUN(clones);
