@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "drivers/proc_files.h"
+#include "drivers/stolen_time.h"
 #include "target/agent/driver_choice.h"
 #include "target/agent/launch_diagnosis.h"
 #include "target/agent/machine_probe.h"
@@ -55,6 +56,7 @@ Outcome Run::Execute() {
   pauses_->Set(request_.schedule.starts_paused);
   if (tracing_) tracing_->Start([this](bool is_paused) { pauses_->Set(is_paused); });
   const CpuTime cpu_before = ChildrenCpuTime();
+  const MachineTicks ticks_before = ReadMachineTicks();
   driver_->Start();
   if (app_) app_->LetGo();
   const Schedule& schedule = request_.schedule;
@@ -67,6 +69,8 @@ Outcome Run::Execute() {
   driver_->Finish();
   if (tracing_) tracing_->Finish();
   if (calls_) calls_->Finish();
+  const std::string stolen = DescribeStolenTime(ticks_before, ReadMachineTicks());
+  if (!stolen.empty()) context_.recorder.OnNote(Severity::kNote, stolen);
   Checkpoint(end);
   if (!ran_to_end) return {{"the agent was killed", ""}, false};
   ExitRecord exit = DescribeExit(app_status_, cpu_before);
