@@ -10,6 +10,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness import Xprof  # noqa: E402
 from servers import Card, Sshd  # noqa: E402
+from stolen_time import pytest_runtest_protocol, pytest_terminal_summary  # noqa: E402, F401
 
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job would pass on that it is ignored.

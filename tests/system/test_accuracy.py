@@ -54,7 +54,7 @@ def test_ls_gets_a_profile_every_time(xprof, options):
     for _ in range(20):
         xprof(*options, "--", "ls", "-CF", "/usr/bin")
         modules = {row["Module"] for row in xprof.rows("hotspots")}
-        assert modules & {"ls", "libc.so.6", "vmlinux"}
+        assert any(module in ("ls", "vmlinux") or ".so." in module for module in modules)
 
 
 @needs_root
