@@ -32,7 +32,7 @@ thread_local bool is_sweeping = false;
 std::unique_lock<std::timed_mutex> LockSweep() {
   if (is_sweeping) return {};
   std::unique_lock lock(Immortal<Watchlist>().sweep_mutex, std::try_to_lock);
-  if (!lock) lock.try_lock_for(std::chrono::milliseconds(200));
+  if (!lock && !lock.try_lock_for(std::chrono::milliseconds(200))) return {};
   return lock;
 }
 

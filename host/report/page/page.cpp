@@ -71,8 +71,9 @@ class CodeData {
     for (const auto& entry : order)
       starts_[profile.frames[entry.second].image].push_back(profile.frames[entry.second].address);
     for (auto& entry : starts_) std::ranges::sort(entry.second);
+    const Query with_inlined;
     for (const auto& entry : order) {
-      for (const Site& site : VisibleSites(profile, {}, entry.second)) AddText(site.file);
+      for (const Site& site : VisibleSites(profile, with_inlined, entry.second)) AddText(site.file);
       AddBlockAround(profile.frames[entry.second]);
     }
     for (uint32_t file = 0; file < files_.size(); ++file) AddText(file);
