@@ -95,11 +95,17 @@ def test_kinds(xprof, kind):
     check_chain(xprof, pattern)
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the workload decodes x86-64 stubs")
 def test_stubs_have_their_targets_name_and_a_whole_stack(xprof):
+    xprof(build("stub.c", "-Wl,-z,lazy"))
+    stacks = xprof.stacks()
+    assert stacks.under("main", "calls_stub", "strlen@plt") == stacks.under("strlen@plt") > 0.9 * stacks.total()
+
+
+def test_prologues_and_epilogues_have_a_whole_stack(xprof):
     xprof("-knob", "sampling-interval=0.1", build("frames.c"), "short_calls")
     stacks = xprof.stacks()
-    assert stacks.under("main", "short_calls", "saves_registers", "strlen@plt") == stacks.under("strlen@plt") > 0
-    assert stacks.under("main", "short_calls", "saves_registers") == stacks.under("saves_registers")
+    assert stacks.under("main", "short_calls", "saves_registers") == stacks.under("saves_registers") > 0
 
 
 @pytest.fixture(scope="module")
