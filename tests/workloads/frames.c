@@ -49,7 +49,7 @@ CASE(other_stack) {
   take_signal(SA_ONSTACK);
 }
 
-// Nearly all its time is in a stub, a prologue or an epilogue.
+// Its own instructions are nearly all prologue and epilogue.
 KEEP long saves_registers(const char* text) {
 #ifdef __x86_64__
   __asm__ volatile("" : : : "rbx", "rbp", "r12", "r13", "r14", "r15");
