@@ -28,6 +28,7 @@ struct StreamInfo {
   std::optional<ExitRecord> exit;
   std::array<uint64_t, kLossKindCount> losses{};
   std::vector<NoteRecord> notes;
+  std::vector<GapRecord> gaps;
   ChunkDamage damage;
   uint64_t malformed_records = 0;
   bool has_end = false;

@@ -56,7 +56,7 @@ class StreamLoader {
         Dispatch<SampleRecord, StacksRecord, FrameRecord, StreamRecord, ClockRecord, MetricRecord,
                  TotalRecord, ProcessRecord, ThreadRecord, ImageRecord, LabelsRecord, LossRecord, NoteRecord,
                  ExitRecord, EndRecord, SourceRecord, FormulaRecord, GeneratedFunctionRecord, PauseRecord,
-                 ThreadNameRecord>(view);
+                 ThreadNameRecord, GapRecord>(view);
       }
       if (!payload.ok()) ++info_.malformed_records;
     });
@@ -132,6 +132,10 @@ class StreamLoader {
   void Take(const LossRecord& record) {
     if (const auto kind = static_cast<size_t>(record.kind); kind < info_.losses.size())
       info_.losses[kind] = record.count;
+  }
+
+  void Take(const GapRecord& record) {
+    if (info_.gaps.size() < kMaxGapsInStream) info_.gaps.push_back(record);
   }
 
   void Take(const NoteRecord& record) {

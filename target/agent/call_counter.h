@@ -44,6 +44,7 @@ class CallCounter final : public SampleSink {
     recorder_.OnAllMappings(time_ns, task, mappings);
   }
   void OnLoss(LossKind kind, uint64_t count) override { recorder_.OnLoss(kind, count); }
+  void OnGap(const GapRecord& gap) override { recorder_.OnGap(gap); }
   void OnNote(Severity severity, const std::string& text) override { recorder_.OnNote(severity, text); }
 
  private:

@@ -290,6 +290,26 @@ struct ThreadNameRecord {
   XPROF_FIELDS(time_ns, tid, name)
 };
 
+// Why no sample could be taken of a program.
+enum class GapCause : uint8_t {
+  kUnknown = 0,
+  kUnreadable = 1,   // Its user may execute it but not read it, so the kernel dropped the events at the exec.
+  kGainsRights = 2,  // It is setuid or setgid, or has file capabilities; likewise.
+  k32Bit = 3,        // The ptrace driver samples 64-bit programs only.
+  kLeftUntraced = 4,  // It cannot bear being traced, so the ptrace driver let it go.
+  kNoTimer = 5,       // The ptrace driver could not give it a timer.
+};
+
+constexpr size_t kMaxGapsInStream = 100;
+
+// A program that escaped the sampler. The exit record tells how much CPU time escaped.
+struct GapRecord {
+  static constexpr uint32_t kType = 21;
+  GapCause cause = GapCause::kUnknown;
+  std::string program;
+  XPROF_FIELDS(cause, program)
+};
+
 // A stream without it is incomplete.
 struct EndRecord {
   static constexpr uint32_t kType = 15;

@@ -164,6 +164,13 @@ void Recorder::OnLoss(LossKind kind, uint64_t count) {
   losses_[static_cast<size_t>(kind)] += count;
 }
 
+void Recorder::OnGap(const GapRecord& gap) {
+  const Lock lock(mutex_);
+  if (gaps_.size() >= kMaxGapsInStream) return;
+  const bool is_new = gaps_.emplace(gap.cause, gap.program).second;
+  if (is_new) writer_.Write(gap);
+}
+
 void Recorder::OnNote(Severity severity, const std::string& text) {
   const Lock lock(mutex_);
   if (notes_.insert(text).second) writer_.Write(NoteRecord{severity, text});

@@ -83,6 +83,7 @@ class Recorder final : public SampleSink {
   void OnAllMappings(uint64_t time_ns, TaskId task, const std::vector<Mapping>& mappings) override;
   StackEnd OnSample(const RawSample& sample) override;
   void OnLoss(LossKind kind, uint64_t count) override;
+  void OnGap(const GapRecord& gap) override;
   void OnNote(Severity severity, const std::string& text) override;
 
  private:
@@ -115,6 +116,7 @@ class Recorder final : public SampleSink {
   ClockRecord start_;
   std::array<uint64_t, kLossKindCount> losses_{};
   std::set<std::string> notes_;
+  std::set<std::pair<GapCause, std::string>> gaps_;
   Pauses pauses_;
   std::map<uint32_t, uint64_t> paused_weights_;
   std::vector<Frame> frames_;

@@ -66,6 +66,7 @@ class SampleSink {
   virtual void OnAllMappings(uint64_t time_ns, TaskId task, const std::vector<Mapping>& mappings) = 0;
   virtual StackEnd OnSample(const RawSample& sample) = 0;
   virtual void OnLoss(LossKind kind, uint64_t count) = 0;
+  virtual void OnGap(const GapRecord& gap) = 0;
   virtual void OnNote(Severity severity, const std::string& text) = 0;
 };
 
