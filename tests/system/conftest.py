@@ -16,6 +16,10 @@ from stolen_time import pytest_runtest_protocol, pytest_terminal_summary  # noqa
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job would pass on that it is ignored.
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "clock: compares with a real clock, so it may be run again after steal")
+
+
 @contextlib.contextmanager
 def open_directory():
     """Unlike pytest's own, other users can reach it."""
