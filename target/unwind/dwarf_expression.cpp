@@ -196,8 +196,11 @@ class Evaluator {
   }
 
   void PushRegister(uint64_t number) {
+    const auto offset = static_cast<uint64_t>(in_.SignedLeb128());
+    if (number == kVectorGranulesRegister && registers_.vector_granules != 0)
+      return Push(registers_.vector_granules + offset);
     if (!registers_.Has(number)) return in_.Fail();
-    Push(registers_.values[number] + static_cast<uint64_t>(in_.SignedLeb128()));
+    Push(registers_.values[number] + offset);
   }
 
   void PushMemory(uint64_t address, unsigned size) {

@@ -18,6 +18,8 @@ constexpr Architecture kNativeArchitecture = Architecture::kX86_64;
 #endif
 
 constexpr unsigned kRegisterCount = 32;
+// DWARF and perf_event give VG the same number.
+constexpr unsigned kVectorGranulesRegister = 46;
 
 struct RegisterRoles {
   unsigned sp;
@@ -33,6 +35,7 @@ struct Registers {
   uint64_t pc = 0;
   uint32_t known = 0;  // A bit per register.
   std::array<uint64_t, kRegisterCount> values{};
+  uint64_t vector_granules = 0;  // SVE's VG: the length of a vector in 64-bit words. Zero when unknown.
 
   bool Has(uint64_t number) const { return number < kRegisterCount && (known >> number & 1) != 0; }
   void Set(unsigned number, uint64_t value) {
