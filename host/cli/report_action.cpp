@@ -7,6 +7,7 @@
 #include "host/base/console.h"
 #include "host/base/values.h"
 #include "host/cli/command.h"
+#include "host/profile/diagnosis.h"
 #include "host/profile/open_profile.h"
 #include "host/report/columns.h"
 #include "host/report/differences.h"
@@ -70,7 +71,7 @@ Profile Open(const Command& command, size_t index) {
   const ResultDir result = OpenResult(command, index);
   Profile profile = OpenProfile(result, ImageStore(command.paths), DetailNeeded(command));
   Select(profile, command.selection, command.report_options.query);
-  if (command.regression_percent && !(profile.IsComplete() && profile.HasData())) {
+  if (command.regression_percent && !profile.IsUsable()) {
     throw Error(result.path().string() + " is incomplete or empty, so a verdict on it would mean nothing",
                 "profile that run again");
   }
@@ -80,6 +81,21 @@ Profile Open(const Command& command, size_t index) {
                 "see -report summary, or collect general-exploration for each function's share");
   if (profile.metrics.empty()) profile.metrics.push_back({{kCpuTimeMetric, "CPU Time"}});
   return profile;
+}
+
+// Hiding system frames charges their time to callers, so it needs whole stacks as much as a tree does.
+Callers CallersIn(const Command& command) {
+  const bool is_flat = command.report->compare == CompareHotspots || command.report->write == WriteImbalance;
+  const bool uses_callers =
+      !is_flat || command.report_options.by_call_stack || command.selection.stack_mode != StackMode::kAll;
+  return uses_callers ? Callers::kShown : Callers::kHidden;
+}
+
+// Prints the warnings that bear on this report, and returns the exit status.
+int JudgeForReport(const Command& command, const Profile& profile) {
+  if (command.report->write == WriteSummary) return Judge(profile);
+  for (const NoteRecord& warning : WarningsForReport(profile, CallersIn(command))) Warn(warning.text);
+  return static_cast<int>(profile.IsUsable() ? ExitStatus::kOk : ExitStatus::kFailed);
 }
 
 int Gate(const Command& command, const Profile& baseline, const Profile& current) {
@@ -118,7 +134,7 @@ int ReportAction(Command& command) {
   } catch (const ReaderGone&) {  // As under `| head`.
   }
   int status = 0;
-  for (const Profile& profile : profiles) status = std::max(status, Judge(profile));
+  for (const Profile& profile : profiles) status = std::max(status, JudgeForReport(command, profile));
   return command.regression_percent ? Gate(command, profiles[0], profiles[1]) : status;
 }
 

@@ -22,7 +22,7 @@ int Judge(const Profile& profile) {
   for (const NoteRecord& finding : Diagnose(profile)) {
     if (finding.severity != Severity::kNote) Warn(finding.text);
   }
-  return static_cast<int>(profile.IsComplete() && profile.HasData() ? ExitStatus::kOk : ExitStatus::kFailed);
+  return static_cast<int>(profile.IsUsable() ? ExitStatus::kOk : ExitStatus::kFailed);
 }
 
 void SayNotes(const Profile& profile) {

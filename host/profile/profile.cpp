@@ -56,8 +56,7 @@ uint64_t Profile::Losses(LossKind kind) const {
 }
 
 uint64_t Profile::LostSampleCount() const {
-  return Losses(LossKind::kRingFull) + Losses(LossKind::kAgentBusy) + Losses(LossKind::kLinkSlow) +
-         Losses(LossKind::kNotTaken);
+  return Losses(LossKind::kRingFull) + Losses(LossKind::kAgentBusy) + Losses(LossKind::kLinkSlow);
 }
 
 uint64_t Profile::IncompleteStackCount() const {
@@ -136,6 +135,12 @@ const MetricInfo* Profile::CpuTime() const {
 uint64_t Profile::UnsampledCpuNs() const {
   const MetricInfo* cpu = CpuTime();
   return cpu != nullptr && cpu->counted > cpu->sampled ? cpu->counted - cpu->sampled : 0;
+}
+
+uint64_t Profile::EscapedNs() const {
+  uint64_t sum = 0;
+  for (const StreamInfo& stream : streams) sum += stream.escaped_ns;
+  return sum;
 }
 
 const ExitRecord* Profile::Exit() const {

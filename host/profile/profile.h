@@ -33,7 +33,8 @@ struct StreamInfo {
   uint64_t malformed_records = 0;
   bool has_end = false;
   std::vector<PauseRecord> pauses;
-  uint64_t delay_ns = 0;  // From the start of the first stream to its own.
+  uint64_t escaped_ns = 0;  // CPU time of the app's processes that the sampler could not follow.
+  uint64_t delay_ns = 0;    // From the start of the first stream to its own.
 
   uint64_t PausedNs() const;
   bool IsDamaged() const { return damage.any() || malformed_records > 0; }
@@ -169,6 +170,7 @@ struct Profile {
 
   bool IsComplete() const;
   bool HasData() const;
+  bool IsUsable() const { return IsComplete() && HasData(); }
   // Since the first stream began.
   uint64_t TimeOf(const Sample& sample) const;
   uint64_t SampleCount() const;
@@ -192,6 +194,8 @@ struct Profile {
   // Null when the run did not sample it.
   const MetricInfo* CpuTime() const;
   uint64_t UnsampledCpuNs() const;
+  // The part of that which the sampler could not follow at all.
+  uint64_t EscapedNs() const;
   // The first failure among the streams, else the first exit.
   const ExitRecord* Exit() const;
 

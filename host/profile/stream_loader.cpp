@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "host/profile/escaped_time.h"
 #include "host/profile/generated_code.h"
 #include "host/profile/spans.h"
 
@@ -61,6 +62,7 @@ class StreamLoader {
       if (!payload.ok()) ++info_.malformed_records;
     });
     AddTotals(first_sample);
+    AddEscapedTime(first_sample);
     NameGeneratedCode(profile_, first_sample, std::move(generated_));
     NameThreads();
     if (detail_ == Detail::kEverySample) LabelSamplesInSpans(profile_, first_sample);
@@ -102,6 +104,19 @@ class StreamLoader {
       profile_.metrics[sample->metric].sample_count += sample->count;
       profile_.metrics[sample->metric].had_samples = true;
     }
+  }
+
+  // The events' total lacks what escaped them, so that would not even show as unsampled.
+  void AddEscapedTime(size_t first_sample) {
+    const auto metric = metrics_.find(kCpuTimeMetric);
+    if (metric == metrics_.end() || !totals_.contains(metric->second)) return;
+    const uint8_t index = metric->second;
+    StreamCpuTime time{.counted_ns = totals_[index].total};
+    for (size_t sample = first_sample; sample < profile_.samples.size(); ++sample) {
+      if (profile_.samples[sample].metric == index) time.sampled_ns += profile_.samples[sample].weight;
+    }
+    info_.escaped_ns = EscapedNs(info_, time);
+    if (!IsSampledByPtrace(info_)) profile_.metrics[index].counted += info_.escaped_ns;
   }
 
   template <typename... Records>

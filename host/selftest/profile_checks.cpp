@@ -6,6 +6,7 @@
 #include <set>
 
 #include "host/base/choices.h"
+#include "host/profile/checks/checks.h"
 #include "host/profile/diagnosis.h"
 #include "host/profile/open_profile.h"
 #include "host/report/report.h"
@@ -30,7 +31,11 @@ StageResult CheckSamples(const Profile& profile) {
     return {Verdict::kFail, "no sample was taken", FindingAbout(profile, "No samples")};
   const std::string detail = fmt::format("{} from the {} driver, {} lost", profile.samples.size(),
                                          profile.streams[0].description.driver, profile.LostSampleCount());
-  if (profile.LostSampleCount() > 0) return {Verdict::kWarn, detail, FindingAbout(profile, "lost")};
+  Findings findings;
+  CheckLosses(profile, findings);
+  CheckCoverage(profile, findings);
+  const auto warning = std::ranges::find(findings, Severity::kWarning, &NoteRecord::severity);
+  if (warning != findings.end()) return {Verdict::kWarn, detail, warning->text};
   return {Verdict::kOk, detail};
 }
 

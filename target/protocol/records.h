@@ -46,11 +46,18 @@ enum class LossKind : uint8_t {
   kLinkSlow = 2,   // Samples dropped because the link was behind.
   kMappings = 3,   // Mapping and task records that the kernel could not store.
   kThrottled = 4,  // Times that the kernel suspended sampling.
-  kNotTaken = 5,   // Samples that the kernel counts as lost although it had room.
+  kNotTaken = 5,   // Periods that a late timer skipped. They are unsampled time, not lost samples.
 };
 constexpr size_t kLossKindCount = 6;
 
 enum class Severity : uint8_t { kNote = 0, kWarning = 1 };
+
+// What a note bears on, and so which later reports repeat it. The summary has them all.
+enum class NoteTopic : uint8_t {
+  kEveryReport = 0,
+  kCallers = 1,  // Only the reports that show who called what.
+  kRun = 2,      // None: it tells of the run, and the data are sound.
+};
 
 // Stack ids that need no definition.
 constexpr uint32_t kRootStack = 0;
@@ -218,7 +225,8 @@ struct NoteRecord {
   static constexpr uint32_t kType = 13;
   Severity severity = Severity::kNote;
   std::string text;
-  XPROF_FIELDS(severity, text)
+  NoteTopic topic = NoteTopic::kEveryReport;
+  XPROF_FIELDS(severity, text, topic)
 };
 
 struct ExitRecord {

@@ -25,7 +25,7 @@ def test_the_chunk_reader(tmp_path):
         shutil.copy(stream, tmp_path / stream.parent.name)
     fuzz("stream_fuzzer", ["target/protocol/chunk.cpp", "host/result/chunk_file.cpp", "host/profile/profile.cpp",
                            "host/profile/stream_loader.cpp", "host/profile/generated_code.cpp", "host/profile/spans.cpp",
-                           "host/profile/profile_builder.cpp", "host/result/chunk_columns.cpp"],
+                           "host/profile/profile_builder.cpp", "host/profile/escaped_time.cpp", "host/result/chunk_columns.cpp"],
          tmp_path, "-lzstd", "-lfmt")
 
 

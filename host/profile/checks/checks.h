@@ -26,6 +26,13 @@ inline std::string Duration(uint64_t ns) {
   return ns >= kSecond ? fmt::format("{:.2f} s", value / 1e9) : fmt::format("{:.3g} ms", value / 1e6);
 }
 
+// Remedies, as sentences without a full stop. The second is empty where nothing gives more samples.
+std::string HowToSampleLess(const Profile& profile);
+std::string HowToSampleMore(const Profile& profile);
+
+// The kernel splits user from system time by its own coarse ticks, so this is an estimate.
+uint64_t UnsampledSystemNs(const Profile& profile);
+
 void CheckIntegrity(const Profile& profile, Findings& findings);
 void CheckExit(const Profile& profile, Findings& findings);
 void CheckRanks(const Profile& profile, Findings& findings);
@@ -34,6 +41,7 @@ void CheckSampleCount(const Profile& profile, Findings& findings);
 void CheckLosses(const Profile& profile, Findings& findings);
 void CheckEvents(const Profile& profile, Findings& findings);
 void CheckStacks(const Profile& profile, Findings& findings);
+void CheckEscapes(const Profile& profile, Findings& findings);
 void CheckCoverage(const Profile& profile, Findings& findings);
 void CheckSymbols(const Profile& profile, Findings& findings);
 
