@@ -16,16 +16,31 @@ target_link_libraries(replay xprof_result xprof_drivers)
 
 # Debian's pytest belongs to Debian's Python, which need not be the first in PATH.
 find_program(XPROF_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED)
-set(card "${CMAKE_CURRENT_BINARY_DIR}/card")
-add_test(card.up "${XPROF_ROOT}/toolchain/card" up "${card}")
-add_test(card.down "${XPROF_ROOT}/toolchain/card" down "${card}")
-set_tests_properties(card.up PROPERTIES FIXTURES_SETUP card)
-set_tests_properties(card.down PROPERTIES FIXTURES_CLEANUP card)
+
+# Boots a card once for all the test files.
+function(xprof_card_fixture name clock)
+  set(directory "${CMAKE_CURRENT_BINARY_DIR}/${name}")
+  add_test(${name}.up "${XPROF_ROOT}/toolchain/card" up "${directory}")
+  add_test(${name}.down "${XPROF_ROOT}/toolchain/card" down "${directory}")
+  set_tests_properties(${name}.up PROPERTIES FIXTURES_SETUP ${name} ENVIRONMENT XPROF_CARD_CLOCK=${clock})
+  set_tests_properties(${name}.down PROPERTIES FIXTURES_CLEANUP ${name})
+endfunction()
+xprof_card_fixture(card real)
+xprof_card_fixture(exact_card instructions)
+
+function(xprof_pytest name label marks path)
+  add_test(${name} "${XPROF_PYTHON}" -B -m pytest -q -rs --tb=short -p no:cacheprovider -m "${marks}" "${path}")
+  set(environment "XPROF_BUILD_DIR=${CMAKE_BINARY_DIR}" "XPROF_TEST_CARD=${CMAKE_CURRENT_BINARY_DIR}/card"
+                  "XPROF_TEST_EXACT_CARD=${CMAKE_CURRENT_BINARY_DIR}/exact_card")
+  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 1800 FIXTURES_REQUIRED "card;exact_card"
+    ENVIRONMENT "${environment}")
+endfunction()
+
+# The tests that compare with a real clock, from whichever file. Only they may be run again after steal.
+xprof_pytest(clock clock clock "${CMAKE_CURRENT_SOURCE_DIR}/system")
 
 file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
 foreach(file IN LISTS system_tests)
   string(REGEX REPLACE ".*/test_(.*)\\.py" "system.\\1" name "${file}")
-  add_test(${name} "${XPROF_PYTHON}" -B -m pytest -q -rs --tb=short -p no:cacheprovider "${file}")
-  set_tests_properties(${name} PROPERTIES LABELS system TIMEOUT 900 FIXTURES_REQUIRED card
-    ENVIRONMENT "XPROF_BUILD_DIR=${CMAKE_BINARY_DIR};XPROF_TEST_CARD=${card}")
+  xprof_pytest(${name} system "not clock" "${file}")
 endforeach()

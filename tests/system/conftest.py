@@ -8,9 +8,12 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import Xprof  # noqa: E402
+import steal_reruns  # noqa: E402
+from harness import Xprof, locked  # noqa: E402
 from servers import Card, Sshd  # noqa: E402
-from stolen_time import pytest_runtest_protocol, pytest_terminal_summary  # noqa: E402, F401
+
+# The fixtures for the cards, and the variables in which CTest names those that it has booted for all test files.
+SHARED_CARDS = {"card": "XPROF_TEST_CARD", "exact_card": "XPROF_TEST_EXACT_CARD"}
 
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job would pass on that it is ignored.
@@ -18,6 +21,23 @@ signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job wou
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "clock: compares with a real clock, so it may be run again after steal")
+    config.pluginmanager.register(steal_reruns)
+
+
+def pytest_sessionfinish(session, exitstatus):
+    """CTest runs each file without its clock tests, and some files have no others."""
+    if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and session.config.option.markexpr == "not clock":
+        session.exitstatus = pytest.ExitCode.OK
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item):
+    """A test has a shared card to itself, since some change it and others look at all that runs there."""
+    with contextlib.ExitStack() as locks:
+        for fixture, variable in SHARED_CARDS.items():
+            if fixture in item.fixturenames and variable in os.environ:
+                locks.enter_context(locked(f"{os.environ[variable]}.lock"))
+        yield
 
 
 @contextlib.contextmanager
@@ -72,12 +92,23 @@ def where(request):
     return ["-target", "node"]
 
 
-@pytest.fixture(scope="session")
-def card():
-    """CTest boots one card for all the test files; without CTest each run boots its own."""
+def boot_unless_shared(fixture, **environment):
+    shared = os.environ.get(SHARED_CARDS[fixture])
     with open_directory() as directory:
-        shared = os.environ.get("XPROF_TEST_CARD")
-        booted = Card(shared or directory)
+        booted = Card(shared or directory, **environment)
         yield booted
         if not shared:
             booted.stop()
+
+
+@pytest.fixture(scope="session")
+def card():
+    """Two CPUs in real time. When the host holds the emulator up, the card charges that time to the app but gets no timer
+    interrupts, so it is no judge of accuracy."""
+    yield from boot_unless_shared("card")
+
+
+@pytest.fixture(scope="session")
+def exact_card():
+    """One CPU with SVE, on which an instruction takes one cycle and one nanosecond, whatever the host does."""
+    yield from boot_unless_shared("exact_card", XPROF_CARD_CLOCK="instructions")

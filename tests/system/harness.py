@@ -1,4 +1,6 @@
 """Runs xprof as a user would, and reads what it prints."""
+import contextlib
+import fcntl
 import functools
 import hashlib
 import json
@@ -20,9 +22,26 @@ CROSS = "aarch64-linux-gnu-"
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to change user or mount")
 
 
+# What xprof said of a crash, its own or the app's, since the running test began. Such a test is never run again.
+breakdowns = []
+
+
+class UnexpectedStatus(Exception):
+    """Not an AssertionError, so that it is never taken for a comparison that steal has spoiled."""
+
+
+@contextlib.contextmanager
+def locked(path):
+    """Test files run in parallel, and take turns at what they share."""
+    with open(path, "w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
 def run(*command, **options):
     done = subprocess.run([str(word) for word in command], stdout=subprocess.PIPE, text=True, **options)
-    assert done.returncode == 0, f"{command} gave {done.returncode}:\n{done.stdout[-3000:]}"
+    if done.returncode != 0:
+        raise UnexpectedStatus(f"{command} gave {done.returncode}:\n{done.stdout[-3000:]}")
     return done.stdout
 
 
@@ -34,10 +53,11 @@ def build(source, *flags, compiler=None, cross=False, name=None):
     inputs = [path, *sorted(path.parent.glob("*.h"))]
     key = hashlib.sha256(repr((compiler, flags, [file.read_bytes() for file in inputs])).encode()).hexdigest()
     output = BUILD / "tests/programs" / key[:12] / (name or path.stem)
-    if not output.exists():
-        output.parent.mkdir(parents=True, exist_ok=True)
-        run(compiler, "-O2", "-g", "-fomit-frame-pointer", "-pthread", path, *flags, "-o", output,
-            cwd=output.parent)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with locked(f"{output.parent}.lock"):
+        if not output.exists():
+            run(compiler, "-O2", "-g", "-fomit-frame-pointer", "-pthread", path, *flags, "-o", output,
+                cwd=output.parent)
     return output
 
 
@@ -49,7 +69,8 @@ def restricted(rule):
 def wait_until(condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not condition():
-        assert time.monotonic() < deadline, "timed out"
+        if time.monotonic() >= deadline:
+            raise TimeoutError(f"the condition did not come true in {seconds} s")
         time.sleep(0.02)
 
 
@@ -73,6 +94,15 @@ def assert_share(name, measured, truth, samples, slack=0.005):
     """Allows 4.5 sigma of sampling noise, so that it fails by chance once in 150,000 times."""
     tolerance = 4.5 * math.sqrt(truth * (1 - truth) / samples) + slack
     assert abs(measured - truth) <= tolerance, f"{name}: {measured:.3f}, truth {truth:.3f} +- {tolerance:.3f}"
+
+
+def assert_cpu_time(name, measured, truth, interval, stretches=1):
+    """For time that a program spent in so many unbroken stretches, by its own CPU clock.
+
+    A timer cuts each stretch at both ends, by under one interval, and that is all the noise there is. On top of it comes
+    the 5 % that docs/performance.md promises for what the kernel's two clocks disagree by."""
+    tolerance = 2 * stretches * interval + 0.05 * truth
+    assert abs(measured - truth) <= tolerance, f"{name}: {measured:.4f} s, truth {truth:.4f} +- {tolerance:.4f}"
 
 
 class Xprof:
@@ -116,7 +146,10 @@ class Xprof:
             process.kill()
         process.out = (process.raw or b"").decode(errors="surrogateescape")
         process.err = (errors or b"").decode(errors="surrogateescape")
-        assert status is None or process.returncode == status, process.out[-2000:] + process.err
+        if process.returncode < 0 or "died of signal" in process.err or "result is incomplete" in process.err:
+            breakdowns.append(process.err)
+        if status is not None and process.returncode != status:
+            raise UnexpectedStatus(f"{process.returncode}, not {status}:\n{process.out[-2000:]}{process.err}")
         return process
 
     def __call__(self, *words, status=0, data=None, timeout=120, **options):
@@ -157,10 +190,8 @@ class Stacks(dict):
         return self.under(*chain) / self.total()
 
 
-def check_shares(xprof, printed, *report_options, slack=0.005, unsampled=0):
-    """Compares the latest result of workloads/shares.c with the truth that it printed.
-
-    Up to the share `unsampled` of the time may lack samples, if the summary owns up to it."""
+def check_shares(xprof, printed, *report_options, slack=0.005):
+    """Compares the latest result of workloads/shares.c with the truth that it printed."""
     truth = json.loads(printed.splitlines()[0])
     summary = xprof.summary(*report_options)
     stacks = xprof.stacks(*report_options)
@@ -170,8 +201,7 @@ def check_shares(xprof, printed, *report_options, slack=0.005, unsampled=0):
     names = ["heavy_caller", "light_caller", "with_inlined", "inlined_part", "shared_leaf"]
     for chain, name in zip(chains, names):
         assert_share(name, stacks.share(*chain), truth[name] / truth["total"], samples, slack)
-    excused = min(summary["Unsampled CPU Time"], unsampled * truth["total"])
-    assert summary["CPU Time"] + excused == pytest.approx(truth["total"], rel=0.05 + slack)
+    assert_cpu_time("total", summary["CPU Time"], truth["total"], summary["Sampling Interval"])
     assert summary["Incomplete Stacks"] <= 0.01 * summary["Sample Count"]
     assert summary["Result State"] == "complete"
     return summary

@@ -5,7 +5,6 @@ import pytest
 
 from described_cpus import CPUS
 from harness import build, needs_root, restricted
-from servers import Card
 
 EACH_CPU = pytest.mark.parametrize("cpu", CPUS.values(), ids=CPUS)
 
@@ -78,14 +77,6 @@ def test_the_duration_type_scales_periods(xprof):
     xprof("-collect-with", "runss", build("shares.c"), "0.2")
     assert xprof.summary()["Collector Type"] == "ptrace"
     assert "knc-general-exploration" in xprof("-knob-list").out
-
-
-@pytest.fixture(scope="module")
-def exact_card(module_xprof):
-    """With -icount, QEMU counts instructions, and a cycle is one instruction."""
-    card = Card(module_xprof.dir / "card", XPROF_CARD_QEMU_ARGS="-icount shift=0 -smp 1")
-    yield card
-    card.stop()
 
 
 def test_the_card_samples_cycles_and_instructions_with_stacks(xprof, exact_card):
