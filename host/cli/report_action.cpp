@@ -7,6 +7,7 @@
 #include "host/base/console.h"
 #include "host/base/values.h"
 #include "host/cli/command.h"
+#include "host/profile/default_metric.h"
 #include "host/profile/diagnosis.h"
 #include "host/profile/open_profile.h"
 #include "host/report/columns.h"
@@ -48,15 +49,16 @@ size_t ChooseMetric(const Profile& profile, const Command& command) {
       std::ranges::count(command.report_options.group_by, "computing-task", &Dimension::name) > 0;
   if (name.empty() && is_by_kernel && profile.FindMetric(kDeviceTimeName) != Profile::kNoMetric)
     name = kDeviceTimeName;
+  if (name.empty()) return DefaultMetric(profile);
   std::vector<Named<size_t>> choices;
   for (size_t index = 0; index < profile.metrics.size(); ++index) {
     const MetricInfo& metric = profile.metrics[index];
     if (!metric.HasColumn()) continue;
-    if (name.empty() || Lower(name) == Lower(metric.name) || Lower(name) == Lower(HeaderOf(metric)))
+    if (Lower(name) == Lower(metric.name) || Lower(name) == Lower(HeaderOf(metric)))
       return index;
     choices.push_back({metric.name, index});
   }
-  return name.empty() ? 0 : Choose(choices, name, "metric").value;
+  return Choose(choices, name, "metric").value;
 }
 
 Detail DetailNeeded(const Command& command) {

@@ -62,7 +62,8 @@ class Sieve {
  private:
   bool Judge(const Cell& value) {
     const std::string text = value.IsNumber() ? std::to_string(value.count) : value.text;
-    const std::string bare = text.substr(0, text.rfind(" (TID: "));
+    // A thread may be named without its id, and a folded function without its other names.
+    const std::string bare = text.substr(0, std::min(text.rfind(" (TID: "), text.rfind(" [or ")));
     seen_.insert(seen_.end(), {text, bare});
     bool is_wanted = std::ranges::all_of(filters_, &Filter::is_negated);
     for (const Filter& filter : filters_) {

@@ -27,14 +27,15 @@ enum class StackEnd : uint8_t {
   kKernelOnly = 1,     // The thread had no user state, as inside exec or exit.
   kCopyExhausted = 2,  // The stack is deeper than the bytes that were copied.
   kNoUnwindInfo = 3,
-  kBadFrame = 4,       // The rules led somewhere impossible.
-  kCutByPressure = 5,  // The agent shortened it to keep up.
-  kFramePointers = 6,  // The kernel followed frame pointers, which cannot be checked.
-  kNotCollected = 7,   // The user asked for no stacks.
-  kCapped = 8,         // The user limited the stack size.
-  kDamaged = 9,        // Set by readers: the stack's definition was in a damaged chunk.
+  kBadFrame = 4,         // The rules led somewhere impossible.
+  kCutByPressure = 5,    // The agent shortened it to keep up.
+  kFramePointers = 6,    // The kernel followed frame pointers, which cannot be checked.
+  kNotCollected = 7,     // The user asked for no stacks.
+  kCapped = 8,           // The user limited the stack size.
+  kDamaged = 9,          // Set by readers: the stack's definition was in a damaged chunk.
+  kUnreadableCode = 10,  // It reaches a binary that the agent could not read.
 };
-constexpr size_t kStackEndCount = 10;
+constexpr size_t kStackEndCount = 11;
 
 inline bool IsIncomplete(StackEnd end) {
   return end != StackEnd::kComplete && end != StackEnd::kKernelOnly && end != StackEnd::kNotCollected;
@@ -161,9 +162,11 @@ struct ImageRecord {
   uint64_t size = 0;
   uint64_t load_ns = 0;
   uint64_t unload_ns = 0;
-  std::string function;  // For kNamed.
-  uint32_t pid = 0;      // For kAnonymous: the process that mapped it.
-  XPROF_FIELDS(id, kind, path, identity, size, load_ns, unload_ns, function, pid)
+  std::string function;       // For kNamed.
+  uint32_t pid = 0;           // For kAnonymous: the process that mapped it.
+  bool is_transient = false;  // Its file may not outlive the run, so the host takes a copy.
+  std::string problem;        // Why the agent could not read it.
+  XPROF_FIELDS(id, kind, path, identity, size, load_ns, unload_ns, function, pid, is_transient, problem)
 };
 
 struct FrameRecord {
