@@ -4,6 +4,7 @@
 #include "host/cli/command.h"
 #include "host/collect/fan_out.h"
 #include "host/collect/job.h"
+#include "host/profile/default_metric.h"
 #include "host/profile/open_profile.h"
 #include "host/symbols/unwind_tables.h"
 #include "target/protocol/text.h"
@@ -55,6 +56,7 @@ void PrintSummary(const Command& command, const Profile& profile) {
   const bool on_stdout = !command.action_option.empty();
   Output out(on_stdout ? STDOUT_FILENO : STDERR_FILENO);
   ReportOptions options = command.report_options;
+  options.query.metric = DefaultMetric(profile);
   options.style.width = out.TerminalWidth();
   options.summary_has_warnings = (on_stdout && !out.IsTerminal()) || options.style.format != Format::kText;
   try {

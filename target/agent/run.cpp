@@ -41,6 +41,14 @@ ExitRecord DescribeExit(int status, const CpuTime& before) {
 
 }  // namespace
 
+void PassToRun(const RunContext& context, const std::string& message) {
+  constexpr int kSignals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGKILL};
+  ControlRequest control;
+  SignalRequest signal;
+  if (DecodeRecord(message, control)) context.orders.Give(control.control);
+  if (DecodeRecord(message, signal)) context.tree.Signal(kSignals[static_cast<size_t>(signal.signal)]);
+}
+
 Run::Run(const RunContext& context, StartRequest request, AppCommand command)
     : context_(context),
       request_(std::move(request)),

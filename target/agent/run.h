@@ -43,6 +43,9 @@ struct RunContext {
   StdioRelay* relay;  // Null for a local run.
 };
 
+// Passes a message from the host on to the run, if it is an order or a signal.
+void PassToRun(const RunContext& context, const std::string& message);
+
 class Run {
  public:
   Run(const RunContext& context, StartRequest request, AppCommand command);

@@ -248,7 +248,8 @@ struct CloseOutputRequest {
 struct FileRequest {
   static constexpr uint32_t kType = 10;
   uint32_t image = 0;
-  XPROF_FIELDS(image)
+  bool is_declined = false;  // The host needs nothing of it, so the agent may let it go. There is no answer.
+  XPROF_FIELDS(image, is_declined)
 };
 
 // Something to tell the user at once.
