@@ -223,6 +223,14 @@ bool Recorder::FindEntry(uint64_t time_ns, TaskId task, uint64_t address, Functi
   return true;
 }
 
+bool Recorder::IsThreadEntry(uint64_t time_ns, TaskId task, uint64_t address) {
+  const Lock lock(mutex_);
+  CodeRegion region;
+  ProcessCode code(tasks_.Get(time_ns, task).process->space, images_);
+  if (!code.Find(address, region) || region.module == nullptr) return false;
+  return region.module->RuleAt(region.OffsetOf(address)).kind == CompactRule::Kind::kOutermost;
+}
+
 Frame Recorder::FrameIn(TaskId task, const Mapping& mapping, uint64_t offset) {
   const Lock lock(mutex_);
   return {offset, images_.RegionFor(0, task, mapping).image, false};

@@ -69,6 +69,8 @@ class Recorder final : public SampleSink {
   AddressSpace SpaceOf(TaskId task, const std::vector<Mapping>& mappings);
   // The first instruction of the function at `address`, if a breakpoint there would count its calls.
   bool FindEntry(uint64_t time_ns, TaskId task, uint64_t address, FunctionEntry& entry, Frame& frame);
+  // Whether the code at the address has no caller, as in _start.
+  bool IsThreadEntry(uint64_t time_ns, TaskId task, uint64_t address);
   // The frame for an offset in a mapping.
   Frame FrameIn(TaskId task, const Mapping& mapping, uint64_t offset);
   Frame NamedFrame(const std::string& module, const std::string& function);
