@@ -50,7 +50,7 @@ void ImagePuller::Run() {
 void ImagePuller::Obtain(const ImageRecord& image) {
   FoundImage found = store_.Find(image);
   if (found.file && found.file->size() >= image.size) {
-    if (cache_all_ && !store_.IsCached(image)) store_.AddPulled(image, found.file);
+    if (cache_all_ && !store_.PinIfCached(image)) store_.AddPulled(image, found.file);
     if (!found.is_copy) store_.Keep(image.identity, std::move(found));
     return;
   }

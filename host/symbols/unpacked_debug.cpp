@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "host/base/files.h"
+#include "host/symbols/cache.h"
 
 namespace xprof {
 namespace {
@@ -30,30 +30,31 @@ bool WriteUnpacked(const ElfFile& debug, int fd) {
   return elf_update(out.get(), ELF_C_WRITE) >= 0;
 }
 
+// libelf before 0.189 knows no other method.
+bool IsPackedWithZlib(const ElfFile& debug, const Elf64_Shdr& section) {
+  Elf64_Chdr header{};
+  return (section.sh_flags & SHF_COMPRESSED) != 0 &&
+         debug.bytes().ReadAt(section.sh_offset, &header, sizeof header) &&
+         header.ch_type == ELFCOMPRESS_ZLIB;
+}
+
 }  // namespace
 
 std::unique_ptr<ElfFile> Unpacked(std::unique_ptr<ElfFile> debug) {
   constexpr uint64_t kMostBytes = 32 << 20;
   const Elf64_Shdr* info = debug ? debug->layout().FindSection(".debug_info") : nullptr;
-  // A link to a shared debug file may be relative to where this one lies.
-  if (info == nullptr || (info->sh_flags & SHF_COMPRESSED) == 0 || debug->layout().build_id.empty() ||
-      debug->bytes().size() > kMostBytes || debug->layout().FindSection(".gnu_debugaltlink") != nullptr) {
+  if (info == nullptr || !IsPackedWithZlib(*debug, *info) || debug->layout().build_id.empty() ||
+      debug->bytes().size() > kMostBytes) {
     return debug;
   }
-  const fs::path path =
-      CacheDirectory() / "debug" / fmt::format("{}-{}", debug->layout().build_id, debug->bytes().size());
-  try {
-    if (!fs::exists(path)) {
-      fs::create_directories(path.parent_path());
-      fs::permissions(path.parent_path(), fs::perms::owner_all);
-      AtomicFile file(path);
-      if (WriteUnpacked(*debug, file.fd())) file.Commit();
-    }
-  } catch (const std::runtime_error&) {  // It is only slower without a cache.
-  }
-  const auto file = FileSource::Open(path);
-  auto copy = file ? std::make_unique<ElfFile>(file) : nullptr;
-  return copy && copy->layout().FindSection(".debug_info") != nullptr ? std::move(copy) : std::move(debug);
+  const std::string name = fmt::format("{}-{}", debug->layout().build_id, debug->bytes().size());
+  Cache cache;
+  auto file = cache.Open(CacheShelf::kDebugFiles, name);
+  if (!file)
+    file = cache.Store(CacheShelf::kDebugFiles, name, [&](int fd) { return WriteUnpacked(*debug, fd); });
+  if (!file) return debug;  // It is only slower without a cache.
+  // Links to other debug files are relative to where the packed one lies.
+  return std::make_unique<ElfFile>(file, debug->path());
 }
 
 }  // namespace xprof
