@@ -1,7 +1,7 @@
 #include "target/agent/session.h"
 
-#include <algorithm>
 #include <future>
+#include <system_error>
 
 #include "drivers/perf_event/pmus.h"
 #include "drivers/target_files.h"
@@ -34,11 +34,6 @@ AppInfo Inspect(const AppSpec& app, const Scratch& scratch) {
   return info;
 }
 
-int NativeSignal(AppSignal signal) {
-  constexpr int kSignals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGKILL};
-  return kSignals[std::min(static_cast<size_t>(signal), static_cast<size_t>(AppSignal::kKill))];
-}
-
 void SendImage(const RunContext& context, uint32_t image) {
   std::shared_ptr<const ByteSource> bytes = context.recorder.ImageBytes(image);
   if (!bytes) bytes = std::make_shared<MemorySource>(image == kKernelImage ? ReadKernelSymbols() : "");
@@ -49,16 +44,17 @@ void SendImage(const RunContext& context, uint32_t image) {
 void ServeDuringRun(const RunContext& context) {
   std::future<void> transfer;
   for (std::string message; context.link.Receive(Channel::kControl, message);) {
-    SignalRequest signal;
     CloseOutputRequest close_output;
     FileRequest file;
-    ControlRequest control;
-    if (DecodeRecord(message, control)) context.orders.Give(control.control);
-    if (DecodeRecord(message, signal)) context.tree.Signal(NativeSignal(signal.signal));
+    PassToRun(context, message);
     if (DecodeRecord(message, close_output) && context.relay != nullptr)
       context.relay->CloseOutput(close_output.is_stderr);
-    if (DecodeRecord(message, file))
+    if (!DecodeRecord(message, file)) continue;
+    try {
       transfer = std::async(std::launch::async, SendImage, context, file.image);
+    } catch (const std::system_error&) {  // This user may start no more threads.
+      SendImage(context, file.image);
+    }
   }
 }
 
