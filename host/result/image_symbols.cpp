@@ -6,6 +6,7 @@
 #include "host/base/parallel.h"
 #include "host/result/chunk_file.h"
 #include "target/protocol/records.h"
+#include "target/protocol/text.h"
 
 namespace xprof {
 namespace {
@@ -55,8 +56,7 @@ LineRow CodeBlock::LineAt(uint64_t link_address) const {
   return next == lines.begin() ? LineRow() : next[-1];
 }
 
-void WriteSymbols(const fs::path& path, const SymbolsByIdentity& symbols) {
-  AtomicFile file(path);
+std::string EncodeSymbols(const SymbolsByIdentity& symbols) {
   std::vector<std::string> chunks;
   std::string payload;
   const auto flush = [&] { chunks.push_back(std::exchange(payload, {})); };
@@ -81,7 +81,12 @@ void WriteSymbols(const fs::path& path, const SymbolsByIdentity& symbols) {
     header.sequence = static_cast<uint32_t>(index);
     chunks[index] = CompressChunk(header, ByteReader(chunks[index]), Codec::kZstd);
   });
-  for (const std::string& chunk : chunks) file.Write(chunk);
+  return Join(chunks, "");
+}
+
+void WriteSymbols(const fs::path& path, const SymbolsByIdentity& symbols) {
+  AtomicFile file(path);
+  file.Write(EncodeSymbols(symbols));
   file.Commit();
 }
 

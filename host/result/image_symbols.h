@@ -78,6 +78,8 @@ struct ImageSymbols {
 
 using SymbolsByIdentity = std::map<std::string, ImageSymbols>;
 
+// The bytes of a symbols file.
+std::string EncodeSymbols(const SymbolsByIdentity& symbols);
 // Replaces the file atomically.
 void WriteSymbols(const fs::path& path, const SymbolsByIdentity& symbols);
 // Leaves out each image that is not whole, and then sets `is_damaged`. A missing file is no damage.
