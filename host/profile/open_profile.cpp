@@ -43,7 +43,8 @@ void LoadOnEveryCore(std::span<const fs::path> paths, Profile& profile, Detail d
   };
   std::vector<std::future<Profile>> parts;
   for (size_t index = 1; index < count; ++index) {
-    parts.push_back(std::async(std::launch::async, [&, index] {
+    // Where no thread is to be had, the part is loaded when it is asked for.
+    parts.push_back(std::async(std::launch::async | std::launch::deferred, [&, index] {
       Profile part;
       ProfileBuilder builder(part);
       LoadStreams(run(index), builder, detail);
