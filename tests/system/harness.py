@@ -99,9 +99,10 @@ def assert_share(name, measured, truth, samples, slack=0.005):
 def assert_cpu_time(name, measured, truth, interval, stretches=1):
     """For time that a program spent in so many unbroken stretches, by its own CPU clock.
 
-    A timer cuts each stretch at both ends, by under one interval, and that is all the noise there is. On top of it comes
-    the 5 % that docs/performance.md promises for what the kernel's two clocks disagree by."""
-    tolerance = 2 * stretches * interval + 0.05 * truth
+    A timer cuts each stretch at both ends, by under one interval. Beyond that the sampling clock and the program's own differ
+    by stolen time, which gets the test run again from 2 % on, and by the time in interrupts, which sampling raises to the
+    3 % that docs/performance.md gives for a plain loop."""
+    tolerance = 2 * stretches * interval + (0.02 + 0.03) * truth
     assert abs(measured - truth) <= tolerance, f"{name}: {measured:.4f} s, truth {truth:.4f} +- {tolerance:.4f}"
 
 

@@ -4,11 +4,12 @@ import shutil
 
 import pytest
 
-from harness import WORKLOADS, build, check_shares, digest_of, needs_root, restricted
+from harness import WORKLOADS, assert_cpu_time, build, check_shares, digest_of, needs_root, restricted, run
 
 DRIVERS = pytest.mark.parametrize("driver", ["perf", "ptrace"])
 
 
+@pytest.mark.clock
 @DRIVERS
 def test_shares_and_time_match_the_truth(xprof, driver):
     done = xprof("-knob", f"driver={driver}", "--", build("shares.c"), "2")
@@ -17,22 +18,21 @@ def test_shares_and_time_match_the_truth(xprof, driver):
     assert summary["Sampling Interval"] == 0.001 or driver == "ptrace"
 
 
-def test_an_ordinary_user_gets_the_same_profile(xprof):
-    xprof.become_ordinary_user()
-    check_shares(xprof, xprof("--", xprof.copy(build("shares.c")), "1.5").out)
-
-
+@pytest.mark.clock
 def test_the_fast_start_does_not_skew_a_short_run(xprof):
-    check_shares(xprof, xprof("--", build("shares.c"), "0.12").out, slack=0.03)
+    # The truth's total includes the millisecond before main, and the last round may end in an unfinished interval.
+    check_shares(xprof, xprof("--", build("shares.c"), "0.12").out, slack=2 * 0.001 / 0.12)
 
 
+@pytest.mark.clock
 @DRIVERS
 def test_threads_forks_execs_and_orphans_are_followed(xprof, driver):
     xprof("-knob", f"driver={driver}", "--", build("family.c"))
-    stacks = xprof.stacks()
+    stacks, summary = xprof.stacks(), xprof.summary()
     for name in ("in_thread", "in_fork", "in_exec", "in_orphan"):
-        assert stacks.under(name) == pytest.approx(200000, rel=0.25), name
-    assert xprof.summary()["Total Thread Count"] == 4
+        # The second stretch allows for the change from the fast start to the usual interval.
+        assert_cpu_time(name, stacks.under(name) / 1e6, 0.2, summary["Sampling Interval"], stretches=2)
+    assert summary["Total Thread Count"] == 4
 
 
 @pytest.mark.parametrize("command", [
@@ -49,12 +49,18 @@ def test_real_programs_have_whole_stacks(xprof, command):
     assert hottest == {"g++": "cc1plus"}.get(command[0], "python3")
 
 
+def libraries_of(program):
+    """The names of the files that the loader maps, by its own account."""
+    words = run("ldd", shutil.which(program)).split()
+    return {pathlib.Path(word).resolve().name for word in words if word.startswith("/")}
+
+
 @pytest.mark.parametrize("options", [[], ["-knob", "driver=ptrace"]], ids=["auto", "ptrace"])
 def test_ls_gets_a_profile_every_time(xprof, options):
     for _ in range(20):
         xprof(*options, "--", "ls", "-CF", "/usr/bin")
         modules = {row["Module"] for row in xprof.rows("hotspots")}
-        assert any(module in ("ls", "vmlinux") or ".so." in module for module in modules)
+        assert modules and modules <= {"ls", "vmlinux", "[vdso]", *libraries_of("ls")}
 
 
 @needs_root
@@ -87,15 +93,16 @@ def test_reports_outlive_the_binary_and_change_nothing(xprof, mode):
     assert "shared_leaf" in before[0] and digest_of(xprof.dir / "r000hs") == stored
 
 
+@pytest.mark.clock
 def test_ptrace_takes_over_and_says_how_to_get_perf(xprof):
-    done = xprof(*restricted("no-perf"), "--", build("shares.c"), "3")
+    done = xprof(*restricted("no-perf"), "--", build("shares.c"), "2")
     assert check_shares(xprof, done.out)["Collector Type"] == "ptrace"
     assert "perf_event_open is blocked" in done.err and "--cap-add PERFMON" in done.err
 
 
-def test_an_ordinary_user_gets_perf_event_where_the_kernel_allows_it(xprof):
-    if int(pathlib.Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
-        pytest.skip("this kernel keeps perf_event from ordinary users")
+@pytest.mark.clock
+def test_an_ordinary_user_gets_the_same_profile_from_the_best_driver_allowed(xprof):
+    paranoid = int(pathlib.Path("/proc/sys/kernel/perf_event_paranoid").read_text())
     app = xprof.copy(build("shares.c"))
     xprof.become_ordinary_user()
-    assert check_shares(xprof, xprof(app, "0.5").out)["Collector Type"] == "perf_event"
+    assert check_shares(xprof, xprof(app, "1.5").out)["Collector Type"] == ("perf_event" if paranoid <= 2 else "ptrace")

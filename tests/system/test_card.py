@@ -7,18 +7,16 @@ from harness import build, check_shares, digest_of, run, wait_until
 from servers import Card
 
 USERS = pytest.mark.parametrize("host", ["mic0", "mic0-user"])
-EMULATION_SLACK = 0.04  # Start-up and timer interrupts are slow there.
 
 
 @USERS
-def test_an_uploaded_app_is_profiled_rightly(xprof, card, host):
-    done = xprof(*card.options(host), "--", build("shares.c", cross=True), "4")
-    assert "Uploading" in done.err
-    # When the host holds the emulator up, the card charges that time to the app but gets no timer interrupts.
-    summary = check_shares(xprof, done.out, slack=EMULATION_SLACK, unsampled=0.3)
+def test_an_uploaded_app_is_profiled_rightly(xprof, exact_card, host):
+    done = xprof(*exact_card.options(host), "--", build("shares.c", cross=True), "2")
+    assert "Uploading" in done.err and "Warning" not in done.err
+    summary = check_shares(xprof, done.out)
     assert (summary["Architecture"], summary["Computer Name"]) == ("aarch64", "mic0")
     assert summary["Collector Type"] == ("perf_event" if host == "mic0" else "ptrace")
-    wait_until(lambda: "run-" not in card.shell("ls .cache/xprof/agents", host))
+    wait_until(lambda: "run-" not in exact_card.shell("ls .cache/xprof/agents", host))
 
 
 def test_kernel_functions_are_named(xprof, card):
@@ -88,7 +86,8 @@ def test_results_outlive_their_card(xprof):
         doomed.stop()
     assert "link to mic0" in xprof.finish(process, status=2, timeout=30).err
     assert xprof.summary("-r", "cut", status=2)["Result State"] == "incomplete"
-    assert xprof.stacks("-r", "cut", status=2).under("shared_leaf") > 500000
+    assert xprof.rows("hotspots", "-r", "cut", status=2)[0]["Function"] == "shared_leaf"
+    assert xprof.summary("-r", "cut", status=2)["CPU Time"] > 1
 
     shutil.copy(build("family.c", cross=True), app)
     shutil.rmtree(xprof.dir / "cache")

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from described_cpus import CPUS
-from harness import build, needs_root, restricted
+from harness import assert_share, build, check_shares, needs_root, restricted, run
 
 EACH_CPU = pytest.mark.parametrize("cpu", CPUS.values(), ids=CPUS)
 
@@ -54,11 +54,13 @@ def test_events_that_cannot_be_counted_are_refused_before_the_app_starts(xprof, 
     assert not (xprof.dir / "ran").exists()
 
 
+@pytest.mark.clock
 def test_without_counters_cycles_become_the_clock_and_nothing_is_invented(xprof):
     none = restricted("no-perf")
-    assert "The CPU clock was sampled instead" in xprof(*none, *runsa("CPU_CLK_UNHALTED.THREAD_P"), build("shares.c"), "0.3").err
-    assert list(xprof.rows("hw-events")[0].items())[:2] == [("Function", "shared_leaf"),
-                                                            ("CPU Time", pytest.approx(0.21, rel=0.3))]
+    done = xprof(*none, *runsa("CPU_CLK_UNHALTED.THREAD_P"), build("shares.c"), "0.5")
+    assert "The CPU clock was sampled instead" in done.err
+    assert list(xprof.rows("hw-events")[0])[:2] == ["Function", "CPU Time"]
+    check_shares(xprof, done.out)
     xprof.refuses(*none, *runsa("instructions"), "ls", status=2, saying="blocked")
     assert "were left out" in xprof(*none, "-collect", "general-exploration", build("shares.c"), "0.3").err
     assert xprof.summary()["CPI Rate"] == "unavailable" and xprof.rows("hotspots")[0]["CPI Rate"] is None
@@ -109,6 +111,18 @@ def assert_metrics(xprof, expected):
     assert {name: summary[name] for name in expected} == pytest.approx(expected, rel=0.002)
 
 
+def assert_a_function_has_its_own_events(xprof):
+    """In workloads/faults.c three quarters of every event are in one function, whose CPI comes from just those."""
+    counts = by_function(xprof, "hw-events")["three_parts"]
+    events = event_table(xprof)
+    for name, event in events.items():
+        samples = event["Hardware Event Sample Count"]
+        share = counts[f"Hardware Event Count:{name}"] / (samples * event["Events Per Sample"])
+        assert_share(name, share, 0.75, samples)
+    cycles, instructions = (counts[f"Hardware Event Count:{name}"] for name in list(events)[:2])
+    assert by_function(xprof)["three_parts"]["CPI Rate"] == pytest.approx(cycles / instructions, abs=0.001)
+
+
 @needs_root
 @EACH_CPU
 @pytest.mark.parametrize("analysis", ["general-exploration", "uarch-exploration"])
@@ -116,8 +130,11 @@ def test_exploration(xprof, cpu, analysis):
     done = xprof(*cpu.options(xprof.dir), "-collect", analysis, "-knob", "enable-stack-collection=false", build("faults.c"))
     assert "left out" not in done.out
     assert_metrics(xprof, cpu.exploration)
-    row = {name.removesuffix("(%)"): value for name, value in by_function(xprof)["three_parts"].items()}
-    assert {name: row[name] for name in cpu.exploration} == pytest.approx(cpu.exploration, rel=0.3)
+    # The scripted counters round a period up to whole page faults, of which the busiest event has only four to a period.
+    # Besides, each of a formula's four events misses under a period on each CPU, and the rarest has 159 samples.
+    whole = {name.removesuffix("(%)"): value for name, value in xprof.rows("hotspots", "-group-by", "process")[0].items()}
+    assert {name: whole[name] for name in cpu.exploration} == pytest.approx(cpu.exploration, rel=1 / 4 + 4 * 2 / 159)
+    assert_a_function_has_its_own_events(xprof)
     assert ("Advice" in done.out) == ("Intel" in cpu.cpuinfo)
 
 
@@ -141,7 +158,7 @@ def test_the_smaller_analyses(xprof, cpu, analysis):
         summary = xprof.summary()
         assert summary["Sample Count"] == 0 and summary["Page Faults"] == pytest.approx(summary["Clockticks"] / 1e5, abs=5)
     else:
-        assert by_function(xprof)["three_parts"]["CPI Rate"] == pytest.approx(cpu.exploration["CPI Rate"], rel=0.2)
+        assert_a_function_has_its_own_events(xprof)
         assert (xprof.stacks().under("main", "one_part") == 0) == (analysis == "lightweight-hotspots")
 
 
@@ -155,18 +172,40 @@ def test_knights_corner_on_its_own_kernel(xprof, options):
     assert by_function(xprof, "hw-events")["three_parts"]["Hardware Event Count:VPU_ELEMENTS_ACTIVE"] > 0
 
 
-def test_call_counts_are_estimated_in_one_run(xprof):
-    done = xprof("-c", "advanced-hotspots", "-knob", "collection-detail=stack-and-callcount", build("calls.c"), "1500")
+ESTIMATE_CALLS = ["-c", "advanced-hotspots", "-knob", "collection-detail=stack-and-callcount"]
+
+
+def assert_calls_are_estimated(xprof, done):
     truth, rows = json.loads(done.out.splitlines()[0]), by_function(xprof)
-    assert done.out.count("long_one\":") == 1
-    assert rows["short_one"]["CPU Time"] / rows["long_one"]["CPU Time"] == pytest.approx(0.72, rel=0.15)
-    if "on this CPU a breakpoint slows" in done.err:
-        assert "Call Count" not in rows["long_one"] and "-allow-multiple-runs" in done.err
-        pytest.skip("breakpoints slow this CPU, so it gives no estimates")
-    assert "Call counts are estimated" in done.out
+    assert done.out.count("long_one\":") == 1 and "Call counts are estimated" in done.out
     for name in ("long_one", "medium", "short_one", "twice", "thrice"):
+        # The 10 % that docs/hardware-events.md promises.
         assert rows[name]["Call Count"] == pytest.approx(truth[name], rel=0.1), name
-    assert rows["tiny"]["Call Count"] is None and "called too often" in done.out
+    assert rows["tiny"]["Call Count"] in (None, pytest.approx(truth["tiny"], rel=0.1))
+
+
+def test_call_counts_are_estimated_in_one_run(xprof, exact_card):
+    assert_calls_are_estimated(xprof, xprof(*exact_card.options(), *ESTIMATE_CALLS, build("calls.c", cross=True), "300"))
+
+
+@pytest.mark.clock
+def test_calls_are_estimated_here_unless_breakpoints_slow_this_cpu(xprof):
+    slowdown = run(build("../tools/breakpoint_slowdown.c"))
+    if not slowdown:
+        pytest.skip("this machine has no hardware breakpoints")
+    # The agent draws the line at 1.5.
+    if 1.2 < float(slowdown) < 2:
+        pytest.skip(f"breakpoints slow this CPU {float(slowdown):.1f} times, which allows either answer")
+    done = xprof(*ESTIMATE_CALLS, build("calls.c"), "1500")
+    rows = by_function(xprof)
+    long_s, short_s = rows["long_one"]["CPU Time"], rows["short_one"]["CPU Time"]
+    assert_share("short_one", short_s / (short_s + long_s), 36 / (36 + 50), (short_s + long_s) / 0.001)
+    if float(slowdown) >= 2:
+        assert "on this CPU a breakpoint slows" in done.err and "-allow-multiple-runs" in done.err
+        assert "Call Count" not in rows["long_one"]
+    else:
+        assert_calls_are_estimated(xprof, done)
+        assert rows["tiny"]["Call Count"] is None and "called too often" in done.out
 
 
 def test_call_counts_are_exact_with_more_runs(xprof):

@@ -40,8 +40,10 @@ def test_the_elf_and_cfi_parsers(tmp_path):
 def test_the_reader_of_perf_recordings(tmp_path):
     for number, options in enumerate([["-z", "-g"], ["--call-graph", "dwarf,64"]]):
         record = ["perf", "record", "-q", "--no-bpf-event", "-N", "-e", "cpu-clock", *options]
-        subprocess.run([*record, "-o", tmp_path / f"file{number}", "ls"], capture_output=True)
-        (tmp_path / f"pipe{number}").write_bytes(subprocess.run([*record, "-o", "-", "true"], capture_output=True).stdout)
+        run(*record, "-o", tmp_path / f"file{number}", "ls")
+        with open(tmp_path / f"pipe{number}", "wb") as piped:
+            subprocess.run([*record, "-o", "-", "true"], stdout=piped, check=True)
+    assert [seed.read_bytes()[:8] for seed in tmp_path.iterdir()] == [b"PERFILE2"] * 4
     fuzz("recording_fuzzer",
          ["host/exchange/perf_file.cpp", "host/exchange/perf_sample.cpp", "drivers/perf_event/perf_records.cpp"],
          tmp_path, "-lzstd", "-lfmt")

@@ -22,6 +22,7 @@ def stages(xprof, *options, status=0):
 def assert_passes(xprof, *options):
     found = stages(xprof, *options)
     assert {found[name]["Status"] for name in STAGES} <= {"ok", "warn"}
+    assert found["samples"]["Status"] == "ok", found["samples"]
     assert found["report"]["Status"] == "ok" and not list(xprof.dir.glob("r0*"))
     return found
 

@@ -13,7 +13,8 @@ void CheckIntegrity(const Profile& profile, Findings& findings) {
   if (const size_t missing = profile.MissingStreamCount(); missing > 0) {
     findings.push_back(
         Warning(fmt::format("The result is incomplete: {} of its {} ranks wrote nothing. They need the same "
-                            "directory, on a shared file system.",
+                            "directory, on a shared file system. If a script starts xprof for some ranks "
+                            "only, name those with -ranks.",
                             missing, profile.manifest.rank_count)));
   }
   size_t cut_count = 0;
