@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/symbols/cache.h"
 #include "host/symbols/debug_file.h"
 
 namespace xprof {
@@ -10,37 +11,24 @@ namespace {
 constexpr size_t kMaxBytes = 6 << 20;  // They travel in one frame of the link.
 constexpr size_t kMaxSearchedFiles = 300;
 
-fs::path Directory() { return CacheDirectory() / "unwind"; }
-
 // Empty when there is none, or the agent has it anyway.
 std::string HiddenTable(const ElfFile& file, bool is_the_binary) {
-  const Elf64_Shdr* header = file.layout().FindSection(".debug_frame");
-  if (header == nullptr || file.layout().build_id.empty()) return {};
-  const bool is_compressed = (header->sh_flags & SHF_COMPRESSED) != 0;
-  Elf_Scn* section = gelf_offscn(file.elf(), header->sh_offset);
-  if (is_the_binary && !is_compressed) return {};
-  GElf_Shdr current{};  // libdw may have unpacked it already.
-  if (gelf_getshdr(section, &current) == nullptr ||
-      ((current.sh_flags & SHF_COMPRESSED) != 0 && elf_compress(section, 0, 0) < 0))
-    return {};
-  const Elf_Data* data = elf_getdata(section, nullptr);
-  return data != nullptr && data->d_buf != nullptr && data->d_size <= kMaxBytes
-             ? std::string(static_cast<char*>(data->d_buf), data->d_size)
-             : "";
+  const Elf64_Shdr* plain = file.layout().FindSection(".debug_frame");
+  const bool agent_reads_it = is_the_binary && plain != nullptr && (plain->sh_flags & SHF_COMPRESSED) == 0;
+  if (agent_reads_it || file.layout().build_id.empty()) return {};
+  const std::string_view table = file.Contents(".debug_frame");
+  return table.size() <= kMaxBytes ? std::string(table) : "";
 }
 
 }  // namespace
 
 void RememberUnwindTable(const ElfFile& binary, const ElfFile& debug) {
+  const std::string& build_id = debug.layout().build_id;
   const std::string table = HiddenTable(debug, &binary == &debug);
-  if (table.empty() || !IsWellFormedIdentity(debug.layout().build_id)) return;
-  try {
-    fs::create_directories(Directory());
-    AtomicFile file(Directory() / debug.layout().build_id);
-    file.Write(table);
-    file.Commit();
-  } catch (const std::runtime_error&) {  // The next run says which stacks are incomplete.
-  }
+  if (table.empty() || !IsWellFormedIdentity(build_id)) return;
+  Cache cache;
+  if (!cache.Open(CacheShelf::kUnwindTables, build_id))
+    cache.Store(CacheShelf::kUnwindTables, build_id, MemorySource(table));
 }
 
 std::vector<Label> HostUnwindTables(const std::string& app, const SearchPaths& search) {
@@ -69,11 +57,11 @@ std::vector<Label> HostUnwindTables(const std::string& app, const SearchPaths& s
       add(candidate.layout().build_id, HiddenTable(candidate, false));
     }
   }
-  std::multimap<fs::file_time_type, fs::path, std::greater<>> kept;
-  for (const fs::directory_entry& entry : fs::directory_iterator(Directory(), ignored))
-    kept.emplace(entry.last_write_time(ignored), entry.path());
-  for (const auto& [time, path] : kept) {
-    if (bytes + fs::file_size(path, ignored) <= kMaxBytes) add(path.filename(), ReadSmallFile(path));
+  const Cache cache;
+  for (const CacheEntry& entry : cache.List(CacheShelf::kUnwindTables)) {
+    if (bytes + entry.size > kMaxBytes) continue;
+    if (const auto file = cache.Peek(CacheShelf::kUnwindTables, entry.name))
+      add(entry.name, file->Read(0, file->size()));
   }
   return tables;
 }
