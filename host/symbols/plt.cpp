@@ -22,18 +22,36 @@ PltStub FindX86Stub(const ElfFile& binary, const ElfSection& section, uint64_t a
   return stub;
 }
 
-// adrp x16, page; ldr x17, [x16, offset]; add; br. Branch protection adds instructions around them.
+uint32_t InstructionAt(const ElfFile& binary, uint64_t address) {
+  const std::string code = binary.ReadAtAddress(address, 4);
+  return ByteReader(code).Fixed<uint32_t>();
+}
+
+// Every linker's stub starts with "adrp x16, page; ldr x17, [x16, offset]". Zero if there is no such pair.
+uint64_t SlotLoadedAt(const ElfFile& binary, uint64_t address) {
+  const uint32_t adrp = InstructionAt(binary, address);
+  const uint32_t ldr = InstructionAt(binary, address + 4);
+  if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211) return 0;
+  const uint32_t pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);
+  const auto distance = static_cast<uint64_t>(int64_t{static_cast<int32_t>(pages << 11)} * 2);
+  return (address & ~uint64_t{0xfff}) + distance + uint64_t{ldr >> 10 & 0xfff} * 8;
+}
+
+// A stub ends with "br x17". Branch protection may put "bti c" first, and "autia1716" before the jump.
 PltStub FindAarch64Stub(const ElfFile& binary, uint64_t address) {
-  for (uint64_t back = 0; back <= 16; back += 4) {
-    const uint64_t start = (address & ~uint64_t{3}) - back;
-    const std::string code = binary.ReadAtAddress(start, 8);
-    ByteReader in(code);
-    const auto adrp = in.Fixed<uint32_t>();
-    const auto ldr = in.Fixed<uint32_t>();
-    if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211) continue;
-    const uint32_t pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);
-    const auto distance = static_cast<uint64_t>(int64_t{static_cast<int32_t>(pages << 11)} * 2);
-    return {{start, start + 20}, (start & ~uint64_t{0xfff}) + distance + uint64_t{ldr >> 10 & 0xfff} * 8};
+  constexpr uint32_t kBtiC = 0xd503245f;
+  constexpr uint32_t kBrX17 = 0xd61f0220;
+  constexpr uint64_t kMostBytesFromLoad = 16;
+  uint64_t latest = address & ~uint64_t{3};
+  if (InstructionAt(binary, latest) == kBtiC) latest += 4;
+  for (uint64_t back = 0; back <= kMostBytesFromLoad; back += 4) {
+    const uint64_t load = latest - back;
+    const uint64_t slot = SlotLoadedAt(binary, load);
+    if (slot == 0) continue;
+    uint64_t jump = load;
+    while (jump < load + kMostBytesFromLoad && InstructionAt(binary, jump) != kBrX17) jump += 4;
+    const uint64_t start = InstructionAt(binary, load - 4) == kBtiC ? load - 4 : load;
+    return {{start, jump + 4}, slot};
   }
   return {};
 }
