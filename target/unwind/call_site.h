@@ -12,6 +12,8 @@ struct CallSite {
   bool may_be_direct = false;
   int64_t distance = 0;  // From the return address to the callee of a direct call.
   bool may_be_indirect = false;
+
+  bool may_be_call() const { return may_be_direct || may_be_indirect; }
 };
 
 // Decodes the call instruction, if any, that ends at a file offset.

@@ -32,6 +32,7 @@ class CfiTable {
 
   CfiTable(Flavor flavor, std::string bytes, uint64_t section_address);
 
+  size_t MemoryBytes() const { return bytes_.capacity() + entries_.capacity() * sizeof(Entry); }
   // One per function, in address order.
   const std::vector<Entry>& entries() const { return entries_; }
   // How many entries start at or before `address`.

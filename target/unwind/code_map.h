@@ -29,6 +29,14 @@ class CodeMap {
   virtual bool Find(uint64_t address, CodeRegion& region) = 0;
 };
 
+// Where a thread stands in a binary, by link-time address.
+struct CodePlace {
+  uint64_t address;
+  bool is_return;  // It is waiting in the call that ends there, which may be the last of its function.
+
+  uint64_t inside() const { return is_return ? address - 1 : address; }
+};
+
 struct Frame {
   uint64_t offset;
   uint32_t image;

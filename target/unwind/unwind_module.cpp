@@ -3,14 +3,32 @@
 #include <algorithm>
 #include <utility>
 
+#include "target/unwind/code_paths.h"
+#include "target/unwind/derived_rules.h"
+
 namespace xprof {
 namespace {
 
 constexpr uint64_t kMaxTableBytes = uint64_t{512} << 20;
-constexpr size_t kMaxCachedRules = 150000;
+constexpr size_t kMaxCachedValues = 150000;
 constexpr uint64_t kSectionIsCompressed = 0x800;  // SHF_COMPRESSED, which old C libraries lack.
 
 bool FitsSlot(int64_t offset) { return offset != 0 && offset >= INT32_MIN && offset <= INT32_MAX; }
+
+template <typename Value, typename Compute>
+Value Cached(FlatMap<Value>& cache, uint64_t key, const Compute& compute) {
+  if (const Value* cached = cache.Find(key)) return *cached;
+  const Value value = compute();
+  if (cache.size() >= kMaxCachedValues) cache.Clear();
+  if (key != FlatMap<Value>::kEmpty) cache.Insert(key).first = value;
+  return value;
+}
+
+// A map has up to three slots for each entry.
+template <typename Value>
+size_t CacheBytes(const FlatMap<Value>& cache) {
+  return 3 * cache.size() * sizeof(std::pair<uint64_t, Value>);
+}
 
 // For files without section headers: the table runs from where .eh_frame_hdr points to its terminator.
 void AddTableFromSegment(const ByteSource& file, const ElfLayout& layout, std::vector<CfiTable>& tables) {
@@ -51,9 +69,12 @@ CompactRule Compact(const CfiRow& row, Architecture architecture) {
       row.rules[roles.sp].kind != Kind::kUnchanged) {
     return {CompactRule::Kind::kNeedsFullRow};
   }
-  return {row.cfa_register == roles.sp ? CompactRule::Kind::kFromSp : CompactRule::Kind::kFromFp,
-          static_cast<int32_t>(row.cfa_offset), static_cast<int32_t>(return_rule.number),
-          static_cast<int32_t>(fp_rule.number)};
+  CompactRule rule;
+  rule.kind = row.cfa_register == roles.sp ? CompactRule::Kind::kFromSp : CompactRule::Kind::kFromFp;
+  rule.cfa_offset = static_cast<int32_t>(row.cfa_offset);
+  rule.return_slot = static_cast<int32_t>(return_rule.number);
+  rule.fp_slot = static_cast<int32_t>(fp_rule.number);
+  return rule;
 }
 
 std::vector<CfiTable> ReadCfiTables(const ByteSource& file, const ElfLayout& layout) {
@@ -74,21 +95,104 @@ UnwindModule::UnwindModule(Architecture architecture, std::shared_ptr<const Byte
     : architecture_(architecture),
       file_(std::move(file)),
       layout_(ReadElfLayout(*file_)),
-      tables_(ReadCfiTables(*file_, layout_)) {}
+      tables_(ReadCfiTables(*file_, layout_)),
+      go_table_(GoTable::Find(architecture, *file_, layout_)) {}
 
-bool UnwindModule::RowAt(uint64_t file_offset, CfiRow& row) const {
-  uint64_t address = 0;
-  return layout_.OffsetToAddress(file_offset, address) &&
-         std::any_of(tables_.begin(), tables_.end(),
+bool UnwindModule::RowAt(uint64_t address, CfiRow& row) const {
+  return std::any_of(tables_.begin(), tables_.end(),
                      [&](const CfiTable& table) { return table.FindRow(address, row); });
 }
 
-CompactRule UnwindModule::ComputeRule(uint64_t file_offset) {
+KnownFunction UnwindModule::FunctionAround(uint64_t address) {
+  for (const CfiTable& table : tables_) {
+    if (const CfiTable::Entry* entry = table.Find(address)) return {entry->range(), true};
+  }
+  if (!symbols_) symbols_ = std::make_unique<FunctionSymbols>(*file_, layout_, tables_);
+  return symbols_->Around(address);
+}
+
+CallSite UnwindModule::CallBefore(uint64_t return_address) {
+  return Cached(calls_, return_address, [&] {
+    uint64_t last_byte = 0;
+    uint64_t available = 0;
+    if (!layout_.AddressToOffset(return_address - 1, last_byte, available)) return CallSite();
+    return xprof::CallBefore(architecture_, *file_, last_byte + 1);
+  });
+}
+
+bool UnwindModule::MayLeadTo(uint64_t callee, CodePlace place) {
+  const uint64_t key = PairKey(static_cast<uint32_t>(callee), static_cast<uint32_t>(place.inside()));
+  return Cached(leads_, key, [&] {
+    const WayIn way = CodePaths(*this).FindWayIn(callee, place);
+    return way.is_found || way.may_exist;
+  });
+}
+
+bool UnwindModule::HasSetFramePointer(CodePlace place) {
+  return Cached(frame_pointers_, place.inside(), [&] {
+    const AddressRange function = FunctionAround(place.inside()).range;
+    CodePaths paths(*this);
+    if (!function.Contains(place.inside())) return paths.FollowsFramePrologue(place);
+    return paths.SetsFramePointer(function.start, place);
+  });
+}
+
+std::string UnwindModule::ReadCode(uint64_t address, uint64_t count) const {
+  uint64_t offset = 0;
+  uint64_t available = 0;
+  if (!layout_.AddressToOffset(address, offset, available)) return {};
+  return file_->Read(offset, std::min(count, available));
+}
+
+std::string UnwindModule::ReadCodeBefore(uint64_t address, uint64_t count) const {
+  for (const Elf64_Phdr& segment : layout_.segments) {
+    if (segment.p_type != PT_LOAD || address - 1 - segment.p_vaddr >= segment.p_filesz) continue;
+    const uint64_t available = std::min(count, address - segment.p_vaddr);
+    return ReadCode(address - available, available);
+  }
+  return {};
+}
+
+size_t UnwindModule::MemoryBytes() const {
+  size_t bytes = sizeof *this + layout_.sections.size() * sizeof(ElfSection);
+  bytes += CacheBytes(rules_) + CacheBytes(calls_) + CacheBytes(leads_) + CacheBytes(frame_pointers_);
+  for (const CfiTable& table : tables_) bytes += table.MemoryBytes();
+  if (go_table_) bytes += go_table_->MemoryBytes();
+  if (symbols_) bytes += symbols_->MemoryBytes();
+  return bytes;
+}
+
+CompactRule UnwindModule::ComputeAndCacheRule(uint64_t key) {
+  return Cached(rules_, key, [&] {
+    const uint64_t past_call = key % 2;
+    uint64_t inside = 0;
+    if (!layout_.OffsetToAddress(key / 2 - past_call, inside)) return CompactRule();
+    return ComputeRule({inside + past_call, past_call != 0});
+  });
+}
+
+// Go's own table goes first: its .debug_frame knows neither its roots nor where it changes stacks.
+CompactRule UnwindModule::ComputeRule(CodePlace place) {
+  const GoFrame go_frame = GoFrameAt(place.inside());
+  if (go_frame.role != GoFrame::Role::kNotGo) return RuleFromGoTable(place, go_frame);
   CfiRow row;
-  const CompactRule rule = RowAt(file_offset, row) ? Compact(row, architecture_) : CompactRule();
-  if (rules_.size() >= kMaxCachedRules) rules_.Clear();
-  if (file_offset != FlatMap<CompactRule>::kEmpty) rules_.Insert(file_offset).first = rule;
-  return rule;
+  if (!RowAt(place.inside(), row)) return DeriveRule(*this, place);
+  if (row.is_signal_frame || !IsPlantedAfterFunction(place)) return Compact(row, architecture_);
+  return {IsInSignalTrampoline(*this, place) ? CompactRule::Kind::kSignalReturn
+                                             : CompactRule::Kind::kPlanted};
+}
+
+CompactRule UnwindModule::RuleFromGoTable(CodePlace place, const GoFrame& frame) const {
+  if (IsInSignalTrampoline(*this, place)) return {CompactRule::Kind::kSignalReturn};
+  if (frame.role == GoFrame::Role::kOrdinary) return GoRule(architecture_, frame);
+  return {frame.role == GoFrame::Role::kRoot ? CompactRule::Kind::kOutermost : CompactRule::Kind::kGoRuntime};
+}
+
+// makecontext starts a stack with the first byte of a function as its return address. The rules for the byte
+// before that are another function's.
+bool UnwindModule::IsPlantedAfterFunction(CodePlace place) {
+  return place.is_return && FunctionAround(place.inside()).range.end == place.address &&
+         !CallBefore(place.address).may_be_call();
 }
 
 UnwindGap GapAround(const std::vector<CfiTable>& tables, uint64_t link_address) {

@@ -1,4 +1,4 @@
-// The unwind data of one binary, with a cache of compact rules in front of it.
+// What one binary tells about its frames, with caches in front of it.
 #pragma once
 
 #include <cstdint>
@@ -8,18 +8,14 @@
 #include "target/protocol/byte_source.h"
 #include "target/protocol/elf_layout.h"
 #include "target/protocol/flat_map.h"
+#include "target/unwind/call_site.h"
 #include "target/unwind/cfi_table.h"
+#include "target/unwind/code_map.h"
+#include "target/unwind/compact_rule.h"
+#include "target/unwind/function_symbols.h"
+#include "target/unwind/go_table.h"
 
 namespace xprof {
-
-// Nearly every row reduces to this: CFA = sp or fp + offset, with two slots relative to the CFA.
-struct CompactRule {
-  enum class Kind : uint8_t { kFromSp, kFromFp, kOutermost, kNeedsFullRow, kMissing };
-  Kind kind = Kind::kMissing;
-  int32_t cfa_offset = 0;
-  int32_t return_slot = 0;  // Zero: still in the link register.
-  int32_t fp_slot = 0;      // Zero: unchanged.
-};
 
 CompactRule Compact(const CfiRow& row, Architecture architecture);
 
@@ -42,24 +38,52 @@ class UnwindModule {
     tables_.emplace_back(CfiTable::Flavor::kDebugFrame, std::move(bytes), 0);
   }
 
-  CompactRule RuleAt(uint64_t file_offset) {
-    const CompactRule* cached = rules_.Find(file_offset);
-    return cached != nullptr ? *cached : ComputeRule(file_offset);
-  }
-  bool RowAt(uint64_t file_offset, CfiRow& row) const;
+  // For a thread that is about to run the instruction there.
+  CompactRule RuleAt(uint64_t file_offset) { return CachedRule(2 * file_offset); }
+  // For one that will return there.
+  CompactRule RuleAtReturn(uint64_t file_offset) { return CachedRule(2 * file_offset + 1); }
 
+  // The rest takes link-time addresses.
+  bool RowAt(uint64_t address, CfiRow& row) const;
+  GoFrame GoFrameAt(uint64_t address) { return go_table_ ? go_table_->FrameAt(address) : GoFrame(); }
+  KnownFunction FunctionAround(uint64_t address);
+  CallSite CallBefore(uint64_t return_address);
+  // Whether a call of `callee` can get to `place`, or into another binary, without a further call.
+  bool MayLeadTo(uint64_t callee, CodePlace place);
+  // Whether the function has made the frame pointer its own by then.
+  bool HasSetFramePointer(CodePlace place);
+  // Both give less where the segment ends.
+  std::string ReadCode(uint64_t address, uint64_t count) const;
+  std::string ReadCodeBefore(uint64_t address, uint64_t count) const;
+
+  Architecture architecture() const { return architecture_; }
   const std::vector<CfiTable>& tables() const { return tables_; }
   const ElfLayout& layout() const { return layout_; }
   const ByteSource& file() const { return *file_; }
+  // An estimate.
+  size_t MemoryBytes() const;
 
  private:
-  CompactRule ComputeRule(uint64_t file_offset);
+  // The key is twice the file offset, plus one for a return address.
+  CompactRule CachedRule(uint64_t key) {
+    const CompactRule* cached = rules_.Find(key);
+    return cached != nullptr ? *cached : ComputeAndCacheRule(key);
+  }
+  CompactRule ComputeAndCacheRule(uint64_t key);
+  CompactRule ComputeRule(CodePlace place);
+  CompactRule RuleFromGoTable(CodePlace place, const GoFrame& frame) const;
+  bool IsPlantedAfterFunction(CodePlace place);
 
   Architecture architecture_;
   std::shared_ptr<const ByteSource> file_;
   ElfLayout layout_;
   std::vector<CfiTable> tables_;
+  std::unique_ptr<GoTable> go_table_;
+  std::unique_ptr<FunctionSymbols> symbols_;  // Read when code without unwind data is first met.
   FlatMap<CompactRule> rules_;
+  FlatMap<CallSite> calls_;
+  FlatMap<bool> leads_;
+  FlatMap<bool> frame_pointers_;
 };
 
 }  // namespace xprof

@@ -2,60 +2,64 @@
 
 #include <algorithm>
 
+#include "target/unwind/checked_steps.h"
+#include "target/unwind/cursor.h"
 #include "target/unwind/dwarf_expression.h"
-#include "target/unwind/unwind_module.h"
-#include "target/unwind/without_rules.h"
+#include "target/unwind/go_steps.h"
 
 namespace xprof {
 namespace {
 
 // Only a loop among corrupt frames gets here: each real frame takes at least 8 bytes of stack.
 constexpr size_t kMaxFrames = size_t{1} << 21;
-// Signal frames, and frames that read no further up the stack, could go round without using it up.
+// Changes of stack, and frames that read no further up the stack, could go round without using it up.
 constexpr size_t kMaxUnprovenFrames = 1024;
-
-uint64_t Plus(uint64_t address, int64_t offset) { return address + static_cast<uint64_t>(offset); }
 
 // One walk up a stack. Compact rules keep only sp and fp, which is enough for almost every stack; a walk that
 // then needs another register is done again with full rows.
 class Walk {
  public:
-  Walk(const UnwindTarget& target, const Registers& registers, StackMemory& memory, CodeMap& code,
-       bool full_rows)
-      : target_(target),
-        roles_(RolesOf(target.architecture)),
-        registers_(registers),
-        memory_(memory),
-        code_(code),
-        full_rows_(full_rows) {}
+  enum class Rows : uint8_t { kCompact, kFull };
+
+  Walk(const UnwindTarget& target, const Registers& registers, StackMemory& memory, CodeMap& code, Rows rows)
+      : cursor_(target, registers, memory, code), go_steps_(cursor_), rows_(rows) {}
 
   StackEnd Run(std::vector<Frame>& frames) {
-    uint64_t highest_read = 0;  // Since the last signal frame.
+    Registers& registers = cursor_.registers;
+    CodeRegion& region = cursor_.region;
+    const StackMemory& memory = cursor_.memory;
+    uint64_t highest_read = 0;  // On this stack.
     for (size_t depth = 0, unproven = 0; depth < kMaxFrames && unproven < kMaxUnprovenFrames; ++depth) {
+      const bool callee_is_exact = cursor_.pc_is_exact;
       // A return address may lie just past the end of the calling function.
-      const uint64_t inside = registers_.pc - (exact_ ? 0 : 1);
-      if (!region_.Contains(inside) && !code_.Find(inside, region_)) {
-        if (depth == 0) frames.push_back({registers_.pc, kUnmappedImage, false});
+      const uint64_t inside = registers.pc - (callee_is_exact ? 0 : 1);
+      if (!region.Contains(inside) && !cursor_.code.Find(inside, region)) {
+        if (depth == 0) frames.push_back({registers.pc, kUnmappedImage, false});
         return StackEnd::kBadFrame;
       }
-      frames.push_back({region_.OffsetOf(registers_.pc), region_.image, !exact_});
-      const uint64_t callee_sp = registers_.values[roles_.sp];
-      const bool callee_exact = exact_;
-      const Step step = StepOut(region_.OffsetOf(inside));
-      if (step == Step::kInterrupted || memory_.last_read() <= highest_read) ++unproven;
-      highest_read = step == Step::kInterrupted ? 0 : std::max(highest_read, memory_.last_read());
-      if (step == Step::kPlanted) frames.back().is_return = false;
+      frames.push_back({region.OffsetOf(registers.pc), region.image, !callee_is_exact});
+      const uint64_t callee_sp = cursor_.sp();
+      const Step step = StepOut(frames.back().offset);
+      // Nothing called a signal trampoline, or the start of a fibre.
+      if (step == Step::kPlanted || step == Step::kInterrupted) frames.back().is_return = false;
       if (step == Step::kOutermost || step == Step::kPlanted) return StackEnd::kComplete;
       if (step == Step::kUnknownCode) return StackEnd::kNoUnwindInfo;
-      if (step == Step::kFailed) return memory_.missed() ? StackEnd::kCopyExhausted : StackEnd::kBadFrame;
+      if (step == Step::kFailed) return memory.missed() ? StackEnd::kCopyExhausted : StackEnd::kBadFrame;
 
-      exact_ = step == Step::kInterrupted;
-      if (exact_) frames.back().is_return = false;  // Nothing called the signal trampoline.
-      registers_.pc &= target_.code_address_mask;
-      if (registers_.pc == 0) return StackEnd::kComplete;
-      // A signal handler may run on another stack, and only an innermost function can do without a frame.
-      const uint64_t sp = registers_.values[roles_.sp];
-      if (!exact_ && (sp < callee_sp || (sp == callee_sp && !callee_exact))) return StackEnd::kBadFrame;
+      registers.pc &= cursor_.target.code_address_mask;
+      if (registers.pc == 0) return StackEnd::kComplete;
+      cursor_.pc_is_exact = step == Step::kInterrupted;
+      if (cursor_.pc_is_exact) cursor_.interrupted_sp = cursor_.sp();
+      if (step != Step::kCalled) {  // The caller may be on another stack.
+        ++unproven;
+        highest_read = 0;
+        continue;
+      }
+      if (memory.last_read() <= highest_read) ++unproven;
+      highest_read = std::max(highest_read, memory.last_read());
+      // Only an innermost function can do without a frame.
+      if (cursor_.sp() < callee_sp || (cursor_.sp() == callee_sp && !callee_is_exact))
+        return StackEnd::kBadFrame;
     }
     return StackEnd::kBadFrame;
   }
@@ -63,95 +67,138 @@ class Walk {
   bool needs_full_rows() const { return needs_full_rows_; }
 
  private:
+  using Kind = CompactRule::Kind;
+
   Step StepOut(uint64_t offset) {
-    const CompactRule rule = region_.module != nullptr ? region_.module->RuleAt(offset) : CompactRule();
-    if (rule.kind == CompactRule::Kind::kOutermost) return Step::kOutermost;
-    if (rule.kind == CompactRule::Kind::kMissing) {
-      return StepWithoutRules(target_, code_, region_, exact_, memory_, registers_);
+    UnwindModule* module = cursor_.region.module;
+    if (module == nullptr) return StepWithoutRule(cursor_);
+    const CompactRule rule = cursor_.pc_is_exact ? module->RuleAt(offset) : module->RuleAtReturn(offset);
+    const bool is_ordinary = (rule.kind == Kind::kFromSp || rule.kind == Kind::kFromFp) && !rule.is_derived;
+    if (is_ordinary && cursor_.sp_is_exact && rows_ == Rows::kCompact) return cursor_.Apply(rule);
+    return StepOutOfUnusualFrame(rule);
+  }
+
+  __attribute__((noinline)) Step StepOutOfUnusualFrame(const CompactRule& rule) {
+    switch (rule.kind) {
+      case Kind::kOutermost:
+        return Step::kOutermost;
+      case Kind::kPlanted:
+        return Step::kPlanted;
+      case Kind::kMissing:
+        return StepWithoutRule(cursor_);
+      case Kind::kSignalReturn:
+        return StepOutOfSignalTrampoline(cursor_);
+      case Kind::kGoRuntime:
+        return go_steps_.StepOut();
+      case Kind::kNeedsFullRow:
+        return StepByRow(rule);
+      case Kind::kFromSp:
+        RecoverSp(rule);
+        break;
+      default:
+        break;
     }
-    if (rule.kind != CompactRule::Kind::kNeedsFullRow && !full_rows_) return ApplyCompact(rule);
+    const bool rests_on_unsure_sp = rule.kind == Kind::kFromSp && !cursor_.sp_is_exact;
+    if (!rule.is_derived && !rests_on_unsure_sp)
+      return rows_ == Rows::kFull ? StepByRow(rule) : cursor_.Apply(rule);
+    const Step step = StepByCheckedRule(cursor_, rule);
+    return step == Step::kUnknownCode && rule.is_derived ? StepWithoutRule(cursor_) : step;
+  }
+
+  // The rule tells where in its frame a function has its frame record, and the frame pointer where that is.
+  void RecoverSp(const CompactRule& rule) {
+    const bool has_record = rule.fp_slot != 0 && rule.return_slot == rule.fp_slot + 8;
+    if (cursor_.sp_is_exact || !has_record || !cursor_.registers.Has(cursor_.roles.fp)) return;
+    const uint64_t sp = Plus(cursor_.fp(), -int64_t{rule.fp_slot} - rule.cfa_offset);
+    const CodeSpot here = cursor_.Here();
+    if (sp < cursor_.sp() || here.module == nullptr || !here.module->HasSetFramePointer(here.place)) return;
+    cursor_.registers.Set(cursor_.roles.sp, sp);
+    cursor_.sp_is_exact = true;
+  }
+
+  Step StepByRow(const CompactRule& rule) {
+    const CodeSpot here = cursor_.Here();
+    if (here.module == nullptr) return Step::kFailed;
     CfiRow row;
-    const Step step = region_.module->RowAt(offset, row) ? ApplyRow(row) : Step::kFailed;
-    needs_full_rows_ = step == Step::kFailed && dropped_registers_ && !memory_.missed();
+    const bool is_go = here.module->GoFrameAt(here.place.inside()).role != GoFrame::Role::kNotGo;
+    if (is_go) return cursor_.Apply(rule);
+    if (!here.module->RowAt(here.place.inside(), row)) return Step::kFailed;
+
+    const bool lacks_sp =
+        !cursor_.sp_is_exact && row.cfa_register != cursor_.roles.fp && !row.is_signal_frame;
+    const bool may_lack_vector_length =
+        !cursor_.is_x86() && !row.cfa_expression.empty() && cursor_.registers.vector_granules == 0;
+    uint64_t cfa = 0;
+    const bool has_cfa = !lacks_sp && FindCfa(row, cfa);
+    if (!has_cfa && (lacks_sp || may_lack_vector_length)) return StepWithoutCfa(row, here);
+    const Step step = has_cfa ? ApplyRow(row, cfa) : Step::kFailed;
+    needs_full_rows_ = step == Step::kFailed && cursor_.has_dropped_registers && !cursor_.memory.missed();
     return step;
   }
 
-  // In an epilogue the rules still name the slots that were popped. Those lie below sp, where nothing is
-  // copied, and the register already holds the value.
-  bool IsPopped(uint64_t slot) const { return exact_ && slot < registers_.values[roles_.sp]; }
-
-  Step ApplyCompact(const CompactRule& rule) {
-    const unsigned base = rule.kind == CompactRule::Kind::kFromSp ? roles_.sp : roles_.fp;
-    if (!registers_.Has(base)) return Step::kFailed;
-    const uint64_t cfa = Plus(registers_.values[base], rule.cfa_offset);
-    if (rule.return_slot == 0) {
-      if (!registers_.Has(roles_.return_address)) return Step::kFailed;
-      registers_.pc = registers_.values[roles_.return_address];
-    } else if (!memory_.Read(Plus(cfa, rule.return_slot), registers_.pc)) {
-      return Step::kFailed;
+  // On aarch64, where the link register or a frame record leads on without the size of the frame.
+  Step StepWithoutCfa(const CfiRow& row, const CodeSpot& here) {
+    const auto is_unchanged = [&](unsigned number) {
+      return row.rules[number].kind == RegisterRule::Kind::kUnchanged;
+    };
+    const unsigned link = cursor_.roles.return_address;
+    if (is_unchanged(link) && is_unchanged(cursor_.roles.fp) && cursor_.registers.Has(link)) {
+      cursor_.ReturnTo(cursor_.registers.values[link], cursor_.sp());
+      cursor_.sp_is_exact = false;
+      return Step::kCalled;
     }
-    registers_.known &= uint32_t{1} << roles_.fp;
-    dropped_registers_ = true;
-    const uint64_t fp_slot = Plus(cfa, rule.fp_slot);
-    if (rule.fp_slot != 0 && !IsPopped(fp_slot)) {
-      uint64_t fp = 0;
-      if (!memory_.Read(fp_slot, fp)) return Step::kFailed;
-      registers_.Set(roles_.fp, fp);
-    }
-    registers_.Set(roles_.sp, cfa);
-    return Step::kCalled;
+    if (is_unchanged(cursor_.roles.fp) || !here.module->HasSetFramePointer(here.place))
+      return Step::kUnknownCode;
+    return StepByCheckedRule(cursor_, {Kind::kFrameRecord});
   }
 
-  Step ApplyRow(const CfiRow& row) {
-    const bool has_link_register = target_.architecture == Architecture::kAarch64;
-    if (!has_link_register) registers_.Set(roles_.return_address, registers_.pc);
-    uint64_t cfa = 0;
-    if (!row.cfa_expression.empty()) {
-      if (!EvaluateExpression(row.cfa_expression, registers_, memory_, nullptr, cfa)) return Step::kFailed;
-    } else if (registers_.Has(row.cfa_register)) {
-      cfa = Plus(registers_.values[row.cfa_register], row.cfa_offset);
-    } else {
-      return Step::kFailed;
-    }
-    Registers caller = registers_;
-    caller.Set(roles_.sp, cfa);
+  bool FindCfa(const CfiRow& row, uint64_t& cfa) {
+    Registers& registers = cursor_.registers;
+    if (cursor_.is_x86()) registers.Set(cursor_.roles.return_address, registers.pc);
+    if (!row.cfa_expression.empty())
+      return EvaluateExpression(row.cfa_expression, registers, cursor_.memory, nullptr, cfa);
+    if (!registers.Has(row.cfa_register)) return false;
+    cfa = Plus(registers.values[row.cfa_register], row.cfa_offset);
+    return true;
+  }
+
+  Step ApplyRow(const CfiRow& row, uint64_t cfa) {
+    Registers caller = cursor_.registers;
+    caller.Set(cursor_.roles.sp, cfa);
     for (unsigned number = 0; number < kRegisterCount; ++number)
       Recover(row.rules[number], cfa, number, caller);
-    if (!caller.Has(row.return_register) || !caller.Has(roles_.sp)) return Step::kFailed;
+    if (!caller.Has(row.return_register) || !caller.Has(cursor_.roles.sp)) return Step::kFailed;
     caller.pc = caller.values[row.return_register];
-    if (!row.is_signal_frame) caller.Forget(roles_.return_address);
-    registers_ = caller;
+    if (!row.is_signal_frame) caller.Forget(cursor_.roles.return_address);
+    cursor_.registers = caller;
+    cursor_.sp_is_exact = true;
     return row.is_signal_frame ? Step::kInterrupted : Step::kCalled;
   }
 
   void Recover(const RegisterRule& rule, uint64_t cfa, unsigned number, Registers& caller) {
-    using Kind = RegisterRule::Kind;
-    if (rule.kind == Kind::kUnchanged) return;
+    using RuleKind = RegisterRule::Kind;
+    if (rule.kind == RuleKind::kUnchanged) return;
+    const Registers& callee = cursor_.registers;
     uint64_t value = Plus(cfa, rule.number);
-    bool found = rule.kind != Kind::kUndefined;
-    if (rule.kind == Kind::kInRegister) {
+    bool found = rule.kind != RuleKind::kUndefined;
+    if (rule.kind == RuleKind::kInRegister) {
       const auto source = static_cast<uint64_t>(rule.number);
-      found = registers_.Has(source);
-      if (found) value = registers_.values[source];
-    } else if (rule.kind == Kind::kAtExpression || rule.kind == Kind::kIsExpression) {
-      found = EvaluateExpression(rule.expression, registers_, memory_, &cfa, value);
+      found = callee.Has(source);
+      if (found) value = callee.values[source];
+    } else if (rule.kind == RuleKind::kAtExpression || rule.kind == RuleKind::kIsExpression) {
+      found = EvaluateExpression(rule.expression, callee, cursor_.memory, &cfa, value);
     }
-    if (found && (rule.kind == Kind::kAtOffset || rule.kind == Kind::kAtExpression)) {
-      if (IsPopped(value) && number != roles_.return_address) return;
-      found = memory_.Read(value, value);
+    if (found && (rule.kind == RuleKind::kAtOffset || rule.kind == RuleKind::kAtExpression)) {
+      if (cursor_.IsPopped(value) && number != cursor_.roles.return_address) return;
+      found = cursor_.memory.Read(value, value);
     }
-    found ? caller.Set(number, value) : caller.Forget(number);
+    if (found) return caller.Set(number, value);
+    caller.Forget(number);
   }
 
-  const UnwindTarget& target_;
-  const RegisterRoles roles_;
-  Registers registers_;
-  StackMemory& memory_;
-  CodeMap& code_;
-  const bool full_rows_;
-  CodeRegion region_;
-  bool exact_ = true;
-  bool dropped_registers_ = false;
+  Cursor cursor_;
+  GoSteps go_steps_;
+  const Rows rows_;
   bool needs_full_rows_ = false;
 };
 
@@ -160,11 +207,11 @@ class Walk {
 StackEnd Unwind(const UnwindTarget& target, const Registers& registers, StackMemory& memory, CodeMap& code,
                 std::vector<Frame>& frames) {
   const size_t start = frames.size();
-  Walk quick(target, registers, memory, code, false);
+  Walk quick(target, registers, memory, code, Walk::Rows::kCompact);
   const StackEnd end = quick.Run(frames);
   if (!quick.needs_full_rows()) return end;
   frames.resize(start);
-  return Walk(target, registers, memory, code, true).Run(frames);
+  return Walk(target, registers, memory, code, Walk::Rows::kFull).Run(frames);
 }
 
 }  // namespace xprof

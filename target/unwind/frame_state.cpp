@@ -1,0 +1,36 @@
+#include "target/unwind/frame_state.h"
+
+namespace xprof {
+
+void FrameState::Apply(const Instruction& instruction) {
+  for (size_t index = 0; index < instruction.effect_count; ++index) Apply(instruction.effects[index]);
+}
+
+void FrameState::Apply(const FrameEffect& effect) {
+  SymbolicValue address;
+  if (ValueOf(effect.base).IsAddress()) {
+    address = ValueOf(effect.base);
+    address.offset += effect.offset;
+  }
+  if (effect.kind == FrameEffect::Kind::kStore) return Store(ValueOf(effect.subject), address);
+  if (effect.subject == FrameRegister::kOther) return;
+  const bool is_load = effect.kind == FrameEffect::Kind::kLoad;
+  values_[static_cast<size_t>(effect.subject)] = is_load ? WordAt(address) : address;
+}
+
+SymbolicValue FrameState::WordAt(const SymbolicValue& address) const {
+  if (!address.IsAddress()) return {};
+  if (address == saved_fp_at_) return {FrameRegister::kFp};
+  if (address == saved_link_at_) return {FrameRegister::kLink};
+  return {address.origin, true, address.offset};
+}
+
+// The first copy is the one that an epilogue reads.
+void FrameState::Store(const SymbolicValue& value, const SymbolicValue& address) {
+  if (address == saved_fp_at_) saved_fp_at_ = {};
+  if (address == saved_link_at_) saved_link_at_ = {};
+  if (value.IsFirstValueOf(FrameRegister::kFp) && !saved_fp_at_.IsAddress()) saved_fp_at_ = address;
+  if (value.IsFirstValueOf(FrameRegister::kLink) && !saved_link_at_.IsAddress()) saved_link_at_ = address;
+}
+
+}  // namespace xprof
