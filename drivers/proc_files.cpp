@@ -47,6 +47,32 @@ std::vector<std::string> ReadStatFields(const std::string& path) {
   return fields;
 }
 
+std::string NameOf(TaskId task) { return Trim(ReadSmallFile(TaskPath(task, "comm")), "\n"); }
+
+unsigned long KernelFlagsOf(TaskId task) {
+  const std::vector<std::string> stat = ReadStatFields(TaskPath(task, "stat"));
+  return stat.size() > kStatFlags ? std::strtoul(stat[kStatFlags].c_str(), nullptr, 10) : 0;
+}
+
+bool HasEnded(TaskId task) {
+  constexpr unsigned long kExiting = 0x4;  // PF_EXITING
+  const std::vector<std::string> stat = ReadStatFields(TaskPath(task, "stat"));
+  return stat.size() <= kStatFlags || (std::strtoul(stat[kStatFlags].c_str(), nullptr, 10) & kExiting) != 0;
+}
+
+pid_t LiveThreadOf(pid_t pid) {
+  const auto id = static_cast<uint32_t>(pid);
+  if (!HasEnded({id, id})) return pid;
+  for (const pid_t tid : ListThreads(pid)) {
+    if (!HasEnded({id, static_cast<uint32_t>(tid)})) return tid;
+  }
+  return pid;
+}
+
+uint64_t SignalSetOf(const std::string& status, const char* name) {
+  return std::strtoull(FieldOf(status, name).c_str(), nullptr, 16);
+}
+
 std::vector<std::string> ListDirectory(const std::string& path) {
   std::vector<std::string> names;
   DIR* directory = opendir(path.c_str());

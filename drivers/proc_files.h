@@ -23,10 +23,23 @@ enum StatField : size_t {
   kStatName = 2,
   kStatState = 3,
   kStatParent = 4,
+  kStatFlags = 9,
   kStatVirtualSize = 23,
   kStatProcessor = 39
 };
 std::vector<std::string> ReadStatFields(const std::string& path);
+
+std::string NameOf(TaskId task);
+// The kernel's PF_ flags; zero if the task is gone.
+unsigned long KernelFlagsOf(TaskId task);
+// Whether the task is gone, a zombie, or on its way there.
+bool HasEnded(TaskId task);
+// The leader, unless that has exited: then /proc shows the memory and arguments only under the others.
+pid_t LiveThreadOf(pid_t pid);
+
+constexpr uint64_t SignalBit(int signal) { return uint64_t{1} << (signal - 1); }
+// Such as "SigPnd", from the text of a status file.
+uint64_t SignalSetOf(const std::string& status, const char* name);
 
 std::vector<std::string> ListDirectory(const std::string& path);
 

@@ -2,6 +2,7 @@
 
 #include <sys/ioctl.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <utility>
 
@@ -31,6 +32,7 @@ int EventSet::Open(pid_t pid, const std::vector<int>& cpus) {
 }
 
 int EventSet::AddThread(pid_t tid) {
+  const std::lock_guard<std::mutex> lock(mutex_);
   ++thread_count_;
   for (const Cpu& owner : cpus_) {
     of_other_threads_.emplace_back();
@@ -43,7 +45,32 @@ int EventSet::AddThread(pid_t tid) {
   return 0;
 }
 
+size_t EventSet::AddedDescriptorCount() const {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  return of_other_threads_.size() * (events_.size() + 1);
+}
+
+// A ring wakes every event that writes to it, but an event whose tasks have ended is of no use to poll. So
+// the thread that was added last stands by for the first.
+std::vector<int> EventSet::WakingDescriptors() const {
+  std::vector<int> descriptors;
+  for (const Cpu& cpu : cpus_) descriptors.insert(descriptors.end(), {cpu.task_event.get(), cpu.ring_event});
+  const std::lock_guard<std::mutex> lock(mutex_);
+  const size_t count = of_other_threads_.size();
+  for (size_t index = count - std::min(count, cpus_.size()); index < count; ++index) {
+    const Cpu& cpu = of_other_threads_[index];
+    descriptors.insert(descriptors.end(), {cpu.task_event.get(), cpu.events.front().get()});
+  }
+  return descriptors;
+}
+
+size_t EventSet::OriginOf(uint64_t kernel_id) const {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  return event_by_id_.at(kernel_id).second;
+}
+
 const SampledEvent* EventSet::EventOf(uint64_t kernel_id) const {
+  const std::lock_guard<std::mutex> lock(mutex_);
   const auto found = event_by_id_.find(kernel_id);
   return found != event_by_id_.end() ? &events_[found->second.first] : nullptr;
 }
@@ -81,7 +108,8 @@ perf::Attr EventSet::CommonAttr() const {
   attr.sample_type = kCommonSampleFields;
   attr.read_format = kEventCountsFormat | (features_.lost_counts ? uint64_t{perf::kReadLost} : 0);
   attr.flags = perf::kDisabled | perf::kInherit | perf::kSampleIdAll | perf::kWatermark;
-  if (request_.reach == SamplingRequest::Reach::kNewProcess) attr.flags |= perf::kEnableOnExec;
+  const bool awaits_exec = request_.reach == SamplingRequest::Reach::kNewProcess && thread_count_ == 0;
+  if (awaits_exec) attr.flags |= perf::kEnableOnExec;
   if (!features_.kernel_samples) attr.flags |= perf::kExcludeKernel | perf::kExcludeHypervisor;
   if (features_.monotonic_clock) {
     attr.flags |= perf::kUseClockId;
@@ -114,7 +142,11 @@ perf::Attr EventSet::SampleAttr(const EventSpec& event, const EventCode& code) c
     attr.flags |= perf::kExcludeCallchainUser;
     // Newer kernels want this said, or they ask for the right to see kernel addresses.
     if (!features_.kernel_samples) attr.flags |= perf::kExcludeCallchainKernel;
-    attr.sample_regs_user = SampledRegisterMask(kNativeArchitecture);
+    attr.sample_regs_user = features_.register_mask;
+    // A thread's deep stacks are cut until its first sample has been read. Waits have too many to hurry for.
+    constexpr uint32_t kMostSamplesUnread = 8;
+    if (!request_.measures_waits)
+      attr.wakeup = std::min(attr.wakeup, kMostSamplesUnread * plan_.stack_copy_bytes);
     attr.sample_stack_user = plan_.stack_copy_bytes;
   }
   return attr;

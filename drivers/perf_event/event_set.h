@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <unordered_map>
 #include <vector>
 
@@ -37,8 +38,12 @@ class EventSet {
 
   // Zero, or the errno of the first refusal. ring_refused() then tells whether smaller rings may help.
   int Open(pid_t pid, const std::vector<int>& cpus);
-  // For another thread of a running process. Its records go to the same rings.
+  // For a thread that runs already, from any thread of ours. Its events start disabled, and its records go to
+  // the same rings.
   int AddThread(pid_t tid);
+  size_t AddedDescriptorCount() const;
+  // The descriptors that become readable when a ring wants draining.
+  std::vector<int> WakingDescriptors() const;
   bool ring_refused() const { return ring_refused_; }
 
   uint64_t sample_type() const { return sample_type_; }
@@ -48,7 +53,7 @@ class EventSet {
   const SampledEvent* EventOf(uint64_t kernel_id) const;
 
   // Which of the opened threads the event was opened on, or inherited from.
-  size_t OriginOf(uint64_t kernel_id) const { return event_by_id_.at(kernel_id).second; }
+  size_t OriginOf(uint64_t kernel_id) const;
   EventCounts Counts(size_t event) const;
   void Switch(size_t event, bool is_on) const;
   void EnableTaskRecords() const;
@@ -60,6 +65,7 @@ class EventSet {
   bool OpenCpu(pid_t pid, Cpu& cpu, const Cpu* ring_owner);
   template <typename Visit>
   void ForEachCpu(Visit visit) const {
+    const std::lock_guard<std::mutex> lock(mutex_);
     for (const Cpu& cpu : cpus_) visit(cpu);
     for (const Cpu& cpu : of_other_threads_) visit(cpu);
   }
@@ -71,6 +77,7 @@ class EventSet {
   const SamplingRequest& request_;
   uint64_t sample_type_;
   std::vector<Cpu> cpus_;
+  mutable std::mutex mutex_;  // For the next three.
   std::vector<Cpu> of_other_threads_;
   size_t thread_count_ = 0;
   std::unordered_map<uint64_t, std::pair<size_t, size_t>> event_by_id_;  // The event and its origin.

@@ -9,7 +9,13 @@ namespace perf {
 
 enum Type : uint32_t { kTypeHardware = 0, kTypeSoftware = 1, kTypeRaw = 4, kTypeBreakpoint = 5 };
 enum HardwareEvent : uint64_t { kCycles = 0 };
-enum SoftwareEvent : uint64_t { kCpuClock = 0, kPageFaults = 2, kContextSwitches = 3, kDummy = 9 };
+enum SoftwareEvent : uint64_t {
+  kCpuClock = 0,
+  kTaskClock = 1,
+  kPageFaults = 2,
+  kContextSwitches = 3,
+  kDummy = 9
+};
 
 enum Flag : uint64_t {
   kDisabled = 1 << 0,
@@ -74,11 +80,12 @@ constexpr uint16_t kMiscPreempted = 1 << 14;
 constexpr uint64_t kContextKernel = static_cast<uint64_t>(-128);
 constexpr uint64_t kContextUser = static_cast<uint64_t>(-512);
 constexpr uint64_t kContextMax = static_cast<uint64_t>(-4095);
+constexpr uint64_t kRegsAbi32 = 1;
 constexpr uint64_t kRegsAbi64 = 2;
 
 constexpr unsigned long kIocEnable = 0x2400;
 constexpr unsigned long kIocDisable = 0x2401;
-constexpr unsigned long kIocPeriod = 0x40082404;
+constexpr unsigned long kIocRefresh = 0x2402;
 constexpr unsigned long kIocSetOutput = 0x2405;
 
 // Where a ring's first page keeps its head, with the tail after it.
@@ -107,6 +114,11 @@ struct RecordHeader {
   uint32_t type;
   uint16_t misc;
   uint16_t size;
+};
+
+struct LostRecord {
+  uint64_t event_id;
+  uint64_t lost;
 };
 
 }  // namespace perf

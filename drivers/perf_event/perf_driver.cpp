@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <utility>
 
+#include "drivers/perf_event/preemption_probe.h"
 #include "drivers/perf_event/running_tasks.h"
 #include "drivers/proc_files.h"
 #include "drivers/prompt_thread.h"
@@ -16,10 +17,8 @@ namespace {
 using Reach = SamplingRequest::Reach;
 using Phase = SampledEvent::Phase;
 
-constexpr int kDrainTimeoutMs = 50;
+constexpr uint64_t kDrainTimeoutNs = 50 * kMillisecond;
 constexpr uint32_t kHoldTimeMetric = 220;
-// Marks a loss record that came from a task ring; the kernel's own types are small numbers.
-constexpr uint32_t kRecordLostTasks = 0x10000;
 
 bool IsMapping(const perf::RecordHeader& header) {
   return header.type == perf::kRecordMmap || header.type == perf::kRecordMmap2;
@@ -65,14 +64,20 @@ Problem PerfDriver::Open(pid_t pid) {
     if (request_.reach != Reach::kNewProcess || request_.starts_paused) plan_.fast_interval_ns = 0;
     events_.reset();
     events_ = std::make_unique<EventSet>(features_, plan_, request_, ChooseEvents());
-    int error = events_->Open(request_.reach == Reach::kSystem ? -1 : pid, OnlineCpus());
-    if (error == 0 && request_.reach == Reach::kRunningProcess) error = OpenOtherThreads(pid, *events_);
+    const pid_t first_tid = request_.reach == Reach::kSystem ? -1 : LiveThreadOf(pid);
+    int error = events_->Open(first_tid, OnlineCpus());
+    if (error == 0 && request_.reach == Reach::kRunningProcess)
+      error = OpenOtherThreads(pid, first_tid, *events_);
     if (error == 0) break;
     const bool can_shrink = events_->ring_refused() && LockedBytes(plan_, limits) <= limits.lockable_bytes;
     if (!can_shrink) return ExplainOpenFailure(error, events_->ring_refused(), request_.reach);
   }
+  has_added_threads_ = request_.reach == Reach::kRunningProcess;
+  is_paused_ = request_.starts_paused;
+  if (request_.reach == Reach::kNewProcess) escapes_.AwaitExecOf(static_cast<uint32_t>(pid));
   fast_event_is_on_ = events_->events().back().phase == Phase::kFast;
-  parser_ = std::make_unique<SampleParser>(kNativeArchitecture, events_->sample_type());
+  parser_ =
+      std::make_unique<SampleParser>(kNativeArchitecture, events_->sample_type(), features_.register_mask);
   queue_ = std::make_unique<RecordQueue>(*parser_, size_t{RecordQueue::kDefaultCapacityBytes});
   if (request_.measures_waits) waits_ = std::make_unique<Waits>(*parser_, sink_);
   // A process that we did not start is never stopped: our death at that moment could end it.
@@ -132,6 +137,8 @@ void PerfDriver::TakeInRunningTasks() {
 
 // Waits need their records through a pause, since one may begin in it and end after.
 void PerfDriver::SetPaused(bool is_paused) {
+  const std::lock_guard<std::mutex> lock(switch_mutex_);
+  is_paused_ = is_paused;
   for (size_t index = 0; index < events_->events().size() && !(is_paused && waits_); ++index) {
     if (events_->events()[index].phase != Phase::kFast) events_->Switch(index, !is_paused);
   }
@@ -159,7 +166,7 @@ void PerfDriver::AwaitMappings() const {
 }
 
 uint64_t PerfDriver::OnTime(uint64_t now_ns) {
-  if (deep_) deep_->SeizeWaitingThreads();
+  if (deep_) deep_->Tend();
   if (!fast_event_is_on_) return Driver::OnTime(now_ns);
   const uint64_t end_ns = fast_end_ns_;
   if (end_ns == 0) return now_ns + kFastPhaseNs / 2;
@@ -172,8 +179,20 @@ uint64_t PerfDriver::OnTime(uint64_t now_ns) {
 
 void PerfDriver::Finish() {
   StopThreads();
-  if (waits_) waits_->Finish(NowNs());
-  // The kernel reports a loss only with the next record that fits, and there may have been none.
+  if (deep_) deep_->Finish();
+  ReportUnreportedLoss();
+  if (!waits_) return;
+  waits_->Finish(NowNs());
+  waits_->CheckPreemption(KernelMarksPreemption);
+  for (size_t index = 0; index < events_->events().size(); ++index) {
+    const SampledEvent& event = events_->events()[index];
+    if (event.spec.metric.id == kCpuTimeMetric && event.phase != Phase::kFast)
+      waits_->CheckCost(events_->Counts(index).value, request_.stacks && features_.kernel_samples);
+  }
+}
+
+// The kernel reports a loss only with the next record that fits, and there may have been none.
+void PerfDriver::ReportUnreportedLoss() {
   uint64_t lost = 0;
   for (size_t index = 0; index < events_->events().size(); ++index) lost += events_->Counts(index).lost;
   if (lost <= reported_lost_samples_) return;
@@ -192,7 +211,8 @@ std::vector<TotalRecord> PerfDriver::Totals() {
     if (request_.reach == Reach::kSystem && event.spec.metric.id == kCpuTimeMetric)
       continue;  // It counts idle time too.
     const EventCounts counts = events_->Counts(index);
-    totals.push_back({event.spec.metric.id, counts.value, counts.enabled_ns, counts.running_ns});
+    const uint64_t own = deep_ ? std::min(counts.value, deep_->OwnWeight(event.spec.metric.id)) : 0;
+    totals.push_back({event.spec.metric.id, counts.value - own, counts.enabled_ns, counts.running_ns});
   }
   if (deep_) totals.push_back({kHoldTimeMetric, deep_->held_ns()});
   return totals;
@@ -202,18 +222,19 @@ void PerfDriver::StopThreads() {
   if (!drainer_.joinable()) return;
   stop_.write_end.Reset();
   drainer_.join();
-  deliverer_.join();
+  if (deliverer_.joinable()) deliverer_.join();
 }
 
 void PerfDriver::DrainUntilStopped() {
   MakeThreadPrompt();
-  std::vector<pollfd> watched = {{stop_.read_end.get(), POLLIN, 0}};
-  for (const EventSet::Cpu& cpu : events_->cpus()) {
-    watched.push_back({cpu.task_event.get(), POLLIN, 0});
-    watched.push_back({cpu.ring_event, POLLIN, 0});
-  }
+  std::vector<pollfd> watched;
   for (bool stopping = false; !stopping;) {
-    poll(watched.data(), watched.size(), kDrainTimeoutMs);
+    if (watched.empty()) {
+      watched.push_back({stop_.read_end.get(), POLLIN, 0});
+      for (const int descriptor : events_->WakingDescriptors()) watched.push_back({descriptor, POLLIN, 0});
+    }
+    const timespec timeout = ToTimespec(std::min(kDrainTimeoutNs, escapes_.PatienceNs(NowNs())));
+    ppoll(watched.data(), watched.size(), &timeout, nullptr);
     stopping = watched[0].revents != 0;
     for (pollfd& entry : watched) {
       if ((entry.revents & (POLLHUP | POLLERR)) != 0) entry.fd = -1;  // It would stay ready for ever.
@@ -221,6 +242,9 @@ void PerfDriver::DrainUntilStopped() {
     // The second pass finds little, and lets the sorter release the first.
     DrainPass();
     DrainPass();
+    for (const uint32_t pid : escapes_.EndPass(NowNs())) {
+      if (ResumeSampling(pid)) watched.clear();
+    }
   }
   queue_->Close();
 }
@@ -229,25 +253,55 @@ void PerfDriver::DrainPass() {
   for (const EventSet::Cpu& cpu : events_->cpus()) {
     cpu.task_ring->Drain([this](perf::RecordHeader header, ByteReader body) {
       if (header.type == perf::kRecordLost) header.type = kRecordLostTasks;
-      if (IsMapping(header)) ++queued_mappings_;
-      queue_->Add(header, body);
+      if (request_.reach != Reach::kSystem) escapes_.OnTaskRecord(header, body);
+      if (queue_->Add(header, body) && IsMapping(header)) ++queued_mappings_;
     });
-    if (!cpu.sample_ring) continue;
-    cpu.sample_ring->Drain(
-        [this](const perf::RecordHeader& header, ByteReader body) { queue_->Add(header, body); });
+    if (cpu.sample_ring) DrainSamples(*cpu.sample_ring);
   }
   queue_->EndPass();
+}
+
+// The kernel's own record of a loss comes only after it, when other CPUs' records have been misread already.
+void PerfDriver::DrainSamples(PerfRing& ring) {
+  uint64_t last_time = 0;
+  const bool was_full = ring.Drain([&](const perf::RecordHeader& header, ByteReader body) {
+    last_time = RecordTime(header, body);
+    queue_->Add(header, body);
+  });
+  if (was_full && waits_) queue_->AddSwitchLoss(last_time, NowNs() - clock_offset_ns_);
+}
+
+// Gives new events to a process that has lost its own. They stay open, so their number has a bound.
+bool PerfDriver::ResumeSampling(uint32_t pid) {
+  constexpr uint64_t kPartsOfDescriptors = 4;
+  if (events_->AddedDescriptorCount() > ReadMachineLimits().descriptor_limit / kPartsOfDescriptors)
+    return false;
+  has_added_threads_ = true;
+  const size_t before = events_->AddedDescriptorCount();
+  OpenOtherThreads(static_cast<pid_t>(pid), /*opened_tid=*/0, *events_);
+  if (events_->AddedDescriptorCount() == before) return false;
+  queue_->AddResumed(pid, NowNs() - clock_offset_ns_);
+  events_->EnableTaskRecords();
+  const std::lock_guard<std::mutex> lock(switch_mutex_);
+  for (size_t index = 0; index < events_->events().size() && (!is_paused_ || waits_); ++index) {
+    if (events_->events()[index].phase != Phase::kFast) events_->Switch(index, /*is_on=*/true);
+  }
+  return true;
 }
 
 void PerfDriver::DeliverUntilClosed() {
   for (bool more = true; more;) {
     more = queue_->Deliver([this](const QueuedRecord& record) { Deliver(record); });
     sink_.OnLoss(LossKind::kAgentBusy, queue_->TakeDropCount());
+    const uint64_t task_drops = queue_->TakeTaskDropCount();
+    if (task_drops == 0) continue;
+    sink_.OnLoss(LossKind::kMappings, task_drops);
+    RecoverMappings(NowNs());
   }
 }
 
 void PerfDriver::Deliver(const QueuedRecord& record) {
-  const uint64_t time_ns = RecordTime(record.header, record.body) + clock_offset_ns_;
+  const uint64_t time_ns = record.time + clock_offset_ns_;
   if (fast_end_ns_ == 0) fast_end_ns_ = time_ns + kFastPhaseNs;
   ByteReader body = record.body;
   switch (record.header.type) {
@@ -255,29 +309,43 @@ void PerfDriver::Deliver(const QueuedRecord& record) {
       return DeliverSample(record, time_ns);
     case perf::kRecordSwitch:
       return waits_->OnSwitch(record.header, body, time_ns);
+    case kRecordSwitchLossBegins:
+      return waits_->OnLossBegin(time_ns);
+    case kRecordSwitchLossEnds:
+      return waits_->OnLossEnd(time_ns);
     case perf::kRecordThrottle:
       return sink_.OnLoss(LossKind::kThrottled, 1);
     case perf::kRecordLost: {
-      body.Skip(8);
-      const auto count = body.Fixed<uint64_t>();
+      const uint64_t count = body.Fixed<perf::LostRecord>().lost;
       reported_lost_samples_ += count;
       return sink_.OnLoss(LossKind::kRingFull, count);
     }
     case kRecordLostTasks:
-      body.Skip(8);
-      sink_.OnLoss(LossKind::kMappings, body.Fixed<uint64_t>());
+      sink_.OnLoss(LossKind::kMappings, body.Fixed<perf::LostRecord>().lost);
       return RecoverMappings(time_ns);
-    case perf::kRecordExit:
-      live_pids_.erase(body.Fixed<uint32_t>());  // Its next sample, if any, puts it back.
-      body.Skip(4);
-      origins_.erase(ByteReader(body).Fixed<uint32_t>());
-      if (waits_) waits_->OnExit(body.Fixed<uint32_t>());
-      break;
+    case kRecordResumed:
+      fast_end_ns_ = std::min<uint64_t>(fast_end_ns_, time_ns);  // Its fast event stays off.
+      return DescribeRunning(static_cast<pid_t>(body.Fixed<uint32_t>()), time_ns, sink_);
     default:
-      break;
+      return DeliverTaskChange(record, time_ns);
   }
-  DeliverTaskRecord(record.header, record.body, time_ns, features_.mmap2, sink_);
-  if (IsMapping(record.header)) --queued_mappings_;
+}
+
+void PerfDriver::DeliverTaskChange(const QueuedRecord& record, uint64_t time_ns) {
+  const perf::RecordHeader& header = record.header;
+  if (header.type == perf::kRecordExit) {
+    const TaskId task = SubjectOf(header, record.body);
+    live_pids_.erase(task.pid);  // Its next sample, if any, puts it back.
+    pids_of_32_bits_.erase(task.pid);
+    origins_.erase(task.tid);
+    if (waits_) waits_->OnExit(task.tid);
+    if (deep_) deep_->Forget(task.tid);
+  }
+  const bool may_be_exec =
+      header.type == perf::kRecordComm && (!features_.mmap2 || (header.misc & perf::kMiscCommExec) != 0);
+  if (deep_ && may_be_exec) deep_->Forget(SubjectOf(header, record.body).tid);
+  DeliverTaskRecord(header, record.body, time_ns, features_.mmap2, sink_);
+  if (IsMapping(header)) --queued_mappings_;
 }
 
 void PerfDriver::DeliverSample(const QueuedRecord& record, uint64_t time_ns) {
@@ -285,7 +353,7 @@ void PerfDriver::DeliverSample(const QueuedRecord& record, uint64_t time_ns) {
   const SampledEvent* event = events_->EventOf(sample_.head.event_id);
   if (event == nullptr) return sink_.OnLoss(LossKind::kRingFull, 1);
   if (request_.reach == Reach::kSystem && sample_.raw.task.pid == 0) return;  // An idle CPU.
-  if (request_.reach == Reach::kRunningProcess) {
+  if (has_added_threads_) {
     const size_t origin = events_->OriginOf(sample_.head.event_id);
     if (origins_.emplace(sample_.raw.task.tid, origin).first->second != origin) return;
   }
@@ -301,13 +369,22 @@ void PerfDriver::DeliverSample(const QueuedRecord& record, uint64_t time_ns) {
   raw.memory_was_cut = record.was_cut;
   live_pids_.insert(raw.task.pid);
   raw.is_capped = request_.stack_bytes != 0 && request_.stack_bytes <= plan_.stack_copy_bytes;
-  deep_ ? deep_->Deliver(raw) : void(sink_.OnSample(raw));
+  if (sample_.is_of_32_bit_code && pids_of_32_bits_.insert(raw.task.pid).second) {
+    const std::string name = NameOf({raw.task.pid, raw.task.pid});
+    sink_.OnGap({GapCause::k32Bit, name.empty() ? "one that ended at once" : name});
+  }
+  if (deep_) {
+    deep_->Deliver(raw);
+  } else {
+    sink_.OnSample(raw);
+  }
 }
 
 void PerfDriver::RecoverMappings(uint64_t time_ns) {
   for (const uint32_t pid : live_pids_) {
-    const std::vector<Mapping> mappings = ReadExecutableMappings(static_cast<pid_t>(pid));
-    if (!mappings.empty()) sink_.OnAllMappings(time_ns, {pid, pid}, mappings);
+    const pid_t tid = LiveThreadOf(static_cast<pid_t>(pid));
+    const std::vector<Mapping> mappings = ReadExecutableMappings(tid);
+    if (!mappings.empty()) sink_.OnAllMappings(time_ns, {pid, static_cast<uint32_t>(tid)}, mappings);
   }
 }
 

@@ -3,12 +3,14 @@
 
 #include <atomic>
 #include <memory>
+#include <mutex>
 #include <set>
 #include <thread>
 #include <vector>
 
+#include "drivers/deep_stacks/deep_stacks.h"
 #include "drivers/driver.h"
-#include "drivers/perf_event/deep_stacks.h"
+#include "drivers/perf_event/escape_watch.h"
 #include "drivers/perf_event/event_set.h"
 #include "drivers/perf_event/record_queue.h"
 #include "drivers/perf_event/waits.h"
@@ -34,9 +36,13 @@ class PerfDriver final : public Driver {
   void TakeInRunningTasks();
   void DrainUntilStopped();
   void DrainPass();
+  void DrainSamples(PerfRing& ring);
+  bool ResumeSampling(uint32_t pid);
   void DeliverUntilClosed();
   void Deliver(const QueuedRecord& record);
   void DeliverSample(const QueuedRecord& record, uint64_t time_ns);
+  void DeliverTaskChange(const QueuedRecord& record, uint64_t time_ns);
+  void ReportUnreportedLoss();
   void RecoverMappings(uint64_t time_ns);
   void AwaitMappings() const;
   void StopThreads();
@@ -58,12 +64,21 @@ class PerfDriver final : public Driver {
   std::atomic<uint64_t> fast_end_ns_{0};
   bool fast_event_is_on_ = false;
 
+  std::mutex switch_mutex_;  // Keeps a pause from crossing with a process that is given events anew.
+  bool is_paused_ = false;
+  std::atomic<bool> has_added_threads_{false};
+
+  // The draining thread's.
+  ProcessView process_view_;
+  EscapeWatch escapes_{process_view_, sink_};
+
   // The delivering thread's.
   ParsedSample sample_;
   std::unique_ptr<Waits> waits_;
   // A thread born while we attached has two of each event, and only the first that is heard of counts.
   std::unordered_map<uint32_t, size_t> origins_;
   std::set<uint32_t> live_pids_;
+  std::set<uint32_t> pids_of_32_bits_;
   uint64_t reported_lost_samples_ = 0;
 
   Pipe stop_;

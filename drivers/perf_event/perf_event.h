@@ -51,9 +51,12 @@ class PerfRing {
   // Not while it is being drained.
   bool WasEverNearlyFull() const { return most_held_bytes_ > size_ / 4 * 3; }
 
-  // Calls take(header, body) for each record, which is valid only during the call.
+  // Calls take(header, body) for each record, which is valid only during the call. Returns whether the ring
+  // was so full that even the smallest records may have been lost.
   template <typename Take>
-  void Drain(Take take) {
+  bool Drain(Take take) {
+    constexpr uint64_t kSmallRecordsBytes = 256;
+    bool was_full = false;
     auto* head_and_tail = reinterpret_cast<uint64_t*>(mapping_ + perf::kRingHeadOffset);
     const uint64_t head = __atomic_load_n(head_and_tail, __ATOMIC_ACQUIRE);
     most_held_bytes_ = std::max(most_held_bytes_, head > tail_ ? head - tail_ : 0);
@@ -63,9 +66,12 @@ class PerfRing {
       std::memcpy(&header, data_ + (tail_ & (size_ - 1)), sizeof header);
       const bool is_sound = header.size >= sizeof header && header.size <= head - tail_;
       if (is_sound) take(header, Contiguous(tail_ + sizeof header, header.size - sizeof header));
+      const uint64_t held_bytes = __atomic_load_n(head_and_tail, __ATOMIC_RELAXED) - tail_;
+      if (held_bytes + kSmallRecordsBytes > size_) was_full = true;
       tail_ = is_sound ? tail_ + header.size : head;
       __atomic_store_n(head_and_tail + 1, tail_, __ATOMIC_RELEASE);
     }
+    return was_full;
   }
 
  private:

@@ -5,9 +5,7 @@
 namespace xprof {
 namespace {
 
-size_t RegisterBytes(Architecture architecture) {
-  return 8 * static_cast<size_t>(__builtin_popcountll(SampledRegisterMask(architecture)));
-}
+size_t RegisterBytes(uint64_t mask) { return 8 * static_cast<size_t>(__builtin_popcountll(mask)); }
 
 }  // namespace
 
@@ -36,13 +34,21 @@ uint64_t RecordTime(const perf::RecordHeader& header, ByteReader body) {
   return body.Fixed<uint64_t>();
 }
 
+TaskId SubjectOf(const perf::RecordHeader& header, ByteReader body) {
+  TaskId task;
+  task.pid = body.Fixed<uint32_t>();
+  if (header.type != perf::kRecordComm) body.Skip(sizeof(uint32_t));  // The parent.
+  task.tid = body.Fixed<uint32_t>();
+  return task;
+}
+
 ByteReader SampleParser::Trim(ByteReader body, size_t max_stack_bytes, bool& was_cut) const {
   was_cut = false;
   if ((sample_type_ & perf::kSampleStackUser) == 0) return body;
   ByteReader in = body;
   in.Skip(sizeof(SampleHead));
   in.Skip(8 * in.Fixed<uint64_t>());
-  if (in.Fixed<uint64_t>() != 0) in.Skip(RegisterBytes(architecture_));
+  if (in.Fixed<uint64_t>() != 0) in.Skip(RegisterBytes(register_mask_));
   const auto padded_size = in.Fixed<uint64_t>();
   const size_t before_stack = body.remaining() - in.remaining();
   in.Skip(padded_size);
@@ -71,8 +77,9 @@ bool SampleParser::Parse(const perf::RecordHeader& header, ByteReader trimmed, P
   if (raw.user_chain.empty()) raw.chain_end = StackEnd::kKernelOnly;
   if (!has_chain) raw.chain_end = StackEnd::kNotCollected;
   const uint64_t abi = has_copy ? in.Fixed<uint64_t>() : 0;
+  sample.is_of_32_bit_code = abi == perf::kRegsAbi32 && !in_kernel;
   if (abi == perf::kRegsAbi64) {
-    ReadSampledRegisters(architecture_, SampledRegisterMask(architecture_), in, sample.registers);
+    ReadSampledRegisters(architecture_, register_mask_, in, sample.registers);
     in.Skip(8);  // The padded size.
     const uint64_t sp = sample.registers.values[RolesOf(architecture_).sp];
     sample.memory = StackMemory(sp, in.position(), in.remaining());
@@ -90,12 +97,14 @@ void ReadSampledRegisters(Architecture architecture, uint64_t mask, ByteReader& 
                                            kNone, kNone, kNone, kNone, 8, 9, 10, 11, 12, 13,    14,    15};
   const bool is_x86 = architecture == Architecture::kX86_64;
   registers.known = 0;
+  registers.vector_granules = 0;
   for (; mask != 0; mask &= mask - 1) {
     const auto bit = static_cast<unsigned>(__builtin_ctzll(mask));
     const auto value = in.Fixed<uint64_t>();
     const unsigned number = !is_x86 ? bit : bit < 24 ? kX86DwarfNumbers[bit] : kNone;
     if (number < kRegisterCount) registers.Set(number, value);
     if (number == (is_x86 ? 16 : 32)) registers.pc = value;
+    if (!is_x86 && bit == kVectorGranulesRegister) registers.vector_granules = value;
   }
 }
 

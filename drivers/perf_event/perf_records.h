@@ -28,18 +28,23 @@ uint64_t SampledRegisterMask(Architecture architecture);
 void ReadSampledRegisters(Architecture architecture, uint64_t mask, ByteReader& in, Registers& registers);
 void SplitCallchain(ByteReader chain, RawSample& raw);
 uint64_t RecordTime(const perf::RecordHeader& header, ByteReader body);
+// The task that a name, fork or exit record is about.
+TaskId SubjectOf(const perf::RecordHeader& header, ByteReader body);
 
 struct ParsedSample {
   SampleHead head{};
   RawSample raw;  // Points at the two below.
   Registers registers;
   StackMemory memory;
+  bool is_of_32_bit_code = false;
 };
 
 class SampleParser {
  public:
   SampleParser(Architecture architecture, uint64_t sample_type)
-      : architecture_(architecture), sample_type_(sample_type) {}
+      : SampleParser(architecture, sample_type, SampledRegisterMask(architecture)) {}
+  SampleParser(Architecture architecture, uint64_t sample_type, uint64_t register_mask)
+      : architecture_(architecture), sample_type_(sample_type), register_mask_(register_mask) {}
 
   // The part of a sample that is worth keeping: the kernel pads the stack copy to its full size.
   ByteReader Trim(ByteReader body, size_t max_stack_bytes, bool& was_cut) const;
@@ -49,6 +54,7 @@ class SampleParser {
  private:
   Architecture architecture_;
   uint64_t sample_type_;
+  uint64_t register_mask_;
 };
 
 // Passes a mapping, name, fork or exit record on.

@@ -1,5 +1,6 @@
 #include "drivers/perf_event/record_queue.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace xprof {
@@ -10,27 +11,71 @@ constexpr size_t kCutStackBytes = 1024;
 
 }  // namespace
 
-void RecordQueue::Add(const perf::RecordHeader& header, ByteReader body) {
+bool RecordQueue::Add(const perf::RecordHeader& header, ByteReader body) {
   QueuedRecord record;
   record.header = header;
-  const uint64_t time = RecordTime(header, body);
+  record.time = RecordTime(header, body);
+  const size_t held = held_bytes_;
   if (header.type == perf::kRecordSample) {
-    const size_t held = held_bytes_;
     if (held >= capacity_bytes_) {
       ++dropped_;
-      return;
+      return false;
     }
     body = parser_.Trim(body, held >= capacity_bytes_ / 3 * 2 ? kCutStackBytes : SIZE_MAX, record.was_cut);
+  } else if (header.type == perf::kRecordSwitch && held >= capacity_bytes_) {
+    ++dropped_;
+    AddSwitchLoss(record.time, record.time);
+    return false;
+  } else if (held >= 2 * capacity_bytes_) {
+    ++dropped_task_records_;
+    return false;
   }
+  Store(std::move(record), body);
+  return true;
+}
+
+void RecordQueue::AddResumed(uint32_t pid, uint64_t time) {
+  StoreOwn(kRecordResumed, time, ByteReader(&pid, sizeof pid));
+}
+
+void RecordQueue::AddSwitchLoss(uint64_t from, uint64_t until) {
+  loss_from_ = std::min(loss_from_, from);
+  loss_until_ = std::max(loss_until_, until);
+}
+
+void RecordQueue::Store(QueuedRecord record, ByteReader body) {
   if (!block_ || block_->size() + body.remaining() > kBlockBytes) block_ = NewBlock();
   record.body = ByteReader(block_->data() + block_->size(), body.remaining());
   record.block = block_;
   block_->append(body.position(), body.remaining());
   held_bytes_ += body.remaining() + sizeof record;
+  const uint64_t time = record.time;
   sorter_.Add(time, std::move(record));
 }
 
+void RecordQueue::StoreOwn(OwnRecordType type, uint64_t time, ByteReader body) {
+  QueuedRecord record;
+  record.header.type = type;
+  record.time = time;
+  Store(std::move(record), body);
+}
+
+// A loss stays open while the queue is full, so that its marks cannot fill it further.
+void RecordQueue::MarkSwitchLoss() {
+  const ByteReader nothing("", 0);
+  if (!is_in_loss_ && loss_from_ != kNoTime) {
+    StoreOwn(kRecordSwitchLossBegins, loss_from_, nothing);
+    is_in_loss_ = true;
+  }
+  loss_from_ = kNoTime;
+  if (is_in_loss_ && held_bytes_ < capacity_bytes_) {
+    StoreOwn(kRecordSwitchLossEnds, loss_until_, nothing);
+    is_in_loss_ = false;
+  }
+}
+
 void RecordQueue::EndPass() {
+  MarkSwitchLoss();
   const std::lock_guard<std::mutex> lock(mutex_);
   sorter_.EndPass([this](QueuedRecord& record) { ready_.push_back(std::move(record)); });
   if (!ready_.empty()) filled_.notify_one();

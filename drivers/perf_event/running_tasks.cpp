@@ -4,13 +4,12 @@
 #include <set>
 
 #include "drivers/proc_files.h"
-#include "target/protocol/text.h"
 
 namespace xprof {
 
-int OpenOtherThreads(pid_t pid, EventSet& events) {
+int OpenOtherThreads(pid_t pid, pid_t opened_tid, EventSet& events) {
   constexpr int kMostRounds = 4;  // Threads born later have a parent that passes the events on.
-  std::set<pid_t> opened = {pid};
+  std::set<pid_t> opened = {opened_tid};
   for (int round = 0; round < kMostRounds; ++round) {
     const size_t before = opened.size();
     for (const pid_t tid : ListThreads(pid)) {
@@ -24,15 +23,17 @@ int OpenOtherThreads(pid_t pid, EventSet& events) {
 
 void DescribeRunning(pid_t pid, uint64_t time_ns, SampleSink& sink) {
   const TaskId leader{static_cast<uint32_t>(pid), static_cast<uint32_t>(pid)};
-  const auto name_of = [](TaskId task) { return Trim(ReadSmallFile(TaskPath(task, "comm")), "\n"); };
-  sink.OnExec(time_ns, leader.pid, name_of(leader), true);
-  sink.OnAllMappings(time_ns, leader, ReadExecutableMappings(pid));
+  sink.OnExec(time_ns, leader.pid, NameOf(leader), /*is_certain=*/true);
   for (const pid_t tid : ListThreads(pid)) {
     if (tid == pid) continue;
     const TaskId thread{leader.pid, static_cast<uint32_t>(tid)};
     sink.OnFork(time_ns, leader, thread);
-    sink.OnRename(time_ns, thread, name_of(thread));
+    sink.OnRename(time_ns, thread, NameOf(thread));
   }
+  const pid_t live_tid = LiveThreadOf(pid);
+  sink.OnAllMappings(time_ns, {leader.pid, static_cast<uint32_t>(live_tid)},
+                     ReadExecutableMappings(live_tid));
+  if (live_tid != pid) sink.OnExit(time_ns, leader);
 }
 
 }  // namespace xprof

@@ -1,6 +1,9 @@
 #include "drivers/perf_event/waits.h"
 
+#include <algorithm>
+
 #include "drivers/proc_files.h"
+#include "target/protocol/posix.h"
 
 namespace xprof {
 namespace {
@@ -43,19 +46,75 @@ void Waits::OnSwitch(const perf::RecordHeader& header, ByteReader body, uint64_t
   thread.task = task;
   thread.cpu = body.Fixed<uint32_t>();
   if ((header.misc & perf::kMiscSwitchOut) == 0) return EndWait(thread, time_ns);
-  thread.left_ns = time_ns;
+  thread.left_ns = open_losses_ == 0 ? time_ns : 0;
+  thread.is_after_loss = false;
   thread.was_preempted = (header.misc & perf::kMiscPreempted) != 0;
+  if (thread.was_preempted) has_seen_preemption_ = true;
+  ++switch_count_;
+}
+
+void Waits::OnLossBegin(uint64_t time_ns) {
+  ++open_losses_;
+  for (auto& entry : threads_) EndWaitUnheard(entry.second, time_ns);
+}
+
+void Waits::OnLossEnd(uint64_t time_ns) {
+  if (--open_losses_ > 0) return;
+  for (auto& entry : threads_) {
+    Thread& thread = entry.second;
+    thread.left_ns = time_ns;
+    thread.is_after_loss = true;
+    thread.sample.clear();
+  }
+}
+
+// Nothing proves that a thread has been waiting since a loss, until it switches in.
+void Waits::EndWaitUnheard(Thread& thread, uint64_t time_ns) {
+  if (thread.is_after_loss) thread.left_ns = 0;
+  EndWait(thread, time_ns);
+}
+
+void Waits::CheckPreemption(const std::function<bool()>& kernel_marks_preemption) {
+  if (switch_count_ == 0 || has_seen_preemption_ || kernel_marks_preemption()) return;
+  sink_.OnNote(
+      Severity::kWarning,
+      "This kernel cannot tell preemption from waiting, so Wait Time and Wait Count include the times "
+      "that a thread was ready and had no CPU. Linux 4.17 and later can.");
+}
+
+void Waits::CheckCost(uint64_t cpu_ns, bool has_stack_event) {
+  // What the kernel takes to record a switch on a current x86-64 machine. Most of it is the stack's copy.
+  const uint64_t switch_cost_ns = has_stack_event ? 8 * kMicrosecond : 500;
+  constexpr uint64_t kLeastCostNs = 20 * kMillisecond;
+  constexpr uint64_t kNotedParts = 10;
+  constexpr uint64_t kWarnedParts = 3;
+  const uint64_t cost_ns = switch_count_ * switch_cost_ns;
+  if (cost_ns < kLeastCostNs || cost_ns * kNotedParts < cpu_ns || cpu_ns == 0) return;
+  const uint64_t run_microseconds = std::max<uint64_t>(cpu_ns / switch_count_ / kMicrosecond, 1);
+  std::string text = "Threads left the CPU " + std::to_string(switch_count_) + " times, once in " +
+                     std::to_string(run_microseconds) +
+                     " us of CPU time. Recording so many switches slows the app, which inflates its CPU time "
+                     "and stretches its waits.";
+  if (has_stack_event) text += " -knob enable-stack-collection=false costs far less.";
+  sink_.OnNote(cost_ns * kWarnedParts >= cpu_ns ? Severity::kWarning : Severity::kNote, text);
 }
 
 void Waits::Finish(uint64_t time_ns) {
   for (auto& entry : threads_) {
-    if (!ReadStatFields(TaskPath(entry.second.task, "stat")).empty()) EndWait(entry.second, time_ns);
+    const std::vector<std::string> stat = ReadStatFields(TaskPath(entry.second.task, "stat"));
+    if (stat.empty()) continue;
+    if (stat[kStatState] == "R") {
+      EndWaitUnheard(entry.second, time_ns);
+    } else {
+      EndWait(entry.second, time_ns);
+    }
   }
   polled_.reset();
 }
 
 void Waits::EndWait(Thread& thread, uint64_t time_ns) {
   const uint64_t left_ns = std::exchange(thread.left_ns, 0);
+  thread.is_after_loss = false;
   ParsedSample parsed;
   RawSample& raw = parsed.raw;
   BlockedStacks::Copy copy;

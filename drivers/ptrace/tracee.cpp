@@ -118,6 +118,14 @@ Registers TraceeRegisters::ForUnwinding() const {
   Registers registers;
   for (unsigned number = 0; number < kRegisterCount; ++number) registers.Set(number, words_[number]);
   registers.pc = pc();
+  constexpr uint64_t kVectorSet = 0x405;  // NT_ARM_SVE, which fails on a CPU without it.
+  constexpr unsigned kGranuleBytes = 8;
+  struct VectorHeader {  // The kernel's user_sve_header.
+    uint32_t size, max_size;
+    uint16_t vector_bytes, max_vector_bytes, flags, reserved;
+  } header{};
+  if (Transfer(kGetRegisterSet, tid_, kVectorSet, &header, sizeof header))
+    registers.vector_granules = header.vector_bytes / kGranuleBytes;
   return registers;
 }
 

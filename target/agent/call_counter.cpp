@@ -42,9 +42,9 @@ CallCounter::CallCounter(const StartRequest& request, Recorder& recorder)
 void CallCounter::Start(pid_t pid) {
   next_turn_ns_ = NowNs() + kTurnNs;
   if (!has_fixed_addresses_) {
-    return recorder_.OnNote(Severity::kWarning,
-                            "Calls are not counted: address randomisation cannot be turned off here. Without "
-                            "-allow-multiple-runs they are estimated.");
+    return WarnUncounted(
+        "address randomisation cannot be turned off here. Without "
+        "-allow-multiple-runs they are estimated.");
   }
   for (auto& entry : functions_) Watch(entry.second, {pid}, true);
 }
@@ -145,9 +145,8 @@ void CallCounter::Watch(Function& function, const std::vector<pid_t>& tids, bool
       function.breakpoints.push_back(std::move(breakpoint));
     } else if (tid > 0 && errno != ESRCH) {
       function.is_given_up = true;
-      recorder_.OnNote(Severity::kWarning,
-                       "Calls are not counted: the kernel refuses a hardware breakpoint (" +
-                           ErrnoText(errno) + "). See 'xprof -self-test'.");
+      WarnUncounted("the kernel refuses a hardware breakpoint (" + ErrnoText(errno) +
+                    "). See 'xprof -self-test'.");
     }
   }
   if (!function.breakpoints.empty()) function.turns[NowNs()] = {~uint64_t{0}, function.task.pid};
@@ -179,9 +178,8 @@ void CallCounter::DeductCost(std::vector<TotalRecord>& totals) {
 void CallCounter::Finish() {
   if (mode_ == CallCounting::kFindHottest) return;
   if (cost_.slows_what_follows) {
-    return recorder_.OnNote(
-        Severity::kWarning,
-        "Calls are not counted: on this CPU a breakpoint slows the code after it, which would skew "
+    return WarnUncounted(
+        "on this CPU a breakpoint slows the code after it, which would skew "
         "both times and counts. -allow-multiple-runs counts them exactly, in further runs.");
   }
   const bool is_exact = mode_ == CallCounting::kExact;
@@ -209,6 +207,10 @@ void CallCounter::Finish() {
                      "functions with unwind data."
       : is_exact   ? "Call counts are exact, from further runs of the app."
                  : "Call counts are estimated, from the part of the run in which each function was watched.");
+}
+
+void CallCounter::WarnUncounted(const std::string& why) {
+  recorder_.OnTopicalNote({Severity::kWarning, "Calls are not counted: " + why, NoteTopic::kRun});
 }
 
 void CallCounter::WriteCount(const Function& function, uint64_t count) {

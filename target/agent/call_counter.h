@@ -46,6 +46,7 @@ class CallCounter final : public SampleSink {
   void OnLoss(LossKind kind, uint64_t count) override { recorder_.OnLoss(kind, count); }
   void OnGap(const GapRecord& gap) override { recorder_.OnGap(gap); }
   void OnNote(Severity severity, const std::string& text) override { recorder_.OnNote(severity, text); }
+  void OnTopicalNote(const NoteRecord& note) override { recorder_.OnTopicalNote(note); }
 
  private:
   using Lock = std::lock_guard<std::mutex>;
@@ -67,6 +68,7 @@ class CallCounter final : public SampleSink {
   std::vector<Function*> Ranking();
   void Watch(Function& function, const std::vector<pid_t>& tids, bool from_exec);
   void StopWatching(Function& function);
+  void WarnUncounted(const std::string& why);
   void WriteCount(const Function& function, uint64_t count);
 
   const CallCounting mode_;

@@ -28,7 +28,9 @@ Problem FindProcess(const Scope& scope, pid_t& pid) {
   }
   std::vector<std::string> found;
   for (const pid_t candidate : ListProcesses()) {
-    if (IsNamed(candidate, scope.process_name)) found.push_back(std::to_string(pid = candidate));
+    if (!IsNamed(candidate, scope.process_name)) continue;
+    pid = candidate;
+    found.push_back(std::to_string(candidate));
   }
   if (found.empty())
     return {"no process is named " + scope.process_name, "find its name with 'ps' on the target"};
@@ -38,7 +40,7 @@ Problem FindProcess(const Scope& scope, pid_t& pid) {
 }
 
 std::vector<std::string> CommandLineOf(pid_t pid) {
-  return Split(ReadSmallFile(ProcPath(pid, "cmdline")), '\0');
+  return Split(ReadSmallFile(ProcPath(LiveThreadOf(pid), "cmdline")), '\0');
 }
 
 // A leader that has exited stays a zombie while other threads run.

@@ -1,4 +1,5 @@
-// What a driver tells the recorder. Calls arrive in time order, and may come from any thread.
+// What a driver tells the recorder. Calls may come from any thread. They arrive in time order, except that
+// the samples of stopped threads run ahead of the rings.
 #pragma once
 
 #include <cstdint>
@@ -68,6 +69,8 @@ class SampleSink {
   virtual void OnLoss(LossKind kind, uint64_t count) = 0;
   virtual void OnGap(const GapRecord& gap) = 0;
   virtual void OnNote(Severity severity, const std::string& text) = 0;
+  // For a note that does not bear on every report.
+  virtual void OnTopicalNote(const NoteRecord& note) { OnNote(note.severity, note.text); }
 };
 
 }  // namespace xprof

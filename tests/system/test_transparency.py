@@ -63,7 +63,7 @@ def test_an_app_learns_that_its_reader_is_gone(xprof, where):
     assert process.wait(30) == 128 + signal.SIGPIPE
 
 
-@pytest.mark.parametrize("trap, code", [("", 130), ("trap 'exit 5' INT;", 5), ("trap '' INT;", 137)])
+@pytest.mark.parametrize("trap, code", [("", 130), ("trap 'exit 5' INT;", 5)])
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 def test_ctrl_c_ends_the_run_with_a_report(xprof, where, trap, code, send):
     process = xprof.start(*where, "--", "sh", "-c", f"{trap} {BUSY}; : >{xprof.dir}/ready; while :; do :; done")

@@ -1,0 +1,239 @@
+#include "drivers/deep_stacks/deep_thread.h"
+
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <utility>
+
+#include "drivers/proc_files.h"
+#include "drivers/ptrace/blocked_call.h"
+
+namespace xprof {
+namespace {
+
+// A thread that sets off no alarm for this long gives its tracer back.
+constexpr uint64_t kLongestSilenceNs = 5 * kSecond;
+// The kernel begins a stop no longer than this before the tracer hears of it, unless the agent is starved.
+constexpr uint64_t kLongestStopNoticeNs = 20 * kMillisecond;
+
+constexpr uint64_t kShortestLeadNs = 20 * kMicrosecond;
+constexpr uint64_t kShortestPollNs = 400 * kMicrosecond;
+constexpr uint64_t kShortestRunLimitNs = 4 * kMillisecond;
+
+bool IsClock(const perf::Attr& attr) {
+  return attr.type == perf::kTypeSoftware &&
+         (attr.config == perf::kCpuClock || attr.config == perf::kTaskClock);
+}
+
+// An ignored signal is queued if the thread that it is meant for is traced. While that thread is stopped the
+// kernel wakes another for it, whose call we could not mend. SIGCHLD is the one that can be seen coming.
+bool MayDivertChildSignal(TaskId task, const std::string& status) {
+  if (FieldOf(status, "Threads") == "1" || (SignalSetOf(status, "SigCgt") & SignalBit(SIGCHLD)) != 0)
+    return false;
+  if (ReadSmallFile(TaskPath(task, "children"), 1).empty()) return false;
+  const std::vector<pid_t> tids = ListThreads(static_cast<pid_t>(task.pid));
+  return std::any_of(tids.begin(), tids.end(), [&](pid_t tid) {
+    const TaskId other{task.pid, static_cast<uint32_t>(tid)};
+    const BlockedCall call = ReadBlockedCall(other);
+    return other.tid != task.tid && call.state == BlockedCall::State::kInCall &&
+           !IsResumedExactly(other, call);
+  });
+}
+
+}  // namespace
+
+DeepThread::DeepThread(TaskId task, DeepStackContext& context)
+    : task_(task), context_(context), random_(task.tid), tracer_([this] { Serve(); }, context.wake_main) {}
+
+StopCover DeepThread::TakeUserSample(const RawSample& sample) {
+  cpu_ = sample.cpu;
+  const std::lock_guard<std::mutex> lock(mutex_);
+  return ledger_.TakeUserSample(sample.time_ns, sample.metric, sample.weight);
+}
+
+bool DeepThread::IsOwnKernelWork(const RawSample& sample) {
+  std::unique_lock<std::mutex> lock(mutex_);
+  const uint64_t known_ns = sample.time_ns + kLongestStopNoticeNs;
+  const uint64_t patience_ns = known_ns - std::min(known_ns, NowNs());
+  attempt_ended_.wait_for(lock, std::chrono::nanoseconds(patience_ns),
+                          [&] { return attempt_ns_ > sample.time_ns; });
+  const Registers& registers = *sample.registers;
+  const StopPlace place{registers.pc, registers.values[RolesOf(kNativeArchitecture).sp]};
+  return ledger_.IsOwnKernelWork(sample.time_ns, place);
+}
+
+void DeepThread::Serve() {
+  if (alarms_.empty()) {
+    const TracingHazard hazard = context_.hazards.Of(task_);
+    if (hazard != TracingHazard::kNone) return Refuse(Describe(hazard));
+    for (const DeepStackContext::Event& event : context_.events) alarms_.push_back({&event});
+    // The thread was deep a moment ago, so the first stop of a sole event does not wait for an alarm.
+    if (alarms_.size() == 1) alarms_[0].due_weight = pacer_.PeriodFor(alarms_[0].event->attr.period);
+  }
+  while (pacer_.manner() != StopManner::kRetired && SetAlarms() && AwaitAlarms()) {
+    for (Alarm& alarm : alarms_) {
+      const uint64_t weight = std::exchange(alarm.due_weight, 0);
+      if (weight != 0 && !Attempt(*alarm.event, weight)) return;
+    }
+  }
+  alarms_.clear();
+}
+
+// Kernels differ in when a changed period takes effect, so an alarm is made anew instead.
+bool DeepThread::SetAlarms() {
+  const auto own_tid = static_cast<pid_t>(syscall(SYS_gettid));
+  for (Alarm& alarm : alarms_) {
+    perf::Attr attr = alarm.event->attr;
+    attr.period = pacer_.PeriodFor(attr.period);
+    const bool is_new = attr.period != alarm.period;
+    if (is_new) alarm.fd = OpenPerfEvent(attr, static_cast<pid_t>(task_.tid), -1);
+    if (!alarm.fd || !SignalOnOverflow(alarm.fd, own_tid, TracerThread::WakeSignal())) {
+      Refuse("the kernel refuses it another event (" + ErrnoText(errno) + ")");
+      return false;
+    }
+    if (is_new) ioctl(alarm.fd.get(), perf::kIocEnable, 0);
+    alarm.period = attr.period;
+  }
+  return true;
+}
+
+// False when the tracer's work is over.
+bool DeepThread::AwaitAlarms() {
+  if (tracer_.is_closed()) return false;
+  sigset_t awaited;
+  sigemptyset(&awaited);
+  sigaddset(&awaited, TracerThread::WakeSignal());
+  timespec timeout = ToTimespec(kLongestSilenceNs);
+  bool has_heard = alarms_[0].due_weight != 0;
+  if (has_heard) timeout = {};
+  for (siginfo_t info{}; sigtimedwait(&awaited, &info, &timeout) > 0; timeout = {}) {
+    has_heard = true;
+    for (Alarm& alarm : alarms_) {
+      if (info.si_code > 0 && info.si_fd == alarm.fd.get()) alarm.due_weight += alarm.period;
+    }
+  }
+  return has_heard && !tracer_.is_closed();
+}
+
+// False when the tracer's body must return.
+bool DeepThread::Attempt(const DeepStackContext::Event& event, uint64_t weight) {
+  if (pacer_.manner() == StopManner::kResting) {
+    ExplainCut("it keeps entering calls that a stop would disturb");
+    pacer_.OnMiss();
+    return true;
+  }
+  const uint64_t before_ns = NowNs(CLOCK_THREAD_CPUTIME_ID);
+  const bool sits_out_waits = pacer_.manner() == StopManner::kPatient;
+  if (!IsSafeToStop()) return !was_refused_;
+  const BriefStop::Plan plan = PlanStop(event, NowNs(CLOCK_THREAD_CPUTIME_ID) - before_ns);
+  if (!CanStayTraced(task_, sits_out_waits)) {
+    pacer_.OnMiss();
+    return true;
+  }
+  SetAttemptStart(NowNs());
+  BriefStop stop(task_, tracer_, context_.sink);
+  const BriefStop::Result result =
+      stop.Run(plan, [&](const TraceeRegisters& registers) { TakeSample(registers, event.metric, weight); });
+  const int error = errno;
+  SetAttemptStart(kNoTime);
+  if (result == BriefStop::Result::kNoEvent) {
+    Refuse("the kernel refuses it another event (" + ErrnoText(error) + ")");
+  } else if (result == BriefStop::Result::kNotSeized) {
+    Refuse("it cannot be traced: it or the system forbids ptrace (" + ErrnoText(error) + ")");
+  } else if (result != BriefStop::Result::kStopped) {
+    pacer_.OnMiss();
+  }
+  return result != BriefStop::Result::kAbandoned && !was_refused_;
+}
+
+bool DeepThread::IsSafeToStop() {
+  const std::string status = ReadSmallFile(TaskPath(task_, "status"));
+  if (status.empty()) return false;
+  if (FieldOf(status, "TracerPid") != "0") {
+    ExplainCut("it is being debugged");
+    return false;
+  }
+  if (ReadBlockedCall(task_).state == BlockedCall::State::kUnknown) {
+    Refuse("it cannot be traced: it or the system forbids ptrace");
+    return false;
+  }
+  if (MayDivertChildSignal(task_, status)) {
+    ExplainCut("the end of a child process during a stop could interrupt another thread's call");
+    return false;
+  }
+  // Sending SIGSTOP would discard it.
+  const uint64_t pending = SignalSetOf(status, "SigPnd") | SignalSetOf(status, "ShdPnd");
+  return (pending & SignalBit(SIGCONT)) == 0;
+}
+
+// `look_ns`, the cost of a look at /proc, tells how slow the machine is. A timer that is much faster than
+// that would leave a thread in the kernel no time to get out.
+BriefStop::Plan DeepThread::PlanStop(const DeepStackContext::Event& event, uint64_t look_ns) {
+  constexpr uint64_t kLooksPerPoll = 4;
+  constexpr uint64_t kLeadsPerRunLimit = 4;
+  // The lead is drawn between one and two such parts of the rings' period.
+  constexpr uint64_t kPatientParts = 4;
+  constexpr uint64_t kPromptParts = 16;
+  BriefStop::Plan plan;
+  plan.sits_out_waits = pacer_.manner() == StopManner::kPatient;
+  plan.poll_ns = std::max(kShortestPollNs, kLooksPerPoll * look_ns);
+  plan.longest_run_ns = kShortestRunLimitNs;
+  // After a random number of events, the stop is where events are frequent and not where they begin.
+  const uint64_t part = event.attr.period / (plan.sits_out_waits ? kPatientParts : kPromptParts) + 1;
+  uint64_t lead = part + random_() % part;
+  if (IsClock(event.attr)) {
+    lead = std::max({plan.sits_out_waits ? lead : 0, kShortestLeadNs, look_ns / 2});
+    plan.longest_run_ns = std::max(kShortestRunLimitNs, kLeadsPerRunLimit * lead);
+  }
+  plan.trigger = event.attr;
+  plan.trigger.period = lead;
+  return plan;
+}
+
+void DeepThread::TakeSample(const TraceeRegisters& registers, uint32_t metric, uint64_t weight) {
+  RawSample sample{NowNs(), task_, cpu_, metric, weight};
+  const StopCover cover = cover_;
+  {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    ledger_.AddStop({attempt_ns_, sample.time_ns, {registers.pc(), registers.sp()}, metric, weight, cover});
+  }
+  SetAttemptStart(kNoTime);
+  context_.await_mappings();
+  const Registers state = registers.ForUnwinding();
+  StoppedStack stack(static_cast<pid_t>(task_.tid), stack_buffer_, context_.limit_bytes);
+  sample.registers = &state;
+  sample.memory = &stack;
+  sample.keep = cover == StopCover::kAllStacks ? RawSample::Keep::kAlways : RawSample::Keep::kIfDeep;
+  sample.shallow_bytes = context_.copy_bytes;
+  sample.is_capped = context_.limit_bytes != 0;
+  context_.sink.OnSample(sample);
+
+  const uint64_t end_ns = NowNs();
+  const uint64_t held_ns = end_ns - sample.time_ns;
+  context_.held_ns += held_ns;
+  pacer_.OnStop(held_ns, sample.time_ns - last_stop_ns_, cover == StopCover::kAllStacks || sample.IsDeep());
+  last_stop_ns_ = end_ns;
+}
+
+void DeepThread::SetAttemptStart(uint64_t time_ns) {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  attempt_ns_ = time_ns;
+  attempt_ended_.notify_all();
+}
+
+void DeepThread::ExplainCut(const std::string& why) {
+  const std::string name = NameOf({task_.pid, task_.pid});
+  if (HasEnded(task_)) return;  // Then that is the reason.
+  const std::string text = "Deep stacks of " + name + " are cut, because " + why + ".";
+  context_.sink.OnTopicalNote({Severity::kNote, text, NoteTopic::kCallers});
+}
+
+void DeepThread::Refuse(const std::string& why) {
+  was_refused_ = true;
+  ExplainCut(why);
+}
+
+}  // namespace xprof
