@@ -8,7 +8,7 @@ class Aarch64Decoder {
  public:
   explicit Aarch64Decoder(uint32_t word) : word_(word) {}
 
-  Instruction Decode() {
+  FrameInstruction Decode() {
     result_.length = sizeof word_;
     if (Is(0xffff0000, 0)) {  // UDF
       result_.flow = Flow::kTrap;
@@ -141,13 +141,13 @@ class Aarch64Decoder {
   }
 
   const uint32_t word_;
-  Instruction result_;
+  FrameInstruction result_;
 };
 
 }  // namespace
 
-Instruction DecodeAarch64(ByteReader code) {
-  Instruction instruction = Aarch64Decoder(code.Fixed<uint32_t>()).Decode();
+FrameInstruction DecodeAarch64(ByteReader code) {
+  FrameInstruction instruction = Aarch64Decoder(code.Fixed<uint32_t>()).Decode();
   if (!code.ok()) instruction.flow = Flow::kInvalid;
   return instruction;
 }

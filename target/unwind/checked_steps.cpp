@@ -69,7 +69,7 @@ class RulelessStep {
       if (can_follow) return FollowFrameRecord(cursor_, record);
       if (!is_record_at_hand) return Step::kFailed;
     }
-    return ReturnToEntryCode() ? Step::kCalled : Step::kUnknownCode;
+    return ReturnByProvenCall() || ReturnToEntryCode() ? Step::kCalled : Step::kUnknownCode;
   }
 
  private:
@@ -81,8 +81,10 @@ class RulelessStep {
     if (caller.module == nullptr) return caller.is_code;
     const CallSite call = caller.call();
     if (call.may_be_indirect) return true;
+    if (!call.may_be_direct) return false;
     const CodePlace place = caller.module == here_.module ? here_.place : CodePlace{};
-    return call.may_be_direct && caller.module->MayLeadTo(caller.direct_callee(), place);
+    const WayIn way = caller.module->WayFrom(caller.direct_callee(), place);
+    return way.is_found || way.may_exist;
   }
 
   // A word that points into generated code cannot be told from data, and JIT frames are full of such words.
@@ -145,6 +147,25 @@ class RulelessStep {
     return false;
   }
 
+  // A return address on the stack names the function that was called. It is this frame's, and no leftover, if
+  // the way from that function to here puts the return address in that very slot.
+  bool ReturnByProvenCall() {
+    constexpr uint64_t kMostWords = 256;
+    if (is_generated() || !cursor_.sp_is_exact) return false;
+    for (uint64_t index = 0; index < kMostWords; ++index) {
+      const uint64_t slot = cursor_.sp() + 8 * index;
+      uint64_t word = 0;
+      if (!cursor_.memory.Peek(slot, word)) return false;
+      const CodeSpot caller = cursor_.CallerAt(word);
+      if (caller.module != here_.module || !caller.call().may_be_direct) continue;
+      const CompactRule rule = here_.module->WayFrom(caller.direct_callee(), here_.place).rule;
+      if (rule.kind != CompactRule::Kind::kFromSp || rule.return_slot == 0) continue;
+      if (Plus(cursor_.sp(), int64_t{rule.cfa_offset} + rule.return_slot) == slot)
+        return cursor_.Apply(rule) == Step::kCalled;
+    }
+    return false;
+  }
+
   // musl calls main from code that has no frame pointer and never returns. The entry code is called from
   // nowhere, so if the next return address on the stack leads there, it is neither stale nor past another
   // frame.
@@ -153,7 +174,7 @@ class RulelessStep {
     uint64_t word = 0;
     for (uint64_t index = 0; index < kMostWords && !is_generated(); ++index) {
       const uint64_t slot = cursor_.sp() + 8 * index;
-      if (!cursor_.memory.Read(slot, word)) return false;
+      if (!cursor_.memory.Peek(slot, word)) return false;
       const CodeSpot caller = cursor_.CallerAt(word);
       if (!caller.is_code) continue;
       if (caller.module == nullptr) return false;

@@ -8,14 +8,15 @@ namespace xprof {
 namespace {
 
 constexpr size_t kMostVisitedInstructions = 6000;
+constexpr uint64_t kMostPrologueBytes = 96;
 constexpr uint64_t kMostBytesAfterPrologue = 8192;
 constexpr int64_t kLargestFrame = INT32_MAX / 2;
 
-bool IsCall(const Instruction& instruction) {
+bool IsCall(const FrameInstruction& instruction) {
   return instruction.flow == Flow::kCall || instruction.flow == Flow::kIndirectCall;
 }
 
-bool IsIndirectJump(const Instruction& instruction) {
+bool IsIndirectJump(const FrameInstruction& instruction) {
   return instruction.flow == Flow::kIndirectJump || instruction.flow == Flow::kLinkageJump;
 }
 
@@ -52,7 +53,7 @@ WaysOut CodePaths::FindWaysOut(CodePlace place) {
     PassCall(path);
   }
   while (TakePath(path)) {
-    for (Instruction instruction; Visit(path, instruction);) {
+    for (FrameInstruction instruction; Visit(path, instruction);) {
       ways.makes_calls |= IsCall(instruction);
       if (instruction.flow == Flow::kReturn) ways.by_return = RuleAtExit(path);
       if (ways.by_return.is_derived) return ways;
@@ -75,7 +76,7 @@ WayIn CodePaths::FindWayIn(uint64_t entry, CodePlace place) {
   path.address = entry;
   Start(path);
   while (TakePath(path)) {
-    for (Instruction instruction; Visit(path, instruction);) {
+    for (FrameInstruction instruction; Visit(path, instruction);) {
       const bool is_there = place.is_return
                                 ? IsCall(instruction) && path.address + instruction.length == place.address
                                 : path.address == place.address;
@@ -97,36 +98,56 @@ WayIn CodePaths::FindWayIn(uint64_t entry, CodePlace place) {
   return way;
 }
 
-bool CodePaths::FollowsFramePrologue(CodePlace place) {
+CompactRule CodePaths::RuleFromPrologue(CodePlace place) {
   constexpr int kMostAttempts = 4;
-  constexpr uint64_t kMostPrologueBytes = 48;
   const uint64_t gap_start = GapAround(module_.tables(), place.inside()).range.start;
-  const uint64_t lowest =
-      std::max(gap_start, place.address - std::min(place.address, kMostBytesAfterPrologue));
-  const std::string code = module_.ReadCodeBefore(place.address, place.address - lowest);
-  const uint64_t code_start = place.address - code.size();
-  const size_t step = is_x86_ ? 1 : 4;
+  const uint64_t reach = std::min(place.address - gap_start, kMostBytesAfterPrologue);
+  const uint64_t step = is_x86_ ? 1 : 4;
   int attempts = 0;
-  for (size_t end = code.size(); end >= step && attempts < kMostAttempts; end -= step) {
-    constexpr char kPushRbp = 0x55;
-    const size_t at = end - step;
-    if (is_x86_ && code[at] != kPushRbp) continue;
-    const uint64_t start = code_start + at;
-    FrameState state;
-    state.Apply(DecodeAt(start));
-    if (!state.saved_fp_at().IsAddress()) continue;
-    if (!SetsFramePointer(start, {std::min(place.address, start + kMostPrologueBytes), false})) continue;
+  for (uint64_t back = step; back <= reach && attempts < kMostAttempts; back += step) {
+    uint64_t start = 0;
+    const uint64_t address = place.address - back;
+    if (!(is_x86_ ? FindX86Prologue(address, start) : FindAarch64Prologue(address, start))) continue;
     ++attempts;
     const CompactRule rule = FindWayIn(start, place).rule;
-    if (rule.kind == CompactRule::Kind::kFromFp && rule.return_slot == rule.fp_slot + 8) return true;
+    // Without a frame pointer, nothing shows that an x86-64 function has not pushed more before.
+    if (is_x86_ ? rule.kind == CompactRule::Kind::kFromFp : rule.is_derived) return rule;
   }
-  return false;
+  return {};
+}
+
+// "push %rbp", and soon after it "mov %rsp, %rbp".
+bool CodePaths::FindX86Prologue(uint64_t address, uint64_t& start) {
+  const FrameInstruction instruction = DecodeAt(address);
+  FrameState state;
+  state.Apply(instruction);
+  start = address;
+  return instruction.length == 1 && state.saved_fp_at().IsAddress() &&
+         SetsFramePointer(address, {address + kMostPrologueBytes, false});
+}
+
+// The link register is saved there. The prologue starts where the same run of instructions first lowers sp.
+bool CodePaths::FindAarch64Prologue(uint64_t address, uint64_t& start) {
+  FrameState saving;
+  saving.Apply(DecodeAt(address));
+  if (!saving.saved_link_at().IsAddressFrom(FrameRegister::kSp)) return false;
+  bool is_found = false;
+  for (uint64_t back = 0; back <= kMostPrologueBytes; back += 4) {
+    const FrameInstruction instruction = DecodeAt(address - back);
+    if (instruction.flow != Flow::kNext) break;
+    FrameState state;
+    state.Apply(instruction);
+    if (state.sp().IsFirstValueOf(FrameRegister::kSp)) continue;
+    start = address - back;
+    is_found = true;
+  }
+  return is_found;
 }
 
 bool CodePaths::SetsFramePointer(uint64_t entry, CodePlace place) {
   const uint64_t end = std::min(place.address, entry + kMostBytesAfterPrologue);
   for (uint64_t address = entry; address < end;) {
-    const Instruction instruction = DecodeAt(address);
+    const FrameInstruction instruction = DecodeAt(address);
     if (instruction.flow == Flow::kInvalid) return false;
     FrameState state;
     state.Apply(instruction);
@@ -150,7 +171,7 @@ bool CodePaths::TakePath(Path& path) {
 }
 
 // False if another path has been there.
-bool CodePaths::Visit(const Path& path, Instruction& instruction) {
+bool CodePaths::Visit(const Path& path, FrameInstruction& instruction) {
   was_cut_short_ = visited_.size() >= kMostVisitedInstructions;
   if (was_cut_short_ || path.address == FlatMap<bool>::kEmpty) return false;
   if (!visited_.Insert(path.address).second) return false;
@@ -159,7 +180,7 @@ bool CodePaths::Visit(const Path& path, Instruction& instruction) {
 }
 
 // False when the path ends, or is put off.
-bool CodePaths::Advance(Path& path, const Instruction& instruction) {
+bool CodePaths::Advance(Path& path, const FrameInstruction& instruction) {
   path.state.Apply(instruction);
   path.address += instruction.length;
   const SymbolicValue& sp = path.state.sp();
@@ -198,11 +219,11 @@ void CodePaths::PassCall(Path& path) {
   pending_.push_back(path);
 }
 
-Instruction CodePaths::DecodeAt(uint64_t address) {
+FrameInstruction CodePaths::DecodeAt(uint64_t address) {
   constexpr uint64_t kBlockBytes = 2048;
   constexpr uint64_t kBlockAlignment = kBlockBytes / 2;
   const uint64_t inside = address - block_address_;
-  if (inside >= block_.size() || block_.size() - inside < Instruction::kMostBytes) {
+  if (inside >= block_.size() || block_.size() - inside < FrameInstruction::kMostBytes) {
     block_ = module_.ReadCodeBefore(address, address % kBlockAlignment);
     block_address_ = address - block_.size();
     block_ += module_.ReadCode(address, kBlockBytes - block_.size());

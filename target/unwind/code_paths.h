@@ -35,9 +35,8 @@ class CodePaths {
 
   WaysOut FindWaysOut(CodePlace place);
   WayIn FindWayIn(uint64_t entry, CodePlace place);
-  // Whether the place is reached, with the frame record still in the frame pointer, from a prologue before
-  // it.
-  bool FollowsFramePrologue(CodePlace place);
+  // For a function whose start is not known: by the way to the place from the nearest prologue that has one.
+  CompactRule RuleFromPrologue(CodePlace place);
   // Whether an instruction between a function's start and a place points the frame pointer at the stack.
   bool SetsFramePointer(uint64_t entry, CodePlace place);
 
@@ -52,11 +51,13 @@ class CodePaths {
 
   void Start(const Path& path);
   bool TakePath(Path& path);
-  bool Visit(const Path& path, Instruction& instruction);
-  bool Advance(Path& path, const Instruction& instruction);
+  bool Visit(const Path& path, FrameInstruction& instruction);
+  bool Advance(Path& path, const FrameInstruction& instruction);
   void PassCall(Path& path);
-  Instruction DecodeAt(uint64_t address);
+  FrameInstruction DecodeAt(uint64_t address);
 
+  bool FindX86Prologue(uint64_t address, uint64_t& start);
+  bool FindAarch64Prologue(uint64_t address, uint64_t& start);
   CompactRule RuleAtExit(const Path& path) const;
   CompactRule RuleSinceEntry(const FrameState& state) const;
   bool HasDismantledFrame(const FrameState& state) const;

@@ -59,7 +59,8 @@ class RuleDeriver {
     const bool may_be_starter = call.may_be_indirect && never_returns;
     if (may_be_starter && in.has_no_frame) return RuleOfKind(CompactRule::Kind::kOutermost);
     if (in.rule.is_derived) return in.rule;
-    if (paths_.FollowsFramePrologue(place_)) return RuleOfKind(CompactRule::Kind::kFrameRecord);
+    const CompactRule by_prologue = paths_.RuleFromPrologue(place_);
+    if (by_prologue.is_derived) return by_prologue;
     if (out.by_tail_call.is_derived) return out.by_tail_call;
     if (may_be_starter && !out.makes_calls && HasClearedFramePointer())
       return RuleOfKind(CompactRule::Kind::kOutermost);

@@ -2,7 +2,7 @@
 
 namespace xprof {
 
-void FrameState::Apply(const Instruction& instruction) {
+void FrameState::Apply(const FrameInstruction& instruction) {
   for (size_t index = 0; index < instruction.effect_count; ++index) Apply(instruction.effects[index]);
 }
 

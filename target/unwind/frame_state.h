@@ -35,7 +35,7 @@ class FrameState {
   const SymbolicValue& saved_fp_at() const { return saved_fp_at_; }
   const SymbolicValue& saved_link_at() const { return saved_link_at_; }
 
-  void Apply(const Instruction& instruction);
+  void Apply(const FrameInstruction& instruction);
   void Apply(const FrameEffect& effect);
   void Lose(FrameRegister subject) { Apply({FrameEffect::Kind::kMove, subject, FrameRegister::kOther, 0}); }
 

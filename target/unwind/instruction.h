@@ -37,7 +37,7 @@ enum class Flow : uint8_t {
   kInvalid,
 };
 
-struct Instruction {
+struct FrameInstruction {
   static constexpr size_t kMostBytes = 15;
 
   void Move(FrameRegister subject, FrameRegister base, int64_t offset) {
@@ -59,7 +59,7 @@ struct Instruction {
   std::array<FrameEffect, 3> effects{};  // In the order in which they happen.
 };
 
-Instruction DecodeX86(ByteReader code);
-Instruction DecodeAarch64(ByteReader code);
+FrameInstruction DecodeX86(ByteReader code);
+FrameInstruction DecodeAarch64(ByteReader code);
 
 }  // namespace xprof

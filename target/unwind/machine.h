@@ -64,6 +64,13 @@ class StackMemory {
     return true;
   }
 
+  // For a search, which may go too far: it counts neither as a miss nor as depth.
+  bool Peek(uint64_t address, uint64_t& value) {
+    if (!InWindow(address) && !(MoveWindow(address) && InWindow(address))) return false;
+    std::memcpy(&value, bytes_ + (address - address_), sizeof value);
+    return true;
+  }
+
   bool empty() const { return word_starts_ == 0; }
   // Whether a read has failed.
   bool missed() const { return missed_; }

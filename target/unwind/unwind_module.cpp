@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "target/unwind/code_paths.h"
 #include "target/unwind/derived_rules.h"
 
 namespace xprof {
@@ -120,19 +119,18 @@ CallSite UnwindModule::CallBefore(uint64_t return_address) {
   });
 }
 
-bool UnwindModule::MayLeadTo(uint64_t callee, CodePlace place) {
-  const uint64_t key = PairKey(static_cast<uint32_t>(callee), static_cast<uint32_t>(place.inside()));
-  return Cached(leads_, key, [&] {
-    const WayIn way = CodePaths(*this).FindWayIn(callee, place);
-    return way.is_found || way.may_exist;
-  });
+WayIn UnwindModule::WayFrom(uint64_t callee, CodePlace place) {
+  const uint64_t key = PairKey(static_cast<uint32_t>(callee),
+                               static_cast<uint32_t>(2 * place.address + (place.is_return ? 1 : 0)));
+  return Cached(ways_, key, [&] { return CodePaths(*this).FindWayIn(callee, place); });
 }
 
 bool UnwindModule::HasSetFramePointer(CodePlace place) {
   return Cached(frame_pointers_, place.inside(), [&] {
     const AddressRange function = FunctionAround(place.inside()).range;
     CodePaths paths(*this);
-    if (!function.Contains(place.inside())) return paths.FollowsFramePrologue(place);
+    if (!function.Contains(place.inside()))
+      return paths.RuleFromPrologue(place).kind == CompactRule::Kind::kFromFp;
     return paths.SetsFramePointer(function.start, place);
   });
 }
@@ -155,7 +153,7 @@ std::string UnwindModule::ReadCodeBefore(uint64_t address, uint64_t count) const
 
 size_t UnwindModule::MemoryBytes() const {
   size_t bytes = sizeof *this + layout_.sections.size() * sizeof(ElfSection);
-  bytes += CacheBytes(rules_) + CacheBytes(calls_) + CacheBytes(leads_) + CacheBytes(frame_pointers_);
+  bytes += CacheBytes(rules_) + CacheBytes(calls_) + CacheBytes(ways_) + CacheBytes(frame_pointers_);
   for (const CfiTable& table : tables_) bytes += table.MemoryBytes();
   if (go_table_) bytes += go_table_->MemoryBytes();
   if (symbols_) bytes += symbols_->MemoryBytes();

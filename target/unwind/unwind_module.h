@@ -11,6 +11,7 @@
 #include "target/unwind/call_site.h"
 #include "target/unwind/cfi_table.h"
 #include "target/unwind/code_map.h"
+#include "target/unwind/code_paths.h"
 #include "target/unwind/compact_rule.h"
 #include "target/unwind/function_symbols.h"
 #include "target/unwind/go_table.h"
@@ -48,8 +49,8 @@ class UnwindModule {
   GoFrame GoFrameAt(uint64_t address) { return go_table_ ? go_table_->FrameAt(address) : GoFrame(); }
   KnownFunction FunctionAround(uint64_t address);
   CallSite CallBefore(uint64_t return_address);
-  // Whether a call of `callee` can get to `place`, or into another binary, without a further call.
-  bool MayLeadTo(uint64_t callee, CodePlace place);
+  // How a call of `callee` can get to `place` without a further call.
+  WayIn WayFrom(uint64_t callee, CodePlace place);
   // Whether the function has made the frame pointer its own by then.
   bool HasSetFramePointer(CodePlace place);
   // Both give less where the segment ends.
@@ -82,7 +83,7 @@ class UnwindModule {
   std::unique_ptr<FunctionSymbols> symbols_;  // Read when code without unwind data is first met.
   FlatMap<CompactRule> rules_;
   FlatMap<CallSite> calls_;
-  FlatMap<bool> leads_;
+  FlatMap<WayIn> ways_;
   FlatMap<bool> frame_pointers_;
 };
 

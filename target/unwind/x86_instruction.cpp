@@ -52,11 +52,11 @@ class X86Decoder {
  public:
   explicit X86Decoder(ByteReader code) : in_(code), size_(code.remaining()) {}
 
-  Instruction Decode() {
+  FrameInstruction Decode() {
     ReadPrefixesAndOpcode();
     ReadOperands(OperandForm());
     result_.length = size_ - in_.remaining();
-    if (!in_.ok() || result_.length > Instruction::kMostBytes) {
+    if (!in_.ok() || result_.length > FrameInstruction::kMostBytes) {
       result_.flow = Flow::kInvalid;
     } else if (map_ == kOneByteMap) {
       DescribeFlow();
@@ -314,7 +314,7 @@ class X86Decoder {
 
   ByteReader in_;
   const size_t size_;
-  Instruction result_;
+  FrameInstruction result_;
 
   uint8_t rex_ = 0;
   bool has_short_operands_ = false;
@@ -340,6 +340,6 @@ constexpr FrameRegister X86Decoder::kOther;
 
 }  // namespace
 
-Instruction DecodeX86(ByteReader code) { return X86Decoder(code).Decode(); }
+FrameInstruction DecodeX86(ByteReader code) { return X86Decoder(code).Decode(); }
 
 }  // namespace xprof
