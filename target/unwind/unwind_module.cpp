@@ -95,7 +95,7 @@ UnwindModule::UnwindModule(Architecture architecture, std::shared_ptr<const Byte
       file_(std::move(file)),
       layout_(ReadElfLayout(*file_)),
       tables_(ReadCfiTables(*file_, layout_)),
-      go_table_(GoTable::Find(architecture, *file_, layout_)) {}
+      go_table_(GoFrameTable::Find(architecture, *file_, layout_)) {}
 
 bool UnwindModule::RowAt(uint64_t address, CfiRow& row) const {
   return std::any_of(tables_.begin(), tables_.end(),

@@ -14,7 +14,7 @@
 #include "target/unwind/code_paths.h"
 #include "target/unwind/compact_rule.h"
 #include "target/unwind/function_symbols.h"
-#include "target/unwind/go_table.h"
+#include "target/unwind/go_frames.h"
 
 namespace xprof {
 
@@ -79,7 +79,7 @@ class UnwindModule {
   std::shared_ptr<const ByteSource> file_;
   ElfLayout layout_;
   std::vector<CfiTable> tables_;
-  std::unique_ptr<GoTable> go_table_;
+  std::unique_ptr<GoFrameTable> go_table_;
   std::unique_ptr<FunctionSymbols> symbols_;  // Read when code without unwind data is first met.
   FlatMap<CompactRule> rules_;
   FlatMap<CallSite> calls_;

@@ -1,4 +1,4 @@
-#include "target/unwind/go_table.h"
+#include "target/unwind/go_frames.h"
 
 #include <algorithm>
 #include <functional>
@@ -11,7 +11,7 @@ namespace {
 constexpr uint32_t kGo118Magic = 0xfffffff0;
 constexpr uint32_t kGo120Magic = 0xfffffff1;
 
-bool IsGoHeader(const GoTable::Header& header, Architecture architecture, uint64_t bytes_left) {
+bool IsGoHeader(const GoFrameTable::Header& header, Architecture architecture, uint64_t bytes_left) {
   const uint8_t instruction_bytes = architecture == Architecture::kX86_64 ? 1 : 4;
   return (header.magic == kGo118Magic || header.magic == kGo120Magic) && header.padding == 0 &&
          header.instruction_bytes == instruction_bytes && header.pointer_bytes == 8 &&
@@ -57,8 +57,8 @@ CompactRule GoRule(Architecture architecture, const GoFrame& frame) {
   return rule;
 }
 
-std::unique_ptr<GoTable> GoTable::Find(Architecture architecture, const ByteSource& file,
-                                       const ElfLayout& layout) {
+std::unique_ptr<GoFrameTable> GoFrameTable::Find(Architecture architecture, const ByteSource& file,
+                                                 const ElfLayout& layout) {
   constexpr uint64_t kBlockBytes = 64 << 10;
   const Elf64_Shdr* section = SectionWithGoTable(layout);
   if (section == nullptr) return nullptr;
@@ -71,13 +71,13 @@ std::unique_ptr<GoTable> GoTable::Find(Architecture architecture, const ByteSour
       const auto header = ByteReader(block.data() + at, sizeof(Header)).Fixed<Header>();
       if (!IsGoHeader(header, architecture, left - at)) continue;
       if (header.text_start == 0) return nullptr;  // Only the loader fills it in.
-      return std::make_unique<GoTable>(file, section->sh_offset + done + at, header);
+      return std::make_unique<GoFrameTable>(file, section->sh_offset + done + at, header);
     }
   }
   return nullptr;
 }
 
-GoFrame GoTable::FrameAt(uint64_t link_address) {
+GoFrame GoFrameTable::FrameAt(uint64_t link_address) {
   constexpr size_t kMostCachedFrames = 20000;
   if (const GoFrame* cached = frames_.Find(link_address)) return *cached;
   const GoFrame frame = ReadFrame(link_address);
@@ -86,7 +86,7 @@ GoFrame GoTable::FrameAt(uint64_t link_address) {
   return frame;
 }
 
-GoFrame GoTable::ReadFrame(uint64_t link_address) const {
+GoFrame GoFrameTable::ReadFrame(uint64_t link_address) const {
   // The index has one more entry than there are functions, for the end of the last.
   const uint64_t distance = link_address - header_.text_start;
   uint64_t low = 0;
@@ -123,14 +123,14 @@ GoFrame GoTable::ReadFrame(uint64_t link_address) const {
   return frame;
 }
 
-GoTable::IndexEntry GoTable::EntryAt(uint64_t index) const {
+GoFrameTable::IndexEntry GoFrameTable::EntryAt(uint64_t index) const {
   IndexEntry entry{};
   file_.ReadAt(file_offset_ + header_.functions + index * sizeof entry, &entry, sizeof entry);
   return entry;
 }
 
 // The table is pairs of varints: a zigzag change of the value, and for how many instructions it then holds.
-bool GoTable::ReadFrameSize(uint32_t table, uint64_t distance_from_entry, int32_t& size) const {
+bool GoFrameTable::ReadFrameSize(uint32_t table, uint64_t distance_from_entry, int32_t& size) const {
   constexpr uint64_t kMostTableBytes = 8192;
   constexpr uint32_t kLargestSize = 1 << 30;
   if (table == 0) return false;  // C code that Go's own linker has put among the functions.
@@ -147,7 +147,7 @@ bool GoTable::ReadFrameSize(uint32_t table, uint64_t distance_from_entry, int32_
   return in.ok() && value <= kLargestSize;
 }
 
-std::string GoTable::ReadUpTo(uint64_t from_header, uint64_t count) const {
+std::string GoFrameTable::ReadUpTo(uint64_t from_header, uint64_t count) const {
   const uint64_t offset = file_offset_ + from_header;
   return offset < file_.size() ? file_.Read(offset, std::min(count, file_.size() - offset)) : std::string();
 }

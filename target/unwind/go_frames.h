@@ -31,11 +31,11 @@ struct GoFrame {
 // For a frame that is where the stack pointer says.
 CompactRule GoRule(Architecture architecture, const GoFrame& frame);
 
-class GoTable {
+class GoFrameTable {
  public:
   // Null unless the binary has such a table. `file` must outlive it.
-  static std::unique_ptr<GoTable> Find(Architecture architecture, const ByteSource& file,
-                                       const ElfLayout& layout);
+  static std::unique_ptr<GoFrameTable> Find(Architecture architecture, const ByteSource& file,
+                                            const ElfLayout& layout);
 
   struct Header {
     uint32_t magic;
@@ -53,7 +53,7 @@ class GoTable {
     uint64_t functions;
   };
 
-  GoTable(const ByteSource& file, uint64_t file_offset, const Header& header)
+  GoFrameTable(const ByteSource& file, uint64_t file_offset, const Header& header)
       : file_(file), file_offset_(file_offset), header_(header) {}
 
   GoFrame FrameAt(uint64_t link_address);
