@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <tuple>
 
 #include "host/base/console.h"
 #include "host/base/parallel.h"
+#include "host/profile/folded_calls.h"
 #include "host/profile/stream_loader.h"
 #include "host/symbols/opencl_kernels.h"
 #include "host/symbols/resolver.h"
@@ -69,13 +71,28 @@ Profile Load(const ResultDir& result, Detail detail) {
 struct Job {
   const ImageRecord* image = nullptr;
   const GeneratedFunctionRecord* generated = nullptr;
+  std::string architecture;  // Of generated code, whose bytes do not tell.
   WantedOffsets wanted;
   ImageSymbols symbols;
 };
 
+// For each frame, a stream that has it.
+std::vector<uint32_t> StreamsOfFrames(const Profile& profile) {
+  std::vector<uint32_t> streams(profile.frames.size());
+  std::vector<bool> is_seen(profile.stacks.size());
+  for (const Sample& sample : profile.samples) {
+    for (uint32_t stack = sample.stack; !is_seen[stack]; stack = profile.stacks[stack].parent) {
+      is_seen[stack] = true;
+      streams[profile.stacks[stack].frame] = profile.threads[sample.thread].stream;
+    }
+  }
+  return streams;
+}
+
 std::vector<Job> PlanJobs(const Profile& profile, bool include_stored) {
   std::vector<bool> is_sampled(profile.frames.size());
   for (const Sample& sample : profile.samples) is_sampled[profile.stacks[sample.stack].frame] = true;
+  std::vector<uint32_t> streams_of_frames;  // Made on first need.
   std::vector<Job> jobs;
   std::map<std::string, size_t> job_of_identity;
   for (size_t index = 0; index < profile.frames.size(); ++index) {
@@ -83,21 +100,33 @@ std::vector<Job> PlanJobs(const Profile& profile, bool include_stored) {
     if (image.identity.empty() || (!include_stored && profile.symbols.contains(image.identity))) continue;
     const auto [entry, is_new] = job_of_identity.try_emplace(image.identity, jobs.size());
     if (is_new) jobs.push_back({&image, profile.images[profile.frames[index].image].generated.get()});
-    jobs[entry->second].wanted[profile.frames[index].offset] |= is_sampled[index];
+    Job& job = jobs[entry->second];
+    job.wanted[profile.frames[index].offset] |= is_sampled[index];
+    if (!is_new || job.generated == nullptr) continue;
+    if (streams_of_frames.empty()) streams_of_frames = StreamsOfFrames(profile);
+    job.architecture = profile.streams[streams_of_frames[index]].description.architecture;
   }
   // Large images first, so that no core is left with one at the end.
   std::ranges::stable_sort(jobs, std::greater(), [](const Job& job) { return job.image->size; });
   return jobs;
 }
 
-size_t LineCount(const ImageSymbols& symbols) {
-  return std::ranges::count_if(symbols.locations,
-                               [](const CodeLocation& location) { return location.sites.back().line != 0; });
+// What counts most comes first.
+std::tuple<size_t, size_t, size_t, bool> Richness(const ImageSymbols& symbols) {
+  size_t lines = 0;
+  size_t sites = 0;
+  size_t names = 0;
+  for (const CodeLocation& location : symbols.locations) {
+    if (location.sites.back().line != 0) ++lines;
+    if (symbols.functions[location.sites.front().function].is_named) ++names;
+    sites += location.sites.size();
+  }
+  return {lines, sites, names, symbols.debug_problem.empty()};
 }
 
 // Resolving again must lose nothing: the sources or the debug file may be gone by now.
 void KeepTheBetter(ImageSymbols& stored, ImageSymbols fresh) {
-  if (!stored.locations.empty() && (!fresh.problem.empty() || LineCount(fresh) < LineCount(stored))) return;
+  if (!stored.locations.empty() && (!fresh.problem.empty() || Richness(fresh) < Richness(stored))) return;
   for (SourceFile& file : fresh.files) {
     const auto old = std::ranges::find(stored.files, file.path, &SourceFile::path);
     if (old != stored.files.end() && !old->text.empty() && (file.text.empty() || !old->is_newer_than_binary))
@@ -114,14 +143,19 @@ Profile LoadAndResolve(const ResultDir& result, const ImageStore& store, Detail 
     progress.Show("Resolving symbols", index, jobs.size());
     Job& job = jobs[index];
     job.symbols = job.generated != nullptr
-                      ? ResolveGenerated(*job.generated, profile.streams[0].description.architecture,
-                                         job.wanted, store.paths())
+                      ? ResolveGenerated(*job.generated, job.architecture, job.wanted, store.paths())
                       : ResolveImage(*job.image, job.wanted, store);
   });
   for (Job& job : jobs) KeepTheBetter(profile.symbols[job.image->identity], std::move(job.symbols));
   AdoptKernelSources(profile.kernel_sources, store.paths(), profile.symbols);
   BindSymbols(profile);
   return profile;
+}
+
+std::string PlaceholderName(const ImageRecord& image) {
+  if (!image.function.empty()) return image.function;
+  const std::string name = BaseName(image.path);
+  return name.starts_with('[') ? name : "[" + name + "]";
 }
 
 uint32_t AddPlaceholder(Profile& profile, uint32_t image, const std::string& name) {
@@ -181,12 +215,7 @@ void BindSymbols(Profile& profile) {
   std::vector<uint32_t> unresolved;
   for (uint32_t index = 0; index < profile.images.size(); ++index) {
     ImageInfo& image = profile.images[index];
-    const std::string name = BaseName(image.record.path);
-    const std::string& own = image.record.function;
-    unresolved.push_back(AddPlaceholder(profile, index,
-                                        !own.empty()            ? own
-                                        : name.starts_with('[') ? name
-                                                                : "[" + name + "]"));
+    unresolved.push_back(AddPlaceholder(profile, index, PlaceholderName(image.record)));
     const auto found = profile.symbols.find(image.record.identity);
     if (found == profile.symbols.end()) continue;
     image.symbols = &found->second;
@@ -205,10 +234,9 @@ void BindSymbols(Profile& profile) {
     const ImageInfo& image = profile.images[frame.image];
     frame.first_site = static_cast<uint32_t>(profile.sites.size());
     frame.address = frame.offset;
-    std::span<const CodeLocation> locations;
-    if (image.symbols != nullptr) locations = image.symbols->locations;
-    const auto location = std::ranges::lower_bound(locations, frame.offset, {}, &CodeLocation::offset);
-    if (location != locations.end() && location->offset == frame.offset) {
+    const CodeLocation* location =
+        image.symbols != nullptr ? image.symbols->LocationAt(frame.offset) : nullptr;
+    if (location != nullptr) {
       frame.address = location->address;
       const uint32_t first_function = bases.at(image.record.identity).first;
       for (const SourceSite& site : location->sites) {
@@ -221,6 +249,7 @@ void BindSymbols(Profile& profile) {
     }
     frame.site_count = static_cast<uint32_t>(profile.sites.size()) - frame.first_site;
   }
+  NameFoldedCallees(profile);
   ChargeKernelCallers(profile);
 }
 

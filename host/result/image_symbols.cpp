@@ -22,7 +22,10 @@ struct SymbolsHeader {
   std::string problem;
   uint64_t record_count = 0;
   bool is_kernel_code = false;
-  XPROF_FIELDS(identity, architecture, problem, record_count, is_kernel_code)
+  std::string debug_problem;
+  bool is_beyond_debug_files = false;
+  XPROF_FIELDS(identity, architecture, problem, record_count, is_kernel_code, debug_problem,
+               is_beyond_debug_files)
 };
 
 uint64_t RecordCount(const ImageSymbols& image) {
@@ -35,9 +38,12 @@ bool IsConsistent(const ImageSymbols& image) {
   const auto is_site = [&](const SourceSite& site) {
     return has_file(site) && site.function < image.functions.size();
   };
+  const auto is_call = [&](const FoldedCall& call) {
+    return call.folded < image.functions.size() && call.meant < image.functions.size();
+  };
   const auto is_location = [&](const CodeLocation& location) {
     return !location.sites.empty() && location.sites.size() <= kMaxInlineDepth &&
-           all_of(location.sites, is_site);
+           all_of(location.sites, is_site) && all_of(location.calls, is_call);
   };
   return all_of(image.functions, has_file) && all_of(image.locations, is_location) &&
          all_of(image.code, [&](const CodeBlock& block) { return all_of(block.lines, has_file); }) &&
@@ -56,6 +62,11 @@ LineRow CodeBlock::LineAt(uint64_t link_address) const {
   return next == lines.begin() ? LineRow() : next[-1];
 }
 
+const CodeLocation* ImageSymbols::LocationAt(uint64_t offset) const {
+  const auto found = std::ranges::lower_bound(locations, offset, {}, &CodeLocation::offset);
+  return found != locations.end() && found->offset == offset ? &*found : nullptr;
+}
+
 std::string EncodeSymbols(const SymbolsByIdentity& symbols) {
   std::vector<std::string> chunks;
   std::string payload;
@@ -67,8 +78,9 @@ std::string EncodeSymbols(const SymbolsByIdentity& symbols) {
     }
   };
   for (const auto& [identity, image] : symbols) {
-    AppendRecord(payload, SymbolsHeader{identity, image.architecture, image.problem, RecordCount(image),
-                                        image.is_kernel_code});
+    AppendRecord(payload,
+                 SymbolsHeader{identity, image.architecture, image.problem, RecordCount(image),
+                               image.is_kernel_code, image.debug_problem, image.is_beyond_debug_files});
     write_all(image.files);
     write_all(image.functions);
     write_all(image.locations);
@@ -114,6 +126,8 @@ SymbolsByIdentity ReadSymbols(const fs::path& path, bool& is_damaged) {
         close_image();
         image = {header.identity, header.architecture, header.problem};
         image.is_kernel_code = header.is_kernel_code;
+        image.debug_problem = header.debug_problem;
+        image.is_beyond_debug_files = header.is_beyond_debug_files;
         expected = header.record_count;
       }
       has_end |= view.type == EndRecord::kType;

@@ -29,8 +29,9 @@ struct FunctionSymbol {
   uint32_t file = 0;
   uint64_t start_address = 0;
   bool is_named = true;
-  std::string module;  // For a part of the image with its own name, such as a kernel module.
-  XPROF_FIELDS(name, full_name, linkage_name, file, start_address, is_named, module)
+  std::string module;      // For a part of the image with its own name, such as a kernel module.
+  bool is_folded = false;  // It stands for several functions that share their code, and its name says so.
+  XPROF_FIELDS(name, full_name, linkage_name, file, start_address, is_named, module, is_folded)
 };
 
 struct SourceSite {
@@ -40,12 +41,20 @@ struct SourceSite {
   XPROF_FIELDS(function, file, line)
 };
 
+// Which of the functions that share their code a call means.
+struct FoldedCall {
+  uint32_t folded = 0;  // The function that stands for them all.
+  uint32_t meant = 0;
+  XPROF_FIELDS(folded, meant)
+};
+
 struct CodeLocation {
   static constexpr uint32_t kType = 35;
   uint64_t offset = 0;  // A frame's offset, less one if it is a return address.
   uint64_t address = 0;
   std::vector<SourceSite> sites;  // The real function, then each one inlined into it.
-  XPROF_FIELDS(offset, address, sites)
+  std::vector<FoldedCall> calls;  // For a return address.
+  XPROF_FIELDS(offset, address, sites, calls)
 };
 
 struct LineRow {
@@ -73,7 +82,12 @@ struct ImageSymbols {
   std::vector<FunctionSymbol> functions;
   std::vector<CodeLocation> locations;  // By offset.
   std::vector<CodeBlock> code;
-  bool is_kernel_code = false;  // Of OpenCL kernels.
+  bool is_kernel_code = false;         // Of OpenCL kernels.
+  std::string debug_problem;           // Why some of the debug data that it refers to could not be read.
+  bool is_beyond_debug_files = false;  // It is no ELF file, or has nothing to recognise a debug file by.
+
+  // Null when the offset was not resolved.
+  const CodeLocation* LocationAt(uint64_t offset) const;
 };
 
 using SymbolsByIdentity = std::map<std::string, ImageSymbols>;

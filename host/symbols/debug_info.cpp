@@ -3,55 +3,52 @@
 #include <dwarf.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <functional>
 #include <set>
+
+#include "host/symbols/dwarf_entries.h"
+#include "host/symbols/names.h"
 
 namespace xprof {
 namespace {
 
-const char* TextAttribute(Dwarf_Die* die, unsigned name) {
-  Dwarf_Attribute attribute;
-  return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-// Calls visit(index) for each of the sorted addresses that the entry covers, and returns where it starts.
-template <typename Visit>
-uint64_t ForEachCovered(Dwarf_Die* die, const std::vector<uint64_t>& addresses, Visit visit) {
-  uint64_t first = 0;
+std::vector<AddressRange> RangesInMainFile(Dwarf_Die die) {
+  std::vector<AddressRange> ranges;
   Dwarf_Addr base = 0;
   Dwarf_Addr start = 0;
   Dwarf_Addr end = 0;
-  for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
-    if (start <= 1) continue;  // Discarded by the linker.
-    if (first == 0) first = start;
-    for (auto at = std::ranges::lower_bound(addresses, start); at != addresses.end() && *at < end; ++at) {
-      visit(static_cast<size_t>(at - addresses.begin()));
-    }
+  ptrdiff_t next = dwarf_ranges(&die, 0, &base, &start, &end);
+  while (next > 0) {
+    ranges.push_back({start, end});
+    next = dwarf_ranges(&die, next, &base, &start, &end);
   }
-  return first;
+  return ranges;
 }
 
-// The entry that declares the function, which is the one inside its class or namespace.
-Dwarf_Die DeclarationOf(Dwarf_Die die) {
-  constexpr int kMaxLinks = 8;
-  for (int link = 0; link < kMaxLinks; ++link) {
-    Dwarf_Attribute attribute;
-    const bool has_link = dwarf_attr(&die, DW_AT_abstract_origin, &attribute) != nullptr ||
-                          dwarf_attr(&die, DW_AT_specification, &attribute) != nullptr;
-    if (Dwarf_Die next; has_link && dwarf_formref_die(&attribute, &next) != nullptr) {
-      die = next;
-    } else {
-      break;
-    }
-  }
-  return die;
+// `split` is null for an entry of the main file.
+std::vector<AddressRange> LiveRanges(Dwarf_Die die, const SplitUnit* split) {
+  std::vector<AddressRange> ranges = split != nullptr ? split->RangesOf(die) : RangesInMainFile(die);
+  // A linker moves the code that it discards to address 0 or 1.
+  std::erase_if(ranges, [](const AddressRange& range) { return range.start <= 1; });
+  return ranges;
 }
 
-}  // namespace
+// The indexes of those of the sorted addresses that lie in the ranges.
+std::vector<size_t> CoveredIndexes(const std::vector<AddressRange>& ranges,
+                                   const std::vector<uint64_t>& addresses) {
+  std::vector<size_t> indexes;
+  for (const AddressRange& range : ranges) {
+    for (auto at = std::ranges::lower_bound(addresses, range.start); at != addresses.end() && *at < range.end;
+         ++at) {
+      indexes.push_back(static_cast<size_t>(at - addresses.begin()));
+    }
+  }
+  return indexes;
+}
 
 // The units that .debug_aranges names for the addresses. Empty unless it knows them all, since not every
 // compiler adds to it.
-static std::set<Dwarf_Off> UnitsByIndex(Dwarf* dwarf, const std::vector<uint64_t>& addresses) {
+std::set<Dwarf_Off> UnitsByIndex(Dwarf* dwarf, const std::vector<uint64_t>& addresses) {
   std::set<Dwarf_Off> units;
   Dwarf_Aranges* index = nullptr;
   if (dwarf_getaranges(dwarf, &index, nullptr) != 0) return {};
@@ -63,190 +60,302 @@ static std::set<Dwarf_Off> UnitsByIndex(Dwarf* dwarf, const std::vector<uint64_t
   return units;
 }
 
+bool IsBlockTag(int tag) {
+  return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+}
+
+// Even a function that holds no address may hold a nested function that does.
+bool IsOwnerTag(int tag) {
+  return tag == DW_TAG_subprogram || tag == DW_TAG_namespace || tag == DW_TAG_module ||
+         tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
+}
+
+// Visits each function, type and namespace of a unit, with the one around it, which is null at the top.
+void ForEachOwner(Dwarf_Die root, const std::function<void(Dwarf_Die die, Dwarf_Die around)>& visit) {
+  std::vector<std::pair<Dwarf_Die, Dwarf_Die>> pending;
+  if (Dwarf_Die child; dwarf_child(&root, &child) == 0) pending.emplace_back(child, Dwarf_Die{});
+  while (!pending.empty()) {
+    auto [die, around] = pending.back();
+    if (dwarf_siblingof(&die, &pending.back().first) != 0) pending.pop_back();
+    const int tag = dwarf_tag(&die);
+    if (IsOwnerTag(tag)) {
+      visit(die, around);
+      around = die;
+    } else if (!IsBlockTag(tag)) {
+      continue;
+    }
+    if (Dwarf_Die child; dwarf_child(&die, &child) == 0) pending.emplace_back(child, around);
+  }
+}
+
+// Link-time optimization refers to a function through an entry that has nothing but an abstract origin.
+bool IsOnlyDeclared(Dwarf_Die die) {
+  Dwarf_Die origin = Referenced(die, DW_AT_abstract_origin).value_or(die);
+  return dwarf_hasattr(&origin, DW_AT_declaration) != 0;
+}
+
+// Where the call returns to; zero when the entry does not say.
+uint64_t ReturnAddressOf(Dwarf_Die call_site) {
+  const unsigned name = dwarf_tag(&call_site) == DW_TAG_call_site ? DW_AT_call_return_pc : DW_AT_low_pc;
+  Dwarf_Attribute attribute;
+  Dwarf_Addr address = 0;
+  dwarf_formaddr(dwarf_attr(&call_site, name, &attribute), &address);
+  return address;
+}
+
+}  // namespace
+
+// Gives the points their scopes, in one pass over a unit.
 class DebugInfo::UnitWalk {
  public:
-  UnitWalk(DebugInfo& info, const std::vector<uint64_t>& addresses, std::vector<DebugPoint>& points)
-      : info_(info), addresses_(addresses), points_(points) {}
+  UnitWalk(DebugInfo& info, const Unit& unit, const std::vector<uint64_t>& addresses,
+           std::vector<DebugPoint>& points)
+      : info_(info), unit_(unit), addresses_(addresses), points_(points) {}
 
-  void Run(Dwarf_Die unit) {
-    Descend(unit, nullptr, {});
+  void Run() {
+    Descend(unit_.content(), nullptr);
     while (!pending_.empty()) {
       Level level = pending_.back();
       if (dwarf_siblingof(&level.die, &pending_.back().die) != 0) pending_.pop_back();
-      Visit(level);
+      Visit(level.die, level.scope);
     }
-    // Only now, because a declaration may come after its use.
-    for (auto& [scope, die] : unnamed_) scope->qualified_name = QualifiedName(die);
   }
 
  private:
   struct Level {
     Dwarf_Die die;
-    const DebugScope* scope;
-    Dwarf_Die owner;  // The enclosing namespace, type or function; null at the top.
+    const DebugScope* scope;  // Null outside the functions that hold an address.
   };
 
-  void Descend(Dwarf_Die parent, const DebugScope* scope, Dwarf_Die owner) {
-    if (Dwarf_Die child; dwarf_child(&parent, &child) == 0) pending_.push_back({child, scope, owner});
+  void Descend(Dwarf_Die parent, const DebugScope* scope) {
+    if (Dwarf_Die child; dwarf_child(&parent, &child) == 0) pending_.push_back({child, scope});
   }
 
-  void Visit(Level& level) {
-    switch (dwarf_tag(&level.die)) {
-      case DW_TAG_inlined_subroutine:
-        if (const DebugScope* scope = level.scope != nullptr ? Enter(level.die, level.scope) : nullptr) {
-          Descend(level.die, scope, level.owner);
-        }
-        return;
-      case DW_TAG_lexical_block:
-      case DW_TAG_try_block:
-      case DW_TAG_catch_block:
-        return Descend(level.die, level.scope, level.owner);
-      case DW_TAG_subprogram:  // Even one that holds no address may hold a nested function that does.
-        if (level.owner.addr != nullptr) owners_.emplace(level.die.addr, level.owner);
-        return Descend(level.die, Enter(level.die, nullptr), level.die);
-      case DW_TAG_namespace:
-      case DW_TAG_module:
-      case DW_TAG_class_type:
-      case DW_TAG_structure_type:
-      case DW_TAG_union_type:
-        if (level.owner.addr != nullptr) owners_.emplace(level.die.addr, level.owner);
-        return Descend(level.die, nullptr, level.die);
-      default:
-        return;
+  void Visit(Dwarf_Die die, const DebugScope* around) {
+    const int tag = dwarf_tag(&die);
+    if (tag == DW_TAG_subprogram) {
+      Descend(die, Enter(die, nullptr));
+    } else if (IsOwnerTag(tag)) {
+      Descend(die, nullptr);
+    } else if (IsBlockTag(tag)) {
+      Descend(die, around);
+    } else if (around != nullptr && tag == DW_TAG_inlined_subroutine) {
+      if (const DebugScope* scope = Enter(die, around)) Descend(die, scope);
+    } else if (around != nullptr && (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)) {
+      const uint64_t address = ReturnAddressOf(die) - 1;
+      if (std::ranges::binary_search(addresses_, address)) info_.call_sites_.emplace(address, die);
     }
   }
 
   // Null when the entry covers none of the addresses.
-  const DebugScope* Enter(Dwarf_Die& die, const DebugScope* caller) {
-    DebugScope* scope = nullptr;
-    const uint64_t start = ForEachCovered(&die, addresses_, [&](size_t index) {
-      if (scope == nullptr) scope = &info_.scopes_.emplace_back();
-      points_[index].scope = scope;
-    });
-    if (scope == nullptr) return nullptr;
-    scope->caller = caller;
-    scope->start = start;
-    scope->declaration = info_.PlaceInAttributes(&die, DW_AT_decl_file, DW_AT_decl_line);
-    if (caller != nullptr) scope->call = info_.PlaceInAttributes(&die, DW_AT_call_file, DW_AT_call_line);
-    const char* linkage_name = TextAttribute(&die, DW_AT_linkage_name);
-    if (linkage_name == nullptr) linkage_name = TextAttribute(&die, DW_AT_MIPS_linkage_name);
-    // In C it is an assembler label, such as __GI_memcpy.
-    if (linkage_name != nullptr && linkage_name[0] == '_' &&
-        (linkage_name[1] == 'Z' || linkage_name[1] == 'R')) {
-      scope->linkage_name = linkage_name;
-    } else {
-      unnamed_.emplace_back(scope, die);
-    }
-    return scope;
-  }
-
-  std::string QualifiedName(Dwarf_Die die) const {
-    constexpr int kMaxOwners = 64;
-    std::string name;
-    for (int depth = 0; depth < kMaxOwners; ++depth) {
-      const char* part = TextAttribute(&die, DW_AT_name);
-      if (part == nullptr && depth == 0) return name;
-      if (part == nullptr) part = dwarf_tag(&die) == DW_TAG_namespace ? "(anonymous namespace)" : "{lambda}";
-      name.insert(0, depth == 0 ? part : std::string(part) + "::");
-      const auto owner = owners_.find(DeclarationOf(die).addr);
-      if (owner == owners_.end()) break;
-      die = owner->second;
-    }
-    return name;
+  const DebugScope* Enter(Dwarf_Die die, const DebugScope* caller) {
+    const std::vector<AddressRange> ranges = LiveRanges(die, unit_.split.get());
+    const std::vector<size_t> covered = CoveredIndexes(ranges, addresses_);
+    if (covered.empty()) return nullptr;
+    DebugScope& scope = info_.NewScope(die);
+    scope.caller = caller;
+    scope.start = ranges.front().start;
+    if (caller != nullptr) scope.call = info_.PlaceInAttributes(die, DW_AT_call_file, DW_AT_call_line);
+    for (const size_t index : covered) points_[index].scope = &scope;
+    return &scope;
   }
 
   DebugInfo& info_;
+  const Unit& unit_;
   const std::vector<uint64_t>& addresses_;
   std::vector<DebugPoint>& points_;
   std::vector<Level> pending_;
-  std::unordered_map<const void*, Dwarf_Die> owners_;
-  std::vector<std::pair<DebugScope*, Dwarf_Die>> unnamed_;
 };
 
-DebugInfo::DebugInfo(Elf* elf)
-    : dwarf_(elf != nullptr ? dwarf_begin_elf(elf, DWARF_C_READ, nullptr) : nullptr) {}
+DebugInfo::DebugInfo(const ElfFile& file, const std::vector<fs::path>& paths, const SearchPaths& search)
+    : file_(file),
+      supplement_(FindSupplement(file, paths, search)),
+      view_(file, ReadDwarfSections(file)),
+      split_files_(paths, search) {
+  if (supplement_.file) {
+    supplement_view_ = std::make_unique<DwarfView>(*supplement_.file, ReadDwarfSections(*supplement_.file));
+    if (view_.dwarf() != nullptr) dwarf_setalt(view_.dwarf(), supplement_view_->dwarf());
+  } else if (!supplement_.link.empty()) {
+    problem_ = "its dwz supplement " + supplement_.link + " was not found, or is of another build";
+  }
+  for (const char* name : {".debug_info", ".debug_abbrev", ".debug_line", ".debug_str"}) {
+    if (file.IsDamaged(name)) problem_ = std::string("its section ") + name + " cannot be unpacked";
+    if (supplement_.file && supplement_.file->IsDamaged(name))
+      problem_ = "its dwz supplement " + supplement_.link + " cannot be unpacked";
+  }
+}
+
+std::vector<Dwarf_Die> DebugInfo::CompileUnits() const {
+  std::vector<Dwarf_Die> roots;
+  Dwarf_CU* next = nullptr;
+  Dwarf_Die root;
+  uint8_t type = 0;
+  while (dwarf_get_units(view_.dwarf(), next, &next, nullptr, &type, &root, nullptr) == 0) {
+    // libdw takes a DWARF 4 skeleton that has children for a split unit.
+    if (type == DW_UT_compile || type == DW_UT_skeleton || type == DW_UT_split_compile) roots.push_back(root);
+  }
+  return roots;
+}
+
+const DebugInfo::Unit& DebugInfo::OpenUnit(Dwarf_Die root) {
+  const auto [entry, is_new] = units_.try_emplace(root.cu, Unit{root});
+  Unit& unit = entry->second;
+  if (!is_new || DwoNameOf(root) == nullptr) return unit;
+  unit.split = split_files_.Find({file_, view_, root});
+  unit.lacks_split = !unit.split;
+  if (unit.split) skeletons_.emplace(unit.split->root().cu, root);
+  return unit;
+}
 
 std::vector<DebugPoint> DebugInfo::Describe(const std::vector<uint64_t>& addresses) {
   std::vector<DebugPoint> points(addresses.size());
-  const std::set<Dwarf_Off> indexed = UnitsByIndex(dwarf_.get(), addresses);
-  Dwarf_Die unit;
-  uint8_t type = 0;
-  for (Dwarf_CU* next = nullptr;
-       dwarf_get_units(dwarf_.get(), next, &next, nullptr, &type, &unit, nullptr) == 0;) {
-    if (type != DW_UT_compile && type != DW_UT_skeleton) continue;
-    if (!indexed.empty() && !indexed.contains(dwarf_dieoffset(&unit))) continue;
-    bool is_wanted = false;
-    ForEachCovered(&unit, addresses, [&](size_t index) {
-      // Several units may claim one copy of an inline function; the linker kept the first's.
-      if (!unit_of_address_.emplace(addresses[index], unit).second) return;
-      is_wanted = true;
-      points[index].place = PlaceOfLine(&unit, dwarf_getsrc_die(&unit, addresses[index]));
-    });
-    if (!is_wanted) continue;
-    Dwarf_Die split{};
-    if (type == DW_UT_skeleton)
-      dwarf_cu_info(next, nullptr, nullptr, nullptr, &split, nullptr, nullptr, nullptr);
-    UnitWalk(*this, addresses, points).Run(split.addr != nullptr ? split : unit);
+  const std::set<Dwarf_Off> indexed = UnitsByIndex(view_.dwarf(), addresses);
+  for (Dwarf_Die& root : CompileUnits()) {
+    if (!indexed.empty() && !indexed.contains(dwarf_dieoffset(&root))) continue;
+    std::vector<size_t> covered = CoveredIndexes(LiveRanges(root, nullptr), addresses);
+    // Several units may claim one copy of an inline function; the linker kept the first's.
+    std::erase_if(covered, [&](size_t index) { return unit_of_address_.contains(addresses[index]); });
+    if (covered.empty()) continue;
+    const Unit& unit = OpenUnit(root);
+    for (const size_t index : covered) {
+      unit_of_address_.emplace(addresses[index], &unit);
+      points[index].place = lines_.PlaceAt(root, addresses[index]);
+    }
+    UnitWalk(*this, unit, addresses, points).Run();
+    if (unit.lacks_split && problem_.empty()) {
+      problem_ = "neither " + fs::path(DwoNameOf(root)).filename().string() +
+                 " nor a .dwp file of this build was found";
+    }
   }
   return points;
 }
 
 std::vector<DebugLine> DebugInfo::LinesIn(AddressRange range, uint64_t described_address) {
-  std::vector<DebugLine> rows;
   const auto found = unit_of_address_.find(described_address);
-  Dwarf_Lines* lines = nullptr;
-  size_t count = 0;
-  if (found == unit_of_address_.end() || dwarf_getsrclines(&found->second, &lines, &count) != 0) return rows;
-  const auto address_of = [&](size_t index) {
-    Dwarf_Addr address = 0;
-    dwarf_lineaddr(dwarf_onesrcline(lines, index), &address);
-    return address;
-  };
-  size_t index = 0;
-  for (size_t end = count; index < end;) {
-    const size_t middle = index + (end - index) / 2;
-    address_of(middle) < range.start ? index = middle + 1 : end = middle;
-  }
-  for (; index < count && address_of(index) < range.end; ++index) {
-    if (!rows.empty() && rows.back().address == address_of(index)) rows.pop_back();
-    rows.push_back({address_of(index), PlaceOfLine(&found->second, dwarf_onesrcline(lines, index))});
-  }
-  return rows;
+  if (found == unit_of_address_.end()) return {};
+  return lines_.LinesIn(found->second->root, range);
 }
 
-const std::string* DebugInfo::Path(Dwarf_Die* unit, const char* name) {
-  if (name == nullptr) return nullptr;
-  const auto [entry, is_new] = paths_.try_emplace(name);
-  if (is_new) {
-    // A relative directory is one that the compiler was told to hide, and libdw has already put it in front.
-    const char* directory = TextAttribute(unit, DW_AT_comp_dir);
-    entry->second = (std::filesystem::path(directory != nullptr && *directory == '/' ? directory : "") / name)
-                        .lexically_normal();
+const DebugScope* DebugInfo::CalleeAt(uint64_t described_address) {
+  const auto found = call_sites_.find(described_address);
+  if (found == call_sites_.end()) return nullptr;
+  std::optional<Dwarf_Die> callee = Referenced(found->second, DW_AT_call_origin);
+  if (!callee) callee = Referenced(found->second, DW_AT_abstract_origin);  // GNU's form, before DWARF 5.
+  return callee ? &NewScope(*callee) : nullptr;
+}
+
+const Definitions& DebugInfo::DefinitionsBeside(uint64_t described_address) {
+  const auto found = unit_of_address_.find(described_address);
+  return DefinitionsOf(found != unit_of_address_.end() ? found->second : nullptr);
+}
+
+const Definitions& DebugInfo::DefinitionsOf(const Unit* unit) {
+  const auto [entry, is_new] = definitions_.try_emplace(unit);
+  if (is_new && unit != nullptr) AddDefinitions(*unit, entry->second);
+  return entry->second;
+}
+
+const Definitions& DebugInfo::AllDefinitions() {
+  if (all_definitions_) return *all_definitions_;
+  Definitions& definitions = all_definitions_.emplace();
+  for (const Dwarf_Die& root : CompileUnits()) AddDefinitions(OpenUnit(root), definitions);
+  return definitions;
+}
+
+// Only a function in a section of its own can be shared between units, and that is a range of each of them.
+std::vector<const DebugScope*> DebugInfo::DefinitionsAt(uint64_t start) {
+  if (units_by_range_start_.empty()) {
+    for (const Dwarf_Die& root : CompileUnits()) {
+      for (const AddressRange& range : LiveRanges(root, nullptr))
+        units_by_range_start_.emplace(range.start, root);
+    }
   }
-  return &entry->second;
+  std::vector<const DebugScope*> scopes;
+  std::set<const Unit*> seen;
+  const auto [first, last] = units_by_range_start_.equal_range(start);
+  for (auto claim = first; claim != last; ++claim) {
+    const Unit* unit = &OpenUnit(claim->second);
+    if (!seen.insert(unit).second) continue;
+    for (const auto& [name, definition] : DefinitionsOf(unit)) {
+      if (definition.scope->start == start) scopes.push_back(definition.scope);
+    }
+  }
+  return scopes;
 }
 
-SourcePlace DebugInfo::PlaceOfLine(Dwarf_Die* unit, Dwarf_Line* line) {
-  int number = 0;
-  if (dwarf_lineno(line, &number) != 0) return {};
-  return {Path(unit, dwarf_linesrc(line, nullptr, nullptr)), static_cast<uint32_t>(number)};
+// GCC gives this name to the units that it makes while linking.
+bool DebugInfo::IsOptimizedAtLinkTime(uint64_t described_address) const {
+  const auto found = unit_of_address_.find(described_address);
+  if (found == unit_of_address_.end()) return false;
+  const char* name = TextAttribute(found->second->content(), DW_AT_name);
+  return name != nullptr && std::string_view(name) == "<artificial>";
 }
 
-// Not dwarf_decl_file, which before elfutils 0.189 rejects DWARF 5's file 0.
-SourcePlace DebugInfo::PlaceInAttributes(Dwarf_Die* die, unsigned file_attribute, unsigned line_attribute) {
-  Dwarf_Attribute attribute;
-  Dwarf_Word line = 0;
-  Dwarf_Word file = 0;
-  Dwarf_Die unit;
-  Dwarf_Half version = 0;
-  Dwarf_Files* files = nullptr;
-  dwarf_formudata(dwarf_attr_integrate(die, line_attribute, &attribute), &line);
-  const bool has_file =
-      dwarf_formudata(dwarf_attr_integrate(die, file_attribute, &attribute), &file) == 0 &&
-      dwarf_cu_die(attribute.cu, &unit, &version, nullptr, nullptr, nullptr, nullptr, nullptr) != nullptr &&
-      (file != 0 || version >= 5) && dwarf_getsrcfiles(&unit, &files, nullptr) == 0;
-  return {has_file ? Path(&unit, dwarf_filesrc(files, file, nullptr, nullptr)) : nullptr,
-          static_cast<uint32_t>(line)};
+void DebugInfo::AddDefinitions(const Unit& unit, Definitions& definitions) {
+  if (NumberAttribute(unit.content(), DW_AT_language) == DW_LANG_Mips_Assembler) return;
+  ForEachOwner(unit.content(), [&](Dwarf_Die die, Dwarf_Die /*around*/) {
+    if (dwarf_tag(&die) != DW_TAG_subprogram || IsOnlyDeclared(die)) return;
+    DebugScope& scope = NewScope(die);
+    const std::vector<AddressRange> ranges = LiveRanges(die, unit.split.get());
+    if (!ranges.empty()) scope.start = ranges.front().start;
+    const bool was_compiled =
+        dwarf_hasattr(&die, DW_AT_low_pc) != 0 || dwarf_hasattr(&die, DW_AT_ranges) != 0;
+    const bool is_for_inlining = dwarf_hasattr(&die, DW_AT_inline) != 0;
+    definitions.emplace(scope.name(), Definition{&scope, was_compiled, is_for_inlining});
+  });
+}
+
+DebugScope& DebugInfo::NewScope(Dwarf_Die die) {
+  DebugScope& scope = scopes_.emplace_back();
+  scope.declaration = PlaceInAttributes(die, DW_AT_decl_file, DW_AT_decl_line);
+  const char* linkage_name = TextAttribute(die, DW_AT_linkage_name);
+  if (linkage_name == nullptr) linkage_name = TextAttribute(die, DW_AT_MIPS_linkage_name);
+  // In C it is an assembler label, such as __GI_memcpy.
+  if (linkage_name != nullptr && IsMangled(linkage_name)) {
+    scope.linkage_name = linkage_name;
+  } else {
+    scope.qualified_name = QualifiedName(die);
+  }
+  return scope;
+}
+
+std::string DebugInfo::QualifiedName(Dwarf_Die die) {
+  constexpr int kMaxOwners = 64;
+  const char* own_name = TextAttribute(die, DW_AT_name);
+  if (own_name == nullptr) return {};
+  std::string name = own_name;
+  std::optional<Dwarf_Die> owner = OwnerOf(DeclarationOf(die));
+  for (int depth = 0; owner && depth < kMaxOwners; ++depth) {
+    const char* part = TextAttribute(*owner, DW_AT_name);
+    if (part == nullptr) part = dwarf_tag(&*owner) == DW_TAG_namespace ? "(anonymous namespace)" : "{lambda}";
+    name.insert(0, std::string(part) + "::");
+    owner = OwnerOf(DeclarationOf(*owner));
+  }
+  return name;
+}
+
+// dwz and link-time optimization put a declaration into another unit than its code.
+std::optional<Dwarf_Die> DebugInfo::OwnerOf(Dwarf_Die die) {
+  const std::optional<Dwarf_Die> root = indexed_units_.insert(die.cu).second ? RootOf(die.cu) : std::nullopt;
+  if (root) {
+    ForEachOwner(*root, [this](Dwarf_Die owned, Dwarf_Die around) {
+      if (around.addr != nullptr) owners_.emplace(owned.addr, around);
+    });
+  }
+  const auto found = owners_.find(die.addr);
+  if (found == owners_.end()) return std::nullopt;
+  return found->second;
+}
+
+SourcePlace DebugInfo::PlaceInAttributes(Dwarf_Die die, unsigned file_attribute, unsigned line_attribute) {
+  SourcePlace place{nullptr, static_cast<uint32_t>(NumberAttribute(die, line_attribute).value_or(0))};
+  std::optional<Dwarf_Attribute> file = InheritedAttribute(die, file_attribute);
+  Dwarf_Word index = 0;
+  if (!file || dwarf_formudata(&*file, &index) != 0) return place;
+  const auto skeleton = skeletons_.find(file->cu);
+  const std::optional<Dwarf_Die> unit = skeleton != skeletons_.end() ? skeleton->second : RootOf(file->cu);
+  if (unit) place.file = lines_.File(*unit, index);
+  return place;
 }
 
 }  // namespace xprof

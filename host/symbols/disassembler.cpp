@@ -10,12 +10,43 @@
 
 namespace xprof {
 
+namespace {
+
+struct DecoderChoice {
+  std::string_view architecture;
+  cs_arch family;
+  cs_mode mode;
+  size_t smallest_instruction;
+};
+
+constexpr DecoderChoice kDecoderChoices[] = {
+    {"x86_64", CS_ARCH_X86, CS_MODE_64, 1},
+    {"k1om", CS_ARCH_X86, CS_MODE_64, 1},
+    {"i686", CS_ARCH_X86, CS_MODE_32, 1},
+    {"aarch64", CS_ARCH_ARM64, CS_MODE_ARM, 4},
+};
+
+Instruction UndecodedAt(const CodeBlock& block, size_t offset, size_t size) {
+  const std::string bytes = block.bytes.substr(offset, size);
+  return {block.address + offset, bytes.size(), "(bytes " + ToHex(bytes) + ")"};
+}
+
+std::vector<Instruction> AllUndecoded(const CodeBlock& block) {
+  constexpr size_t kBytesPerRow = 2;  // Every sample in Thumb or RISC-V code then falls on a row.
+  std::vector<Instruction> rows;
+  for (size_t offset = 0; offset < block.bytes.size(); offset += kBytesPerRow)
+    rows.push_back(UndecodedAt(block, offset, kBytesPerRow));
+  return rows;
+}
+
+}  // namespace
+
 std::vector<Instruction> Disassemble(const std::string& architecture, const CodeBlock& block,
                                      const std::vector<uint64_t>& known_starts) {
-  const bool is_arm = architecture == "aarch64";
+  const auto* choice = std::ranges::find(kDecoderChoices, architecture, &DecoderChoice::architecture);
+  if (choice == std::end(kDecoderChoices)) return AllUndecoded(block);
   csh decoder = 0;
-  if (cs_open(is_arm ? CS_ARCH_ARM64 : CS_ARCH_X86, is_arm ? CS_MODE_ARM : CS_MODE_64, &decoder) !=
-      CS_ERR_OK) {
+  if (cs_open(choice->family, choice->mode, &decoder) != CS_ERR_OK) {
     throw Error("Capstone cannot disassemble " + architecture, "install a Capstone that is built with it");
   }
   std::vector<Instruction> instructions;
@@ -30,8 +61,7 @@ std::vector<Instruction> Disassemble(const std::string& architecture, const Code
       instructions.push_back(
           {start, decoded->size, Trim(fmt::format("{} {}", decoded->mnemonic, decoded->op_str))});
     } else {
-      const std::string unknown = block.bytes.substr(offset, is_arm ? 4 : 1);
-      instructions.push_back({start, unknown.size(), "(bytes " + ToHex(unknown) + ")"});
+      instructions.push_back(UndecodedAt(block, offset, choice->smallest_instruction));
     }
   }
   cs_free(decoded, 1);

@@ -92,6 +92,13 @@ std::vector<std::string_view> ElfFile::ContentsOfEach(std::string_view name) con
   return contents;
 }
 
+bool ElfFile::IsDamaged(std::string_view name) const {
+  const std::vector<Elf_Scn*> sections = SectionsNamed(name);
+  GElf_Shdr header;
+  if (sections.empty() || gelf_getshdr(sections.front(), &header) == nullptr) return false;
+  return header.sh_size != 0 && Contents(name).empty();
+}
+
 std::string_view ElfFile::Unpack(Elf_Scn* section) const {
   GElf_Shdr header;
   if (gelf_getshdr(section, &header) == nullptr) return {};

@@ -34,12 +34,13 @@ class ElfFile {
   };
   std::vector<Section> SectionsOfType(uint32_t type) const;
 
-  // In these three, ".debug_x" also finds ".zdebug_x".
+  // In these four, ".debug_x" also finds ".zdebug_x".
   bool HasSection(std::string_view name) const;
   // Unpacked if zlib or zstd compressed it. Empty when the section is missing or damaged. The bytes last as
   // long as this object.
   std::string_view Contents(std::string_view name) const;
   std::vector<std::string_view> ContentsOfEach(std::string_view name) const;
+  bool IsDamaged(std::string_view name) const;
 
   std::string StringAt(size_t table, size_t offset) const;
   // The values of DT_NEEDED, DT_RUNPATH and the like.

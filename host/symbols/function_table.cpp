@@ -2,20 +2,21 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 #include <tuple>
 #include <utility>
 
+#include "host/symbols/lone_jump.h"
 #include "host/symbols/names.h"
 #include "host/symbols/plt.h"
 #include "target/unwind/unwind_module.h"
 
 namespace xprof {
 
-FunctionTable::FunctionTable(const ElfFile& binary, const std::vector<const ElfFile*>& with_symbols)
-    : binary_(binary) {
+FunctionTable::FunctionTable(const ElfFile& binary, const ElfFile* debug) : binary_(binary) {
   ReadSymbols(binary, SHT_DYNSYM);
   ReadSymbols(binary, SHT_SYMTAB);
-  for (const ElfFile* file : with_symbols) ReadSymbols(*file, SHT_SYMTAB);
+  if (debug != nullptr) ReadSymbols(*debug, SHT_SYMTAB);
   // Of several names for one address, keep the one that users know: write, not __GI___libc_write.
   const auto rank = [](const Symbol& symbol) {
     return std::tuple(symbol.size == 0, symbol.unit != 0, std::strspn(symbol.name, "_"),
@@ -24,8 +25,14 @@ FunctionTable::FunctionTable(const ElfFile& binary, const std::vector<const ElfF
   std::sort(symbols_.begin(), symbols_.end(), [&](const Symbol& a, const Symbol& b) {
     return a.start != b.start ? a.start < b.start : rank(a) < rank(b);
   });
-  const auto same_start = [](const Symbol& a, const Symbol& b) { return a.start == b.start; };
-  symbols_.erase(std::unique(symbols_.begin(), symbols_.end(), same_start), symbols_.end());
+  for (const Symbol& symbol : std::exchange(symbols_, {})) {
+    const bool is_first = symbols_.empty() || symbols_.back().start != symbol.start;
+    if (is_first) {
+      symbols_.push_back(symbol);
+    } else {
+      other_symbols_.push_back(symbol);
+    }
+  }
 }
 
 void FunctionTable::ReadSymbols(const ElfFile& file, uint32_t type) {
@@ -41,7 +48,10 @@ void FunctionTable::ReadSymbols(const ElfFile& file, uint32_t type) {
       if (!is_code || symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS) continue;
       const char* name = elf_strptr(file.elf(), table.header.sh_link, symbol.st_name);
       if (name == nullptr || *name == '\0' || std::strchr(name, '$') == name) continue;
-      symbols_.push_back({symbol.st_value, symbol.st_size, name, is_local ? unit_count_ : 0});
+      // On 32-bit Arm the lowest bit only says that the code is Thumb.
+      if (file.layout().machine == EM_ARM) symbol.st_value &= ~uint64_t{1};
+      const bool is_weak = GELF_ST_BIND(symbol.st_info) == STB_WEAK;
+      symbols_.push_back({symbol.st_value, symbol.st_size, name, is_local ? unit_count_ : 0, is_weak});
     }
   }
 }
@@ -50,6 +60,37 @@ bool FunctionTable::HasNameStartingWith(std::string_view prefix) const {
   return std::ranges::any_of(symbols_, [&](const Symbol& symbol) {
     return std::strncmp(symbol.name, prefix.data(), prefix.size()) == 0;
   });
+}
+
+std::vector<SharedName> FunctionTable::NamesAt(uint64_t start) const {
+  const auto best = std::ranges::lower_bound(symbols_, start, {}, &Symbol::start);
+  if (best == symbols_.end() || best->start != start || best->size == 0) return {};
+  std::vector<SharedName> names;
+  std::set<std::string> seen;
+  const auto add = [&](const Symbol& symbol) {
+    const std::string name = OriginalName(symbol.name);
+    if (symbol.size != best->size || !seen.insert(name).second) return;
+    names.push_back({name, symbol.unit != 0, symbol.is_weak, std::strchr(symbol.name, '@') != nullptr});
+  };
+  add(*best);
+  std::ranges::for_each(std::ranges::equal_range(other_symbols_, start, {}, &Symbol::start), add);
+  return names;
+}
+
+std::vector<std::string> FunctionTable::JumpsTo(uint64_t target) {
+  if (!jumps_) {
+    jumps_.emplace();
+    for (const Symbol& symbol : symbols_) {
+      if (symbol.size == 0 || symbol.size > kMaxLoneJumpBytes) continue;
+      const std::string code = binary_.ReadAtAddress(symbol.start, symbol.size);
+      const std::optional<uint64_t> to = TargetOfLoneJump(binary_.layout().machine, symbol.start, code);
+      if (to) jumps_->emplace(*to, &symbol);
+    }
+  }
+  std::vector<std::string> names;
+  const auto [first, last] = jumps_->equal_range(target);
+  for (auto jump = first; jump != last; ++jump) names.push_back(OriginalName(jump->second->name));
+  return names;
 }
 
 FunctionExtent FunctionTable::Find(uint64_t address) {

@@ -29,8 +29,10 @@ std::string DemangleFortran(const std::string& name) {
 
 }  // namespace
 
+bool IsMangled(std::string_view name) { return name.starts_with("_Z") || name.starts_with("_R"); }
+
 FunctionName Demangle(const std::string& linkage_name) {
-  if (!linkage_name.starts_with("_Z") && !linkage_name.starts_with("_R")) {
+  if (!IsMangled(linkage_name)) {
     const std::string name = DemangleFortran(linkage_name);
     return {name, name};
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 namespace xprof {
 
@@ -10,6 +11,8 @@ struct FunctionName {
   std::string full_name;  // With both.
 };
 
+// By the rules of C++ or Rust.
+bool IsMangled(std::string_view name);
 FunctionName Demangle(const std::string& linkage_name);
 
 // Drops a symbol version, and the suffix of a compiler's clone such as .cold or .isra.0.

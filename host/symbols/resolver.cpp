@@ -1,6 +1,5 @@
 #include "host/symbols/resolver.h"
 
-#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -8,12 +7,15 @@
 
 #include "host/symbols/debug_file.h"
 #include "host/symbols/debug_info.h"
+#include "host/symbols/folded_functions.h"
 #include "host/symbols/function_table.h"
+#include "host/symbols/go_symbols.h"
 #include "host/symbols/kernel_symbols.h"
 #include "host/symbols/names.h"
 #include "host/symbols/opencl_kernels.h"
 #include "host/symbols/other_symbols.h"
 #include "host/symbols/source_files.h"
+#include "host/symbols/symbols_builder.h"
 #include "host/symbols/unpacked_debug.h"
 #include "host/symbols/unwind_tables.h"
 
@@ -22,145 +24,138 @@ namespace {
 
 constexpr uint64_t kMaxCodeBlockBytes = 1 << 20;
 
-// Gives functions and files their indexes. All copies of a function, inlined or cloned, become one.
-class SymbolsBuilder {
+// Null when the binary has its own debug data, or none is to be had.
+std::unique_ptr<ElfFile> OpenDebugFile(const ElfFile& binary, const std::vector<fs::path>& binary_paths,
+                                       const SearchPaths& search) {
+  const bool has_dwarf = !binary.Contents(".debug_info").empty();
+  std::unique_ptr<ElfFile> debug;
+  if (!has_dwarf) debug = FindDebugFile(binary, binary_paths, search);
+  if (!has_dwarf && !debug) debug = AskDebuginfod(binary.layout().build_id);
+  if (binary.layout().is_64_bit) RememberUnwindTable(binary, debug ? *debug : binary);
+  if (!has_dwarf && !debug) debug = ReadMiniDebugInfo(binary);
+  return binary.layout().is_64_bit ? Unpacked(std::move(debug)) : std::move(debug);
+}
+
+class ElfResolver {
  public:
-  explicit SymbolsBuilder(ImageSymbols& symbols) : symbols_(symbols) { symbols_.files.emplace_back(); }
+  // `debug` may be the binary itself.
+  ElfResolver(const ElfFile& binary, const ElfFile& debug, const std::vector<fs::path>& paths,
+              const SearchPaths& search, ImageSymbols& symbols)
+      : binary_(binary),
+        symbols_(symbols),
+        functions_(binary, &debug != &binary ? &debug : nullptr),
+        debug_info_(debug, paths, search),
+        go_symbols_(GoSymbols::Open(binary)),
+        folds_(binary, debug, functions_, debug_info_),
+        builder_(symbols) {}
 
-  std::vector<SourceSite> Sites(const DebugPoint& point, const FunctionExtent& extent) {
-    std::vector<SourceSite> sites;
-    SourcePlace place = point.place;
-    const DebugScope* scope = point.scope;
-    for (; scope != nullptr && scope->caller != nullptr; place = scope->call, scope = scope->caller) {
-      sites.push_back({FunctionOf(*scope, nullptr), File(place.file), place.line});
+  // Returns the files whose text a report may show.
+  std::set<uint32_t> Resolve(const WantedOffsets& wanted) {
+    std::vector<uint64_t> addresses;
+    for (const auto& [offset, is_sampled] : wanted) {
+      uint64_t address = 0;
+      if (!binary_.layout().OffsetToAddress(offset, address)) continue;
+      symbols_.locations.push_back({offset, address});
+      addresses.push_back(address);
     }
-    const bool is_described =
-        scope != nullptr && !(scope->linkage_name.empty() && scope->qualified_name.empty());
-    sites.push_back({is_described ? FunctionOf(*scope, &extent) : FunctionOf(extent, place), File(place.file),
-                     place.line});
-    std::ranges::reverse(sites);
-    return sites;
-  }
-
-  uint32_t File(const std::string* path) {
-    if (path == nullptr) return 0;
-    const auto [entry, is_new] = files_.try_emplace(*path, symbols_.files.size());
-    if (is_new) symbols_.files.push_back({*path});
-    return entry->second;
+    std::ranges::sort(addresses);
+    const std::vector<DebugPoint> points = debug_info_.Describe(addresses);
+    for (CodeLocation& location : symbols_.locations) {
+      const auto index = std::ranges::lower_bound(addresses, location.address) - addresses.begin();
+      ResolveLocation(location, points[index], wanted.at(location.offset));
+    }
+    if (!folds_by_name_.empty()) {
+      for (CodeLocation& location : symbols_.locations) AddFoldedCalls(location);
+    }
+    symbols_.debug_problem = debug_info_.problem();
+    symbols_.is_kernel_code = functions_.HasNameStartingWith("_pocl_kernel_");
+    return shown_files_;
   }
 
  private:
-  uint32_t FunctionOf(const DebugScope& scope, const FunctionExtent* extent) {
-    const auto [known, is_new_scope] = by_scope_.try_emplace(&scope);
-    if (!is_new_scope) return known->second;
-    const std::string& own_name = scope.linkage_name.empty() ? scope.qualified_name : scope.linkage_name;
-    const FunctionName names = Demangle(own_name.empty() ? "[Unknown]" : own_name);
-    const uint32_t file = File(scope.declaration.file);
-    // Lambdas, and templates of local types, share a name and a line with others. Only their symbols tell
-    // them apart.
-    const bool is_ambiguous = extent != nullptr && scope.linkage_name.empty() &&
-                              extent->name.starts_with("_Z") && Demangle(extent->name).name != names.name;
-    if (is_ambiguous) return known->second = FunctionOf(*extent, scope.declaration);
-    const std::string key = fmt::format("{}\n{}:{}", names.full_name, file,
-                                        scope.linkage_name.empty() ? scope.declaration.line : 0);
-    known->second = Intern(key, {names.name, names.full_name, own_name, file, scope.start});
-    if (extent == nullptr || extent->name.empty() || !has_symbol_.insert(known->second).second)
-      return known->second;
-    // A symbol has the parameters of a static function, and the public name of a C library's.
-    FunctionSymbol& function = symbols_.functions[known->second];
-    function.start_address = extent->own_start;
-    if (scope.linkage_name.empty()) {
-      FunctionName symbol_names = Demangle(extent->name);
-      function = {std::move(symbol_names.name), std::move(symbol_names.full_name), extent->name, file,
-                  extent->own_start};
+  void ResolveLocation(CodeLocation& location, DebugPoint point, bool is_sampled) {
+    FunctionExtent extent = functions_.Find(location.address);
+    std::optional<GoSymbols::Description> in_go;
+    if (point.scope == nullptr && go_symbols_) in_go = go_symbols_->Describe(location.address);
+    const Fold* fold = nullptr;
+    if (in_go) {
+      point = in_go->point;
+      if (extent.name.empty()) extent = {in_go->function, "", in_go->function.start};
+    } else {
+      fold = FindFold(location.address, point, extent);
     }
-    return known->second;
+    location.sites = builder_.Sites(point, extent, fold);
+
+    shown_files_.insert(location.sites.front().file);
+    if (!is_sampled) return;
+    for (const SourceSite& site : location.sites) shown_files_.insert(site.file);
+    if (!stored_blocks_.insert(extent.range.start).second) return;
+    const uint64_t size = std::min(extent.range.end - extent.range.start, kMaxCodeBlockBytes);
+    CodeBlock block{extent.range.start, binary_.ReadAtAddress(extent.range.start, size)};
+    const AddressRange stored{block.address, block.address + block.bytes.size()};
+    builder_.AddCode(std::move(block),
+                     in_go ? go_symbols_->LinesIn(stored) : debug_info_.LinesIn(stored, location.address));
   }
 
-  uint32_t FunctionOf(const FunctionExtent& extent, const SourcePlace& place) {
-    const std::string key = std::to_string(extent.own_start);
-    if (const auto known = by_key_.find(key); known != by_key_.end()) return known->second;
-    const std::string name = extent.name.empty() ? fmt::format("func@{:#x}", extent.own_start) : extent.name;
-    const FunctionName names =
-        Demangle(name.substr(0, name.ends_with("@plt") ? name.size() - 4 : name.size()));
-    const std::string suffix = name.ends_with("@plt") ? "@plt" : "";
-    return Intern(key, {names.name + suffix, names.full_name + suffix, name, File(place.file),
-                        extent.own_start, !extent.name.empty()});
+  const Fold* FindFold(uint64_t address, const DebugPoint& point, const FunctionExtent& extent) {
+    // The debug data knows which function a cold part belongs to.
+    const DebugScope* function = point.OutermostScope();
+    const Fold* fold =
+        folds_.Find(function != nullptr ? function->start : extent.range.start, address, point);
+    if (fold == nullptr || !seen_folds_.insert(fold).second) return fold;
+    for (const FoldedFunction& folded : fold->functions) {
+      folds_by_name_.emplace(folded.name, fold);
+      if (IsMangled(folded.name)) folds_by_name_.emplace(Demangle(folded.name).name, fold);
+    }
+    return fold;
   }
 
-  uint32_t Intern(const std::string& key, FunctionSymbol function) {
-    const auto [entry, is_new] = by_key_.try_emplace(key, symbols_.functions.size());
-    if (is_new) symbols_.functions.push_back(std::move(function));
-    return entry->second;
+  void AddFoldedCalls(CodeLocation& location) {
+    // Folded callers may have called different functions, and the debug data speaks for only one of them.
+    if (symbols_.functions[location.sites.front().function].is_folded) return;
+    const DebugScope* callee = debug_info_.CalleeAt(location.address);
+    if (callee == nullptr) return;
+    const auto [first, last] = folds_by_name_.equal_range(callee->name());
+    for (auto entry = first; entry != last; ++entry) {
+      const Fold& fold = *entry->second;
+      if (const FoldedFunction* meant = fold.Meant(*callee))
+        location.calls.push_back(builder_.CallOf(fold, *meant, *callee));
+    }
   }
 
+  const ElfFile& binary_;
   ImageSymbols& symbols_;
-  std::unordered_map<std::string, uint32_t> files_;
-  std::unordered_map<std::string, uint32_t> by_key_;
-  std::unordered_map<const DebugScope*, uint32_t> by_scope_;
-  std::set<uint32_t> has_symbol_;
+  FunctionTable functions_;
+  DebugInfo debug_info_;
+  std::unique_ptr<GoSymbols> go_symbols_;
+  FoldFinder folds_;
+  SymbolsBuilder builder_;
+  std::set<const Fold*> seen_folds_;
+  std::multimap<std::string, const Fold*> folds_by_name_;
+  std::set<uint64_t> stored_blocks_;
+  std::set<uint32_t> shown_files_;
 };
-
-CodeBlock ReadCode(const ElfFile& binary, DebugInfo& debug_info, AddressRange range, uint64_t sampled,
-                   SymbolsBuilder& builder) {
-  CodeBlock block{range.start,
-                  binary.ReadAtAddress(range.start, std::min(range.end - range.start, kMaxCodeBlockBytes))};
-  for (const DebugLine& row : debug_info.LinesIn({range.start, range.start + block.bytes.size()}, sampled)) {
-    const LineRow line{row.address - range.start, builder.File(row.place.file), row.place.line};
-    const bool repeats =
-        !block.lines.empty() && block.lines.back().file == line.file && block.lines.back().line == line.line;
-    if (!repeats) block.lines.push_back(line);
-  }
-  return block;
-}
 
 void ResolveElf(const ImageRecord& image, const FoundImage& found, const WantedOffsets& wanted,
                 const SearchPaths& search, ImageSymbols& symbols) {
   const ElfFile binary(found.file);
+  symbols.is_beyond_debug_files = !CanHaveDebugFile(binary);
   if (binary.elf() == nullptr) {
-    symbols.problem = "it is not a 64-bit ELF file";
+    symbols.problem = "it is not a little-endian ELF file";
     return;
   }
   symbols.architecture = ArchitectureName(binary.layout().machine);
-  const bool has_dwarf = binary.layout().FindSection(".debug_info") != nullptr;
-  std::unique_ptr<ElfFile> debug =
-      has_dwarf ? nullptr : FindDebugFile(binary, {found.path, image.path}, search);
-  if (!has_dwarf && !debug) debug = AskDebuginfod(binary.layout().build_id);
-  RememberUnwindTable(binary, debug ? *debug : binary);
-  if (!has_dwarf && !debug) debug = ReadMiniDebugInfo(binary);
-  debug = Unpacked(std::move(debug));
-  FunctionTable functions(binary,
-                          debug ? std::vector<const ElfFile*>{debug.get()} : std::vector<const ElfFile*>{});
-  DebugInfo debug_info(debug ? debug->elf() : binary.elf());
+  // Nothing lies beside a copy in the cache.
+  std::vector<fs::path> paths = {image.path};
+  if (!found.is_copy && found.path != image.path) paths.insert(paths.begin(), found.path);
+  const std::unique_ptr<ElfFile> debug = OpenDebugFile(binary, paths, search);
+  if (debug && !debug->path().empty()) paths.insert(paths.begin(), debug->path());
 
-  std::vector<uint64_t> addresses;
-  for (const auto& entry : wanted) {
-    uint64_t address = 0;
-    if (!binary.layout().OffsetToAddress(entry.first, address)) continue;
-    symbols.locations.push_back({entry.first, address, {}});
-    addresses.push_back(address);
-  }
-  std::ranges::sort(addresses);
-  const std::vector<DebugPoint> points = debug_info.Describe(addresses);
-
-  SymbolsBuilder builder(symbols);
-  std::set<uint64_t> stored_blocks;
-  std::set<uint32_t> shown_files;
-  for (CodeLocation& location : symbols.locations) {
-    const FunctionExtent extent = functions.Find(location.address);
-    location.sites = builder.Sites(
-        points[std::ranges::lower_bound(addresses, location.address) - addresses.begin()], extent);
-    shown_files.insert(location.sites.front().file);
-    if (!wanted.at(location.offset)) continue;
-    for (const SourceSite& site : location.sites) shown_files.insert(site.file);
-    if (stored_blocks.insert(extent.range.start).second) {
-      symbols.code.push_back(ReadCode(binary, debug_info, extent.range, location.address, builder));
-    }
-  }
+  const std::set<uint32_t> shown_files =
+      ElfResolver(binary, debug ? *debug : binary, paths, search, symbols).Resolve(wanted);
   struct stat status {};
   if (!found.is_copy) fstat(found.file->fd(), &status);
   for (const uint32_t file : shown_files) LoadSource(symbols.files[file], search.sources, status.st_mtime);
-  symbols.is_kernel_code = functions.HasNameStartingWith("_pocl_kernel_");
   UnwrapKernels(image, symbols);
 }
 
@@ -190,8 +185,7 @@ ImageSymbols ResolveImage(const ImageRecord& image, const WantedOffsets& wanted,
   ImageSymbols symbols{image.identity};
   const FoundImage found = store.Find(image);
   if (!found.file) {
-    symbols.problem =
-        found.mismatch.empty() ? "it was not found" : found.mismatch.string() + " is another build";
+    symbols.problem = store.WhyMissing(image, found);
   } else if (image.kind == ImageKind::kKernel) {
     ResolveKernel(*found.file, wanted, symbols);
   } else {
