@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host/exchange/off_cpu.h"
 #include "host/exchange/perf_sample.h"
 #include "host/exchange/recorded_files.h"
 #include "host/result/chunk_file.h"
@@ -45,6 +46,7 @@ class Importer {
  public:
   Importer(const PerfFile& recording, ImageStore& store, const fs::path& path)
       : recording_(recording),
+        off_cpu_sums_(recording),
         files_(recording, store),
         output_(path),
         recorder_(UnwindTargetFor(recording.machine.architecture), files_, output_) {}
@@ -62,11 +64,13 @@ class Importer {
       if (header.type == PerfFile::kFinishedRound || held_bytes > kMostHeldBytes) end_round();
       if (header.type >= kFirstToolRecord) return;
       const uint64_t time_ns = TimeOfRecord(recording_, header, body);
+      if (off_cpu_sums_.is_recorded() && IsMadeUpTime(time_ns)) return;
       held_bytes += body.remaining() + sizeof(Held);
       sorter.Add(time_ns, {header, time_ns, body.Rest()});
     });
     end_round();
     end_round();
+    DeliverOffCpuSums(off_cpu_sums_.TakeRest());
     Finish(is_whole && !recording_.is_cut);
   }
 
@@ -112,11 +116,20 @@ class Importer {
     constexpr uint16_t kMappingHasBuildId = 1 << 14;
     const perf::RecordHeader& header = record.header;
     ByteReader body(record.body);
+    // An app that waits may have no sample near its start or its end.
+    if (off_cpu_sums_.is_recorded() && record.time_ns != 0) ExtendRunTo(record.time_ns);
     if (header.type == perf::kRecordSample) return DeliverSample(record);
+    if (header.type == perf::kRecordExit) {
+      ByteReader in = body;
+      in.Skip(2 * sizeof(uint32_t));  // The process and its parent.
+      DeliverOffCpuSums(off_cpu_sums_.TakeOfThread(in.Fixed<uint32_t>()));
+    }
     if (header.type == perf::kRecordThrottle) return recorder_.OnLoss(LossKind::kThrottled, 1);
     if (header.type == perf::kRecordLost) body.Skip(8);
-    if (header.type == perf::kRecordLost || header.type == kLostSamples)
-      return void(lost_[header.type] += body.Fixed<uint64_t>());
+    if (header.type == perf::kRecordLost || header.type == kLostSamples) {
+      lost_[header.type] += body.Fixed<uint64_t>();
+      return;
+    }
     if (header.type == perf::kRecordMmap || header.type == perf::kRecordMmap2) {
       ByteReader in = body;
       in.Skip(24);
@@ -134,13 +147,27 @@ class Importer {
     DeliverTaskRecord(header, body, record.time_ns, (header.misc & perf::kMiscCommExec) != 0, recorder_);
   }
 
+  void ExtendRunTo(uint64_t time_ns) {
+    first_ns_ = std::min(first_ns_, time_ns);
+    last_ns_ = std::max(last_ns_, time_ns);
+  }
+
+  void DeliverOffCpuSums(std::vector<OffCpuSums::Sample> sums) {
+    for (OffCpuSums::Sample& sum : sums) DeliverSample({sum.header, last_ns_, std::move(sum.body)});
+  }
+
   void DeliverSample(const Held& record) {
     RecordedSample sample;
-    if (!ParseRecordedSample(recording_, record.header, ByteReader(record.body), sample))
-      return void(++unreadable_);
+    if (!ParseRecordedSample(recording_, record.header, ByteReader(record.body), sample)) {
+      ++unreadable_;
+      return;
+    }
     sample.raw.time_ns = record.time_ns;
-    first_ns_ = std::min(first_ns_, record.time_ns);
-    last_ns_ = std::max(last_ns_, record.time_ns);
+    ExtendRunTo(record.time_ns);
+    // The CPU keeps only the latest calls, and none from before the recording, so few entries prove nothing.
+    if (sample.outermost_call != 0 &&
+        recorder_.IsThreadEntry(record.time_ns, sample.raw.task, sample.outermost_call))
+      sample.raw.chain_end = StackEnd::kComplete;
     if (sample.counts.empty()) return Record(sample.event, sample.raw);
     const bool is_per_thread = (sample.event->attr.flags & perf::kInherit) != 0;
     for (const auto& [id, count] : sample.counts) {
@@ -190,6 +217,7 @@ class Importer {
   }
 
   const PerfFile& recording_;
+  OffCpuSums off_cpu_sums_;
   RecordedFiles files_;
   FileOutput output_;
   Recorder recorder_;

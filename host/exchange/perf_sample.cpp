@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "host/exchange/off_cpu.h"
+
 namespace xprof {
 namespace {
 
@@ -15,6 +17,7 @@ constexpr uint64_t kSampleRaw = 1 << 10;
 constexpr uint64_t kSampleBranches = 1 << 11;
 constexpr uint64_t kSampleIdentifier = 1 << 16;
 constexpr uint64_t kReadGroup = 1 << 3;
+constexpr uint64_t kBranchCallStack = 1 << 11;
 constexpr uint64_t kBranchIndex = 1 << 17;
 constexpr uint64_t kBranchCounters = 1 << 19;
 
@@ -47,9 +50,50 @@ void ReadCounts(uint64_t format, ByteReader& in, RecordedSample& sample) {
   }
 }
 
-void SkipBranches(uint64_t type, ByteReader& in) {
+struct BranchEntry {
+  uint64_t from;
+  uint64_t to;
+  uint64_t flags;
+};
+
+// The latest first.
+std::vector<BranchEntry> ReadBranches(uint64_t type, ByteReader& in) {
   const auto count = in.Fixed<uint64_t>();
-  in.Skip(BytesOf(type, kBranchIndex) + count * (24 + BytesOf(type, kBranchCounters)));
+  in.Skip(BytesOf(type, kBranchIndex));
+  std::vector<BranchEntry> branches;
+  while (branches.size() < count && in.ok()) branches.push_back(in.Fixed<BranchEntry>());
+  in.Skip(branches.size() * BytesOf(type, kBranchCounters));
+  return branches;
+}
+
+// In call-stack mode the CPU records each call, and drops it again at its return.
+void TakeCallsFromBranches(std::vector<BranchEntry> calls, RecordedSample& sample) {
+  std::erase_if(calls, [](const BranchEntry& call) {
+    const bool is_in_kernel = static_cast<int64_t>(call.from) < 0;
+    return call.from == 0 || is_in_kernel;
+  });
+  if (calls.empty()) return;
+  std::vector<uint64_t>& chain = sample.raw.user_chain;
+  // A sample in the kernel may not say where the thread entered it, but that was in the function called last.
+  const uint64_t innermost = chain.empty() ? calls.front().to : chain.front();
+  chain = {innermost};
+  // A chain holds return addresses, and the byte before each is looked up. A branch starts at the call
+  // itself.
+  for (const BranchEntry& call : calls) chain.push_back(call.from + 1);
+  sample.raw.chain_end = StackEnd::kCopyExhausted;
+  sample.outermost_call = calls.back().from;
+}
+
+// Newer versions of perf put the thread, length and stack of a wait into the raw data, because the sample is
+// taken in the task that it switches away from.
+bool ReadEmbeddedWait(ByteReader in, RawSample& raw) {
+  raw.task = in.Fixed<TaskId>();
+  raw.weight = in.Fixed<uint64_t>();
+  raw.kernel_chain.clear();
+  raw.user_chain.clear();
+  SplitCallchain(in.Take(sizeof(uint64_t) * in.Fixed<uint64_t>()), raw);
+  raw.chain_end = StackEnd::kFramePointers;
+  return in.ok();
 }
 
 void ReadUserState(const std::string& architecture, const Attr& attr, ByteReader& in,
@@ -102,11 +146,16 @@ bool ParseRecordedSample(const PerfFile& file, const RecordHeader& header, ByteR
   std::vector<uint64_t>& own_chain =
       (header.misc & kMiscModeMask) == kMiscKernel ? raw.kernel_chain : raw.user_chain;
   if (own_chain.empty()) own_chain.push_back(ip);
-  raw.chain_end = !has(kSampleCallchain)   ? StackEnd::kNotCollected
-                  : raw.user_chain.empty() ? StackEnd::kKernelOnly
-                                           : StackEnd::kFramePointers;
-  if (has(kSampleRaw)) body.Skip(body.Fixed<uint32_t>());
-  if (has(kSampleBranches)) SkipBranches(attr.branch_sample_type, body);
+  raw.chain_end = raw.user_chain.empty() ? StackEnd::kKernelOnly : StackEnd::kFramePointers;
+  if (!has(kSampleCallchain)) raw.chain_end = StackEnd::kNotCollected;
+  if (has(kSampleRaw)) {
+    const ByteReader data = body.Take(body.Fixed<uint32_t>());
+    if (IsOffCpuEvent(*sample.event)) return ReadEmbeddedWait(data, raw);
+  }
+  if (has(kSampleBranches)) {
+    std::vector<BranchEntry> branches = ReadBranches(attr.branch_sample_type, body);
+    if ((attr.branch_sample_type & kBranchCallStack) != 0) TakeCallsFromBranches(std::move(branches), sample);
+  }
   ReadUserState(file.machine.architecture, attr, body, sample);
   return body.ok();
 }

@@ -8,8 +8,9 @@ namespace xprof {
 
 struct RecordedSample : ParsedSample {
   const RecordedEvent* event = nullptr;
-  std::vector<std::pair<uint64_t, uint64_t>>
-      counts;  // Ids and running counts, when one event samples for its group.
+  // Ids and running counts, when one event samples for its group.
+  std::vector<std::pair<uint64_t, uint64_t>> counts;
+  uint64_t outermost_call = 0;  // Its address, when the stack is from the CPU's branch records.
 };
 
 // Zero when the record has none.

@@ -8,6 +8,8 @@ import subprocess
 import pytest
 
 from harness import CROSS, ROOT, build, run
+from recordings import (BASIC, BIAS, BRANCHES, CALLCHAIN, CONTEXT_USER, KERNEL, RAW, USER, Recording, calls_in,
+                        function_ranges, words)
 
 PUBLIC = ROOT.parent / "shared/perf-data"
 
@@ -105,6 +107,88 @@ def test_another_architecture_with_a_sysroot(xprof):
         entry(1, 2, struct.pack("II3Q16s", 7, 7, 0x10000, 0x10000, 0, b"/opt/app")), entry(9, 2, sample)]))
     xprof("-import", "perf.data", "-sysroot", "root")
     assert xprof.stacks().under("heavy_caller", "shared_leaf") == 1000
+
+
+def recording_of_shares(*names, **settings):
+    """Returns it with the program, and a run-time address in each of its functions."""
+    program = build("shares.c", "-static")
+    recording = Recording()
+    for name in names:
+        recording.event(name, **settings)
+    recording.start(program)
+    return recording, program, {name: BIAS + addresses[1] for name, addresses in function_ranges(program).items()
+                                if len(addresses) > 1}
+
+
+@pytest.mark.parametrize("names, strays", [(("alignment-faults", "page-faults"), 0),
+                                           (("cpu_atom/cycles/", "cpu_core/cycles/"), 0),
+                                           (("cpu_atom/cycles/", "cpu_core/cycles/"), 2)])
+def test_reports_use_the_event_that_has_samples(xprof, names, strays):
+    recording, _, inside = recording_of_shares(*names)
+    for _ in range(strays):
+        recording.sample([inside["main"]], event=1)
+    for function in ["heavy_caller"] + ["shared_leaf"] * 9:
+        recording.sample([inside[function]], event=2)
+    assert "shared_leaf shares 9 90.0%" in recording.import_into(xprof)
+    assert "shared_leaf" in xprof("-report", "summary").out
+    assert {stack[-1]: weight for stack, weight in xprof.stacks().items()} == {"shared_leaf": 9, "heavy_caller": 1}
+    assert "shared_leaf" in xprof("-report", "flamegraph").out
+    for report in ("hotspots", "hw-events"):
+        first = xprof.rows(report)[0]
+        assert first["Function"] == "shared_leaf"
+        assert [column for column in first if "Count" in column] == [column_of(name) for name in names]
+
+
+def test_call_stacks_in_branch_records(xprof):
+    user_calls, with_index = 1 | 1 << 11, 1 << 17
+    recording, program, inside = recording_of_shares("cycles", fields=BASIC | BRANCHES, branch_type=user_calls | with_index)
+
+    def call(caller, callee):
+        return next(BIAS + address for address, _, target in calls_in(program, caller) if callee in target)
+
+    def branches(*calls):
+        entries = [word for source, target in calls for word in (source, inside[target] - 1, 0)]
+        return words(len(calls), 0, *entries)
+
+    latest = [(call("heavy_caller", "shared_leaf"), "shared_leaf"), (call("main", "heavy_caller"), "heavy_caller")]
+    start = (call("_start", ""), "main")
+    false_frame_pointer = inside["light_caller"]
+    recording.sample([inside["shared_leaf"], false_frame_pointer], period=1, rest=branches(*latest, start))
+    recording.sample([inside["shared_leaf"]], period=10, rest=branches(*latest))
+    recording.sample([0xffffffff81000000], period=100, mode=KERNEL, rest=branches(*latest, start))
+    recording.import_into(xprof)
+    chain = ("main", "heavy_caller", "shared_leaf")
+    assert xprof.stacks("-inline-mode", "off") == {("_start", *chain): 1, ("[Skipped stack frame(s)]", *chain): 10,
+                                                   ("_start", *chain, "[vmlinux]"): 100}
+
+
+def test_other_branch_records_are_no_call_stacks(xprof):
+    any_branch = 1 << 3
+    recording, _, inside = recording_of_shares("cycles", fields=BASIC | BRANCHES, branch_type=any_branch)
+    recording.sample([inside["shared_leaf"]], rest=words(1, inside["main"], inside["heavy_caller"], 0))
+    recording.import_into(xprof)
+    assert xprof.stacks("-inline-mode", "off") == {("[Skipped stack frame(s)]", "shared_leaf"): 1}
+
+
+@pytest.mark.parametrize("is_embedded", [False, True], ids=["plain", "in raw data"])
+def test_off_cpu_sums(xprof, is_embedded):
+    """A process waits and exits. Another exits long after, and then perf appends the sums."""
+    second, made_up_time = 10 ** 9, 2 ** 64 - 2 ** 32
+    recording, program, inside = recording_of_shares("cycles")
+    waits = recording.event("offcpu-time", kind=1, config=10, fields=BASIC & ~CALLCHAIN | RAW if is_embedded else BASIC)
+    recording.start(program, pid=8)
+    recording.sample([inside["main"]], time=second // 10)
+    recording.exit(7, 1 + 2 * second)
+    recording.exit(8, 1 + 5 * second)
+    if is_embedded:
+        raw = struct.pack("II", 7, 7) + words(2 * second, 2, CONTEXT_USER, inside["shared_leaf"], 0) + bytes(4)
+        recording.add(9, USER, struct.pack("QQIIQQI", waits, 0, 9, 9, made_up_time, 1, len(raw)) + raw)
+    else:
+        recording.sample([inside["shared_leaf"]], event=waits, time=made_up_time, period=2 * second)
+    recording.import_into(xprof)
+    assert xprof.summary()["Elapsed Time"] == 5
+    row = xprof.rows("hotspots", "-metric", "offcpu-time", "-group-by", "function,thread-id", "-inline-mode", "off")[0]
+    assert (row["Function"], row["TID"], row[column_of("offcpu-time")]) == ("shared_leaf", 7, 2 * second)
 
 
 def test_public_recordings(xprof):
