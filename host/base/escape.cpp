@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "target/protocol/elf_layout.h"
+
 namespace xprof {
 namespace {
 
@@ -19,6 +21,9 @@ struct Character {
     return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
            (code >= 0x2066 && code <= 0x2069);
   }
+  // The last two code points of each plane, of which XML forbids U+FFFE and U+FFFF, and one block more.
+  bool IsNoncharacter() const { return (code & 0xfffe) == 0xfffe || (code >= 0xfdd0 && code <= 0xfdef); }
+  bool IsPrintable() const { return is_valid && !IsControl() && !IsNoncharacter(); }
 };
 
 Character DecodeUtf8(std::string_view text) {
@@ -56,8 +61,7 @@ std::string Printable(std::string_view text) {
   while (!text.empty()) {
     const Character next = DecodeUtf8(text);
     for (const char byte : text.substr(0, next.length)) {
-      out += next.is_valid && !next.IsControl() ? std::string(1, byte)
-                                                : fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));
+      out += next.IsPrintable() ? std::string(1, byte) : fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));
     }
     text.remove_prefix(next.length);
   }
@@ -100,6 +104,16 @@ size_t DisplayWidth(std::string_view text) {
   if (IsPlainAscii(text)) return text.size();
   return static_cast<size_t>(
       std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xc0) != 0x80; }));
+}
+
+std::string CutName(std::string_view name, size_t max_bytes, const std::string& identity) {
+  constexpr size_t kHashDigits = 12;
+  constexpr std::string_view kDots = "...";
+  const std::string mark = "#" + ContentHash(MemorySource(identity)).substr(0, kHashDigits);
+  if (name.size() + mark.size() <= max_bytes) return std::string(name) + mark;
+  size_t end = max_bytes - mark.size() - kDots.size();
+  while (end > 0 && (name[end] & 0xc0) == 0x80) --end;  // Not within a UTF-8 character.
+  return fmt::format("{}{}{}", name.substr(0, end), kDots, mark);
 }
 
 }  // namespace xprof
