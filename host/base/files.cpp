@@ -4,10 +4,26 @@
 #include <fmt/format.h>
 #include <pwd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 
 namespace xprof {
+namespace {
+
+constexpr mode_t kNewFileMode = 0666;  // Less the umask.
+
+std::string PathOfDescriptor(const UniqueFd& fd) { return fmt::format("/proc/self/fd/{}", fd.get()); }
+
+// Invalid unless the file can be given a name later, for which an ordinary user needs /proc.
+UniqueFd OpenUnnamedFile(const fs::path& directory) {
+  UniqueFd fd(
+      open(directory.empty() ? "." : directory.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, kNewFileMode));
+  if (fd && access(PathOfDescriptor(fd).c_str(), F_OK) != 0) fd.Reset();
+  return fd;
+}
+
+}  // namespace
 
 Error CannotWrite(const fs::path& path, int error) {
   const bool is_full = error == ENOSPC || error == EDQUOT || error == EFBIG;
@@ -36,31 +52,34 @@ fs::path LibexecDirectory() {
   return fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "libexec/xprof";
 }
 
+fs::path UniqueHiddenPath(const fs::path& directory) {
+  static std::atomic<unsigned> count = 0;
+  // The time tells apart the hosts that share a file system.
+  return directory / fmt::format(".xprof-{}-{}-{}.tmp", getpid(), NowNs(CLOCK_REALTIME), ++count);
+}
+
 TemporaryDirectory::TemporaryDirectory(const std::vector<fs::path>& parents) {
+  const auto make = [](char* pattern) { return mkdtemp(pattern) != nullptr; };
   for (const fs::path& parent : parents) {
-    std::string name = parent / "xprof.XXXXXX";
-    if (parent.empty() || mkdtemp(name.data()) == nullptr) continue;
-    path_ = name;
+    if (parent.empty() || !directory_.Create(parent / "xprof.XXXXXX", make)) continue;
+    path_ = directory_.path();
     return;
   }
   throw Error("cannot make a temporary directory: " + ErrnoText(errno),
               "set TMPDIR to a place that you may write to");
 }
 
-TemporaryDirectory::~TemporaryDirectory() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
+AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)), fd_(OpenUnnamedFile(path_.parent_path())) {
+  if (fd_) return;
+  const auto create = [this](const char* name) {
+    fd_.Reset(open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, kNewFileMode));
+    return static_cast<bool>(fd_);
+  };
+  if (!temporary_.Create(UniqueHiddenPath(path_.parent_path()), create)) throw CannotWrite(path_, errno);
 }
 
-AtomicFile::AtomicFile(fs::path path)
-    : path_(std::move(path)),
-      temporary_(path_.parent_path() / fmt::format(".xprof-{}-{}.tmp", getpid(), NowNs(CLOCK_REALTIME))),
-      fd_(open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
-  if (!fd_) throw CannotWrite(path_, errno);
-}
-
-AtomicFile::~AtomicFile() {
-  if (!temporary_.empty()) unlink(temporary_.c_str());
+fs::path AtomicFile::temporary_path() const {
+  return temporary_.path().empty() ? PathOfDescriptor(fd_) : temporary_.path();
 }
 
 void AtomicFile::Write(const std::string& bytes) {
@@ -68,9 +87,17 @@ void AtomicFile::Write(const std::string& bytes) {
 }
 
 void AtomicFile::Commit() {
-  if (close(fd_.Release()) != 0 || rename(temporary_.c_str(), path_.c_str()) != 0)
-    throw CannotWrite(path_, errno);
-  temporary_.clear();
+  const bool is_unnamed = temporary_.path().empty();
+  if (is_unnamed) {
+    const std::string source = PathOfDescriptor(fd_);
+    const auto link_as = [&](const char* name) {
+      return linkat(AT_FDCWD, source.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+    };
+    if (link_as(path_.c_str())) return fd_.Reset();
+    // A link cannot replace a file. Only a rename can.
+    if (!temporary_.Create(UniqueHiddenPath(path_.parent_path()), link_as)) throw CannotWrite(path_, errno);
+  }
+  if (close(fd_.Release()) != 0 || !temporary_.RenameTo(path_)) throw CannotWrite(path_, errno);
 }
 
 }  // namespace xprof

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "host/base/error.h"
+#include "host/base/temporary_path.h"
 #include "target/protocol/posix.h"
 
 namespace xprof {
@@ -20,37 +21,37 @@ fs::path CacheDirectory();
 // Where agents and tracers lie, relative to the running command.
 fs::path LibexecDirectory();
 
-// Removed with all that it holds.
+// A hidden name in `directory` that no other thread or process has.
+fs::path UniqueHiddenPath(const fs::path& directory);
+
+// Removed with all that it holds, also when a signal other than SIGKILL ends the process.
 class TemporaryDirectory {
  public:
   // In the first of `parents` that will take it.
   explicit TemporaryDirectory(const std::vector<fs::path>& parents);
-  TemporaryDirectory(const TemporaryDirectory&) = delete;
-  TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
-  ~TemporaryDirectory();
 
   const fs::path& path() const { return path_; }
 
  private:
+  TemporaryPath directory_;
   fs::path path_;
 };
 
-// A file that appears under its name whole, or not at all.
+// A file that appears under its name whole, or not at all. Until then it has no name, so nothing is left
+// however the process ends. Where the file system cannot do that, as NFS cannot, it is a TemporaryPath.
 class AtomicFile {
  public:
   explicit AtomicFile(fs::path path);
-  AtomicFile(const AtomicFile&) = delete;
-  AtomicFile& operator=(const AtomicFile&) = delete;
-  ~AtomicFile();
 
   int fd() const { return fd_.get(); }
-  const fs::path& temporary_path() const { return temporary_; }
+  // Where it can be opened until it is committed.
+  fs::path temporary_path() const;
   void Write(const std::string& bytes);
   void Commit();
 
  private:
   fs::path path_;
-  fs::path temporary_;
+  TemporaryPath temporary_;
   UniqueFd fd_;
 };
 

@@ -80,9 +80,7 @@ std::vector<int64_t> AddStacks(const Profile& profile, const Query& query, Datab
 }  // namespace
 
 void WriteSqlite(const Profile& profile, const ReportOptions& options, Output& out) {
-  constexpr uint64_t kBlockBytes = 1 << 20;
-  const TemporaryDirectory scratch({Environment("TMPDIR"), "/tmp", "."});
-  Database database(scratch.path() / "profile.db", true);
+  Database database = Database::Create({Environment("TMPDIR"), "/tmp", "."});
   database.Execute(kSchema);
   AddDefinitions(profile, database);
   const std::vector<int64_t> stacks = AddStacks(profile, options.query, database);
@@ -92,10 +90,7 @@ void WriteSqlite(const Profile& profile, const ReportOptions& options, Output& o
                              Int(sample.metric), Int(sample.weight), stacks[sample.stack],
                              Int(!IsIncomplete(sample.end)), IntOrNull(sample.labels, sample.labels != 0)});
   }
-  database.Execute("COMMIT");
-  const auto file = FileSource::Open(scratch.path() / "profile.db");
-  for (uint64_t offset = 0; offset < file->size(); offset += kBlockBytes)
-    out.Write(file->Read(offset, std::min(kBlockBytes, file->size() - offset)));
+  database.Finish([&](const std::string& block) { out.Write(block); });
 }
 
 }  // namespace xprof

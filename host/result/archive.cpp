@@ -35,36 +35,39 @@ std::string WithoutSource(const ByteSource& stream) {
   return rewritten;
 }
 
+std::shared_ptr<const ByteSource> OpenMember(const fs::path& member) {
+  std::shared_ptr<const ByteSource> source = FileSource::Open(member);
+  if (!source)
+    throw Error("cannot read " + member.string() + ": " + ErrnoText(errno), "check the file's permissions");
+  return source;
+}
+
 }  // namespace
 
 void WriteArchive(const ResultDir& result, SymbolsByIdentity symbols, bool includes_source,
                   const fs::path& path) {
   AtomicFile file(path);
-  const TemporaryDirectory scratch({Environment("TMPDIR"), "/tmp", path.parent_path()});
-  if (!includes_source) DropSource(symbols);
-  WriteSymbols(scratch.path() / result.SymbolsPath().filename(), symbols);
-  std::vector<fs::path> members = {result.ManifestPath(), scratch.path() / result.SymbolsPath().filename()};
-  for (const fs::path& stream : result.StreamPaths()) members.push_back(stream);
-
-  Database archive(file.temporary_path(), true);
+  Database archive = Database::Create({Environment("TMPDIR"), "/tmp", fs::absolute(path).parent_path()});
   archive.Execute("CREATE TABLE sqlar(name TEXT PRIMARY KEY, mode INT, mtime INT, sz INT, data BLOB)");
   const Database::Statement insert = archive.Prepare("INSERT INTO sqlar VALUES (?, ?, ?, ?, ?)");
-  for (const fs::path& member : members) {
-    const auto source = FileSource::Open(member);
-    if (!source)
-      throw Error("cannot read " + member.string() + ": " + ErrnoText(errno), "check the file's permissions");
+  const auto add = [&](const fs::path& member, const std::string& bytes) {
     const std::string name = member.filename();
-    const std::string bytes = !includes_source && name.starts_with("stream-")
-                                  ? WithoutSource(*source)
-                                  : source->Read(0, source->size());
     archive.Insert(insert, {name, S_IFREG | 0644, time(nullptr), std::ssize(bytes), Database::Blob{bytes}});
+  };
+  const auto manifest = OpenMember(result.ManifestPath());
+  add(result.ManifestPath(), manifest->Read(0, manifest->size()));
+  if (!includes_source) DropSource(symbols);
+  add(result.SymbolsPath(), EncodeSymbols(symbols));
+  for (const fs::path& stream_path : result.StreamPaths()) {
+    const auto stream = OpenMember(stream_path);
+    add(stream_path, includes_source ? stream->Read(0, stream->size()) : WithoutSource(*stream));
   }
-  archive.Execute("COMMIT");
+  archive.Finish([&](const std::string& block) { file.Write(block); });
   file.Commit();
 }
 
 void UnpackArchive(const fs::path& archive, const fs::path& directory) {
-  Database database(archive, false);
+  Database database = Database::Open(archive);
   uint64_t room = fs::file_size(archive);  // Nothing in it is compressed.
   for (const Database::Statement rows = database.Prepare("SELECT name, data FROM sqlar");
        database.Step(rows);) {

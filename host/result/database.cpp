@@ -1,20 +1,56 @@
 #include "host/result/database.h"
 
+#include <fcntl.h>
+
+#include <cerrno>
+
 namespace xprof {
 
-Database::Database(const fs::path& path, bool is_new) : path_(path), is_new_(is_new) {
+Database::Database(const fs::path& path, UniqueFd new_file) : path_(path), new_file_(std::move(new_file)) {
   sqlite3* handle = nullptr;
-  const int status =
-      sqlite3_open_v2(fs::absolute(path).c_str(), &handle,
-                      is_new ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY, nullptr);
+  const int mode = new_file_ ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY;
+  const int status = sqlite3_open_v2(fs::absolute(path).c_str(), &handle, mode, nullptr);
   handle_.reset(handle);
   Check(status);
-  if (is_new) {
-    Execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN");
-    return;
+}
+
+Database Database::Open(const fs::path& path) {
+  Database database(path, UniqueFd());
+  sqlite3_db_config(database.handle_.get(), SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
+  sqlite3_db_config(database.handle_.get(), SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
+  return database;
+}
+
+// SQLite opens files by name only. Without a journal it has no more use for the name after that.
+Database Database::Create(const std::vector<fs::path>& directories) {
+  UniqueFd file;
+  const auto create = [&](const char* name) {
+    file.Reset(open(name, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR));
+    return static_cast<bool>(file);
+  };
+  sqlite3_initialize();  // Now, so that the name exists for as short a time as can be.
+  for (const fs::path& directory : directories) {
+    TemporaryPath name;
+    if (directory.empty() || !name.Create(UniqueHiddenPath(directory), create)) continue;
+    Database database(name.path(), std::move(file));
+    name.Remove();
+    database.Execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN");
+    return database;
   }
-  sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
-  sqlite3_db_config(handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
+  throw Error("cannot make a temporary file: " + ErrnoText(errno),
+              "set TMPDIR to a place that you may write to");
+}
+
+void Database::Finish(const std::function<void(const std::string&)>& write) {
+  constexpr size_t kBlockBytes = 1 << 20;
+  Execute("COMMIT");
+  std::string block(kBlockBytes, '\0');
+  for (;;) {
+    const ssize_t size = ReadSome(new_file_.get(), block.data(), block.size());
+    if (size < 0) throw CannotWrite(path_.parent_path(), errno);
+    if (size == 0) return;
+    write(block.substr(0, static_cast<size_t>(size)));
+  }
 }
 
 void Database::Execute(const char* script) {
@@ -60,8 +96,8 @@ std::string_view Database::BytesAt(const Statement& statement, int column) {
 void Database::Check(int status) const {
   if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE) return;
   const std::string cause = sqlite3_errmsg(handle_.get());
-  if (is_new_)
-    throw Error("cannot write " + path_.string() + ": " + cause,
+  if (new_file_)
+    throw Error("cannot write a temporary file in " + path_.parent_path().string() + ": " + cause,
                 "free some space there, or set TMPDIR to another place");
   throw Error(path_.string() + " is no whole xprof archive: " + cause,
               "give -r a result directory or a file made by -archive; a perf recording needs -import");

@@ -3,6 +3,7 @@
 
 #include <sqlite3.h>
 
+#include <functional>
 #include <initializer_list>
 #include <string>
 #include <variant>
@@ -20,8 +21,13 @@ class Database {
   using Value = std::variant<std::nullptr_t, int64_t, std::string_view, Blob>;
   using Statement = Handle<sqlite3_stmt, sqlite3_finalize>;
 
-  // A file that is only read is not trusted.
-  Database(const fs::path& path, bool is_new);
+  // For reading. The file is not trusted.
+  static Database Open(const fs::path& path);
+  // An empty one, in a file without a name in the first of `directories` that will take it. So nothing is
+  // left however the process ends.
+  static Database Create(const std::vector<fs::path>& directories);
+  // Commits a new database, and passes on its bytes in blocks.
+  void Finish(const std::function<void(const std::string&)>& write);
 
   void Execute(const char* script);
   Statement Prepare(const char* sql);
@@ -31,10 +37,11 @@ class Database {
   static std::string_view BytesAt(const Statement& statement, int column);
 
  private:
+  Database(const fs::path& path, UniqueFd new_file);
   void Check(int status) const;
 
-  const fs::path path_;
-  const bool is_new_;
+  fs::path path_;
+  UniqueFd new_file_;  // Invalid for one that is only read.
   Handle<sqlite3, sqlite3_close> handle_;
 };
 
