@@ -101,6 +101,11 @@ void ArrangeItems(std::vector<uint32_t>& items, const RowOf& row_of, const std::
   items.resize(std::min(items.size(), options.limit));
 }
 
+bool IsColumnChosen(const std::string& header, const ReportOptions& options) {
+  const auto names_it = [&](const std::string& wanted) { return Matches(header, wanted); };
+  return options.columns.empty() || std::ranges::any_of(options.columns, names_it);
+}
+
 Table ChooseColumns(Table table, const ReportOptions& options) {
   for (const SortKey& key : options.sort) FindColumn(table.columns, key.column);
   for (const std::string& wanted : options.columns) FindColumn(table.columns, wanted);
@@ -108,8 +113,7 @@ Table ChooseColumns(Table table, const ReportOptions& options) {
   std::vector<size_t> shown;
   std::vector<std::string> headers;
   for (size_t column = 0; column < table.columns.size(); ++column) {
-    const auto names_it = [&](const std::string& wanted) { return Matches(table.columns[column], wanted); };
-    if (column >= table.key_count && std::ranges::none_of(options.columns, names_it)) continue;
+    if (column >= table.key_count && !IsColumnChosen(table.columns[column], options)) continue;
     shown.push_back(column);
     headers.push_back(table.columns[column]);
   }

@@ -20,6 +20,8 @@ void SortItems(std::vector<uint32_t>& items, const RowOf& row_of, const std::vec
 void ArrangeItems(std::vector<uint32_t>& items, const RowOf& row_of, const std::vector<std::string>& columns,
                   const ReportOptions& options);
 
+// Whether -column, if it is given, lets a column of this name through.
+bool IsColumnChosen(const std::string& header, const ReportOptions& options);
 Table ChooseColumns(Table table, const ReportOptions& options);
 // Applies all the options. A tree must have its threshold and order already.
 Table Arrange(Table table, const ReportOptions& options);

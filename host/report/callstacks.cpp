@@ -110,7 +110,8 @@ class CallStacks {
 
 }  // namespace
 
-void WriteCallStacks(const Profile& profile, const ReportOptions& options, Output& out) {
+void WriteCallStacks(const Profile& profile, const ReportOptions& given, Output& out) {
+  const ReportOptions options = SortedByShownMetric(profile, given, MetricColumns::Kind::kTree);
   const CallStacks stacks(profile, options);
   WriteTable(ChooseColumns(stacks.AsTable(), options), options.style, out);
 }

@@ -5,8 +5,22 @@
 #include <algorithm>
 
 #include "host/profile/derived.h"
+#include "host/report/arrange.h"
 
 namespace xprof {
+namespace {
+
+// Trees and comparisons have several columns for a metric, whose names hold its header.
+bool IsAnyColumnChosen(const std::string& header, const ReportOptions& options) {
+  for (const char* prefix : {"Result 1:", "Result 2:", "Difference:"}) {
+    for (const char* suffix : {":Total", ":Self"}) {
+      if (IsColumnChosen(prefix + header + suffix, options)) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
 
 std::string HeaderOf(const MetricInfo& metric) {
   return !metric.title.empty() ? metric.title
@@ -28,7 +42,9 @@ MetricColumns::MetricColumns(const Profile& profile, const ReportOptions& option
     }
     metrics_.push_back(index);
     headers_.push_back(by_own_name ? "Hardware Event Count:" + metric.name : HeaderOf(metric));
+    if (IsAnyColumnChosen(headers_.back(), options)) shown_metrics_.push_back(index);
   }
+  if (shown_metrics_.empty()) shown_metrics_ = metrics_;
   for (const FormulaRecord& formula : profile.formulas) {
     if (kind != Kind::kEvents) headers_.push_back(formula.name + (formula.is_percent ? "(%)" : ""));
   }
@@ -55,6 +71,15 @@ Cell MetricColumns::Share(size_t column, std::span<const uint64_t> values,
 void MetricColumns::Append(std::span<const uint64_t> values, Row& row) const {
   if (sorting_metric_ < values.size()) row.weight = values[sorting_metric_];
   for (size_t column = 0; column < headers_.size(); ++column) row.cells.push_back(Value(column, values));
+}
+
+ReportOptions SortedByShownMetric(const Profile& profile, ReportOptions options, MetricColumns::Kind kind) {
+  if (options.is_metric_named) return options;
+  std::vector<size_t> candidates = MetricColumns(profile, options, kind).shown_metrics();
+  std::erase_if(candidates, [&](size_t metric) { return profile.metrics[metric].sampled == 0; });
+  if (!candidates.empty() && std::ranges::count(candidates, options.query.metric) == 0)
+    options.query.metric = candidates.front();
+  return options;
 }
 
 std::vector<const Dimension*> FunctionDetails(const std::vector<const Dimension*>& grouping) {

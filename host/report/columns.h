@@ -21,6 +21,8 @@ class MetricColumns {
 
   MetricColumns(const Profile& profile, const ReportOptions& options, Kind kind);
 
+  // The metrics of the columns that -column leaves, or of all if it leaves none.
+  const std::vector<size_t>& shown_metrics() const { return shown_metrics_; }
   const std::vector<std::string>& headers() const { return headers_; }
   // `values` has one for each of the profile's metrics.
   Cell Value(size_t column, std::span<const uint64_t> values) const;
@@ -34,7 +36,12 @@ class MetricColumns {
   size_t sorting_metric_;
   std::vector<std::string> headers_;
   std::vector<size_t> metrics_;
+  std::vector<size_t> shown_metrics_;
 };
+
+// A table sorts by what it shows. So unless the user has named a metric, one that has no column here, or no
+// samples, gives way to the first that has both.
+ReportOptions SortedByShownMetric(const Profile& profile, ReportOptions options, MetricColumns::Kind kind);
 
 std::string HeaderOf(const MetricInfo& metric);
 

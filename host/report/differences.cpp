@@ -70,14 +70,24 @@ Table FlatTable(const Profile& first, const Profile& second, const ReportOptions
   return table;
 }
 
+// The metric that sorts a comparison gets its first columns, which only -column can hide.
+ReportOptions SortedByChosenColumn(const Profile& first, const Profile& second, const ReportOptions& given) {
+  if (given.columns.empty()) return given;
+  ReportOptions options = SortedByShownMetric(first, given, MetricColumns::Kind::kFlat);
+  const bool is_in_both = second.FindMetric(first.metrics[options.query.metric].name) != Profile::kNoMetric;
+  return is_in_both ? options : given;
+}
+
 }  // namespace
 
-void CompareHotspots(const Profile& first, const Profile& second, const ReportOptions& options, Output& out) {
-  if (options.by_call_stack) return CompareTopDown(first, second, options, out);
+void CompareHotspots(const Profile& first, const Profile& second, const ReportOptions& given, Output& out) {
+  if (given.by_call_stack) return CompareTopDown(first, second, given, out);
+  const ReportOptions options = SortedByChosenColumn(first, second, given);
   Present(FlatTable(first, second, options), options, out);
 }
 
-void CompareTopDown(const Profile& first, const Profile& second, const ReportOptions& options, Output& out) {
+void CompareTopDown(const Profile& first, const Profile& second, const ReportOptions& given, Output& out) {
+  const ReportOptions options = SortedByChosenColumn(first, second, given);
   const std::vector<const Dimension*> grouping = TreeGrouping(options);
   const Comparison both(first, second, options.query, grouping, Comparison::Shape::kTree);
   Table table = Frame(both, {std::string(grouping.back()->header) + " Stack"}, Comparison::Shape::kTree);

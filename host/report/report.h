@@ -19,6 +19,7 @@ struct SortKey {
 struct ReportOptions {
   Style style;
   Query query;
+  bool is_metric_named = false;  // By the user. If not, a table may sort by another, which it shows.
   std::vector<const Dimension*> group_by;
   bool by_call_stack = false;  // The last level of -group-by, which is no dimension.
   std::string source_function;

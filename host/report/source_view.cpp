@@ -28,7 +28,9 @@ std::set<uint32_t> FindFunctions(const Profile& profile, const std::string& name
   std::vector<std::string> names;
   for (uint32_t index = 0; index < profile.functions.size(); ++index) {
     const FunctionSymbol& symbol = *profile.functions[index].symbol;
-    if (name == symbol.name || name == symbol.full_name || name == symbol.linkage_name) found.insert(index);
+    const bool is_first_of_folded = symbol.name.starts_with(name + " [or ");
+    if (name == symbol.name || name == symbol.full_name || name == symbol.linkage_name || is_first_of_folded)
+      found.insert(index);
     names.push_back(symbol.name);
   }
   if (!found.empty()) return found;
@@ -163,7 +165,8 @@ Table AddressTable(const Profile& profile, const ReportOptions& options, const H
 
 }  // namespace
 
-void WriteSourceView(const Profile& profile, const ReportOptions& options, Output& out) {
+void WriteSourceView(const Profile& profile, const ReportOptions& given, Output& out) {
+  const ReportOptions options = SortedByShownMetric(profile, given, MetricColumns::Kind::kLines);
   bool by_address = false;
   for (const Dimension* dimension : options.group_by) {
     by_address |= dimension->name == "address";

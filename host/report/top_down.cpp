@@ -35,7 +35,8 @@ size_t FoldNegligible(const KeyTree& tree, std::vector<bool>& is_kept) {
 
 }  // namespace
 
-void WriteTopDown(const Profile& profile, const ReportOptions& options, Output& out) {
+void WriteTopDown(const Profile& profile, const ReportOptions& given, Output& out) {
+  const ReportOptions options = SortedByShownMetric(profile, given, MetricColumns::Kind::kTree);
   const std::vector<const Dimension*> grouping = TreeGrouping(options);
   const std::vector<const Dimension*> details = FunctionDetails({grouping.back()});
   const CallTree calls = BuildCallTree(profile, options.query, grouping);
