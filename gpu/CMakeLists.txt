@@ -14,7 +14,8 @@ link_libraries(xprof_gpu_common)
 
 file(GLOB tracer_sources CONFIGURE_DEPENDS opencl/*.cpp level_zero/*.cpp itt/*.cpp)
 add_library(xprof-tracer MODULE ${tracer_sources})
-add_library(xprof-preload MODULE preload/preload.cpp)
+file(GLOB preload_sources CONFIGURE_DEPENDS preload/*.cpp)
+add_library(xprof-preload MODULE ${preload_sources})
 file(GLOB probe_sources CONFIGURE_DEPENDS probe/*.cpp)
 add_executable(xprof-probe ${probe_sources})
 
@@ -24,8 +25,11 @@ if(XPROF_BUILDING_AGENT)
     target_link_options(xprof-${name} PRIVATE -static-libstdc++ -Wl,--gc-sections,--exclude-libs,ALL,--build-id
                         -Wl,-z,nodelete,-z,defs $<$<CONFIG:Release>:-Wl,--strip-debug>)
   endforeach()
+  target_link_options(xprof-tracer PRIVATE "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  target_link_options(xprof-preload PRIVATE "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/preload/exports.map")
   foreach(name tracer preload)
-    target_link_options(xprof-${name} PRIVATE "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+    # Binding a call at its first use takes more stack than a signal handler may have.
+    target_link_options(xprof-${name} PRIVATE -Wl,-z,now)
     set_target_properties(xprof-${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
   endforeach()
 endif()

@@ -1,45 +1,51 @@
-// A tracer's way to the agent. Nothing here prints, exits or throws into the app.
+// A tracer's way to the agent. Nothing here prints, exits or throws into the app, or waits without a bound.
 #pragma once
 
 #include <exception>
+#include <initializer_list>
 #include <string>
+#include <string_view>
 
+#include "gpu/common/waiting.h"
 #include "target/protocol/posix.h"
 #include "target/protocol/trace.h"
 
 namespace xprof {
 
-// False when there is no agent.
+// False when there is no agent, or tracing has been turned off.
 bool IsTracing();
 bool HasFlag(TraceFlag flag);
 
-// Waits for the agent's reply, which is zero when there is none.
-uint32_t SendToAgent(const std::string& request, UniqueFd* attached = nullptr);
+// Sends the parts as one request, and returns the reply, which is zero when there is none. An agent that
+// takes too long turns tracing off. Safe in a signal handler, as is encoding a record of a few numbers.
+uint32_t SendToAgent(std::initializer_list<std::string_view> parts, UniqueFd* attached = nullptr,
+                     uint64_t patience_ns = kAgentPatienceNs);
 template <typename Request>
 uint32_t AskAgent(const Request& request) {
-  return SendToAgent(EncodeRecord(request));
+  return SendToAgent({EncodeRecord(request)});
 }
 inline void Note(const std::string& text, Severity severity = Severity::kNote) {
   AskAgent(NoteRecord{severity, text});
 }
 
+// For the rest of this process. The result says why. Safe in a signal handler.
 void TurnOff(const char* why) noexcept;
 
-// Runs a tracer's own work, unless tracing has been turned off.
+// Runs work that the app depends on once we have changed one of its calls, even if tracing is off by now.
 template <typename Work>
-void Guarded(Work work) noexcept {
+void EvenIfOff(Work work) noexcept {
+  const InvisibleCalls invisible;
   try {
-    if (IsTracing()) work();
+    work();
   } catch (const std::exception& error) {
     TurnOff(error.what());
   }
 }
 
-// For state that must still be there while the app's destructors and other threads run.
-template <typename T>
-T& Immortal() {
-  static T* const instance = new T();
-  return *instance;
+// Runs a tracer's own work, unless tracing has been turned off.
+template <typename Work>
+void Guarded(Work work) noexcept {
+  if (IsTracing()) EvenIfOff(work);
 }
 
 }  // namespace xprof

@@ -23,14 +23,22 @@ TraceEvent BeginEvent(const SiteKey& key, const std::function<void(SiteRequest&)
 // For a call that gives a device no work.
 TraceEvent BeginCall(const char* api, const char* call, const char* purpose);
 
-// Waits if the agent is behind, so that nothing is lost.
+// These four are safe in a signal handler. The first waits a while if the agent is behind, so that nothing is
+// lost, and does nothing for an event without a site.
 void Publish(const TraceEvent& event);
 // Counts commands that are enqueued and not yet published, so that the agent can tell when some never were.
 void CountUnfinished(int64_t change);
 void CountLost();
+void CountUnrecorded();
 
 // Calls `poll` every few milliseconds from a thread of ours, and a last time at exit. Cheap to repeat.
 void KeepPolling(void (*poll)());
+
+// Adds a value to a hash.
+inline uint64_t Mix(uint64_t hash, uint64_t value) {
+  hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+  return hash ^ hash >> 32;
+}
 
 // A number that no other queue or kernel of this process has.
 uint64_t NextSerial();

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
-#include <mutex>
 #include <unordered_map>
+
+#include "gpu/common/forks.h"
+#include "gpu/common/waiting.h"
 
 namespace xprof {
 
@@ -10,24 +13,31 @@ namespace xprof {
 template <typename Value>
 class HandleTable {
  public:
+  // A forked child keeps what its parent knew, unless the fork came in the middle of a change.
+  explicit HandleTable(const HandleTable* parents) {
+    if (parents != nullptr && !parents->is_changing_) values_ = parents->values_;
+  }
+
   std::shared_ptr<Value> Find(const void* handle) const {
-    const std::lock_guard lock(mutex_);
+    const BoundedLock lock(mutex_);
+    if (!lock) return nullptr;
     const auto found = values_.find(handle);
     return found != values_.end() ? found->second : nullptr;
   }
 
   std::shared_ptr<Value> Set(const void* handle, Value value) {
-    const std::lock_guard lock(mutex_);
-    return values_[handle] = std::make_shared<Value>(std::move(value));
-  }
-
-  void Forget(const void* handle) {
-    const std::lock_guard lock(mutex_);
-    values_.erase(handle);
+    auto entry = std::make_shared<Value>(std::move(value));
+    const BoundedLock lock(mutex_);
+    lock.ThrowUnlessHeld();
+    is_changing_ = true;
+    values_[handle] = entry;
+    is_changing_ = false;
+    return entry;
   }
 
  private:
-  mutable std::mutex mutex_;
+  mutable CheckedMutex mutex_;
+  std::atomic<bool> is_changing_ = false;
   std::unordered_map<const void*, std::shared_ptr<Value>> values_;
 };
 

@@ -40,14 +40,14 @@
 // clang-format on
 
 #include <CL/cl_icd.h>
-#include <dlfcn.h>
 
 namespace xprof {
 
-// Those calls as a library exports them.
-inline cl_icd_dispatch ExportedOpenClCalls(void* library) {
+// Those calls, as `find` gives them by name.
+template <typename Find>
+cl_icd_dispatch LookUpOpenClCalls(Find find) {
   cl_icd_dispatch calls{};
-#define XPROF_LOOK_UP(name, ...) calls.name = reinterpret_cast<decltype(calls.name)>(dlsym(library, #name));
+#define XPROF_LOOK_UP(name, ...) calls.name = reinterpret_cast<decltype(calls.name)>(find(#name));
 #define XPROF_LOOK_UP_PLAIN(name) XPROF_LOOK_UP(name, )
   XPROF_OPENCL_TRANSFERS(XPROF_LOOK_UP)
   XPROF_OPENCL_HOOKS(XPROF_LOOK_UP_PLAIN)

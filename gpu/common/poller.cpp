@@ -2,10 +2,9 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <mutex>
-#include <new>
 
 #include "gpu/common/events.h"
+#include "gpu/common/forks.h"
 
 namespace xprof {
 namespace {
@@ -13,27 +12,30 @@ namespace {
 constexpr useconds_t kPollIntervalUs = 10000;
 
 struct Poller {
-  std::mutex mutex;                                // Held while polling.
+  CheckedMutex mutex;                              // Held while polling.
   std::array<std::atomic<void (*)()>, 2> polls{};  // One for each API.
   std::atomic<bool> has_thread = false;
-  bool has_exited = false;
+  std::atomic<bool> has_exited = false;
 };
 
 // False after the last time, since the runtimes are being torn down by then.
 bool PollAll(bool is_last) {
-  Poller& poller = Immortal<Poller>();
-  const std::lock_guard lock(poller.mutex);
-  if (poller.has_exited) return false;
+  constexpr uint64_t kExitPatienceNs = 2 * kSecond;
+  Poller& poller = PerProcess<Poller>();
+  // The app may call exit from a callback of the poll, or while it holds a lock that the poll waits for.
+  const BoundedLock lock(poller.mutex, kExitPatienceNs);
+  const bool has_exited = is_last ? poller.has_exited.exchange(true) : poller.has_exited.load();
+  if (has_exited || !lock) return false;
+  const ForkDelay delay;
   for (void (*poll)() : poller.polls) {
-    if (poll != nullptr) Guarded(poll);
+    if (poll != nullptr) EvenIfOff(poll);
   }
-  poller.has_exited = is_last;
   return true;
 }
 
 void* PollUntilExit(void* /*unused*/) {
   pthread_setname_np(pthread_self(), "xprof-tracer");
-  while (PollAll(false)) usleep(kPollIntervalUs);
+  while (PollAll(/*is_last=*/false)) usleep(kPollIntervalUs);
   return nullptr;
 }
 
@@ -44,14 +46,13 @@ void StartThread() {
   pthread_sigmask(SIG_SETMASK, &all, &before);
   if (pthread_t thread; pthread_create(&thread, nullptr, PollUntilExit, nullptr) == 0) pthread_detach(thread);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  (void)std::atexit([] { PollAll(true); });
-  pthread_atfork(nullptr, nullptr, [] { new (&Immortal<Poller>()) Poller(); });
+  (void)std::atexit([] { PollAll(/*is_last=*/true); });
 }
 
 }  // namespace
 
 void KeepPolling(void (*poll)()) {
-  Poller& poller = Immortal<Poller>();
+  Poller& poller = PerProcess<Poller>();
   for (auto& slot : poller.polls) {
     void (*held)() = slot;
     if (held == poll) return;

@@ -1,61 +1,75 @@
+// All of this is safe in a signal handler, and in a forked child.
 #include <pthread.h>
 #include <sys/mman.h>
 
-#include <mutex>
-#include <new>
-#include <stdexcept>
+#include <csignal>
 
 #include "gpu/common/events.h"
+#include "gpu/common/forks.h"
 
 namespace xprof {
 namespace {
 
-struct Writer {
-  // A forked child gets a ring of its own.
-  Writer() {
-    pthread_atfork(nullptr, nullptr, [] {
-      new (&Immortal<Writer>().mutex) std::mutex();
-      Immortal<Writer>().ring = nullptr;
-    });
-  }
+// A forked child gets a ring of its own, so each step is marked with the generation that took it.
+std::atomic<uint32_t> ring_asked_in = 0;
+std::atomic<uint32_t> ring_answered_in = 0;
+std::atomic<TraceRing*> own_ring = nullptr;
 
-  std::mutex mutex;
-  std::atomic<TraceRing*> ring = nullptr;
-};
+TraceRing* MapRing() {
+  const InvisibleCalls invisible;
+  UniqueFd file;
+  SendToAgent({EncodeRecord(RingRequest())}, &file);
+  void* memory = mmap(nullptr, sizeof(TraceRing), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+  return memory != MAP_FAILED ? static_cast<TraceRing*>(memory) : nullptr;
+}
 
-TraceRing& Ring() {
-  Writer& writer = Immortal<Writer>();
-  if (TraceRing* ring = writer.ring) return *ring;
-  const std::lock_guard lock(writer.mutex);
-  if (writer.ring == nullptr) {
-    UniqueFd file;
-    SendToAgent(EncodeRecord(RingRequest()), &file);
-    void* memory = mmap(nullptr, sizeof(TraceRing), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
-    if (memory == MAP_FAILED) throw std::runtime_error("it could not share memory with the agent");
-    writer.ring = static_cast<TraceRing*>(memory);
+// One thread asks and the others wait for it. Its signals are held back, or a handler could be among those.
+void AskForRing(uint32_t generation) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  if (ring_asked_in.exchange(generation) != generation) {
+    own_ring = MapRing();
+    ring_answered_in = generation;
   }
-  return *writer.ring;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  Patience patience(kAgentPatienceNs);
+  while (ring_answered_in != generation && patience.Nap()) continue;
+}
+
+// Null if there is none, and tracing is then off.
+TraceRing* Ring() {
+  const uint32_t generation = ForkGeneration();
+  if (ring_answered_in != generation && IsTracing()) AskForRing(generation);
+  TraceRing* ring = ring_answered_in == generation ? own_ring.load() : nullptr;
+  if (ring == nullptr) TurnOff("it could not share memory with the agent");
+  return ring;
+}
+
+void Count(std::atomic<uint64_t> TraceRing::*counter, int64_t change) {
+  if (TraceRing* ring = Ring())
+    (ring->*counter).fetch_add(static_cast<uint64_t>(change), std::memory_order_relaxed);
 }
 
 }  // namespace
 
 void Publish(const TraceEvent& event) {
-  constexpr int kMaxWaitsMs = 10000;
-  TraceRing& ring = Ring();
-  const std::lock_guard lock(Immortal<Writer>().mutex);
-  const uint64_t head = ring.head.load(std::memory_order_relaxed);
-  for (int waits = 0; head - ring.tail.load(std::memory_order_acquire) >= TraceRing::kCapacity; ++waits) {
-    if (waits == kMaxWaitsMs) throw std::runtime_error("the agent took no events for 10 s");
-    usleep(1000);
-  }
-  ring.events[head % TraceRing::kCapacity] = event;
-  ring.head.store(head + 1, std::memory_order_release);
+  TraceRing* ring = event.site != 0 && IsTracing() ? Ring() : nullptr;
+  if (ring == nullptr) return;
+  Patience patience(kAgentPatienceNs);
+  if (!ring->Write(event, [&] { return IsTracing() && patience.Nap(); }))
+    TurnOff("the agent took no events for 10 s, and the app went on without it");
 }
 
-void CountUnfinished(int64_t change) {
-  Ring().unfinished.fetch_add(static_cast<uint64_t>(change), std::memory_order_relaxed);
+void CountUnfinished(int64_t change) { Count(&TraceRing::unfinished, change); }
+
+void CountLost() {
+  if (IsTracing()) Count(&TraceRing::lost, 1);
 }
 
-void CountLost() { ++Ring().lost; }
+void CountUnrecorded() {
+  if (IsTracing()) Count(&TraceRing::unrecorded, 1);
+}
 
 }  // namespace xprof

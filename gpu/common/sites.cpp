@@ -1,18 +1,13 @@
 #include <dlfcn.h>
 #include <link.h>
-#include <pthread.h>
 #include <sys/syscall.h>
 #include <unwind.h>
 
-#include <mutex>
-
 #include "gpu/common/events.h"
+#include "gpu/common/forks.h"
+#include "gpu/common/own_code.h"
 #include "target/protocol/elf_layout.h"
 #include "target/protocol/flat_map.h"
-
-// The linker's names for the ends of this library's code.
-extern "C" const char __ehdr_start[];  // NOLINT(bugprone-reserved-identifier)
-extern "C" const char __etext[];       // NOLINT(bugprone-reserved-identifier)
 
 namespace xprof {
 namespace {
@@ -20,9 +15,29 @@ namespace {
 // Bounds the memory of the app and the agent.
 constexpr size_t kMaxDetailedSites = 50000;
 
-struct Sites {
-  std::mutex mutex;
-  FlatMap<uint32_t> ids;
+class SiteIds {
+ public:
+  // Zero for a site that is new.
+  uint32_t Find(uint64_t hash) {
+    const BoundedLock lock(mutex_);
+    lock.ThrowUnlessHeld();
+    const uint32_t* id = ids_.Find(hash >> 1);
+    return id != nullptr ? *id : 0;
+  }
+
+  void Add(uint64_t hash, uint32_t id) {
+    const BoundedLock lock(mutex_);
+    lock.ThrowUnlessHeld();
+    ids_.Insert(hash >> 1).first = id;
+    is_crowded_ = ids_.size() >= kMaxDetailedSites;
+  }
+
+  bool is_crowded() const { return is_crowded_; }
+
+ private:
+  CheckedMutex mutex_;
+  FlatMap<uint32_t> ids_;
+  std::atomic<bool> is_crowded_ = false;
 };
 
 struct Backtrace {
@@ -30,28 +45,23 @@ struct Backtrace {
   bool is_complete = false;
 };
 
-thread_local uint32_t own_tid = 0;
-
 uint32_t ThreadId() {
-  static const int forgets_in_child = pthread_atfork(nullptr, nullptr, [] { own_tid = 0; });
-  (void)forgets_in_child;
-  return own_tid != 0 ? own_tid : own_tid = static_cast<uint32_t>(syscall(SYS_gettid));
+  thread_local uint32_t tid = 0;
+  thread_local uint32_t generation = 0;
+  if (generation != ForkGeneration()) {
+    tid = static_cast<uint32_t>(syscall(SYS_gettid));
+    generation = ForkGeneration();
+  }
+  return tid;
 }
 
 _Unwind_Reason_Code AddFrame(_Unwind_Context* context, void* state) {
   auto& backtrace = *static_cast<Backtrace*>(state);
   const uint64_t address = _Unwind_GetIP(context);
-  backtrace.is_complete =
-      address == 0;  // The walk also ends at code without unwind data, but not with a zero.
-  const bool is_ours =
-      address >= reinterpret_cast<uint64_t>(__ehdr_start) && address <= reinterpret_cast<uint64_t>(__etext);
-  if (address != 0 && !is_ours) backtrace.chain.push_back(address);
+  // The walk also ends at code without unwind data, but not with a zero.
+  backtrace.is_complete = address == 0;
+  if (address != 0 && !IsOwnCode(address)) backtrace.chain.push_back(address);
   return _URC_NO_REASON;
-}
-
-uint64_t Mix(uint64_t hash, uint64_t value) {
-  hash = (hash ^ value) * 0x9e3779b97f4a7c15;
-  return hash ^ hash >> 32;
 }
 
 uint64_t LibrariesVersion() {
@@ -60,6 +70,7 @@ uint64_t LibrariesVersion() {
     *static_cast<uint64_t*>(result) = info->dlpi_adds + info->dlpi_subs;
     return 1;
   };
+  const ForkDelay delay;
   dl_iterate_phdr(read_first, &version);
   return version;
 }
@@ -67,10 +78,12 @@ uint64_t LibrariesVersion() {
 }  // namespace
 
 TraceEvent BeginEvent(const SiteKey& key, const std::function<void(SiteRequest&)>& describe) {
+  if (!IsTracing()) return {};
   Backtrace backtrace;
   const bool wants_stack = HasFlag(kTraceLaunchStacks);
   if (wants_stack) {
     backtrace.chain.reserve(64);
+    const ForkDelay delay;
     _Unwind_Backtrace(AddFrame, &backtrace);
   }
   const uint64_t plain_hash = Mix(Mix(1, reinterpret_cast<uint64_t>(key.call)), key.task);
@@ -78,13 +91,14 @@ TraceEvent BeginEvent(const SiteKey& key, const std::function<void(SiteRequest&)
   for (const uint64_t value : key.sizes) hash = Mix(hash, value);
   for (const uint64_t address : backtrace.chain) hash = Mix(hash, address);
 
-  Sites& sites = Immortal<Sites>();
-  std::unique_lock lock(sites.mutex);
-  const uint32_t* known = sites.ids.Find(hash >> 1);
-  const bool is_crowded = known == nullptr && sites.ids.size() >= kMaxDetailedSites;
-  if (is_crowded) known = sites.ids.Find((hash = plain_hash) >> 1);
-  if (known != nullptr) return {*known, ThreadId()};
-  lock.unlock();
+  SiteIds& sites = PerProcess<SiteIds>();
+  uint32_t id = sites.Find(hash);
+  const bool is_crowded = id == 0 && sites.is_crowded();
+  if (is_crowded) {
+    hash = plain_hash;
+    id = sites.Find(hash);
+  }
+  if (id != 0) return {id, ThreadId()};
 
   SiteRequest request{{}, key.call};
   describe(request);
@@ -101,9 +115,12 @@ TraceEvent BeginEvent(const SiteKey& key, const std::function<void(SiteRequest&)
     request.end = backtrace.is_complete ? StackEnd::kComplete : StackEnd::kNoUnwindInfo;
     request.libraries_version = LibrariesVersion();
   }
-  const uint32_t id = AskAgent(request);
-  lock.lock();
-  if (id != 0) sites.ids.Insert(hash >> 1).first = id;
+  id = AskAgent(request);
+  if (id == 0) {
+    CountUnrecorded();
+  } else {
+    sites.Add(hash, id);
+  }
   return {id, ThreadId()};
 }
 

@@ -4,12 +4,10 @@
 #include <sys/syscall.h>
 
 #include <cstring>
-#include <map>
-#include <mutex>
-#include <vector>
+#include <memory>
 
 #include "gpu/common/agent_link.h"
-#include "gpu/common/events.h"
+#include "gpu/itt/tasks.h"
 
 namespace xprof {
 namespace {
@@ -45,46 +43,54 @@ struct Id {
   unsigned long long parts[3];
 };
 
+// One object for each name, for ever. Its lists only grow, so it needs no lock that a fork could leave taken.
+template <typename Object>
+class NameTable {
+ public:
+  Object* Intern(const char* name) {
+    std::atomic<Node*>& list = lists_[std::hash<std::string_view>()(name) % kListCount];
+    std::unique_ptr<Node> fresh;
+    Node* first = list;
+    for (;;) {
+      for (Node* node = first; node != nullptr; node = node->next) {
+        if (node->name == name) return &node->object;
+      }
+      if (!fresh) fresh = std::make_unique<Node>(Node{name});
+      fresh->object.name = fresh->name.c_str();
+      fresh->next = first;
+      if (list.compare_exchange_strong(first, fresh.get())) return &fresh.release()->object;
+    }
+  }
+
+ private:
+  struct Node {
+    std::string name;
+    Object object;
+    Node* next = nullptr;
+  };
+  static constexpr size_t kListCount = 1 << 14;
+
+  std::atomic<Node*> lists_[kListCount];
+};
+
+// The interface's macros take null for something that is not traced.
 template <typename Object>
 Object* Named(const char* name) {
-  struct Table {
-    std::mutex mutex;
-    std::map<std::string, Object> objects;
-  };
-  if (name == nullptr) return nullptr;
-  Table& table = Immortal<Table>();
-  const std::lock_guard lock(table.mutex);
-  auto& entry = *table.objects.try_emplace(name).first;
-  entry.second.name = entry.first.c_str();
-  return &entry.second;
+  static NameTable<Object> table;  // All zeros, so it has no guard.
+  Object* object = nullptr;
+  if (name != nullptr) EvenIfOff([&] { object = table.Intern(name); });
+  return object;
 }
 
-// No destructor, since the app may end a task in one of its own.
-constexpr size_t kMostNesting = 64;
-thread_local TraceEvent open_tasks[kMostNesting];
-thread_local size_t nesting = 0;
-
-void BeginTask(const Domain* domain, Id /*own*/, Id /*parent*/, const StringHandle* name) {
-  if (++nesting > kMostNesting) return;
-  TraceEvent& event = open_tasks[nesting - 1] = {};
-  Guarded([&] {
-    event = BeginEvent(
-        {"task", reinterpret_cast<uint64_t>(name), reinterpret_cast<uint64_t>(domain)},
-        [&](SiteRequest& site) {
-          site.is_span = true;
-          site.task = name != nullptr ? name->name : "[Unnamed task]";
-          site.labels = {{kSpanLabel, site.task}, {kDomainLabel, domain != nullptr ? domain->name : ""}};
-        });
-    event.call_start_ns = NowNs();
-  });
+void OnTaskBegin(const Domain* domain, Id /*own*/, Id /*parent*/, const StringHandle* name) {
+  const bool has_domain = domain != nullptr && domain->name != nullptr;
+  const bool has_name = name != nullptr && name->name != nullptr;
+  BeginTask(has_domain ? domain->name : "", has_name ? name->name : "[Unnamed task]");
 }
 
-void EndTask(const Domain* /*domain*/) {
-  if (nesting == 0 || --nesting >= kMostNesting) return;
-  open_tasks[nesting].call_end_ns = NowNs();
-  Guarded([] { Publish(open_tasks[nesting]); });
-}
+void OnTaskEnd(const Domain* /*domain*/) { EndTask(); }
 
+// Apps do this from signal handlers. The request is too short to need the heap.
 template <bool IsPaused>
 void SetPaused() {
   Guarded([] { AskAgent(PauseRecord{0, IsPaused}); });
@@ -113,8 +119,8 @@ extern "C" void __itt_api_init(const xprof::Stub* stub, int /*groups*/) {
                                                   Offer("__itt_resume", SetPaused<false>),
                                                   Offer("__itt_domain_create", Named<Domain>),
                                                   Offer("__itt_string_handle_create", Named<StringHandle>),
-                                                  Offer("__itt_task_begin", BeginTask),
-                                                  Offer("__itt_task_end", EndTask),
+                                                  Offer("__itt_task_begin", OnTaskBegin),
+                                                  Offer("__itt_task_end", OnTaskEnd),
                                                   Offer("__itt_thread_set_name", NameThread)};
   for (const ApiEntry* entry = stub->entries; entry->name != nullptr; ++entry) {
     *entry->slot = entry->fallback;

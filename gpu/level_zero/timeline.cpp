@@ -146,10 +146,11 @@ void Timeline::Close(CommandList& list) {
 }
 
 void Timeline::BeforeExecute(CommandList& list) {
-  if (list.marker.event == nullptr) return;
+  if (list.is_immediate || list.commands.empty()) return;
   Sweep(list, kPatienceNs);
   const Submission submission = SubmitNow(list.device);
-  ze.zeEventHostReset(list.marker.event);
+  // Without a marker nothing is timed, but an event of the app's may still wait for one of ours.
+  if (list.marker.event != nullptr) ze.zeEventHostReset(list.marker.event);
   for (ListedCommand& command : list.commands) {
     GiveUp(command);
     command.submission = submission;

@@ -2,6 +2,7 @@
 #include <mutex>
 #include <optional>
 
+#include "gpu/common/forks.h"
 #include "gpu/level_zero/timeline.h"
 
 namespace xprof {
@@ -34,12 +35,14 @@ struct CallInProgress {
 thread_local CallInProgress current;
 thread_local bool is_inside = false;
 
+// The callbacks go on when tracing is off. The app's events may be waiting for ours by then, its lists may
+// signal ours again, and its contexts still hold our pools.
 template <typename Work>
 void Locked(Work work) {
   if (is_inside) return;
   is_inside = true;
-  Guarded([&] {
-    State& state = Immortal<State>();
+  EvenIfOff([&] {
+    State& state = PerProcess<State>();
     const std::lock_guard lock(state.mutex);
     work(state);
   });
@@ -63,7 +66,7 @@ void EndCall() {
 void StartAppend(State& state, ze_command_list_handle_t handle, ze_event_handle_t& event, SiteKey key,
                  uint64_t bytes, const std::function<void(SiteRequest&)>& describe) {
   CommandList* list = state.timeline.Find(handle);
-  if (list == nullptr) return;
+  if (list == nullptr || !IsTracing()) return;
   key.queue = list->serial;
   TraceEvent trace = BeginEvent(key, [&](SiteRequest& site) {
     site.api = kLevelZero;
@@ -80,11 +83,12 @@ void StartAppend(State& state, ze_command_list_handle_t handle, ze_event_handle_
 template <typename Parameters>
 void EndAppend(State& state, Parameters& given, bool succeeded) {
   if (!current.command) return;
-  CommandList& list = *state.timeline.Find(*given.phCommandList);
-  current.trace = current.command->trace;
-  current.command->trace.call_end_ns = NowNs();
-  if (!list.is_immediate || !succeeded) EndCall();
-  state.timeline.AfterAppend(list, *std::exchange(current.command, std::nullopt), succeeded);
+  ListedCommand command = *std::exchange(current.command, std::nullopt);
+  command.trace.call_end_ns = NowNs();
+  CommandList* list = state.timeline.Find(*given.phCommandList);
+  if (list == nullptr) return;
+  state.timeline.AfterAppend(*list, command, succeeded);
+  if (!list->is_immediate || !succeeded) Publish(command.trace);
 }
 
 // `groups` is null when only the device knows it.
@@ -122,7 +126,7 @@ uint64_t RegionBytes(const ze_copy_region_t* region) {
 
 void AfterModuleCreate(State& state, ze_module_create_params_t& given, bool succeeded) {
   EndCall();
-  if (!succeeded) return;
+  if (!succeeded || !IsTracing()) return;
   const ze_module_desc_t& module = **given.pdesc;
   const std::string options = module.pBuildFlags != nullptr ? module.pBuildFlags : "";
   const std::string code =
@@ -266,7 +270,7 @@ bool Attach() {
   HookAppends(before.CommandList, after.CommandList);
   HookLists(before.CommandList, after.CommandList);
   HookTheRest(before, after);
-  const zel_tracer_desc_t description{ZEL_STRUCTURE_TYPE_TRACER_EXP_DESC, nullptr, &Immortal<State>()};
+  const zel_tracer_desc_t description{ZEL_STRUCTURE_TYPE_TRACER_EXP_DESC, nullptr, &PerProcess<State>()};
   zel_tracer_handle_t tracer = nullptr;
   return ze.zelTracerCreate(&description, &tracer) == ZE_RESULT_SUCCESS &&
          ze.zelTracerSetPrologues(tracer, &before) == ZE_RESULT_SUCCESS &&

@@ -1,12 +1,10 @@
 #include "gpu/opencl/commands.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <deque>
 #include <map>
-#include <mutex>
-#include <new>
+
+#include "gpu/common/forks.h"
 
 namespace xprof {
 namespace {
@@ -17,24 +15,18 @@ struct Pending {
   std::shared_ptr<Queue> queue;
 };
 
+// A forked child starts with none, since the commands are its parent's.
 struct Watchlist {
   // Enqueueing takes only this lock, and never calls the runtime under it.
-  std::mutex arrivals_mutex;
+  CheckedMutex arrivals_mutex;
   std::vector<Pending> arrivals;
-  // A runtime may call the app back under a lock of its own, so this one is never waited for without limit.
-  std::timed_mutex sweep_mutex;
+  // A runtime may call the app back under a lock of its own, so this one is waited for only briefly.
+  CheckedMutex sweep_mutex;
   std::vector<Pending> taken;
   std::map<uint64_t, std::deque<Pending>> by_queue;
 };
 
-thread_local bool is_sweeping = false;
-
-std::unique_lock<std::timed_mutex> LockSweep() {
-  if (is_sweeping) return {};
-  std::unique_lock lock(Immortal<Watchlist>().sweep_mutex, std::try_to_lock);
-  if (!lock && !lock.try_lock_for(std::chrono::milliseconds(200))) return {};
-  return lock;
-}
+BoundedLock LockSweep() { return BoundedLock(PerProcess<Watchlist>().sweep_mutex, 200 * kMillisecond); }
 
 // Every runtime has its own clock, but a command is queued during the call that enqueues it.
 uint64_t ToHostTime(Pending& pending, uint64_t queued, uint64_t time) {
@@ -66,14 +58,13 @@ bool SettleCommand(Pending& pending) {
 }
 
 void SweepLocked() {
-  Watchlist& list = Immortal<Watchlist>();
+  Watchlist& list = PerProcess<Watchlist>();
   {
-    const std::lock_guard lock(list.arrivals_mutex);
-    list.taken.swap(list.arrivals);
+    const BoundedLock lock(list.arrivals_mutex);
+    if (lock) list.taken.swap(list.arrivals);
   }
   for (Pending& pending : list.taken) list.by_queue[pending.queue->serial].push_back(std::move(pending));
   list.taken.clear();
-  is_sweeping = true;
   for (auto entry = list.by_queue.begin(); entry != list.by_queue.end();) {
     std::deque<Pending>& waiting = entry->second;
     while (!waiting.empty() && SettleCommand(waiting.front())) waiting.pop_front();
@@ -81,31 +72,31 @@ void SweepLocked() {
       waiting.erase(std::remove_if(waiting.begin() + 1, waiting.end(), SettleCommand), waiting.end());
     entry = waiting.empty() ? list.by_queue.erase(entry) : std::next(entry);
   }
-  is_sweeping = false;
 }
 
+// This lets go of the events that we hold, so it goes on when tracing is off.
 void Sweep() {
   if (const auto lock = LockSweep()) SweepLocked();
 }
 
 cl_int Finish(cl_command_queue queue) {
   const cl_int status = TimeCall("clFinish", kSynchronization, [&] { return next.clFinish(queue); });
-  Guarded(Sweep);
+  EvenIfOff(Sweep);
   return status;
 }
 
 cl_int WaitForEvents(cl_uint count, const cl_event* events) {
   const cl_int status =
       TimeCall("clWaitForEvents", kSynchronization, [&] { return next.clWaitForEvents(count, events); });
-  Guarded(Sweep);
+  EvenIfOff(Sweep);
   return status;
 }
 
 // The events that we hold keep their queue alive.
 cl_int ReleaseQueue(cl_command_queue queue) {
-  Guarded(Sweep);
+  EvenIfOff(Sweep);
   const cl_int status = next.clReleaseCommandQueue(queue);
-  Guarded(Sweep);
+  EvenIfOff(Sweep);
   return status;
 }
 
@@ -113,8 +104,8 @@ cl_int GetReferenceCount(cl_event event, size_t room, void* value, size_t* size)
   const auto lock = LockSweep();
   cl_uint ours = 0;
   if (lock) {
-    Guarded(SweepLocked);
-    for (const auto& entry : Immortal<Watchlist>().by_queue) {
+    EvenIfOff(SweepLocked);
+    for (const auto& entry : PerProcess<Watchlist>().by_queue) {
       for (const Pending& pending : entry.second) ours += pending.event == event ? 1 : 0;
     }
   }
@@ -128,7 +119,7 @@ cl_int GetEventInfo(cl_event event, cl_event_info name, size_t room, void* value
   const cl_int status = next.clGetEventInfo(event, name, room, value, size);
   const bool tells_of_end = status == CL_SUCCESS && name == CL_EVENT_COMMAND_EXECUTION_STATUS &&
                             value != nullptr && *static_cast<cl_int*>(value) <= CL_COMPLETE;
-  if (tells_of_end) Guarded(Sweep);
+  if (tells_of_end) EvenIfOff(Sweep);
   return status;
 }
 
@@ -156,13 +147,14 @@ cl_event* Command::Start() {
 void Command::Finish(bool was_enqueued, bool has_blocked) {
   trace_.call_end_ns = NowNs();
   if (trace_.site == 0) return;
-  Guarded([&] {
+  EvenIfOff([&] {
     if (!was_enqueued) return Publish(trace_);
     if (apps_event_ != nullptr) next.clRetainEvent(own_event_ = *apps_event_);
     CountUnfinished(1);
-    Watchlist& list = Immortal<Watchlist>();
+    Watchlist& list = PerProcess<Watchlist>();
     {
-      const std::lock_guard lock(list.arrivals_mutex);
+      const BoundedLock lock(list.arrivals_mutex);
+      lock.ThrowUnlessHeld();
       list.arrivals.push_back({own_event_, trace_, std::move(queue_)});
     }
     KeepPolling(Sweep);
@@ -171,8 +163,6 @@ void Command::Finish(bool was_enqueued, bool has_blocked) {
 }
 
 void HookWaits(cl_icd_dispatch& layer) {
-  pthread_atfork(nullptr, nullptr,
-                 [] { new (&Immortal<Watchlist>()) Watchlist(); });  // They are the parent's.
   layer.clFinish = Finish;
   layer.clWaitForEvents = WaitForEvents;
   layer.clReleaseCommandQueue = ReleaseQueue;

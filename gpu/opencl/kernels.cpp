@@ -12,7 +12,7 @@ struct Kernel {
   uint64_t identity;  // The same for every kernel object of one name and build.
 };
 
-HandleTable<Kernel>& Kernels() { return Immortal<HandleTable<Kernel>>(); }
+HandleTable<Kernel>& Kernels() { return PerProcess<HandleTable<Kernel>>(); }
 
 cl_kernel Remember(cl_kernel kernel) {
   if (kernel == nullptr) return nullptr;

@@ -18,6 +18,13 @@ std::string LoaderPath() {
   return info.dli_fname != nullptr && Contains(info.dli_fname, "OpenCL") ? info.dli_fname : "libOpenCL.so.1";
 }
 
+uint32_t TrialLimitSeconds() {
+  constexpr uint32_t kUsualSeconds = 15;  // docs/inside-the-app.md states it.
+  const char* text = std::getenv(kTrialLimitVariable);
+  const long seconds = text != nullptr ? std::strtol(text, nullptr, 10) : 0;
+  return seconds > 0 ? static_cast<uint32_t>(std::min<long>(seconds, INT32_MAX)) : kUsualSeconds;
+}
+
 }  // namespace
 
 bool IsCpu(cl_device_id device) {
@@ -41,14 +48,38 @@ LineRecipe RecipeFor(const std::vector<cl_device_id>& devices) {
   return {StartsWith(name, "Intel") ? "-gline-tables-only" : "-g", "", devices[0]};
 }
 
-std::string TryBuildElsewhere(const LineRecipe& recipe, const std::string& source,
-                              const std::string& options) {
+std::string CompilerTrouble(const std::string& verb) {
+  return "The kernel compiler " + verb +
+         " on a program when asked for line tables, so that program was built without them, and its "
+         "kernels have no source lines. Another version of the runtime may not.";
+}
+
+std::string TryBuildElsewhere(const LineRecipe& recipe, TrialRequest trial) {
   char directory[PATH_MAX];
-  TrialRequest trial{LoaderPath(), DeviceIdentity(next, recipe.device), source, options,
-                     getcwd(directory, sizeof directory) != nullptr ? directory : "/"};
-  for (char** entry = environ; *entry != nullptr; ++entry) trial.environment.emplace_back(*entry);
-  const auto outcome = static_cast<TrialOutcome>(AskAgent(trial));
-  return outcome == TrialOutcome::kCrashes ? "crashes" : outcome == TrialOutcome::kFails ? "fails" : "";
+  trial.loader = LoaderPath();
+  trial.device = DeviceIdentity(next, recipe.device);
+  trial.working_dir = getcwd(directory, sizeof directory) != nullptr ? directory : "/";
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry)
+    trial.environment.emplace_back(*entry);
+  trial.limit_seconds = TrialLimitSeconds();
+  // The agent keeps the limit. Ours is for an agent that has failed.
+  const uint64_t patience_ns = 2 * kSecond * trial.limit_seconds + kAgentPatienceNs;
+  switch (static_cast<TrialOutcome>(SendToAgent({EncodeRecord(trial)}, nullptr, patience_ns))) {
+    case TrialOutcome::kCrashes:
+      return CompilerTrouble("crashes");
+    case TrialOutcome::kFails:
+      return CompilerTrouble("fails");
+    case TrialOutcome::kHangs:
+      return "The kernel compiler hangs or is slow when asked for line tables: a trial build was ended "
+             "after " +
+             std::to_string(trial.limit_seconds) +
+             " s, for which the app waited. That program and later ones were built without line tables, and "
+             "their "
+             "kernels have no source lines. Allow a slow build more time with -env " +
+             kTrialLimitVariable + "=N, or skip the trial with -knob kernel-lines=false.";
+    default:
+      return "";
+  }
 }
 
 // Every OpenCL object starts with its runtime's own table of functions.

@@ -16,9 +16,11 @@ struct LineRecipe {
 
 LineRecipe RecipeFor(const std::vector<cl_device_id>& devices);
 
-// Builds in another process. Returns why the app's own build must do without lines, or nothing.
-std::string TryBuildElsewhere(const LineRecipe& recipe, const std::string& source,
-                              const std::string& options);
+// Builds the trial's source in another process. Returns a warning that says why the app's own build must do
+// without lines, or nothing.
+std::string TryBuildElsewhere(const LineRecipe& recipe, TrialRequest trial);
+// `verb` is what the compiler does.
+std::string CompilerTrouble(const std::string& verb);
 
 // Has the agent look for code that the device's runtime has just generated.
 void AnnounceGeneratedCode(cl_device_id device);

@@ -21,7 +21,7 @@ struct Program {
   bool is_binary = false;
 };
 
-HandleTable<Program>& Programs() { return Immortal<HandleTable<Program>>(); }
+HandleTable<Program>& Programs() { return PerProcess<HandleTable<Program>>(); }
 
 std::vector<cl_device_id> DevicesOf(cl_program program, cl_uint count, const cl_device_id* devices) {
   if (devices != nullptr) return {devices, devices + count};
@@ -99,7 +99,8 @@ class Build {
   Build(const char* call, cl_program program, const char* options)
       : call_(call), program_(program), options_(options) {}
 
-  void Plan(const std::vector<cl_device_id>& devices, bool can_be_tried) {
+  // `trial` says what is particular to the call.
+  void Plan(const std::vector<cl_device_id>& devices, TrialRequest trial) {
     known_ = Programs().Find(program_);
     if (!known_ || devices.empty()) return;
     known_->own_options = options_ != nullptr ? options_ : "";
@@ -117,10 +118,10 @@ class Build {
       Note("Kernels were built without optimisation, so they ran slower than they do unprofiled.",
            Severity::kWarning);
     with_lines_ = known_->own_options + " " + recipe.options;
-    if (can_be_tried)
-      trouble_ = TryBuildElsewhere(recipe, InfoText(next.clGetProgramInfo, program_, CL_PROGRAM_SOURCE),
-                                   with_lines_);
-    if (trouble_.empty()) known_->added_options = " " + recipe.options;
+    trial.source = InfoText(next.clGetProgramInfo, program_, CL_PROGRAM_SOURCE);
+    trial.options = with_lines_;
+    trouble_ = TryBuildElsewhere(recipe, std::move(trial));
+    if (trouble_.empty() && IsTracing()) known_->added_options = " " + recipe.options;
   }
 
   // The build is made to block, so that it can be timed and repeated; then the app's callback is called.
@@ -132,12 +133,12 @@ class Build {
     };
     cl_int status = known_->added_options.empty() ? CL_INVALID_VALUE : build(with_lines_.c_str());
     if (status != CL_SUCCESS) {
-      if (!known_->added_options.empty()) trouble_ = "fails";
+      if (!known_->added_options.empty()) trouble_ = CompilerTrouble("fails");
       known_->added_options.clear();
       status = build(options_);
     }
     if (status == CL_SUCCESS) {
-      if (!trouble_.empty()) Guarded([&] { TellOfTrouble(); });
+      if (!trouble_.empty()) Guarded([&] { Note(trouble_, Severity::kWarning); });
       AnnounceCode(program_);
     }
     const bool has_begun =
@@ -147,13 +148,6 @@ class Build {
   }
 
  private:
-  void TellOfTrouble() const {
-    Note("The kernel compiler " + trouble_ +
-             " on a program when asked for line tables, so that program was built without them, and its "
-             "kernels have no source lines. Another version of the runtime may not.",
-         Severity::kWarning);
-  }
-
   const char* call_;
   cl_program program_;
   const char* options_;
@@ -165,17 +159,31 @@ class Build {
 cl_int BuildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
                     Notify notify, void* user_data) {
   Build build("clBuildProgram", program, options);
-  if (program != nullptr) Guarded([&] { build.Plan(DevicesOf(program, count, devices), true); });
+  if (program != nullptr) Guarded([&] { build.Plan(DevicesOf(program, count, devices), TrialRequest()); });
   return build.Run([&](const char* text, Notify then,
                        void* data) { return next.clBuildProgram(program, count, devices, text, then, data); },
                    notify, user_data);
+}
+
+TrialRequest TrialOfCompile(cl_uint header_count, const cl_program* headers, const char** header_names) {
+  TrialRequest trial;
+  trial.only_compiles = true;
+  for (cl_uint index = 0; headers != nullptr && header_names != nullptr && index < header_count; ++index) {
+    if (header_names[index] == nullptr) continue;
+    trial.headers.push_back(
+        {header_names[index], InfoText(next.clGetProgramInfo, headers[index], CL_PROGRAM_SOURCE)});
+  }
+  return trial;
 }
 
 cl_int CompileProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
                       cl_uint header_count, const cl_program* headers, const char** header_names,
                       Notify notify, void* user_data) {
   Build build("clCompileProgram", program, options);
-  if (program != nullptr) Guarded([&] { build.Plan(DevicesOf(program, count, devices), false); });
+  if (program != nullptr)
+    Guarded([&] {
+      build.Plan(DevicesOf(program, count, devices), TrialOfCompile(header_count, headers, header_names));
+    });
   const auto compile = [&](const char* text, Notify then, void* data) {
     return next.clCompileProgram(program, count, devices, text, header_count, headers, header_names, then,
                                  data);

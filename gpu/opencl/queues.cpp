@@ -8,7 +8,7 @@ namespace {
 
 constexpr cl_command_queue_properties kProfiling = CL_QUEUE_PROFILING_ENABLE;
 
-HandleTable<Queue>& Queues() { return Immortal<HandleTable<Queue>>(); }
+HandleTable<Queue>& Queues() { return PerProcess<HandleTable<Queue>>(); }
 
 std::shared_ptr<Queue> Remember(cl_command_queue queue, bool hides_profiling,
                                 std::vector<cl_queue_properties> own_properties) {

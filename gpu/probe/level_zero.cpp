@@ -1,6 +1,7 @@
 #include "gpu/common/device_clock.h"
 #include "gpu/common/events.h"
 #include "gpu/common/level_zero_calls.h"
+#include "gpu/probe/linked_function.h"
 #include "gpu/probe/probe.h"
 #include "target/protocol/text.h"
 
@@ -76,7 +77,7 @@ void ExerciseLevelZero() {
   constexpr uint32_t kMost = 16;
   // The global scope has the preloaded zeInit, through which the tracer gets in.
   if (!ze.LookUp(dlopen(kLevelZeroLoader, RTLD_NOW | RTLD_GLOBAL)) ||
-      reinterpret_cast<decltype(ze.zeInit)>(dlsym(RTLD_DEFAULT, "zeInit"))(0) != ZE_RESULT_SUCCESS)
+      reinterpret_cast<decltype(ze.zeInit)>(LinkedFunction("zeInit"))(0) != ZE_RESULT_SUCCESS)
     return;
   ze_driver_handle_t drivers[kMost];
   uint32_t driver_count = kMost;

@@ -6,6 +6,7 @@
 #include "gpu/common/events.h"
 #include "gpu/common/opencl_calls.h"
 #include "gpu/common/opencl_info.h"
+#include "gpu/probe/linked_function.h"
 #include "gpu/probe/probe.h"
 #include "target/protocol/text.h"
 
@@ -18,7 +19,7 @@ std::vector<cl_device_id> AllDevices(const std::string& loader) {
   constexpr cl_uint kMost = 64;
   void* library = dlopen(loader.c_str(), RTLD_NOW | RTLD_GLOBAL);
   if (library == nullptr) return {};
-  cl = ExportedOpenClCalls(RTLD_DEFAULT);
+  cl = LookUpOpenClCalls(LinkedFunction);
   cl_platform_id platforms[kMost] = {};
   cl.clGetPlatformIDs(kMost, platforms, nullptr);
   std::vector<cl_device_id> all;
@@ -32,12 +33,37 @@ std::vector<cl_device_id> AllDevices(const std::string& loader) {
   return all;
 }
 
+cl_program ProgramOf(cl_context context, const std::string& source) {
+  const char* text = source.c_str();
+  return cl.clCreateProgramWithSource(context, 1, &text, nullptr, nullptr);
+}
+
 // Null if it does not build.
 cl_program Build(cl_context context, const std::string& source, const std::string& options) {
-  const char* text = source.c_str();
-  cl_program program = cl.clCreateProgramWithSource(context, 1, &text, nullptr, nullptr);
+  cl_program program = ProgramOf(context, source);
   return cl.clBuildProgram(program, 0, nullptr, options.c_str(), nullptr, nullptr) == CL_SUCCESS ? program
                                                                                                  : nullptr;
+}
+
+bool Compiles(cl_context context, const TrialRequest& trial) {
+  std::vector<cl_program> headers;
+  std::vector<const char*> names;
+  for (const Label& header : trial.headers) {
+    names.push_back(header.key.c_str());
+    headers.push_back(ProgramOf(context, header.value));
+  }
+  // OpenCL wants null for an empty list, which is what a vector that never held anything gives.
+  return cl.clCompileProgram(ProgramOf(context, trial.source), 0, nullptr, trial.options.c_str(),
+                             static_cast<cl_uint>(headers.size()), headers.data(), names.data(), nullptr,
+                             nullptr) == CL_SUCCESS;
+}
+
+bool Passes(cl_context context, const TrialRequest& trial) {
+  if (trial.only_compiles) return Compiles(context, trial);
+  cl_program program = Build(context, trial.source, trial.options);
+  // PoCL generates machine code only when asked for this, or at the first launch.
+  if (program != nullptr) InfoList<size_t>(cl.clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
+  return program != nullptr;
 }
 
 // An empty file that says that this very build has succeeded before.
@@ -50,7 +76,9 @@ std::string MemoPath(const TrialRequest& trial) {
     mkdir(path.c_str(), 0700);
     path += part;
   }
-  return path + ShortHash(trial.source) + ShortHash(trial.device + trial.options);
+  std::string sources = trial.only_compiles ? "compile\n" + trial.source : trial.source;
+  for (const Label& header : trial.headers) sources += header.key + header.value;
+  return path + ShortHash(sources) + ShortHash(trial.device + trial.options);
 }
 
 // The device time of all launches, or zero.
@@ -83,22 +111,21 @@ uint64_t RunKernel(cl_device_id device, const std::string& name) {
 }  // namespace
 
 int RunTrial() {
-  const int verdict = dup(STDOUT_FILENO);
+  const int letters = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+  const auto say = [&](TrialLetter letter) { return WriteAll(letters, &letter, 1); };
   dup2(STDERR_FILENO, STDOUT_FILENO);  // Compilers print.
   TrialRequest trial;
   if (!DecodeRecord(ReadToEnd(STDIN_FILENO, SIZE_MAX), trial)) return 1;
   const std::string memo = MemoPath(trial);
-  if (access(memo.c_str(), F_OK) == 0) return WriteAll(verdict, "SB") ? 0 : 1;
+  if (access(memo.c_str(), F_OK) == 0) return say(TrialLetter::kBuilt) ? 0 : 1;
   for (cl_device_id device : AllDevices(trial.loader)) {
     if (DeviceIdentity(cl, device) != trial.device) continue;
     cl_context context = cl.clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
     if (context == nullptr) break;
-    WriteAll(verdict, "S");
-    cl_program program = Build(context, trial.source, trial.options);
-    // PoCL generates machine code only when asked for this, or at the first launch.
-    if (program != nullptr) InfoList<size_t>(cl.clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
-    if (program != nullptr) close(open(memo.c_str(), O_WRONLY | O_CREAT, 0600));
-    WriteAll(verdict, program != nullptr ? "B" : "F");
+    say(TrialLetter::kStarted);
+    const bool has_passed = Passes(context, trial);
+    if (has_passed) close(open(memo.c_str(), O_WRONLY | O_CREAT, 0600));
+    say(has_passed ? TrialLetter::kBuilt : TrialLetter::kFailed);
     break;
   }
   return 0;

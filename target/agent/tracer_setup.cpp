@@ -22,6 +22,7 @@ Problem AddTracers(const StartRequest& request, const std::string& address, AppC
   if (!complaint.empty())
     return {"the tracers cannot be loaded on this target: " + complaint,
             "build xprof with the target's own toolchain, in a plain path"};
+  // The preloaded library says the same by itself, but not to a program that has default options of its own.
   if (VariableOf(command, "LD_PRELOAD").empty())
     AppendToVariable(command, "ASAN_OPTIONS", "verify_asan_link_order=0");
   AppendToVariable(command, "LD_PRELOAD", request.tracer_dir + "/" + kPreloadFile);

@@ -1,14 +1,15 @@
 // What the tracers inside an app and the agent say to each other. Frequent events go through a ring in shared
 // memory, so a crash loses none. Rare ones are a request and a reply on a socket, one connection each, so the
-// app never holds a descriptor of ours.
+// app never holds a descriptor of ours. The requests that a signal handler may make have their text after the
+// record, where it can be sent without being copied.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <string>
 #include <vector>
 
 #include "target/protocol/records.h"
+#include "target/protocol/trace_ring.h"
 
 namespace xprof {
 
@@ -26,25 +27,8 @@ enum TraceFlag : uint32_t {
   kTraceItt = 16,
 };
 
-// One API call, and the work that it gave a device, if any. Times are CLOCK_MONOTONIC.
-struct TraceEvent {
-  uint32_t site = 0;
-  uint32_t tid = 0;
-  uint64_t call_start_ns = 0;
-  uint64_t call_end_ns = 0;
-  uint64_t start_ns = 0;  // Zero when no device ran anything.
-  uint64_t duration_ns = 0;
-  uint64_t bytes = 0;
-};
-
-struct TraceRing {
-  static constexpr uint64_t kCapacity = 1 << 15;
-  alignas(64) std::atomic<uint64_t> head;
-  std::atomic<uint64_t> unfinished;  // Commands that were enqueued and have no event yet.
-  std::atomic<uint64_t> lost;
-  alignas(64) std::atomic<uint64_t> tail;
-  alignas(64) TraceEvent events[kCapacity];
-};
+// Sites are numbered from 1 to this.
+constexpr uint32_t kMaxTraceSites = 1 << 20;
 
 struct TraceReply {
   static constexpr uint32_t kType = 64;
@@ -68,15 +52,26 @@ struct SiteRequest {
   std::vector<uint64_t> chain;  // Return addresses, innermost first.
   StackEnd end = StackEnd::kNotCollected;
   uint64_t libraries_version = 0;  // Changes with every dlopen and dlclose.
-  bool is_span = false;            // A task of the app's own, named `task`, and no call.
-  XPROF_FIELDS(api, call, task, labels, chain, end, libraries_version, is_span)
+  XPROF_FIELDS(api, call, task, labels, chain, end, libraries_version)
 };
 
-// The app has opened a file that may hold kernel source.
+// For a task of the app's own. Its domain and its name follow. The reply is the site's id.
+struct SpanSiteRequest {
+  static constexpr uint32_t kType = 70;
+  uint32_t domain_bytes = 0;
+  XPROF_FIELDS(domain_bytes)
+};
+
+// The process records nothing more. The reason follows.
+struct StoppedNotice {
+  static constexpr uint32_t kType = 71;
+  XPROF_FIELDS()
+};
+
+// The app has opened a file that may hold kernel source. Its path follows.
 struct OpenedFileNotice {
   static constexpr uint32_t kType = 67;
-  std::string path;
-  XPROF_FIELDS(path)
+  XPROF_FIELDS()
 };
 
 // The library may have added to its list of generated code for debuggers.
@@ -87,7 +82,8 @@ struct JitNotice {
   XPROF_FIELDS(library, load_bias)
 };
 
-// Asks for a build in a process of its own, where a crash does no harm. The reply is a TrialOutcome.
+// Asks for a build in a process of its own, where a crash or a hang does no harm. The reply is a
+// TrialOutcome.
 struct TrialRequest {
   static constexpr uint32_t kType = 69;
   std::string loader;
@@ -96,10 +92,20 @@ struct TrialRequest {
   std::string options;
   std::string working_dir;
   std::vector<std::string> environment;
-  XPROF_FIELDS(loader, device, source, options, working_dir, environment)
+  uint32_t limit_seconds = 0;
+  bool only_compiles = false;  // As clCompileProgram does, which takes headers.
+  std::vector<Label> headers;  // The name and the source of each.
+  XPROF_FIELDS(loader, device, source, options, working_dir, environment, limit_seconds, only_compiles,
+               headers)
 };
 
-enum class TrialOutcome : uint8_t { kNotTried, kBuilds, kFails, kCrashes };
+// In the app's environment. It replaces the usual limit on a trial.
+constexpr const char* kTrialLimitVariable = "XPROF_TRIAL_SECONDS";
+
+enum class TrialOutcome : uint8_t { kNotTried, kBuilds, kFails, kCrashes, kHangs };
+
+// What the probe writes to its stdout as a trial goes on. The last is its supervisor's.
+enum class TrialLetter : char { kStarted = 'S', kBuilt = 'B', kFailed = 'F', kOutOfTime = 'T' };
 
 // Label keys, and the values of kPurposeLabel.
 constexpr const char* kTaskLabel = "computing-task";

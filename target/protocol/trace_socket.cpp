@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstddef>
 #include <cstring>
@@ -12,12 +13,9 @@ namespace {
 
 template <typename Use>
 UniqueFd OpenNamed(const std::string& name, Use use) {
-  sockaddr_un address{};
-  address.sun_family = AF_UNIX;
-  const size_t size =
-      offsetof(sockaddr_un, sun_path) + 1 + name.copy(address.sun_path + 1, sizeof address.sun_path - 1);
+  const LocalAddress local = AbstractAddress(name.data(), name.size());
   UniqueFd fd(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  while (fd && use(fd.get(), reinterpret_cast<sockaddr*>(&address), static_cast<socklen_t>(size)) != 0) {
+  while (fd && use(fd.get(), local.get(), local.size) != 0) {
     if (errno != EINTR) fd.Reset();
   }
   return fd;
@@ -40,8 +38,17 @@ struct Envelope {
 
 }  // namespace
 
+LocalAddress AbstractAddress(const char* name, size_t name_size) {
+  LocalAddress local{};
+  local.address.sun_family = AF_UNIX;
+  const size_t size = std::min(name_size, sizeof local.address.sun_path - 1);
+  std::memcpy(local.address.sun_path + 1, name, size);  // The zero before it makes it abstract.
+  local.size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + size);
+  return local;
+}
+
 UniqueFd ListenLocally(const std::string& name) {
-  return OpenNamed(name, [](int fd, sockaddr* address, socklen_t size) {
+  return OpenNamed(name, [](int fd, const sockaddr* address, socklen_t size) {
     return bind(fd, address, size) | listen(fd, SOMAXCONN);
   });
 }
@@ -79,25 +86,31 @@ bool SendWhole(int socket, const std::string& bytes, int attached_fd) {
   return shutdown(socket, SHUT_WR) == 0;
 }
 
-std::string ReceiveWhole(int socket, UniqueFd* attached) {
+std::string ReceiveWhole(int socket) {
   constexpr size_t kMaxBytes = size_t{64} << 20;
   std::string bytes;
   while (bytes.size() < kMaxBytes) {
-    char block[4096];  // An app's thread may have a small stack.
-    Envelope envelope(block, sizeof block);
-    if (attached != nullptr) envelope.MakeRoomForDescriptor();
-    const ssize_t count = recvmsg(socket, &envelope.header, MSG_CMSG_CLOEXEC);
+    char block[4096];
+    const ssize_t count = ReceiveSome(socket, block, sizeof block, nullptr);
     if (count == 0) return bytes;
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) break;
     bytes.append(block, static_cast<size_t>(count));
-    if (const cmsghdr* control = CMSG_FIRSTHDR(&envelope.header)) {
-      int fd = -1;
-      std::memcpy(&fd, CMSG_DATA(control), sizeof fd);
-      if (attached != nullptr) attached->Reset(fd);
-    }
   }
   return {};
+}
+
+ssize_t ReceiveSome(int socket, char* data, size_t size, UniqueFd* attached) {
+  Envelope envelope(data, size);
+  if (attached != nullptr) envelope.MakeRoomForDescriptor();
+  const ssize_t count = recvmsg(socket, &envelope.header, MSG_CMSG_CLOEXEC);
+  const cmsghdr* control = count > 0 ? CMSG_FIRSTHDR(&envelope.header) : nullptr;
+  if (attached != nullptr && control != nullptr) {
+    int fd = -1;
+    std::memcpy(&fd, CMSG_DATA(control), sizeof fd);
+    attached->Reset(fd);
+  }
+  return count;
 }
 
 }  // namespace xprof

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sys/socket.h>
+#include <sys/un.h>
 
 #include <string>
 
@@ -9,7 +10,16 @@
 
 namespace xprof {
 
-// The names are abstract, so no file is left behind. Both return an invalid descriptor on failure.
+// The names are abstract, so no file is left behind.
+struct LocalAddress {
+  const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address); }
+
+  sockaddr_un address;
+  socklen_t size;
+};
+LocalAddress AbstractAddress(const char* name, size_t name_size);
+
+// Both return an invalid descriptor on failure.
 UniqueFd ListenLocally(const std::string& name);
 UniqueFd ConnectLocally(const std::string& name);
 
@@ -20,6 +30,8 @@ bool AdmitOwnUser(int socket, int patience_s);
 
 // Ends the sender's half of the connection.
 bool SendWhole(int socket, const std::string& bytes, int attached_fd = -1);
-std::string ReceiveWhole(int socket, UniqueFd* attached = nullptr);
+std::string ReceiveWhole(int socket);
+// One call of recvmsg. `attached` may be null.
+ssize_t ReceiveSome(int socket, char* data, size_t size, UniqueFd* attached);
 
 }  // namespace xprof

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <cerrno>
 #include <csignal>
 
 #include "drivers/proc_files.h"
@@ -13,7 +14,6 @@ enum TracedMetric : uint32_t { kDeviceTime = 200, kTransferBytes, kHostApiTime, 
 
 // Events wait until the driver has had time to tell of their threads.
 constexpr uint64_t kHoldNs = 150 * kMillisecond;
-constexpr size_t kMaxSites = 1 << 20;
 
 SampleRecord Measure(uint32_t metric, uint64_t weight, uint64_t delay_ns = 0) {
   SampleRecord sample;
@@ -31,17 +31,20 @@ UniqueFd EventDrain::AddRing(pid_t pid) {
   if (ftruncate(file.get(), sizeof(TraceRing)) != 0) return {};
   void* memory = mmap(nullptr, sizeof(TraceRing), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
   if (memory == MAP_FAILED) return {};
-  rings_[pid].reset(static_cast<TraceRing*>(memory), [](TraceRing* ring) { munmap(ring, sizeof *ring); });
+  rings_[pid].memory.reset(static_cast<TraceRing*>(memory),
+                           [](TraceRing* ring) { munmap(ring, sizeof *ring); });
   return file;
 }
 
+bool EventDrain::HasRoomForSite() {
+  if (sites_.size() < kMaxTraceSites) return true;
+  recorder_.OnNote(Severity::kWarning,
+                   "There were over a million kinds of traced call, and the later ones are left out.");
+  return false;
+}
+
 uint32_t EventDrain::AddSite(pid_t pid, const SiteRequest& request) {
-  if (sites_.size() >= kMaxSites) {
-    recorder_.OnNote(Severity::kWarning,
-                     "There were over a million kinds of traced call, and the later ones are left out.");
-    return 0;
-  }
-  if (request.is_span) return AddSpanSite(request);
+  if (!HasRoomForSite()) return 0;
   if (!std::exchange(has_calls_, true)) {
     recorder_.AddMetric({kDeviceTime, kDeviceTimeName, Unit::kNanoseconds, 0});
     recorder_.AddMetric({kTransferBytes, kTransferBytesName, Unit::kBytes, 0});
@@ -73,16 +76,22 @@ uint32_t EventDrain::AddSite(pid_t pid, const SiteRequest& request) {
   return static_cast<uint32_t>(sites_.size());
 }
 
-uint32_t EventDrain::AddSpanSite(const SiteRequest& request) {
+uint32_t EventDrain::AddSpanSite(const std::string& domain, const std::string& name) {
+  const auto known = span_sites_.find({domain, name});
+  if (known != span_sites_.end()) return known->second;
+  if (!HasRoomForSite()) return 0;
   if (!std::exchange(has_spans_, true)) {
     recorder_.AddMetric({kTaskTime, kTaskTimeName, Unit::kNanoseconds, 0, MetricKind::kSpan});
     recorder_.AddMetric({kTaskCount, "Task Count", Unit::kEvents, 0, MetricKind::kSpan});
   }
   const auto id = static_cast<uint32_t>(sites_.size() + 1);
-  sites_.push_back(
-      {{{recorder_.NamedFrame("[ITT]", request.task)}, StackEnd::kNotCollected, {id, request.labels}},
-       {},
-       true});
+  Site site;
+  site.is_span = true;
+  site.call.frames = {recorder_.NamedFrame("[ITT]", name)};
+  site.call.end = StackEnd::kNotCollected;
+  site.call.labels = {id, {{kSpanLabel, name}, {kDomainLabel, domain}}};
+  sites_.push_back(std::move(site));
+  span_sites_[{domain, name}] = id;
   return id;
 }
 
@@ -92,8 +101,14 @@ void EventDrain::Drain() {
   next_drain_ns_ = now_ns + 5 * kMillisecond;
   for (auto entry = rings_.begin(); entry != rings_.end();) {
     const pid_t pid = entry->first;
-    TraceRing& ring = *(entry++)->second;
-    kill(pid, 0) == 0 ? Empty(pid, ring) : Retire(pid);
+    SharedRing& ring = entry->second;
+    ++entry;
+    // A process that has become another user's cannot be signalled, and is still there.
+    if (kill(pid, 0) == 0 || errno == EPERM) {
+      Hold(pid, ring.reader.Take(*ring.memory));
+    } else {
+      Retire(pid);
+    }
   }
   for (; !held_.empty() && held_.front().drained_ns + kHoldNs < now_ns; held_.pop_front())
     Record(held_.front());
@@ -113,30 +128,33 @@ void EventDrain::Finish() {
         std::to_string(lost_) +
             " device commands ran, but their runtime gave no timestamps for them, so they are left out.");
   }
+  if (unrecorded_ > 0) {
+    recorder_.OnNote(
+        Severity::kWarning,
+        std::to_string(unrecorded_) +
+            " traced calls or tasks are left out. Their process could not reach the agent, for lack of "
+            "a descriptor or after a change of user or network namespace, or they were nested over "
+            "250 deep.");
+  }
 }
 
-// The app can write anything into the ring, so nothing in it is used unchecked.
-void EventDrain::Empty(pid_t pid, TraceRing& ring) {
-  const uint64_t head = ring.head.load(std::memory_order_acquire);
-  const uint64_t count = std::min(head - ring.tail, uint64_t{TraceRing::kCapacity});
-  if (count == 0) return;
-  held_.push_back({NowNs(), pid, {}});
-  held_.back().events.reserve(count);
-  for (uint64_t index = head - count; index != head; ++index)
-    held_.back().events.push_back(ring.events[index % TraceRing::kCapacity]);
-  ring.tail.store(head, std::memory_order_release);
+void EventDrain::Hold(pid_t pid, std::vector<TraceEvent> events) {
+  if (!events.empty()) held_.push_back({NowNs(), pid, std::move(events)});
 }
 
 void EventDrain::Retire(pid_t pid) {
   spaces_.erase(pid);
   const auto found = rings_.find(pid);
   if (found == rings_.end()) return;
-  Empty(pid, *found->second);
-  unfinished_ += found->second->unfinished;
-  lost_ += found->second->lost;
+  TraceRing& ring = *found->second.memory;
+  Hold(pid, found->second.reader.TakeRest(ring));
+  unfinished_ += ring.unfinished;
+  lost_ += ring.lost;
+  unrecorded_ += ring.unrecorded;
   rings_.erase(found);
 }
 
+// The app can write anything into the ring, so nothing from it is used unchecked.
 void EventDrain::Record(const Batch& batch) {
   for (const TraceEvent& event : batch.events) {
     if (event.site == 0 || event.site > sites_.size()) continue;

@@ -1,13 +1,14 @@
 // The agent's end of the tracers: answers their requests, and drains their rings into the recorder.
 #pragma once
 
+#include <functional>
 #include <future>
-#include <map>
+#include <mutex>
+#include <set>
 #include <string>
 #include <thread>
 #include <vector>
 
-#include <functional>
 #include "target/trace/event_drain.h"
 #include "target/trace/jit_objects.h"
 #include "target/trace/kernel_sources.h"
@@ -32,6 +33,7 @@ class TraceServer {
   void Serve();
   void Answer(UniqueFd connection);
   void StartTrial(const TrialRequest& trial, UniqueFd connection);
+  TrialOutcome Try(const TrialRequest& trial, int asker);
   void StopThread();
 
   const std::string tracer_dir_;
@@ -45,6 +47,8 @@ class TraceServer {
   KernelSources sources_;
   std::vector<std::future<void>> trials_;
   std::atomic<uint64_t> trial_ns_{0};
+  std::mutex hung_devices_mutex_;
+  std::set<std::string> hung_devices_;
   Pipe stop_;
   std::thread thread_;
 };

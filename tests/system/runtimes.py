@@ -15,8 +15,9 @@ KERNELS = WORKLOADS / "regions.cl"
 
 
 def opencl_environment(name):
-    """PoCL's cache is shared between tests, which saves most of their time."""
-    return {"OCL_ICD_VENDORS": str(OPENCL[name]), "POCL_CACHE_DIR": str(BUILD / "tests/pocl-cache")}
+    """PoCL's cache is shared between tests, which saves most of their time. A busy machine is no hung compiler."""
+    return {"OCL_ICD_VENDORS": str(OPENCL[name]), "POCL_CACHE_DIR": str(BUILD / "tests/pocl-cache"),
+            "XPROF_TRIAL_SECONDS": "600"}
 
 
 def opencl_app(*words):

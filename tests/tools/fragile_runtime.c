@@ -1,23 +1,45 @@
-// An OpenCL runtime whose compiler crashes, or with -DFAILS fails, when asked for line tables. The rest is
-// PoCL's.
+// An OpenCL runtime whose compiler crashes when asked for line tables. With -DFAILS it fails. With -DHANGS it
+// starts a helper, both add their ids to the file "hung" in the working directory, and both wait for ever.
+// The rest is PoCL's.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
 
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 static cl_icd_dispatch real;
 
-static cl_int build(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
-                    void (*notify)(cl_program, void*), void* data) {
-  if (options == NULL || strstr(options, "-g") == NULL)
-    return real.clBuildProgram(program, count, devices, options, notify, data);
-#ifndef FAILS
+static int wants_lines(const char* options) { return options != NULL && strstr(options, "-g") != NULL; }
+
+static cl_int misbehave(void) {
+#if defined(HANGS)
+  fork();
+  FILE* ids = fopen("hung", "a");
+  (void)fprintf(ids, "%d\n", getpid());
+  (void)fclose(ids);
+  for (;;) pause();
+#elif !defined(FAILS)
   __builtin_trap();
 #endif
   return CL_BUILD_PROGRAM_FAILURE;
+}
+
+static cl_int build(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
+                    void (*notify)(cl_program, void*), void* data) {
+  if (wants_lines(options)) return misbehave();
+  return real.clBuildProgram(program, count, devices, options, notify, data);
+}
+
+static cl_int compile(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
+                      cl_uint header_count, const cl_program* headers, const char** header_names,
+                      void (*notify)(cl_program, void*), void* data) {
+  if (wants_lines(options)) return misbehave();
+  return real.clCompileProgram(program, count, devices, options, header_count, headers, header_names, notify,
+                               data);
 }
 
 static cl_int platform_info(cl_platform_id platform, cl_platform_info name, size_t room, void* value,
@@ -37,6 +59,7 @@ void* clGetExtensionFunctionAddress(const char* name) {
              PROT_READ | PROT_WRITE);
     real = *table;
     table->clBuildProgram = build;
+    table->clCompileProgram = compile;
     table->clGetPlatformInfo = platform_info;
   }
   return find(name);
