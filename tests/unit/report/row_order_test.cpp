@@ -13,12 +13,11 @@ namespace {
 class RowOrder : public testing::Test {
  protected:
   // f0, f1 and f2 have less CPU time in that order.
-  RowOrder() {
+  static Profile ThreeFunctions() {
     ScriptedStream stream;
     for (uint32_t function = 0; function < 3; ++function)
       stream.Add({function}, (3 - function) * kMillisecond);
-    profile_ = ScriptedStream::Read(stream.Finish());
-    time_samples_.assign(profile_.samples.begin(), profile_.samples.end());
+    return ScriptedStream::Read(stream.Finish());
   }
 
   void AddEvent(const std::string& name, const std::array<uint32_t, 3>& counts) {
@@ -50,8 +49,8 @@ class RowOrder : public testing::Test {
     return FunctionsIn(out);
   }
 
-  Profile profile_;
-  std::vector<Sample> time_samples_;
+  Profile profile_ = ThreeFunctions();
+  const std::vector<Sample> time_samples_{profile_.samples.begin(), profile_.samples.end()};
   ReportOptions options_{{Format::kJson}};
 };
 
