@@ -69,6 +69,11 @@ pid_t LiveThreadOf(pid_t pid) {
   return pid;
 }
 
+pid_t InnerTidOf(pid_t tid) {
+  const std::vector<std::string> ids = Split(FieldOf(ReadSmallFile(ProcPath(tid, "status")), "NSpid"), '\t');
+  return ids.empty() ? tid : static_cast<pid_t>(std::strtol(ids.back().c_str(), nullptr, 10));
+}
+
 uint64_t SignalSetOf(const std::string& status, const char* name) {
   return std::strtoull(FieldOf(status, name).c_str(), nullptr, 16);
 }

@@ -36,6 +36,8 @@ unsigned long KernelFlagsOf(TaskId task);
 bool HasEnded(TaskId task);
 // The leader, unless that has exited: then /proc shows the memory and arguments only under the others.
 pid_t LiveThreadOf(pid_t pid);
+// The id by which a thread knows itself, which is another inside a pid namespace. That takes Linux 4.1.
+pid_t InnerTidOf(pid_t tid);
 
 constexpr uint64_t SignalBit(int signal) { return uint64_t{1} << (signal - 1); }
 // Such as "SigPnd", from the text of a status file.

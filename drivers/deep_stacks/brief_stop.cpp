@@ -120,14 +120,8 @@ bool BriefStop::Release() {
 
 // Undoes what the stop did to a call, and returns the signal that the thread must still get.
 int BriefStop::SettleStop() {
-  if (PtraceEventOf(stop_) == PTRACE_EVENT_EXEC && WasDeniedRights(task_)) {
-    sink_.OnTopicalNote(
-        {Severity::kWarning,
-         NameOf(task_) +
-             " did not gain its setuid rights, because it was started in the moment of a stop for a "
-             "deep stack. -knob stack-size=32768 avoids all such stops.",
-         NoteTopic::kRun});
-  }
+  if (PtraceEventOf(stop_) == PTRACE_EVENT_EXEC && WasDeniedRights(task_))
+    ReportChange("did not gain its setuid rights, because it was started");
   TraceeRegisters registers;
   if (PtraceEventOf(stop_) != 0) return 0;
   if (!registers.Load(tid_)) return IsTriggerStop() ? 0 : stop_.si_signo;
@@ -144,9 +138,20 @@ int BriefStop::SettleStop() {
     return 0;
   }
   // A call that an ignored signal interrupts began within one poll, so its timeout can begin anew.
-  if (stop_.si_signo != kSampleSignal && IsUnnoticedSignal(task_, stop_.si_signo))
-    repair_.Resume(registers, NowNs());
+  const bool is_unnoticed = stop_.si_signo != kSampleSignal && IsUnnoticedSignal(task_, stop_.si_signo);
+  if (!is_unnoticed) {
+    repair_.OnNoticedSignal(registers);
+  } else if (repair_.Resume(registers, NowNs()) == CallRepair::Result::kInterrupted) {
+    ReportChange("had a system call interrupted by a signal that it ignores, which came");
+  }
   return stop_.si_signo;
+}
+
+void BriefStop::ReportChange(const std::string& what) {
+  const std::string text =
+      NameOf({task_.pid, task_.pid}) + " " + what +
+      " in the moment of a stop for a deep stack. -knob stack-size=8192 avoids all such stops.";
+  sink_.OnTopicalNote({Severity::kWarning, text, NoteTopic::kRun});
 }
 
 }  // namespace xprof

@@ -52,6 +52,7 @@ class BriefStop {
   bool IsTriggerPending() const;
   bool Release();
   int SettleStop();
+  void ReportChange(const std::string& what);
 
   TaskId task_;
   pid_t tid_;

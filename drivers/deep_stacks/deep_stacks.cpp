@@ -89,9 +89,9 @@ std::shared_ptr<DeepThread> DeepStacks::Adopt(TaskId task) {
   const std::lock_guard<std::mutex> lock(mutex_);
   if (is_finished_ || context_.events.empty() || refused_tids_.count(task.tid) != 0) return nullptr;
   if (threads_.size() >= kMostDeepThreads) {
-    context_.sink.OnNote(Severity::kNote, "Some deep stacks are cut, because over " +
-                                              std::to_string(kMostDeepThreads) +
-                                              " threads had them at once.");
+    const std::string text = "Some deep stacks are cut, because over " + std::to_string(kMostDeepThreads) +
+                             " threads had them at once.";
+    context_.sink.OnTopicalNote({Severity::kNote, text, NoteTopic::kCallers});
     return nullptr;
   }
   const auto thread = std::make_shared<DeepThread>(task, context_);

@@ -130,9 +130,10 @@ void PerfDriver::TakeInRunningTasks() {
     DescribeRunning(pid, now_ns, sink_);
   if (!request_.starts_paused || waits_) SetPaused(false);
   if (waits_) waits_->AddBlockedThreads(pid_, NowNs());
-  if (request_.stacks)
-    sink_.OnNote(Severity::kNote, "Running processes are never stopped, so stacks of over " +
-                                      std::to_string(plan_.stack_copy_bytes >> 10) + " KiB are cut.");
+  if (!request_.stacks) return;
+  const std::string text = "Running processes are never stopped, so stacks of over " +
+                           std::to_string(plan_.stack_copy_bytes >> 10) + " KiB are cut.";
+  sink_.OnTopicalNote({Severity::kNote, text, NoteTopic::kCallers});
 }
 
 // Waits need their records through a pause, since one may begin in it and end after.

@@ -84,7 +84,7 @@ void Waits::CheckPreemption(const std::function<bool()>& kernel_marks_preemption
 
 void Waits::CheckCost(uint64_t cpu_ns, bool has_stack_event) {
   // What the kernel takes to record a switch on a current x86-64 machine. Most of it is the stack's copy.
-  const uint64_t switch_cost_ns = has_stack_event ? 8 * kMicrosecond : 500;
+  const uint64_t switch_cost_ns = has_stack_event ? 10 * kMicrosecond : kMicrosecond;
   constexpr uint64_t kLeastCostNs = 20 * kMillisecond;
   constexpr uint64_t kNotedParts = 10;
   constexpr uint64_t kWarnedParts = 3;

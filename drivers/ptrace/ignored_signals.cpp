@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstdlib>
 
 #include "drivers/proc_files.h"
 #include "drivers/ptrace/timer_installer.h"
@@ -13,18 +12,15 @@
 namespace xprof {
 namespace {
 
-uint64_t Bit(int signal) { return uint64_t{1} << (signal - 1); }
-
 struct SignalSets {
   explicit SignalSets(TaskId task) {
     const std::string status = ReadSmallFile(TaskPath(task, "status"));
-    const auto set = [&](const char* name) {
-      return std::strtoull(FieldOf(status, name).c_str(), nullptr, 16);
-    };
-    const uint64_t by_default = Bit(SIGCHLD) | Bit(SIGURG) | Bit(SIGWINCH) | Bit(SIGCONT);
-    const uint64_t raised_by_calls = Bit(SIGPIPE) | Bit(SIGXFSZ);
+    const auto set = [&](const char* name) { return SignalSetOf(status, name); };
+    const uint64_t by_default =
+        SignalBit(SIGCHLD) | SignalBit(SIGURG) | SignalBit(SIGWINCH) | SignalBit(SIGCONT);
+    const uint64_t raised_by_calls = SignalBit(SIGPIPE) | SignalBit(SIGXFSZ);
     // The driver's own signal never reaches the app either.
-    ignored = (Bit(kSampleSignal) | set("SigIgn") | (by_default & ~set("SigCgt"))) & ~raised_by_calls;
+    ignored = (SignalBit(kSampleSignal) | set("SigIgn") | (by_default & ~set("SigCgt"))) & ~raised_by_calls;
     waiting = (set("SigPnd") | set("ShdPnd")) & ~set("SigBlk");
   }
 
@@ -35,14 +31,14 @@ struct SignalSets {
 bool IsStoppedForOneOf(uint32_t tid, uint64_t signals) {
   siginfo_t info{};
   return Ptrace(PTRACE_GETSIGINFO, static_cast<pid_t>(tid), 0, reinterpret_cast<uint64_t>(&info)) == 0 &&
-         info.si_signo > 0 && (Bit(info.si_signo) & signals) != 0;
+         info.si_signo > 0 && (SignalBit(info.si_signo) & signals) != 0;
 }
 
 }  // namespace
 
 bool IsUnnoticedSignal(TaskId task, int signal) {
   const SignalSets sets(task);
-  return ((sets.waiting | Bit(signal)) & ~sets.ignored) == 0;
+  return ((sets.waiting | SignalBit(signal)) & ~sets.ignored) == 0;
 }
 
 void IgnoredSignals::OnStart(TaskId task, uint32_t parent_pid) {
@@ -77,7 +73,7 @@ bool IgnoredSignals::HasMet(TaskId task, uint64_t taken_before) {
   const SignalSets sets(task);
   if (sets.waiting != 0) return (sets.waiting & ~sets.ignored) == 0;
   const Process& process = processes_[task.pid];
-  const uint64_t shared = sets.ignored & ~Bit(kSampleSignal);
+  const uint64_t shared = sets.ignored & ~SignalBit(kSampleSignal);
   return process.taken_count != taken_before ||
          std::any_of(process.threads.begin(), process.threads.end(),
                      [&](uint32_t tid) { return IsStoppedForOneOf(tid, shared); });

@@ -1,5 +1,6 @@
 #include "drivers/ptrace/ptrace_driver.h"
 
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -10,11 +11,12 @@
 #include <cstdlib>
 
 #include "drivers/proc_files.h"
+#include "drivers/program_rights.h"
 #include "drivers/prompt_thread.h"
+#include "drivers/ptrace/app_effects.h"
 #include "drivers/ptrace/attach.h"
 #include "drivers/ptrace/call_filter.h"
 #include "target/protocol/posix.h"
-#include "target/protocol/text.h"
 
 namespace xprof {
 namespace {
@@ -27,6 +29,8 @@ constexpr uint64_t kLongFastPhaseNs = 10 * kFastPhaseNs;
 // On a slow target even that may pass with next to nothing seen.
 constexpr uint64_t kFastSamplesNeeded = 5;
 constexpr uint64_t kLongestFastPhaseNs = 40 * kFastPhaseNs;
+
+constexpr uint64_t kLeastGapCpuNs = 100 * kMillisecond;
 
 uint64_t KernelTickNs() {
   timespec tick{};
@@ -50,7 +54,8 @@ PtraceDriver::PtraceDriver(const SamplingRequest& request, SampleSink& sink)
       wanted_interval_ns_(request.interval_ns),
       interval_ns_(
           std::max(request.interval_ns != 0 ? request.interval_ns : kDefaultIntervalNs, KernelTickNs())),
-      sampler_(request.stacks, request.stack_bytes, sink) {}
+      sampler_(request.stacks, request.stack_bytes, sink),
+      leak_checks_([this](pid_t tid, int signal) { Resume(tasks_.at(tid), signal); }) {}
 
 void PtraceDriver::PrepareChild() const { InstallCallFilter(); }
 
@@ -91,7 +96,12 @@ void PtraceDriver::OnChildStatus(pid_t tid, int status) {
   last_call_ns_ = NowNs();
   task.was_stopped_by_signal = false;
   TraceeRegisters registers;
-  if (registers.Load(tid)) task.in_call ? OnCallEntry(task, registers) : OnCallExit(task, registers);
+  if (!registers.Load(tid)) return Resume(task);
+  if (task.in_call) {
+    OnCallEntry(task, registers);
+  } else {
+    OnCallExit(task, registers);
+  }
   Resume(task);
 }
 
@@ -103,11 +113,14 @@ PtraceDriver::Task& PtraceDriver::Adopt(pid_t tid, const Task* parent) {
   Task& task = tasks_[tid];
   task.id = {StatusNumber(status, "Tgid"), static_cast<uint32_t>(tid)};
   task.awaits_first_stop = true;
-  TraceeRegisters registers;
-  task.is_sampled = parent != nullptr ? parent->is_sampled : registers.Load(tid);
   const uint32_t parent_pid = task.id.pid != task.id.tid ? task.id.pid : StatusNumber(status, "PPid");
   sink_.OnFork(NowNs(), parent != nullptr ? parent->id : TaskId{parent_pid, parent_pid}, task.id);
   ignored_.OnStart(task.id, parent_pid);
+  leak_checks_.OnStart(task.id, parent_pid);
+  const auto creator = tasks_.find(static_cast<pid_t>(parent_pid));
+  if (parent == nullptr && creator != tasks_.end()) parent = &creator->second;
+  task.is_sampled = parent != nullptr ? parent->is_sampled : TraceeRegisters().Load(tid);
+  if (leak_checks_.IsHelper(tid)) task.is_sampled = false;
   AvoidSandboxes(task);
   return task;
 }
@@ -125,6 +138,7 @@ void PtraceDriver::OnEnd(pid_t tid) {
     stale_timers_[task.id.pid].push_back(task.timer.timer());
   }
   tasks_.erase(found);
+  leak_checks_.OnEnd(tid);
 }
 
 void PtraceDriver::OnEvent(Task& task, int event, int signal) {
@@ -134,25 +148,46 @@ void PtraceDriver::OnEvent(Task& task, int event, int signal) {
   }
   TraceeRegisters registers;
   if (event == PTRACE_EVENT_EXEC) {
-    OnExec(task);
+    if (!OnExec(task)) return;
   } else if (event != kPtraceEventSeccomp) {
     // The child may have stopped, run and ended before this stop was reported.
     const pid_t child = EventTid(task.tid());
     const std::string status = tasks_.count(child) == 0 ? ReadSmallFile(ProcPath(child, "status")) : "";
     if (StatusNumber(status, "TracerPid") != 0) Adopt(child, &task);
   } else if (registers.Load(task.tid())) {
-    has_filter_ = true;
-    sampler_.TrustForgetting();
-    task.maps_code = registers.call().number == SYS_mmap || registers.call().number == SYS_mprotect;
-    task.was_stopped_by_signal = false;
-    task.awaits_exit = ignored_.HasThreads(task.id.pid);
-    task.repair.Remember(registers, NowNs());
+    OnFilteredCall(task, registers);
   }
   task.in_call = true;
   Resume(task);
 }
 
-void PtraceDriver::OnExec(Task& task) {
+// See call_filter.cpp for the calls that get here.
+void PtraceDriver::OnFilteredCall(Task& task, TraceeRegisters& registers) {
+  has_filter_ = true;
+  sampler_.TrustForgetting();
+  const SystemCall call = registers.call();
+  if (call.number == SYS_mmap || call.number == SYS_mprotect) {
+    const bool maps_file = call.number == SYS_mmap && (call.arguments[3] & MAP_ANONYMOUS) == 0;
+    task.new_code = maps_file ? NewCode::kFile : NewCode::kAnonymous;
+  }
+  if (call.number == SYS_clone) leak_checks_.OnUntracedClone(task.id, registers);
+  if (TracesOurTracee(call)) ReportEffect(AppEffect::kOwnPtraceRefused, task.id, sink_);
+  if (AsksForStrictMode(call)) ReportEffect(AppEffect::kStrictModeRefused, task.id, sink_);
+  task.was_stopped_by_signal = false;
+  task.awaits_exit = ignored_.HasThreads(task.id.pid);
+  task.repair.Remember(registers, NowNs());
+}
+
+bool PtraceDriver::TracesOurTracee(const SystemCall& call) const {
+  if (call.number != SYS_ptrace) return false;
+  if (static_cast<int>(call.arguments[0]) == PTRACE_TRACEME) return true;
+  const auto target = static_cast<pid_t>(call.arguments[1]);
+  return std::any_of(tasks_.begin(), tasks_.end(),
+                     [&](const auto& entry) { return InnerTidOf(entry.first) == target; });
+}
+
+// False if it has let the task go.
+bool PtraceDriver::OnExec(Task& task) {
   // Whichever thread called exec has taken over the leader's id.
   const TaskId id = task.id;
   const pid_t caller = EventTid(task.tid());
@@ -162,16 +197,38 @@ void PtraceDriver::OnExec(Task& task) {
   stale_timers_.erase(id.pid);
   sampler_.ForgetMappings(id.pid);
   const uint64_t now_ns = NowNs();
-  sink_.OnExec(now_ns, id.pid, Trim(ReadSmallFile(TaskPath(id, "comm")), "\n"), true);
+  const std::string name = NameOf(id);
+  sink_.OnExec(now_ns, id.pid, name, /*is_certain=*/true);
   if (first_exec_ns_ == 0) {
     first_exec_ns_ = last_tick_ns_ = now_ns;
     own_filter_count_ = FieldOf(ReadSmallFile(TaskPath(id, "status")), "Seccomp_filters");
   }
+  if (WasDeniedRights(id)) ReportEffect(AppEffect::kRightsDenied, id, sink_);
+  // With a filter there is no letting go, since the calls that it stops at would fail. But then the driver
+  // sees a leak check or a debugger coming.
+  if (!has_filter_ && hazards_.Of(id) != TracingHazard::kNone) {
+    const pid_t tid = task.tid();
+    sink_.OnGap({GapCause::kLeftUntraced, name});
+    Ptrace(PTRACE_DETACH, tid);
+    OnEnd(tid);
+    return false;
+  }
   AvoidSandboxes(task);
-  task.is_sampled = TraceeRegisters().Load(task.tid());
-  if (!task.is_sampled)
-    sink_.OnNote(Severity::kWarning,
-                 "The ptrace driver does not sample 32-bit programs, and the app ran one.");
+  task.is_sampled = CanBeSampled(task, name);
+  return true;
+}
+
+bool PtraceDriver::CanBeSampled(const Task& task, const std::string& name) {
+  TraceeRegisters registers;
+  if (!registers.Load(task.tid())) {
+    if (!HasEnded(task.id)) sink_.OnGap({GapCause::k32Bit, name});
+    return false;
+  }
+  if (access(TaskPath(task.id, "exe").c_str(), F_OK) != 0 && errno == EACCES) {
+    sink_.OnGap({GapCause::kUnreadable, name});
+    return false;
+  }
+  return true;
 }
 
 // The app's own filter might kill it for the calls that make a timer.
@@ -181,9 +238,10 @@ void PtraceDriver::AvoidSandboxes(Task& task) {
 }
 
 void PtraceDriver::OnCallEntry(Task& task, TraceeRegisters& registers) {
+  if (leak_checks_.IsHelper(task.tid())) return leak_checks_.OnHelperCallEntry(task.tid(), registers);
   task.made_calls = true;
   task.repair.Remember(registers, NowNs());
-  if (task.repair.active()) return;
+  if (task.repair.active()) return task.repair.OnCallEntry(registers);
   if (task.is_sampled && task.timer.has_work()) {
     task.timer.OnCallEntry(task.tid(), registers, interval_ns_, stale_timers_[task.id.pid]);
     if (task.timer.is_in_call()) return;
@@ -206,11 +264,15 @@ void PtraceDriver::OnCallExit(Task& task, TraceeRegisters& registers) {
   } else {
     if (task.repair.active()) task.repair.OnCallExit(registers);
     if (task.repair.LooksInterrupted(registers) && ignored_.HasMet(task.id, task.ignored_before_call))
-      task.repair.Resume(registers, NowNs());
+      ReportRepair(task.repair.Resume(registers, NowNs()), task.id, sink_);
   }
   if (!task.repair.active()) task.repair.Forget();
   task.awaits_exit = false;
-  if (std::exchange(task.maps_code, false)) sampler_.ForgetMappings(task.id.pid);
+  if (task.new_code != NewCode::kNone) sampler_.ForgetMappings(task.id.pid);
+  // A file that the app deletes or closes right away can be had only now.
+  if (task.new_code == NewCode::kFile && task.is_sampled)
+    sink_.OnAllMappings(NowNs(), task.id, ReadExecutableMappings(task.tid()));
+  task.new_code = NewCode::kNone;
   task.resume_pc = registers.pc();
 }
 
@@ -240,9 +302,9 @@ void PtraceDriver::OnSignal(Task& task, int signal) {
   if (is_unnoticed) ignored_.OnTaken(task.id.pid);
   // A stop and continue interrupts calls without us too.
   if (!std::exchange(task.was_stopped_by_signal, false) && is_unnoticed) {
-    task.repair.Resume(registers, NowNs());
+    ReportRepair(task.repair.Resume(registers, NowNs()), task.id, sink_);
   } else {
-    task.repair.Forget();
+    task.repair.OnNoticedSignal(registers);
   }
   Resume(task, signal);
 }
@@ -274,6 +336,11 @@ void PtraceDriver::OnPoke(Task& task, const TraceeRegisters& registers) {
     weight_ns = task.made_calls ? std::min(weight_ns, used_ns) : used_ns;
   }
   if (weight_ns > 0) sampler_.Take(task.id, registers, weight_ns);
+  // Pokes miss part of a thread that makes calls. For a short helper that does not matter.
+  if (task.timer.has_failed() && task.made_calls && cpu_ns >= kLeastGapCpuNs && !task.has_reported_gap) {
+    sink_.OnGap({GapCause::kNoTimer, NameOf({task.id.pid, task.id.pid})});
+    task.has_reported_gap = true;
+  }
   task.made_calls = false;
   task.sampled_at_ns = NowNs();
   ++sample_count_;
@@ -292,9 +359,8 @@ void PtraceDriver::ContinueSignalledTasks() {
   std::vector<Task*> continued;
   for (auto& entry : tasks_) {
     if (!entry.second.is_stopped_by_signal) continue;
-    const std::string pending = FieldOf(ReadSmallFile(ProcPath(entry.first, "status")), "ShdPnd");
-    if ((std::strtoull(pending.c_str(), nullptr, 16) >> (SIGCONT - 1) & 1) != 0)
-      continued.push_back(&entry.second);
+    const uint64_t pending = SignalSetOf(ReadSmallFile(ProcPath(entry.first, "status")), "ShdPnd");
+    if ((pending & SignalBit(SIGCONT)) != 0) continued.push_back(&entry.second);
   }
   for (Task* task : continued) Resume(*task);
 }
@@ -308,9 +374,11 @@ bool PtraceDriver::NeedsExits(const Task& task) {
 
 void PtraceDriver::Resume(Task& task, int signal) {
   task.is_stopped_by_signal = false;
+  if (leak_checks_.Keeps(task.tid(), signal)) return;
   if (!task.in_call) task.ignored_before_call = ignored_.TakenCount(task.id.pid);
-  task.calls_traced =
-      IsWatched(task) || task.poke.in_flight || task.repair.active() || task.maps_code || NeedsExits(task);
+  task.calls_traced = IsWatched(task) || task.poke.in_flight || task.repair.active() ||
+                      task.new_code != NewCode::kNone || leak_checks_.IsHelper(task.tid()) ||
+                      NeedsExits(task);
   if (!task.calls_traced) task.in_call = false;
   Ptrace(task.calls_traced ? PTRACE_SYSCALL : PTRACE_CONT, task.tid(), 0, static_cast<uint64_t>(signal));
 }
@@ -326,6 +394,7 @@ uint64_t PtraceDriver::OnTime(uint64_t now_ns) {
   if (now_ns < next_tick_ns_) return next_tick_ns_;
   is_fast_ = is_fast_ && now_ns - first_exec_ns_ < FastPhaseNs(now_ns);
   if (!is_seized_) ContinueSignalledTasks();
+  leak_checks_.OnTime();
   for (auto& entry : tasks_) {
     Task& task = entry.second;
     const bool runs_own_code = task.calls_traced && !task.in_call && !task.is_stopped_by_signal;

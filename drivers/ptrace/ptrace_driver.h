@@ -13,8 +13,10 @@
 #include "drivers/driver.h"
 #include "drivers/ptrace/call_repair.h"
 #include "drivers/ptrace/ignored_signals.h"
+#include "drivers/ptrace/leak_checks.h"
 #include "drivers/ptrace/stop_sampler.h"
 #include "drivers/ptrace/timer_installer.h"
+#include "drivers/ptrace/tracing_hazards.h"
 
 namespace xprof {
 
@@ -39,14 +41,17 @@ class PtraceDriver final : public Driver {
     uint64_t covers_ns = 0;
   };
 
+  // What a thread's current call maps.
+  enum class NewCode : uint8_t { kNone, kAnonymous, kFile };
+
   struct Task {
     TaskId id;
     pid_t tid() const { return static_cast<pid_t>(id.tid); }
-    bool is_sampled = false;  // Not before the first exec, and not a 32-bit program.
+    bool is_sampled = false;  // Not before the first exec, and not a 32-bit or unreadable program.
     bool awaits_first_stop = false;
     bool calls_traced = false;
     bool in_call = false;
-    bool maps_code = false;  // Its current call does.
+    NewCode new_code = NewCode::kNone;
     bool is_stopped_by_signal = false;
     bool was_stopped_by_signal = false;
     TimerInstaller timer;
@@ -60,12 +65,16 @@ class PtraceDriver final : public Driver {
     uint64_t sampled_at_ns = 0;
     uint64_t sampled_cpu_ns = 0;
     uint64_t resume_pc = 0;
+    bool has_reported_gap = false;
   };
 
   Task& Adopt(pid_t tid, const Task* parent);
   void OnEnd(pid_t tid);
   void OnEvent(Task& task, int event, int signal);
-  void OnExec(Task& task);
+  void OnFilteredCall(Task& task, TraceeRegisters& registers);
+  bool TracesOurTracee(const SystemCall& call) const;
+  bool OnExec(Task& task);
+  bool CanBeSampled(const Task& task, const std::string& name);
   void OnCallEntry(Task& task, TraceeRegisters& registers);
   void OnCallExit(Task& task, TraceeRegisters& registers);
   void OnSignal(Task& task, int signal);
@@ -84,6 +93,8 @@ class PtraceDriver final : public Driver {
   uint64_t interval_ns_;
   StopSampler sampler_;
   IgnoredSignals ignored_;
+  LeakChecks leak_checks_;
+  TracingHazards hazards_;
   bool is_seized_ = false;
   bool has_filter_ = false;
   std::unordered_map<pid_t, Task> tasks_;

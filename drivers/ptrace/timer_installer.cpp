@@ -2,6 +2,7 @@
 
 #include <sys/syscall.h>
 
+#include "drivers/proc_files.h"
 #include "target/protocol/flat_map.h"
 #include "target/protocol/posix.h"
 
@@ -9,7 +10,6 @@ namespace xprof {
 namespace {
 
 constexpr int kTimerTag = 0x78707266;
-constexpr uint64_t kRedZoneBytes = 128;
 constexpr uint64_t kTimerIdOffset = 64;
 // The kernel's MAKE_THREAD_CPUCLOCK(0, CPUCLOCK_VIRT): the calling thread's user time.
 constexpr auto kThreadUserClock = static_cast<uint64_t>(-3);
@@ -23,7 +23,7 @@ bool IsFromOurTimer(const siginfo_t& info) {
 void TimerInstaller::OnCallEntry(pid_t tid, TraceeRegisters& registers, uint64_t interval_ns,
                                  std::vector<int>& stale_timers) {
   original_ = registers.call();
-  scratch_address_ = (registers.sp() - kRedZoneBytes - sizeof saved_) & ~uint64_t{15};
+  scratch_address_ = ScratchAddress(registers.sp(), sizeof saved_);
   is_deleting_ = !stale_timers.empty();
   Scratch scratch{};
   SystemCall call;
@@ -31,13 +31,12 @@ void TimerInstaller::OnCallEntry(pid_t tid, TraceeRegisters& registers, uint64_t
     call = {SYS_timer_delete, {{static_cast<uint64_t>(stale_timers.back())}}};
     stale_timers.pop_back();
   } else if (stage_ == Stage::kCreate) {
-    scratch = {{kTimerTag, PairKey(SIGEV_THREAD_ID, kSampleSignal), static_cast<uint64_t>(tid)}};
+    scratch = {{kTimerTag, PairKey(SIGEV_THREAD_ID, kSampleSignal), static_cast<uint64_t>(InnerTidOf(tid))}};
     call = {SYS_timer_create, {{kThreadUserClock, scratch_address_, scratch_address_ + kTimerIdOffset}}};
   } else {
     scratch = {{interval_ns / kSecond, interval_ns % kSecond, interval_ns / kSecond, interval_ns % kSecond}};
     call = {SYS_timer_settime, {{static_cast<uint64_t>(timer_), 0, scratch_address_}}};
   }
-  // The bytes are put back afterwards, since a small stack may have live data below it.
   if (!ReadTraceeMemory(tid, scratch_address_, saved_.data(), sizeof saved_) ||
       !WriteTraceeMemory(tid, scratch_address_, scratch.data(), sizeof scratch)) {
     return GiveUp();

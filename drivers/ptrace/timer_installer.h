@@ -24,6 +24,7 @@ class TimerInstaller {
  public:
   bool is_armed() const { return stage_ == Stage::kArmed; }
   bool has_work() const { return stage_ < Stage::kArmed; }
+  bool has_failed() const { return stage_ == Stage::kFailed; }
   bool is_in_call() const { return is_in_call_; }
   // Negative when there is none.
   int timer() const { return timer_; }

@@ -1,6 +1,5 @@
 #include "drivers/ptrace/tracee.h"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -10,13 +9,11 @@
 #include <cerrno>
 
 #include "drivers/proc_files.h"
+#include "drivers/ptrace/blocked_call.h"
 #include "target/protocol/posix.h"
 
 namespace xprof {
 namespace {
-
-constexpr int kGetRegisterSet = 0x4204;  // Linux 2.6.34
-constexpr int kSetRegisterSet = 0x4205;
 
 // Indexes into the kernel's user_pt_regs or user_regs_struct.
 #if defined(__aarch64__)
@@ -68,11 +65,11 @@ long Ptrace(int request, pid_t tid, uint64_t address, uint64_t data) {
 
 bool TraceeRegisters::Load(pid_t tid) {
   tid_ = tid;
-  return Transfer(kGetRegisterSet, tid, NT_PRSTATUS, words_.data(), 8 * kWordCount);
+  return Transfer(kPtraceGetRegisterSet, tid, kGeneralRegisterSet, words_.data(), 8 * kWordCount);
 }
 
 void TraceeRegisters::Store() const {
-  Transfer(kSetRegisterSet, tid_, NT_PRSTATUS, words_.data(), 8 * kWordCount);
+  Transfer(kPtraceSetRegisterSet, tid_, kGeneralRegisterSet, words_.data(), 8 * kWordCount);
 }
 
 uint64_t TraceeRegisters::pc() const { return words_[kPc]; }
@@ -82,6 +79,11 @@ int64_t TraceeRegisters::result() const { return static_cast<int64_t>(words_[kRe
 void TraceeRegisters::SetCall(const SystemCall& call) {
   SetArguments(call);
   SetPendingNumber(call.number);
+}
+
+void TraceeRegisters::SkipCall(int64_t result) {
+  SetPendingNumber(-1);
+  words_[kResult] = static_cast<uint64_t>(result);
 }
 
 void TraceeRegisters::SetResult(const SystemCall& original, int64_t result) {
@@ -124,14 +126,24 @@ Registers TraceeRegisters::ForUnwinding() const {
     uint32_t size, max_size;
     uint16_t vector_bytes, max_vector_bytes, flags, reserved;
   } header{};
-  if (Transfer(kGetRegisterSet, tid_, kVectorSet, &header, sizeof header))
+  if (Transfer(kPtraceGetRegisterSet, tid_, kVectorSet, &header, sizeof header))
     registers.vector_granules = header.vector_bytes / kGranuleBytes;
   return registers;
 }
 
 void TraceeRegisters::SetPendingNumber(long number) {
   const int value = static_cast<int>(number);
-  Transfer(kSetRegisterSet, tid_, kSystemCallSet, &value, sizeof value);
+  Transfer(kPtraceSetRegisterSet, tid_, kSystemCallSet, &value, sizeof value);
+}
+
+// The kernel still has the first argument, but shows it only in /proc, and only for a call in progress.
+bool TraceeRegisters::RecallCall(SystemCall& original) {
+  const auto id = static_cast<uint32_t>(tid_);
+  SetPendingNumber(call().number);
+  const BlockedCall shown = ReadBlockedCall({id, id});
+  SetPendingNumber(-1);
+  original = shown.call;
+  return shown.state == BlockedCall::State::kInCall;
 }
 
 // The kernel forgets the call before it stops for a signal, so look for the instruction.
@@ -156,9 +168,20 @@ void TraceeRegisters::SetPendingNumber(long number) {
   words_[kPendingNumber] = static_cast<uint64_t>(number);
 }
 
+bool TraceeRegisters::RecallCall(SystemCall& original) {
+  original = call();
+  return true;
+}
+
 bool TraceeRegisters::IsLeavingCall() const { return call().number >= 0; }
 
 #endif
+
+uint64_t ScratchAddress(uint64_t sp, size_t size) {
+  constexpr uint64_t kRedZoneBytes = 128;
+  constexpr uint64_t kAlignment = 16;
+  return (sp - kRedZoneBytes - size) / kAlignment * kAlignment;
+}
 
 bool ReadTraceeMemory(pid_t tid, uint64_t address, void* data, size_t size) {
   return ReadUpTo(tid, address, data, size) == static_cast<ssize_t>(size);

@@ -4,20 +4,24 @@
 #include <sys/types.h>
 
 #include <array>
+#include <csignal>
 #include <cstdint>
 #include <string>
 
-#include <csignal>
 #include "target/unwind/machine.h"
 
 namespace xprof {
 
 // Requests and events that the headers of Linux 2.6.38 lack.
+constexpr int kPtraceGetRegisterSet = 0x4204;
+constexpr int kPtraceSetRegisterSet = 0x4205;
 constexpr int kPtraceSeize = 0x4206;
+constexpr int kPtraceInterrupt = 0x4207;
 constexpr int kPtraceListen = 0x4208;
 constexpr int kPtraceEventSeccomp = 7;
 constexpr int kPtraceEventStop = 128;
 constexpr int kCallStop = SIGTRAP | 0x80;
+constexpr uint64_t kGeneralRegisterSet = 1;  // NT_PRSTATUS
 
 // On arm64 a call's result replaces its first argument.
 constexpr bool kArgumentsSurvive = kNativeArchitecture == Architecture::kX86_64;
@@ -36,12 +40,17 @@ class TraceeRegisters {
   void Store() const;
 
   Registers ForUnwinding() const;
+  pid_t tid() const { return tid_; }
   uint64_t pc() const;
   uint64_t sp() const;
 
   // At the entry to a system call. See kArgumentsSurvive.
   SystemCall call() const;
   void SetCall(const SystemCall& call);
+  // At the entry to a system call: answers it in the kernel's place.
+  void SkipCall(int64_t result);
+  // At a signal stop after a call: the call as it was made.
+  bool RecallCall(SystemCall& original);
   // After a call, before any restart has been prepared.
   int64_t result() const;
   // Ends a call with its argument registers as the app set them.
@@ -58,6 +67,10 @@ class TraceeRegisters {
   pid_t tid_ = 0;
   std::array<uint64_t, 34> words_{};
 };
+
+// Where `size` bytes can be lent for the length of one call: below the stack's red zone. They must be put
+// back afterwards, since a small stack may have live data below it.
+uint64_t ScratchAddress(uint64_t sp, size_t size);
 
 bool ReadTraceeMemory(pid_t tid, uint64_t address, void* data, size_t size);
 // `size` is a multiple of 8.
