@@ -2,23 +2,12 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cstdlib>
 #include <string_view>
 
-#include "host/base/handle.h"
-
-#define HAVE_DECL_BASENAME 1  // Or libiberty declares its own, which clashes with the C library's.
-#include <libiberty/demangle.h>
+#include "host/symbols/bounded_names.h"
 
 namespace xprof {
 namespace {
-
-std::string DemangleWith(const std::string& name, int options) {
-  // Rust's older names are valid C++ names too, so it goes first.
-  Handle<char, std::free> text(rust_demangle(name.c_str(), options));
-  if (!text) text.reset(cplus_demangle_v3(name.c_str(), options));
-  return text ? text.get() : name;
-}
 
 // gfortran spells a module procedure __module_MOD_procedure.
 std::string DemangleFortran(const std::string& name) {
@@ -33,10 +22,11 @@ bool IsMangled(std::string_view name) { return name.starts_with("_Z") || name.st
 
 FunctionName Demangle(const std::string& linkage_name) {
   if (!IsMangled(linkage_name)) {
-    const std::string name = DemangleFortran(linkage_name);
+    const std::string name = DemangleWithinLimit(DemangleFortran(linkage_name), DMGL_ANSI);
     return {name, name};
   }
-  return {DemangleWith(linkage_name, DMGL_ANSI), DemangleWith(linkage_name, DMGL_ANSI | DMGL_PARAMS)};
+  return {DemangleWithinLimit(linkage_name, DMGL_ANSI),
+          DemangleWithinLimit(linkage_name, DMGL_ANSI | DMGL_PARAMS)};
 }
 
 std::string OriginalName(const std::string& symbol) {
