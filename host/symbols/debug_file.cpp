@@ -144,6 +144,8 @@ std::vector<fs::path> PlacesOfLink(const fs::path& link, const std::vector<fs::p
 
 Supplement FindSupplement(const ElfFile& debug, const std::vector<fs::path>& linking_paths,
                           const SearchPaths& search) {
+  // Stripping leaves the link in a binary that no longer has any use for it.
+  if (!debug.HasSection(".debug_info")) return {};
   const SupplementLink link = ReadSupplementLink(debug);
   if (link.path.empty()) return {};
   Supplement supplement{link.path};

@@ -4,6 +4,7 @@ Most tests import a recording with a sample at every byte of the code, so nothin
 import functools
 import json
 import os
+import random
 import re
 import shutil
 
@@ -76,6 +77,7 @@ FORMS = {  # Compiler, more flags, what is done to the files, options.
     "dwo, compressed": (GCC5, SPLIT, f"{ZSTD} first.dwo; {ZDEBUG} second.dwo", []),
     "dwp, gcc, 4, GNU": (GCC4, SPLIT, "dwp -e app; rm *.dwo", []),
     "dwp, gcc, 4, LLVM": (GCC4, SPLIT, PACK, []),
+    "dwp, gcc, 5": (GCC5, SPLIT, PACK, []),
     "dwp, clang, 4, frames in the skeleton": (CLANG4, SPLIT + " -fsplit-dwarf-inlining", PACK, []),
     "dwp, clang, 5": (CLANG5, SPLIT, PACK, []),
     "dwp, zstd, with a debug file": (CLANG5, SPLIT, PACK + SEPARATE + f"{ZSTD} app.dwp; mv app.d* far", FAR),
@@ -139,6 +141,27 @@ def test_a_part_of_another_build_is_refused_and_the_remedy_works(xprof, truth, c
     assert MISSING not in xprof("-finalize", *FAR).err
     xprof("-finalize")  # Without the file again, which must lose nothing.
     assert_frames(xprof, truth(compiler))
+
+
+def test_a_stripped_program_is_not_said_to_lack_its_supplement(xprof, truth):
+    program = prepare(xprof, GCC5, "", DWZ + "strip app; rm common")
+    assert ".gnu_debugaltlink" in run("readelf", "-SW", program)
+    said = import_addresses(xprof, program, truth(GCC5))
+    assert "Symbols are missing" in said and MISSING not in said
+
+
+def test_damaged_debug_data_never_crashes(xprof, truth):
+    program = prepare(xprof, CLANG5, SPLIT, PACK)
+    import_addresses(xprof, program, truth(CLANG5))
+    package = xprof.dir / "app.dwp"
+    whole = package.read_bytes()
+    chance = random.Random(1)
+    for _ in range(20):
+        damaged = bytearray(whole)
+        for _ in range(10):
+            damaged[chance.randrange(len(whole))] = chance.randrange(256)
+        package.write_bytes(damaged)
+        xprof("-finalize")
 
 
 def test_a_section_that_cannot_be_unpacked_is_named(xprof, truth):
