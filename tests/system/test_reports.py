@@ -126,3 +126,16 @@ def test_help_and_version(xprof):
     assert "-target HOST" in xprof("-help").out
     assert "sampling-interval" in xprof("-help", "collect", "hotspots").out
     assert "source-line" in xprof("-h", "report", "hotspots").out
+
+
+def test_huge_names_are_cut_and_stay_distinct(xprof):
+    xprof("-r", "long/r", build("nested_templates.cpp", "-g0"))
+    names = [row["Function"] for row in xprof.rows("hotspots", "-r", "long/r") if row["Function"].startswith("evaluate")]
+    assert len(set(names)) == 2 and all(re.fullmatch(r"evaluate<\.\.\.>#[0-9a-f]{12}", name) for name in names)
+    assert all(xprof.stacks("-r", "long/r").under("main", name) for name in names)
+
+
+def test_hw_events_are_sorted_by_the_event_that_they_show(xprof):
+    xprof("-r", "faults/r", "-collect-with", "runsa", "-knob", "event-config=page-faults:sa=1", build("shares.c"), "0.1")
+    counts = [row["Hardware Event Count:page-faults"] for row in xprof.rows("hw-events", "-r", "faults/r")]
+    assert counts == sorted(counts, reverse=True) and counts[0] > 0
