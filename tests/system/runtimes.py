@@ -20,6 +20,16 @@ def opencl_environment(name):
             "XPROF_TRIAL_SECONDS": "600"}
 
 
+def use_opencl(xprof, name):
+    """The record of trial builds that passed is shared between tests too."""
+    xprof.env.update(opencl_environment(name))
+    trials = BUILD / "tests/trials"
+    trials.mkdir(parents=True, exist_ok=True)
+    cache = pathlib.Path(xprof.env["XDG_CACHE_HOME"], "xprof")
+    cache.mkdir(parents=True, exist_ok=True)
+    (cache / "trials").symlink_to(trials)
+
+
 def opencl_app(*words):
     return [build("opencl.c", "-lOpenCL"), KERNELS, *words]
 

@@ -10,7 +10,7 @@ import xml.dom.minidom
 import pytest
 
 from harness import ROOT, WORKLOADS, build, run
-from runtimes import opencl_app, opencl_environment
+from runtimes import opencl_app, use_opencl
 
 HOSTILE = "</script><script>alert(1)</script>"
 
@@ -22,7 +22,7 @@ def xprof(module_xprof):
     xprof.copy(build("budget.c", "-g0"))
     run("objcopy", f"--redefine-sym=suspect={HOSTILE}", xprof.dir / "budget")
     xprof("-r", "hostile", "./budget", "0.01", "0.1")
-    xprof.env.update(opencl_environment("debian-pocl"))
+    use_opencl(xprof, "debian-pocl")
     xprof("-r", "kernels", "-collect", "gpu-hotspots", *opencl_app("regions", "200"))
     return xprof
 
@@ -102,7 +102,15 @@ def test_the_svg(xprof):
         svg = xml.dom.minidom.parseString(xprof("-R", "flamegraph", *results).out)
         widths = {group.firstChild.firstChild.data.rpartition(" (")[0]: float(group.childNodes[1].getAttribute("width"))
                   for group in svg.getElementsByTagName("g")}
-        assert widths[HOSTILE] / widths["Total"] == pytest.approx(xprof.stacks("-r", "hostile").share(HOSTILE), abs=0.01)
+        # Widths are rounded to 0.1 of 1,200, less a gap of 0.5.
+        assert widths[HOSTILE] / widths["Total"] == pytest.approx(xprof.stacks("-r", "hostile").share(HOSTILE), abs=0.001)
+
+
+def test_a_noncharacter_leaves_the_svg_well_formed(xprof):
+    run("objcopy", "--redefine-sym=suspect=odd\uffff", build("budget.c", "-g0"), xprof.dir / "odd")
+    xprof("-r", "noncharacter", "./odd", "0.01", "0.05")
+    svg = xml.dom.minidom.parseString(xprof("-R", "flamegraph", "-r", "noncharacter").out)
+    assert any(title.firstChild.data.startswith(r"odd\xef\xbf\xbf (") for title in svg.getElementsByTagName("title"))
 
 
 def test_an_archive_stands_alone(xprof, tmp_path):

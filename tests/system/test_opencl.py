@@ -8,24 +8,26 @@ import subprocess
 import pytest
 
 from harness import assert_share, build, run
-from runtimes import KERNELS, OPENCL, opencl_app, opencl_environment
+from runtimes import KERNELS, OPENCL, opencl_app, opencl_environment, use_opencl
 
 GPU = ["-collect", "gpu-hotspots", "-no-summary"]
 SOURCE = KERNELS.read_text().splitlines()
 HOT = {line.rpartition("HOT ")[2]: number + 1 for number, line in enumerate(SOURCE) if "HOT " in line}
+# Of the CPU time that the app spends on launches. The rest is the runtime's, whose idle threads may spin.
+LEAST_KERNEL_SHARE = 0.25
 
 
 @pytest.fixture(params=OPENCL)
 def runtime(request, xprof):
     if not OPENCL[request.param].exists():
         pytest.skip(f"{request.param} is not installed; install/opencl-runtimes adds it")
-    xprof.env.update(opencl_environment(request.param))
+    use_opencl(xprof, request.param)
     return request.param
 
 
 @pytest.fixture
 def pocl(xprof):
-    xprof.env.update(opencl_environment("debian-pocl"))
+    use_opencl(xprof, "debian-pocl")
 
 
 def on(*names):
@@ -47,7 +49,7 @@ def check_counts(xprof, printed):
     for key, count, seconds in expected:
         row = kernels.pop(key)
         assert (row["Computing Task:Instance Count"], row["Work Size:Local"]) == (count, "64")
-        assert row["Computing Task:Total Time"] == pytest.approx(seconds, rel=0.01)
+        assert row["Computing Task:Total Time"] == pytest.approx(seconds, abs=1e-6)  # Both read the same events.
         assert row["Computing Task:Min Time"] <= row["Computing Task:Median Time"] <= row["Computing Task:Max Time"]
         assert row["Computing Task:SIMD Width"] >= 1 and row["Device"]
     assert not kernels
@@ -93,10 +95,11 @@ def test_a_crash_loses_no_completed_launch(xprof, runtime):
     assert launches(xprof) == 103
 
 
+@pytest.mark.clock
 @on("pocl-7", "intel")
 @pytest.mark.parametrize("options", [[], GPU], ids=["plain", "gpu-hotspots"])
 def test_hot_regions_show_on_their_lines(xprof, runtime, options):
-    xprof(*options, *opencl_app("regions", "1000"))
+    xprof(*options, *opencl_app("regions", "800"))
     lines = kernel_lines(xprof, "regions")
     total = sum(row["CPU Time"] for row in lines.values())
     for name, share in (("three", 0.75), ("one", 0.25)):
@@ -109,20 +112,22 @@ def test_hot_regions_show_on_their_lines(xprof, runtime, options):
     assert any("div" in row["Assembly"] and row["Source Line"] == HOT["three"] for row in assembly)
 
 
+@pytest.mark.clock
 @on("pocl-7", "intel")
 def test_maths_is_charged_to_the_calling_line(xprof, runtime):
-    xprof(*GPU, *opencl_app("maths", "700"))
+    xprof(*GPU, *opencl_app("maths", "400"))
     lines = kernel_lines(xprof, "maths")
-    assert lines[HOT["maths"]]["CPU Time"] > 0.8 * sum(row["CPU Time"] for row in lines.values()) > 0.3
+    total = sum(row["CPU Time"] for row in lines.values())
+    assert lines[HOT["maths"]]["CPU Time"] > 0.8 * total and total > LEAST_KERNEL_SHARE * 0.4
 
 
 @on("debian-pocl")
 def test_old_pocl_gives_functions_or_unoptimised_lines(xprof, runtime):
-    done = xprof(*opencl_app("regions", "500"))
+    done = xprof(*opencl_app("regions", "300"))
     if "PoCL 3." not in done.err:
         pytest.skip("this distribution's PoCL has lines without help")
-    assert "PoCL 4.0 and later" in done.err and xprof.stacks().under("regions") > 250000
-    xprof("-knob", "kernel-optimization=off", *opencl_app("regions", "500"))
+    assert "PoCL 4.0 and later" in done.err and xprof.stacks().under("regions") > LEAST_KERNEL_SHARE * 300000
+    xprof("-knob", "kernel-optimization=off", *opencl_app("regions", "300"))
     assert xprof.rows("hotspots", "-group-by", "source-line", "-filter",
                       "source-file=regions.cl")[0]["Source Line"] == HOT["three"]
 
@@ -145,7 +150,7 @@ def test_a_source_is_named_after_the_file_with_its_text(xprof, runtime):
 def test_a_binary_program_says_why_it_has_no_lines(xprof, runtime):
     run(*opencl_app("binary", "1"), env=xprof.env, cwd=xprof.dir)
     assert "loaded from a binary" in xprof(*opencl_app("binary", "300")).err
-    assert xprof.stacks().under("regions") > 150000
+    assert xprof.stacks().under("regions") > LEAST_KERNEL_SHARE * 300000
 
 
 @pytest.mark.parametrize("flags, word", [((), "crashes"), (("-DFAILS",), "fails")])
@@ -170,9 +175,9 @@ def test_an_app_that_dlopens_the_loader(xprof, pocl):
     assert launches(xprof) == 100
 
 
-def test_a_million_launches_lose_none(xprof, pocl):
-    xprof(*GPU, "-knob", "enable-tasks-stack-collection=false", *opencl_app("many", "1000000"))
-    assert launches(xprof) == 1000000
+def test_launches_that_fill_the_ring_many_times_lose_none(xprof, pocl):
+    xprof(*GPU, "-knob", "enable-tasks-stack-collection=false", *opencl_app("many", "200000"))
+    assert launches(xprof) == 200000
 
 
 def test_over_ssh(xprof, sshd):

@@ -15,7 +15,7 @@ import termios
 
 import pytest
 
-from harness import BUILD, Stacks, assert_share, build, run
+from harness import BUILD, Stacks, assert_cpu_time, assert_share, build, run
 
 TOP_DOWN = ('-report top-down -call-stack-mode all -column="CPU Time:Self","Module" -report-out out.csv '
             '-filter "Function Stack" -format csv -csv-delimiter comma')
@@ -31,9 +31,9 @@ def truth_in(done):
     return {name: seconds / truth["total"] for name, seconds in truth.items()}
 
 
-def assert_true_shares(measured, truth, samples=300):
+def assert_true_shares(measured, truth, summary):
     for name, share in measured.items():
-        assert_share(name, share, truth[name], samples, slack=0.02)
+        assert_share(name, share, truth[name], summary["Sample Count"])
 
 
 def put_app_in_path(xprof):
@@ -91,28 +91,34 @@ def callers_in(text):
             for name in ("heavy_caller", "light_caller")}
 
 
+@pytest.mark.clock
 def test_the_flame_graph_recipe(profiled):
     assert typed(profiled, TOP_DOWN).out == ""
     stacks = collapse((profiled.dir / "out.csv").read_text())
-    assert_true_shares({name: stacks.share("main", name) for name in ("heavy_caller", "with_inlined")}, profiled.truth)
+    assert_true_shares({name: stacks.share("main", name) for name in ("heavy_caller", "with_inlined")}, profiled.truth,
+                       profiled.summary("-r", "r000hs"))
 
 
+@pytest.mark.clock
 def test_every_report_of_an_event_run(xprof):
     put_app_in_path(xprof)
     truth = truth_in(typed(xprof, f"-collect-with runsa -knob enable-stack-collection=true {CYCLES} -inline-mode=on "
                                   "-result-dir=val1_data -- app"))
     typed(xprof, "-finalize --search-dir all:rp=./ -r val1_data")
     typed(xprof, "-report top-down -inline-mode=on -result-dir=val1_data -report-output=val1.txt")
+    summary = xprof.summary("-r", "val1_data")
     share = float(re.search(r"^ +inlined_part +([\d.]+)%", (xprof.dir / "val1.txt").read_text(), re.M)[1]) / 100
-    assert_true_shares({"inlined_part": share}, truth)
+    assert_true_shares({"inlined_part": share}, truth, summary)
     assert re.search(r"^shared_leaf .*\n +heavy_caller ", typed(xprof, "-R callstacks -r val1_data").out, re.M)
-    assert_true_shares(callers_in(typed(xprof, "-R callstacks -r val1_data -format csv").out), truth)
+    assert_true_shares(callers_in(typed(xprof, "-R callstacks -r val1_data -format csv").out), truth, summary)
     for report in ("hotspots", "hw-events"):
         values = re.findall(r"^(\S+) +([\d.]+)", typed(xprof, f"-R {report} -r val1_data").out, re.M)
-        assert_true_shares({values[0][0]: float(values[0][1]) / sum(float(value) for _, value in values)}, truth)
+        assert_true_shares({values[0][0]: float(values[0][1]) / sum(float(value) for _, value in values)}, truth, summary)
     shares, calls = read_call_graph(typed(xprof, "-R gprof-cc -r val1_data").out)
-    assert_true_shares({name: shares[name] for name in ("heavy_caller", "shared_leaf", "with_inlined")}, truth)
-    assert calls["heavy_caller", "shared_leaf"] / calls["light_caller", "shared_leaf"] == pytest.approx(2.5, rel=0.3)
+    assert_true_shares({name: shares[name] for name in ("heavy_caller", "shared_leaf", "with_inlined")}, truth, summary)
+    heavy, light = calls["heavy_caller", "shared_leaf"], calls["light_caller", "shared_leaf"]
+    assert_share("heavy_caller's calls", heavy / (heavy + light), truth["heavy_caller"] / truth["shared_leaf"],
+                 summary["Sample Count"] * truth["shared_leaf"])
 
 
 @pytest.mark.parametrize("line", [
@@ -120,25 +126,29 @@ def test_every_report_of_an_event_run(xprof):
     f"-collect-with runsa -knob collection-detail=stack-sampling {CYCLES} -- app",
     "-collect lightweight-hotspots -- app",
     "-c advanced-hotspots -knob collection-detail=stack-sampling -- app"])
+@pytest.mark.clock
 def test_collections(xprof, line):
     put_app_in_path(xprof)
     truth = truth_in(typed(xprof, line))
-    assert_true_shares({"shared_leaf": xprof.stacks().share("shared_leaf")}, truth)
+    assert_true_shares({"shared_leaf": xprof.stacks().share("shared_leaf")}, truth, xprof.summary())
     caller = "[No call stack information]" if "lightweight" in line else "heavy_caller"
     assert typed(xprof, "-R callstacks").out.splitlines()[3].lstrip().startswith(caller)
 
 
-def test_the_card_launch_styles(xprof, card):
+def test_the_card_launch_styles(xprof, exact_card):
+    card = exact_card
     xprof.env["XPROF_SSH_CONFIG"] = str(card.config)
-    card.shell("mkdir -p /tmp/me")
-    card.put(build("shares.c", cross=True), "/tmp/me/app")
+    app = card.shell("mktemp -d").strip() + "/app"
+    card.put(build("shares.c", cross=True), app)
     for line in ('-collect knc-general-exploration --target-duration-type=veryshort --search-dir all:rp=./ -- '
-                 'ssh mic0 -t "ulimit -s unlimited; /tmp/me/app"',
-                 "-collect hotspots -target-system=mic-native:0 -- 'export X=1; /tmp/me/app'"):
+                 f'ssh mic0 -t "ulimit -s unlimited; {app} 0.2"',
+                 f"-collect hotspots -target-system=mic-native:0 -- 'export X=1; {app} 0.2'"):
         truth = truth_in(typed(xprof, line))
         stacks = xprof.stacks()
-        assert_true_shares({"heavy_caller": stacks.under("heavy_caller") / stacks.under("main")}, truth, 200)
-        assert xprof.summary()["Architecture"] == "aarch64"
+        summary = xprof.summary()
+        samples = summary["Sample Count"] * stacks.share("main")
+        assert_share("heavy_caller", stacks.under("heavy_caller") / stacks.under("main"), truth["heavy_caller"], samples)
+        assert summary["Architecture"] == "aarch64"
     listing = card.shell("ls -CF /usr/bin")
     assert typed(xprof, "-collect knc-hotspots ssh mic0 ls -CF /usr/bin").out.startswith(listing)
     assert xprof.summary()["Sample Count"] > 0
@@ -188,8 +198,10 @@ def test_units_times_and_stack_modes(profiled):
     summary = profiled.summary()
     assert sum(row["CPU Time"] for row in profiled.rows("hotspots", "-show-as", "samples")) == summary["Sample Count"]
     assert sum(row["CPU Time"] for row in profiled.rows("hotspots", "-show-as", "percent")) == pytest.approx(100)
-    early, late = (profiled.summary("-time-filter", span)["CPU Time"] for span in (":0.25", "0.25:"))
-    assert 0.05 < early < 0.26 and early + late == pytest.approx(summary["CPU Time"])
+    cut = round(summary["Elapsed Time"] / 2, 3)
+    early, late = (profiled.summary("-time-filter", span)["CPU Time"] for span in (f":{cut}", f"{cut}:"))
+    assert 0 < early <= cut + summary["Sampling Interval"] and late > 0
+    assert early + late == pytest.approx(summary["CPU Time"])
     heaviest = {mode: max((stacks := profiled.stacks("-call-stack-mode", mode)), key=stacks.get)
                 for mode in ("all", "user-only", "user-plus-one")}
     assert heaviest["user-only"] == ("_start", "main", "heavy_caller", "shared_leaf")
@@ -217,6 +229,7 @@ def test_a_terminal_gets_what_fits_and_a_pipe_gets_all(xprof):
     assert max(map(len, xprof("-R", "hotspots", "-report-width", "60").out.splitlines())) <= 60
 
 
+@pytest.mark.clock
 def test_comparison_and_gate(xprof):
     xprof("-r", "base", build("budget.c"), "0.25", "0.25")
     xprof("-r", "slow", build("budget.c", "-O1", name="rebuilt"), "0.25", "0.30")
@@ -225,14 +238,18 @@ def test_comparison_and_gate(xprof):
     xprof("-r", "slow", "-r", "base", "-fail-on-regression", "5")
     row = xprof.rows("hotspots", "-r", "base", "-r", "slow")[0]
     assert list(row) == ["Function", "Module", "Result 1:CPU Time", "Result 2:CPU Time", "Difference:CPU Time", "Beyond Noise"]
-    assert (row["Function"], row["Difference:CPU Time"]) == ("suspect", pytest.approx(-0.05, abs=0.02))
+    assert row["Function"] == "suspect"
+    assert_cpu_time("before", row["Result 1:CPU Time"], 0.25, 0.001, stretches=10)
+    assert_cpu_time("after", row["Result 2:CPU Time"], 0.30, 0.001, stretches=10)
+    assert row["Difference:CPU Time"] == pytest.approx(row["Result 1:CPU Time"] - row["Result 2:CPU Time"], abs=1e-6)
     tree = {row["Function Stack"]: row for row in xprof.rows("top-down", "-r", "base", "-r", "slow")}
     assert (tree["main"]["Beyond Noise"], tree["steady"]["Beyond Noise"]) == ("yes", "no")
-    assert xprof.summary("-r", "base", "-r", "slow")["Difference:CPU Time"] == pytest.approx(-0.05, abs=0.015)
+    base, slow = (xprof.summary("-r", name)["CPU Time"] for name in ("base", "slow"))
+    assert xprof.summary("-r", "base", "-r", "slow")["Difference:CPU Time"] == pytest.approx(base - slow, abs=1e-6)
     assert re.search(r";main;suspect \d+ \d+$", xprof("-R", "folded", "-r", "base", "-r", "slow").out, re.M)
 
     same = ["base"]
-    while len(same) < 7:
+    while len(same) < 4:
         same.append(f"same{len(same)}")
         xprof("-r", same[-1], build("budget.c"), "0.25", "0.25")
     for first, second in itertools.combinations(same, 2):

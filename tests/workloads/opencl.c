@@ -2,11 +2,13 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
+#include <glob.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "burn.h"
@@ -79,13 +81,17 @@ KEEP void counts(void) {
   clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof data, data, 0, NULL, NULL);
 }
 
+static double process_cpu_seconds(void) { return (double)clock() / CLOCKS_PER_SEC; }
+
+// For `count` milliseconds of CPU time, so that a busy machine gives as many samples as an idle one.
 static void run_long(cl_program program, const char* name) {
   cl_command_queue queue = make_queue(CL_QUEUE_PROFILING_ENABLE);
   cl_kernel kernel = make_kernel(program, name, 1000);
   timed_launches(queue, kernel, kItems, 1);
   double seconds = 0;
   long launches = 0;
-  for (; seconds < (double)count / 1000; ++launches) seconds += timed_launches(queue, kernel, kItems, 1);
+  const double end = process_cpu_seconds() + (double)count / 1000;
+  for (; process_cpu_seconds() < end; ++launches) seconds += timed_launches(queue, kernel, kItems, 1);
   printf("%.9f\n", seconds / (double)launches);
 }
 
@@ -151,9 +157,14 @@ static void inspect_queues(cl_kernel kernel) {
 
 static cl_uint references(cl_event event) {
   cl_uint number = 0;
-  usleep(100000);  // The runtime's own threads hold some for a while.
   clGetEventInfo(event, CL_EVENT_REFERENCE_COUNT, sizeof number, &number, NULL);
   return number;
+}
+
+// The runtime's own threads hold some for a while after the command is done. A tracer's would stay.
+static cl_uint lasting_references(cl_event event) {
+  for (int waits = 0; waits < 10000 && references(event) > 1; ++waits) usleep(1000);
+  return references(event);
 }
 
 // Prints all through which a tracer could be noticed. Launches `tiny` 4 times.
@@ -173,7 +184,7 @@ static void inspect(void) {
   printf("references while waiting: %u\n", references(event));
   clSetUserEventStatus(gate, CL_COMPLETE);
   clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof data, data, 0, NULL, NULL);
-  printf("references when done: %u; result %g\n", references(event), data[0]);
+  printf("references when done: %u; result %g\n", lasting_references(event), data[0]);
 }
 
 // Intel's runtime deadlocks, with no tracer at all, when threads finish out-of-order queues at the same time.
@@ -213,18 +224,45 @@ static void launch_from_threads(void) {
   for (int i = 0; i < 8; ++i) pthread_join(threads[i], NULL);
 }
 
+// How often the tracer's polling thread has slept, which it does once between two polls.
+static long tracer_sleeps(void) {
+  long sleeps = 0;
+  glob_t threads;
+  glob("/proc/self/task/*/status", 0, NULL, &threads);
+  for (size_t thread = 0; thread < threads.gl_pathc; ++thread) {
+    char status[8192] = "";
+    FILE* file = fopen(threads.gl_pathv[thread], "r");
+    if (file == NULL) continue;
+    const char* key = "\nvoluntary_ctxt_switches:";
+    if (fread(status, 1, sizeof status - 1, file) > 0 && strstr(status, "xprof-tracer") != NULL)
+      sleeps = strtol(strstr(status, key) + strlen(key), NULL, 10);
+    (void)fclose(file);
+  }
+  globfree(&threads);
+  return sleeps;
+}
+
+static void CL_CALLBACK on_complete(cl_event event, cl_int status, void* flag) {
+  *(volatile int*)flag = event != NULL && status == CL_COMPLETE;
+}
+
 // 100 launches are waited for, 3 complete unobserved, and 1 never runs.
 static void crash(void) {
   cl_program program = build("");
   launch_many(program);
   cl_command_queue queue = make_queue(0);
   cl_kernel kernel = make_kernel(program, "tiny", 1);
-  for (int i = 0; i < 3; ++i) launch(queue, kernel, 1, NULL);
+  cl_event last = NULL;
+  for (int i = 0; i < 3; ++i) launch(queue, kernel, 1, &last);
+  static volatile int is_complete;  // A tracer does not see this way of learning it.
+  clSetEventCallback(last, CL_COMPLETE, on_complete, (void*)&is_complete);
   cl_event gate = clCreateUserEvent(context, NULL);
   const size_t one = 1;
   clFlush(queue);
   clEnqueueNDRangeKernel(make_queue(0), kernel, 1, NULL, &one, &one, 1, &gate, NULL);
-  usleep(500000);
+  while (!is_complete) usleep(1000);
+  const long enough_sleeps = tracer_sleeps() + 10;  // Within a poll it may sleep on a lock too.
+  while (tracer_sleeps() < enough_sleeps) usleep(1000);
   (void)raise(SIGKILL);
 }
 
