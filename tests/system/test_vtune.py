@@ -220,7 +220,7 @@ def on_terminal(xprof, width, *words):
 
 
 def test_a_terminal_gets_what_fits_and_a_pipe_gets_all(xprof):
-    xprof(build("maze.cpp"), "3000")
+    xprof(build("maze.cpp"), "600")
     for report in ("hotspots", "top-down", "callstacks"):
         lines = on_terminal(xprof, 70, "-R", report)
         assert max(map(len, lines)) <= 70 and "to fit" in "".join(lines[-2:])
