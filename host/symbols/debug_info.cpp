@@ -273,7 +273,9 @@ std::vector<const DebugScope*> DebugInfo::DefinitionsAt(uint64_t start) {
   std::vector<const DebugScope*> scopes;
   std::set<const Unit*> seen;
   const auto [first, last] = units_by_range_start_.equal_range(start);
-  for (auto claim = first; claim != last; ++claim) {
+  // An inline function is claimed by every unit that uses it, and reading them all could take minutes.
+  constexpr size_t kMostUnits = 16;
+  for (auto claim = first; claim != last && seen.size() < kMostUnits; ++claim) {
     const Unit* unit = &OpenUnit(claim->second);
     if (!seen.insert(unit).second) continue;
     for (const auto& [name, definition] : DefinitionsOf(unit)) {

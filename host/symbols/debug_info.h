@@ -45,7 +45,7 @@ class DebugInfo {
   // Empty for a unit in assembly language, whose entries are only its labels.
   const Definitions& DefinitionsBeside(uint64_t described_address);
   const Definitions& AllDefinitions();
-  // Those whose code starts at the address, in any unit.
+  // Those whose code starts at the address, in the first units that claim it.
   std::vector<const DebugScope*> DefinitionsAt(uint64_t start);
   bool IsOptimizedAtLinkTime(uint64_t described_address) const;
 

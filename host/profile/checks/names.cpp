@@ -65,7 +65,7 @@ std::optional<NameGap> WhyUnnamed(const ImageInfo& image, bool is_imported) {
       return NameGap{"the kernel names only its entry points", ""};
     case ImageKind::kAnonymous:
       if (is_imported)
-        return NameGap{"generated code", "Run 'perf inject --jit' first, or profile with xprof."};
+        return NameGap{"generated code", "Profile with xprof, which reads perf maps and jitdumps."};
       return NameGap{"generated code", "Have its runtime write a perf map or a jitdump, and profile again."};
     case ImageKind::kJit:
       return NameGap{"its runtime gave it no names", ""};
