@@ -24,6 +24,13 @@ def test_tasks_in_awkward_places_are_counted_exactly(xprof, mode):
     assert marked["awkward"] and task_counts(xprof) == marked
 
 
+def test_workers_forked_beside_traced_opencl_calls(xprof):
+    xprof.env.update(opencl_environment("debian-pocl"))
+    assert "Tracing stopped" not in xprof(*GPU, build("forking_opencl.c", "-lOpenCL")).err
+    rows = xprof.rows("hotspots", "-group-by", "process-id")
+    assert sum(row["Host API Time"] > 0 for row in rows) == 51
+
+
 def test_the_app_goes_on_without_an_agent_that_does_not_answer(xprof):
     app = build("awkward_tasks.c", *itt_flags())
     process = xprof.start("-no-summary", "-return-app-exitcode", "-knob", "driver=perf", app, "wait")
