@@ -86,3 +86,9 @@ def test_closed_standard_streams_do_no_harm(xprof):
     xprof("--", build("shares.c"), "0.1", wrapper=["sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh"],
           stdin=subprocess.DEVNULL)
     assert xprof.summary()["Result State"] == "complete"
+
+
+def test_the_cost_of_recording_many_switches_is_named(xprof):
+    assert "Recording so many switches slows the app" in xprof("-collect", "threading", build("ping_pong.c")).out
+    calm = xprof("-collect", "threading", build("naps.c"))
+    assert "switches" not in calm.out and "cannot tell preemption" not in calm.out
