@@ -213,7 +213,8 @@ void CodePaths::PassCall(Path& path) {
   path.state.Lose(FrameRegister::kLink);
   if (!function.is_end_exact) {
     const SymbolicValue& sp = path.state.sp();
-    if (sp.origin != path.sp_at_call.origin || sp.offset > path.sp_at_call.offset) path.sp_at_call = sp;
+    const bool is_highest = sp.origin != path.sp_at_call.origin || sp.offset > path.sp_at_call.offset;
+    if (sp.IsAddress() && is_highest) path.sp_at_call = sp;
     path.may_have_left_function |= DecodeAt(path.address).is_padding;
   }
   pending_.push_back(path);

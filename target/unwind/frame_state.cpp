@@ -12,7 +12,7 @@ void FrameState::Apply(const FrameEffect& effect) {
     address = ValueOf(effect.base);
     address.offset += effect.offset;
   }
-  if (effect.kind == FrameEffect::Kind::kStore) return Store(ValueOf(effect.subject), address);
+  if (effect.kind == FrameEffect::Kind::kStore) return Store(effect.subject, address);
   if (effect.subject == FrameRegister::kOther) return;
   const bool is_load = effect.kind == FrameEffect::Kind::kLoad;
   values_[static_cast<size_t>(effect.subject)] = is_load ? WordAt(address) : address;
@@ -22,11 +22,17 @@ SymbolicValue FrameState::WordAt(const SymbolicValue& address) const {
   if (!address.IsAddress()) return {};
   if (address == saved_fp_at_) return {FrameRegister::kFp};
   if (address == saved_link_at_) return {FrameRegister::kLink};
+  for (const MovedWord& word : moved_) {
+    if (word.address == address) return word.value;
+  }
   return {address.origin, true, address.offset};
 }
 
 // The first copy is the one that an epilogue reads.
-void FrameState::Store(const SymbolicValue& value, const SymbolicValue& address) {
+void FrameState::Store(FrameRegister source, const SymbolicValue& address) {
+  const SymbolicValue& value = ValueOf(source);
+  if (value.is_loaded && source != FrameRegister::kSp)
+    moved_[source == FrameRegister::kFp ? 0 : 1] = {address, value};
   if (address == saved_fp_at_) saved_fp_at_ = {};
   if (address == saved_link_at_) saved_link_at_ = {};
   if (value.IsFirstValueOf(FrameRegister::kFp) && !saved_fp_at_.IsAddress()) saved_fp_at_ = address;

@@ -42,13 +42,20 @@ class FrameState {
  private:
   const SymbolicValue& ValueOf(FrameRegister name) const { return values_[static_cast<size_t>(name)]; }
   SymbolicValue WordAt(const SymbolicValue& address) const;
-  void Store(const SymbolicValue& value, const SymbolicValue& address);
+  void Store(FrameRegister source, const SymbolicValue& address);
 
   // By FrameRegister.
   std::array<SymbolicValue, 4> values_{
       {{FrameRegister::kSp}, {FrameRegister::kFp}, {FrameRegister::kLink}, {FrameRegister::kOther}}};
   SymbolicValue saved_fp_at_;
   SymbolicValue saved_link_at_;
+
+  // After a tail call, the next function saves again what the epilogue has just loaded.
+  struct MovedWord {
+    SymbolicValue address;
+    SymbolicValue value;
+  };
+  std::array<MovedWord, 2> moved_;  // From the frame pointer, and from the link register.
 };
 
 }  // namespace xprof

@@ -27,6 +27,48 @@ const Elf64_Shdr* SectionWithGoTable(const ElfLayout& layout) {
   return layout.FindSection(".go.buildinfo") != nullptr ? layout.FindSection(".data.rel.ro") : nullptr;
 }
 
+// Calls `visit` with each entry of a section and its address, until it returns true.
+template <typename Entry, typename Visit>
+bool FindInSection(const ByteSource& file, const Elf64_Shdr& section, const Visit& visit) {
+  constexpr uint64_t kBlockBytes = 4096 * sizeof(Entry);
+  for (uint64_t done = 0; done < section.sh_size; done += kBlockBytes) {
+    const std::string block =
+        file.Read(section.sh_offset + done, std::min(kBlockBytes, section.sh_size - done));
+    if (block.empty()) return false;
+    for (size_t at = 0; at + sizeof(Entry) <= block.size(); at += sizeof(Entry)) {
+      if (visit(ByteReader(block.data() + at, sizeof(Entry)).Fixed<Entry>(), section.sh_addr + done + at))
+        return true;
+    }
+  }
+  return false;
+}
+
+// Since Go 1.26 only the runtime's moduledata tells where the code starts. That begins with pointers to the
+// table and to its names. lld writes such pointers into relocations alone. Zero if it is not found.
+uint64_t FindGoTextStart(const ByteSource& file, const ElfLayout& layout, uint64_t table, uint64_t names) {
+  constexpr uint64_t kTextField = 22 * 8;
+  uint64_t candidate = 0;
+  uint64_t module = 0;
+  uint64_t text = 0;
+  const auto visit_pointer = [&](uint64_t pointer, uint64_t address) {
+    if (pointer == table) candidate = address;
+    if (pointer == names && address == candidate + 8) module = candidate;
+    if (module != 0 && address == module + kTextField) text = pointer;
+    return text != 0;
+  };
+  const auto visit_relocation = [&](const Elf64_Rela& relocation, uint64_t /*address*/) {
+    return visit_pointer(static_cast<uint64_t>(relocation.r_addend), relocation.r_offset);
+  };
+  for (const ElfSection& section : layout.sections) {
+    const bool may_hold_module = section.name == ".go.module" || section.name == ".noptrdata";
+    if (may_hold_module && FindInSection<uint64_t>(file, section.header, visit_pointer)) break;
+    if (section.header.sh_type == SHT_RELA &&
+        FindInSection<Elf64_Rela>(file, section.header, visit_relocation))
+      break;
+  }
+  return text;
+}
+
 GoFrame::Role GoRoleOf(const std::string& name, uint8_t flags) {
   using Role = GoFrame::Role;
   constexpr uint8_t kIsTopFrame = 1;
@@ -68,9 +110,12 @@ std::unique_ptr<GoFrameTable> GoFrameTable::Find(Architecture architecture, cons
         file.Read(section->sh_offset + done, std::min(kBlockBytes + sizeof(Header), left));
     if (block.empty()) return nullptr;
     for (size_t at = 0; at + sizeof(Header) <= block.size(); at += alignof(Header)) {
-      const auto header = ByteReader(block.data() + at, sizeof(Header)).Fixed<Header>();
+      auto header = ByteReader(block.data() + at, sizeof(Header)).Fixed<Header>();
       if (!IsGoHeader(header, architecture, left - at)) continue;
-      if (header.text_start == 0) return nullptr;  // Only the loader fills it in.
+      const uint64_t table = section->sh_addr + done + at;
+      if (header.text_start == 0)
+        header.text_start = FindGoTextStart(file, layout, table, table + header.names);
+      if (header.text_start == 0) return nullptr;
       return std::make_unique<GoFrameTable>(file, section->sh_offset + done + at, header);
     }
   }

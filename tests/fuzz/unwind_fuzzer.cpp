@@ -1,6 +1,7 @@
 // The agent's ELF and CFI parsers, and the unwinder over them. The input is a binary, a bare table, and a
 // stack.
 #include <algorithm>
+#include <cstdlib>
 
 #include "target/unwind/link_object.h"
 #include "target/unwind/unwind_module.h"
@@ -20,19 +21,32 @@ struct WholeFile final : CodeMap {
   UnwindModule* module = nullptr;
 };
 
-void UnwindFromEachFunction(Architecture architecture, const std::string& input) {
+// The ends of the first functions, and places all over the file, which mostly have no unwind data.
+std::vector<uint64_t> PlacesToStart(const UnwindModule& module) {
+  constexpr uint64_t kScatteredPlaces = 8;
+  std::vector<uint64_t> places;
+  for (const CfiTable& table : module.tables()) {
+    for (size_t index = 0; index < std::min(table.entries().size(), kMaxFunctions); ++index) {
+      places.push_back(table.entries()[index].range().end - 1);
+      places.push_back(table.entries()[index].range().end);
+    }
+  }
+  for (uint64_t index = 0; index < kScatteredPlaces; ++index)
+    places.push_back(index * module.file().size() / kScatteredPlaces);
+  return places;
+}
+
+void UnwindFromEachPlace(Architecture architecture, const std::string& input) {
   UnwindModule module(architecture, std::make_shared<MemorySource>(input));
   WholeFile code;
   code.module = &module;
-  for (const CfiTable& table : module.tables()) {
-    for (size_t index = 0; index < std::min(table.entries().size(), kMaxFunctions); ++index) {
-      for (const uint64_t pc : {table.entries()[index].range().end - 1, table.entries()[index].range().end}) {
-        Registers registers{pc, ~0U};
-        StackMemory stack(0, input.data(), input.size());
-        std::vector<Frame> frames;
-        Unwind({architecture}, registers, stack, code, frames);
-      }
-    }
+  for (const uint64_t pc : PlacesToStart(module)) {
+    const Registers registers{pc, ~0U};
+    StackMemory stack(0, input.data(), input.size());
+    std::vector<Frame> frames;
+    Unwind({architecture}, registers, stack, code, frames);
+    const bool starts_at_pc = !frames.empty() && frames[0].offset == pc && !frames[0].is_return;
+    if (!starts_at_pc) std::abort();
   }
 }
 
@@ -43,7 +57,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   IdentityOf(MemorySource(input));
   LinkObject(input, MemorySource(input));
   for (const Architecture architecture : {Architecture::kX86_64, Architecture::kAarch64})
-    UnwindFromEachFunction(architecture, input);
+    UnwindFromEachPlace(architecture, input);
   for (const CfiTable::Flavor flavor : {CfiTable::Flavor::kEhFrame, CfiTable::Flavor::kDebugFrame}) {
     const CfiTable table(flavor, input, 0x1000);
     for (size_t index = 0; index < std::min(table.entries().size(), kMaxFunctions); ++index) {

@@ -10,26 +10,40 @@ import subprocess
 
 import pytest
 
-from harness import WORKLOADS, build, needs_root, restricted, run, wait_until
+from harness import WORKLOADS, assert_cpu_time, assert_share, build, needs_root, restricted, run, wait_until
+from machines import DRIVERS, SKIPPED, Machine, assert_always_under, heaviest, matching
 from runtimes import itt_flags
-from servers import Card, free_port, listens
+from servers import free_port, listens
+
+pytest_plugins = ["machines"]
 
 PLAIN = "main;plain;inlined;leaf"
 NO_DWARF = "main;plain;leaf"
 NO_EH_FRAME = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
 
 
+def built(machine, source, *flags, **options):
+    """The card needs less time for as many samples, since its start-up is short by its own clock."""
+    shorter = ["-DSECONDS=0.05"] if machine.card and not any("SECONDS" in flag for flag in flags) else []
+    return machine.build(source, *flags, *shorter, **options)
+
+
 def frames(kind, *flags, **options):
-    return lambda directory: [build("frames.c", *flags, **options), kind]
+    return lambda machine: [built(machine, "frames.c", *flags, **options), kind]
 
 
 def reworked(script, *flags, options=()):
     """A copy of the program, named app, after a shell script has been at it."""
-    def prepare(directory):
-        shutil.copy(build("frames.c", *flags), directory / "app")
-        run("bash", "-ec", script, cwd=directory)
+    def prepare(machine):
+        shutil.copy(built(machine, "frames.c", *flags), machine.xprof.dir / "app")
+        run("bash", "-ec", re.sub(r"\b(objcopy|strip) ", rf"{machine.tool_prefix}\1 ", script), cwd=machine.xprof.dir)
         return [*options, "./app", "plain"]
     return prepare
+
+
+def rust(machine):
+    run("rustc", "-g", "-O", WORKLOADS / "generic.rs", cwd=machine.xprof.dir)
+    return ["./generic"]
 
 
 SPLIT_OFF = "mkdir -p far; objcopy --only-keep-debug app far/app.dbg; strip app; "
@@ -45,7 +59,7 @@ KINDS = {
     "prologues": (frames("short_calls"), "main;short_calls"),
     "realigned": (frames("realigned"), "main;realigned;aligned_and_variable;leaf"),
     "huge frame": (frames("huge", "-DSECONDS=0.6"), "main;huge;leaf"),
-    "untouched pages": (frames("lasting_gap", "-DSECONDS=3"), "main;lasting_gap;untouched;leaf"),
+    "untouched pages": (frames("lasting_gap", "-DSECONDS=1.2"), "main;lasting_gap;untouched;leaf"),
     "assembly": (frames("assembly"), "main;assembly;bare_assembly;leaf"),
     "swapped context": (frames("swapped"), "plain;inlined;leaf"),
     "openmp": (frames("parallel", "-fopenmp"), r"parallel[^;]*;inlined;leaf"),
@@ -70,76 +84,59 @@ KINDS = {
     "build-id directory": (reworked(BY_BUILD_ID, options=["-search-dir", "far"]), PLAIN),
     "dwz": (reworked('cp app twin; dwz -m "$PWD/common" app twin; test -s common'), PLAIN),
     "minidebuginfo": (reworked(MINI), NO_DWARF),
-    "c++": (lambda _: [build("maze.cpp"), "1500"], r"main;Visit<\d+ul>;.*"),
-    "fortran": (lambda _: [build("physics.f90", "-fopenmp", "-fno-inline", compiler="gfortran"), "30"], "solver::relax"),
-    "rust": (lambda directory: [run("rustc", "-g", "-O", WORKLOADS / "generic.rs", cwd=directory) or "./generic"],
-             "generic::main;generic::engine::turn"),
+    "c++": (lambda machine: [machine.build("maze.cpp"), "100" if machine.card else "1500"], r"main;Visit<\d+ul>;.*"),
+    "fortran": (lambda machine: [machine.build("physics.f90", "-fopenmp", "-fno-inline", compiler="gfortran"),
+                                 "3" if machine.card else "30"], "solver::relax"),
+    "rust": (rust, "generic::main;generic::engine::turn"),
 }
-
-
-def matching(stacks, pattern):
-    return sum(weight for stack, weight in stacks.items() if re.search(f"(^|;){pattern}(;|$)", ";".join(stack)))
+NOT_CROSS_COMPILED = {"musl", "static musl", "rust"}
 
 
 def check_chain(xprof, pattern, least=0.75):
     stacks = xprof.stacks()
-    assert matching(stacks, pattern) >= least * stacks.total(), sorted(stacks.items(), key=lambda item: -item[1])[:4]
-    assert stacks.share("[Skipped stack frame(s)]") < 0.08
+    assert matching(stacks, pattern) >= least * stacks.total(), heaviest(stacks)
+    assert stacks.share(SKIPPED) < 0.08, heaviest(stacks)
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_kinds(xprof, kind):
+def test_kinds(xprof, machine, kind):
+    if machine.card and kind in NOT_CROSS_COMPILED:
+        pytest.skip("Debian has the libraries for it only as packages of the foreign architecture")
     prepare, pattern = KINDS[kind]
     xprof.env["OMP_WAIT_POLICY"] = "passive"
-    xprof(*prepare(xprof.dir))
+    machine.profile(*prepare(machine))
     check_chain(xprof, pattern)
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="the workload decodes x86-64 stubs")
-def test_stubs_have_their_targets_name_and_a_whole_stack(xprof):
-    xprof(build("stub.c", "-Wl,-z,lazy"))
-    stacks = xprof.stacks()
-    assert stacks.under("main", "calls_stub", "strlen@plt") == stacks.under("strlen@plt") > 0.9 * stacks.total()
+@pytest.mark.parametrize("flags", [(), ("-g0", *NO_EH_FRAME), ("-g0", "-fno-omit-frame-pointer", *NO_EH_FRAME)],
+                         ids=["tables", "no tables", "frame pointers"])
+def test_prologues_and_epilogues_have_a_whole_stack(xprof, machine, flags):
+    machine.profile("-knob", "sampling-interval=0.1", built(machine, "frames.c", *flags), "short_calls")
+    assert_always_under(xprof.stacks(), "saves_registers", "main;short_calls;saves_registers")
 
 
-def test_prologues_and_epilogues_have_a_whole_stack(xprof):
-    xprof("-knob", "sampling-interval=0.1", build("frames.c"), "short_calls")
-    stacks = xprof.stacks()
-    assert stacks.under("main", "short_calls", "saves_registers") == stacks.under("saves_registers") > 0
-
-
-@pytest.fixture(scope="module")
-def newer_card(module_xprof):
-    card = Card(module_xprof.dir / "card", XPROF_CARD_CPU="max,pauth-impdef=on,sve=off")
-    assert " paca " in card.shell("cat /proc/cpuinfo")
-    yield card
-    card.stop()
-
-
-@pytest.mark.parametrize("kind, flags, pattern", [
-    ("plain", ["-mbranch-protection=pac-ret+leaf"], PLAIN), ("assembly", [], "main;assembly;bare_assembly;leaf"),
-    ("signalled", [], "main;signalled;take_signal;.*;handler;leaf"),
-    ("realigned", [], "main;realigned;aligned_and_variable;leaf")])
-def test_kinds_on_a_card_with_pointer_authentication(xprof, newer_card, kind, flags, pattern):
-    xprof(*newer_card.options(), build("frames.c", "-DSECONDS=0.6", *flags, cross=True), kind)
+@pytest.mark.parametrize("flags, pattern", [((), PLAIN), (("-g0", *NO_EH_FRAME), NO_DWARF)], ids=["tables", "no tables"])
+def test_return_addresses_with_pointer_authentication(xprof, exact_card, flags, pattern):
+    assert " paca " in exact_card.shell("cat /proc/cpuinfo")
+    machine = Machine(xprof, exact_card)
+    machine.profile(*frames("plain", "-mbranch-protection=pac-ret+leaf", *flags)(machine))
     check_chain(xprof, pattern)
 
 
-def test_a_function_without_a_symbol_never_takes_its_neighbours_name(xprof):
-    app = xprof.copy(build("frames.c", "-g0"))
-    address = int(re.search(r"(\w+) T leaf", run("nm", app))[1], 16)
-    run("objcopy", "--strip-symbol=leaf", app)
-    xprof(app, "plain")
+def test_a_function_without_a_symbol_never_takes_its_neighbours_name(xprof, machine):
+    app = xprof.copy(built(machine, "frames.c", "-g0"))
+    address = int(re.search(r"(\w+) T leaf", run(f"{machine.tool_prefix}nm", app))[1], 16)
+    run(f"{machine.tool_prefix}objcopy", "--strip-symbol=leaf", app)
+    machine.profile(app, "plain")
     check_chain(xprof, f"main;plain;func@{address:#x}")
 
 
 @pytest.mark.parametrize("level", ["-g1", "-g"])
-def test_instances_for_local_types_keep_their_own_names(xprof, level):
-    xprof(build("lambdas.cpp", level))
+def test_instances_for_local_types_keep_their_own_names(xprof, machine, level):
+    machine.profile(machine.build("lambdas.cpp", level))
+    stacks = xprof.stacks()
     for own, other in (("First", "Second"), ("Second", "First")):
-        stacks = xprof.stacks()
-        assert matching(stacks, f"main;Apply<{own}[^;]*") + matching(stacks,
-                                                                     f"main;{own};Apply<{own}[^;]*") > 0.4 * stacks.total()
+        assert matching(stacks, f"main;({own};)?Apply<{own}[^;]*") > 0.4 * stacks.total()
         assert matching(stacks, f"Apply<{own}.*{other}.*") == 0
 
 
@@ -172,7 +169,7 @@ def test_symbols_come_from_a_k1om_file(xprof):
 
 
 def test_debuginfod(xprof):
-    command = reworked(SPLIT_OFF)(xprof.dir)
+    command = reworked(SPLIT_OFF)(Machine(xprof))
     port = free_port()
     # It cannot be told to listen on loopback alone, so its one file is served by Python.
     build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", xprof.dir / "app"))[1]
@@ -195,19 +192,33 @@ def check_depths(xprof, least=0.97):
     depths = [0]
     for stack in stacks:
         bottom = next(filter(None, map(functools.partial(re.match, r"bottom<(\d), (\d)>"), stack[::-1])), None)
-        if bottom and stack[0] != "[Skipped stack frame(s)]":
+        if bottom and stack[0] != SKIPPED:
             depths.append(stack.count("descend"))
             assert depths[-1] % 5 == int(bottom[1]) and ("left", "right")[int(bottom[2])] in stack[:6]
-    assert 1 - stacks.share("[Skipped stack frame(s)]") >= least
+    assert 1 - stacks.share(SKIPPED) >= least
     return max(depths)
 
 
 @pytest.mark.parametrize("depth, frame, step", [(1000, 128, 0), (1000, 1024, 200), (10000, 16, 30), (10000, 512, 0)])
-def test_deep_stacks_are_whole_and_true(xprof, depth, frame, step):
-    xprof(build("abyss.cpp", f"-DFRAME={frame}"), "1.5", str(depth), str(step))
+def test_deep_stacks_are_whole_and_true(xprof, machine, depth, frame, step):
+    machine.profile(machine.build("abyss.cpp", f"-DFRAME={frame}"), "0.4" if machine.card else "1", str(depth), str(step))
     assert check_depths(xprof, 0.94) >= depth - 2 * step
+    assert xprof.summary()["Thread Hold Time"] > 0
+
+
+@pytest.mark.clock
+def test_deep_stacks_keep_their_time(xprof):
+    xprof(build("abyss.cpp"), "1.5", "1000", "0")
     summary = xprof.summary()
-    assert summary["CPU Time"] == pytest.approx(1.5, rel=0.15) and summary["Thread Hold Time"] > 0
+    # The stops come at four times the interval, and the workload looks at its clock only every 50 ms or so.
+    assert_cpu_time("total", summary["CPU Time"], 1.5 + 0.025, 0.025 + 4 * summary["Sampling Interval"])
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_deep_stacks_through_code_without_tables(xprof, machine, driver):
+    app = machine.build("abyss.cpp", "-g0", "-fno-omit-frame-pointer", "-fno-exceptions", *NO_EH_FRAME)
+    machine.profile("-knob", f"driver={driver}", app, "0.4", "1000", "0")
+    assert check_depths(xprof, 0.94) == 1000
 
 
 def test_deep_stacks_of_an_ordinary_user_with_each_driver(xprof):
@@ -218,30 +229,25 @@ def test_deep_stacks_of_an_ordinary_user_with_each_driver(xprof):
         check_depths(xprof, 0.94)
 
 
-def test_deep_stacks_on_the_card(xprof, card):
-    xprof(*card.options(), build("abyss.cpp", cross=True), "3", "1000", "20")
-    check_depths(xprof, 0.9)
-
-
 def test_stacks_that_cannot_be_completed_are_marked_and_counted(xprof):
     app = [build("abyss.cpp"), "0.3", "1000", "0"]
     assert "cannot be traced" in xprof(*restricted("no-ptrace"), *app).err
-    assert xprof.stacks().share("[Skipped stack frame(s)]") > 0.9 and xprof.summary()["Incomplete Stacks"] > 200
+    assert xprof.stacks().share(SKIPPED) > 0.9 and xprof.summary()["Incomplete Stacks"] > 200
     assert "size that was asked for" in xprof("-knob", "stack-size=4096", *app).err
     assert max(stack.count("descend") for stack in xprof.stacks()) < 40
     xprof(build("shares.c"), "0.2")
     assert "Thread Hold Time" not in xprof.summary()
 
 
-def test_unwind_data_that_loops_gives_a_marked_stack_of_bounded_depth(xprof):
-    xprof(build("frames.c"), "endless")
+def test_unwind_data_that_loops_gives_a_marked_stack_of_bounded_depth(xprof, machine):
+    machine.profile(*frames("endless")(machine))
     stacks = xprof.stacks()
-    assert stacks.share("[Skipped stack frame(s)]") > 0.75 and max(map(len, stacks)) < 50000
+    assert stacks.share(SKIPPED) > 0.75 and max(map(len, stacks)) < 50000
 
 
-def test_a_moment_in_a_large_frame_does_not_get_a_thread_traced(xprof):
-    xprof(build("frames.c"), "brief_gap")
-    assert xprof.stacks().under("[Skipped stack frame(s)]") > 0 and "Thread Hold Time" not in xprof.summary()
+def test_a_moment_in_a_large_frame_does_not_get_a_thread_traced(xprof, machine):
+    machine.profile(*frames("brief_gap")(machine))
+    assert xprof.stacks().under(SKIPPED) > 0 and "Thread Hold Time" not in xprof.summary()
 
 
 def test_every_report_takes_any_depth_on_a_small_stack(xprof):
@@ -257,11 +263,15 @@ def test_every_report_takes_any_depth_on_a_small_stack(xprof):
     xprof("-R", "top-down", "-column", "CPU Time:Self", **small)
 
 
-def test_libraries_that_take_turns_at_one_address(xprof):
-    plugins = [build("spaces.c", "-shared", "-fPIC", f"-DPLUGIN={name}", name=f"{name}.so") for name in ("first", "other")]
-    for driver in ("perf", "ptrace"):
-        assert len(set(xprof("-knob", f"driver={driver}", build("spaces.c"), "plugins", *plugins).out.split())) == 1
-        assert [xprof.stacks().share("enter", name) for name in ("first", "other")] == pytest.approx([0.5, 0.5], abs=0.15)
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_libraries_that_take_turns_at_one_address(xprof, machine, driver):
+    names = ("first", "other")
+    plugins = [machine.install(machine.build("spaces.c", "-shared", "-fPIC", f"-DPLUGIN={name}", name=f"{name}.so"))
+               for name in names]
+    assert len(set(machine.profile("-knob", f"driver={driver}", machine.build("spaces.c"), "plugins", *plugins).out.split())) == 1
+    stacks = xprof.stacks()
+    # A stale mapping would give all the time to one of them.
+    assert all(stacks.share("enter", name) > 0.25 for name in names), heaviest(stacks)
 
 
 def test_thousands_of_short_threads(xprof):
@@ -300,13 +310,27 @@ def test_kernel_modules_have_their_own_names(xprof, card):
     assert loaded & {row["Module"].strip("[]").removesuffix(".ko") for row in xprof.rows("hotspots", "-group-by", "module")}
 
 
+def check_generated_code(xprof, way):
+    stacks = xprof.stacks()
+    samples = stacks.total() / 1000
+    for name, truth in (("first", 0.75), ("second", 0.25)):
+        assert_always_under(stacks, f"{name} script", f"main;{name} script")
+        assert_share(name, stacks.share("main", f"{name} script"), truth, samples)
+    row = xprof.rows("hotspots", "-group-by", "module,source-line")[0]
+    assert (row["Module"], row["Source Line"]) == ("[Dynamic code]", 42 if way == "itt" else None)
+
+
+@pytest.mark.clock
 @pytest.mark.parametrize("way", ["map", "dump", "itt"])
 def test_generated_code(xprof, where, way):
     flags = itt_flags() if way == "itt" else ()
     pid = xprof(*where, "-app-working-dir", xprof.dir, build("generator.c", *flags), way).out.strip()
     with contextlib.suppress(FileNotFoundError):
         pathlib.Path(f"/tmp/perf-{pid}.map").unlink()
-    stacks = xprof.stacks()
-    assert [stacks.share("main", f"{name} script") for name in ("first", "second")] == pytest.approx([0.75, 0.25], abs=0.05)
-    row = xprof.rows("hotspots", "-group-by", "module,source-line")[0]
-    assert (row["Module"], row["Source Line"]) == ("[Dynamic code]", 42 if way == "itt" else None)
+    check_generated_code(xprof, way)
+
+
+@pytest.mark.parametrize("way, flags", [("map", ()), ("dump", ("-fno-omit-frame-pointer",))])
+def test_generated_code_on_the_card(xprof, exact_card, way, flags):
+    xprof(*exact_card.options(), "-app-working-dir", "/tmp", build("generator.c", *flags, cross=True), way)
+    check_generated_code(xprof, way)

@@ -1,0 +1,82 @@
+"""The two architectures that stacks are tested on: this machine's, and the card's."""
+import contextlib
+import os
+import re
+import shutil
+
+import pytest
+
+from harness import BUILD, CROSS, build, locked
+
+SKIPPED = "[Skipped stack frame(s)]"
+DRIVERS = ["perf", "ptrace"]
+
+
+class Machine:
+    def __init__(self, xprof, card=None):
+        self.xprof = xprof
+        self.card = card
+        self.tool_prefix = CROSS if card else ""
+
+    def build(self, source, *flags, compiler=None, **options):
+        if self.card and compiler == "clang":
+            return build(source, f"--target={CROSS.rstrip('-')}", *flags, compiler=compiler, **options)
+        if self.card and compiler:
+            compiler = CROSS + compiler
+        return build(source, *flags, *self.linker_flags(flags), compiler=compiler, cross=bool(self.card), **options)
+
+    def linker_flags(self, flags):
+        """The cross compiler looks for these linkers, which serve every architecture, in a directory of its own."""
+        for linker in ("lld", "mold"):
+            if self.card and f"-fuse-ld={linker}" in flags:
+                return [f"-B{directory_with_linker(linker)}"]
+        return []
+
+    def profile(self, *words, **options):
+        return self.xprof(*(self.card.options() if self.card else []), *words, **options)
+
+    def install(self, file):
+        """The path at which the machine has a file that the app needs."""
+        if not self.card:
+            return file
+        path = f"/tmp/{self.xprof.dir.name}-{file.name}"
+        self.card.put(file, path)
+        return path
+
+
+def directory_with_linker(linker):
+    directory = BUILD / "tests/programs/linkers"
+    directory.mkdir(parents=True, exist_ok=True)
+    with contextlib.suppress(FileExistsError):
+        (directory / f"ld.{linker}").symlink_to(shutil.which(f"ld.{linker}"))
+    return directory
+
+
+@pytest.fixture(params=["here", "card"])
+def machine(request, xprof):
+    """The card is the one that counts instructions, since shares of time are judged on it."""
+    if request.param == "here":
+        yield Machine(xprof)
+        return
+    shared = os.environ.get("XPROF_TEST_EXACT_CARD")
+    with locked(f"{shared}.lock") if shared else contextlib.nullcontext():
+        yield Machine(xprof, request.getfixturevalue("exact_card"))
+
+
+def matching(stacks, pattern):
+    """The weight of the stacks that hold the pattern, which is of whole frames in a row."""
+    return sum(weight for stack, weight in stacks.items() if re.search(f"(^|;){pattern}(;|$)", ";".join(stack)))
+
+
+def assert_always_under(stacks, frame, pattern):
+    """The frame was sampled, and every stack that holds it is whole and has the pattern."""
+    holding = [stack for stack in stacks if matching({stack: 1}, frame)]
+    assert holding, f"no sample in {frame}: {heaviest(stacks)}"
+    wrong = {stack: stacks[stack] for stack in holding if stack[0] == SKIPPED or not matching({stack: 1}, pattern)}
+    assert not wrong, heaviest(wrong)
+
+
+def heaviest(stacks):
+    """For a failure's message."""
+    first = sorted(stacks, key=stacks.get, reverse=True)[:4]
+    return "\n".join(f"{stacks[stack]} {';'.join(stack)[:600]}" for stack in first)

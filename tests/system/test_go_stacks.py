@@ -1,0 +1,70 @@
+"""Go's stacks are whole on both architectures: at their roots, at any depth, and across its changes of stack."""
+import functools
+import hashlib
+import os
+
+import pytest
+
+from harness import BUILD, CROSS, WORKLOADS, locked, run
+from machines import DRIVERS, SKIPPED, assert_always_under, heaviest, matching
+
+pytest_plugins = ["machines"]
+
+SOURCES = WORKLOADS / "gopher"
+ROOT = "^runtime.goexit(.abi0)?"  # The symbols of assembly functions have that ending.
+MAIN = f"{ROOT};runtime.main;main.main"
+
+
+@functools.cache
+def build_gopher(cross, with_c, *flags):
+    key = hashlib.sha256(repr((cross, with_c, flags, [file.read_bytes() for file in sorted(SOURCES.iterdir())])).encode())
+    output = BUILD / "tests/programs" / key.hexdigest()[:12] / "gopher"
+    output.parent.mkdir(parents=True, exist_ok=True)
+    settings = {"GOCACHE": str(BUILD / "tests/go-cache"), "GO111MODULE": "off", "GOFLAGS": "-buildvcs=false",
+                "CGO_ENABLED": "1" if with_c else "0", **({"GOARCH": "arm64", "CC": f"{CROSS}gcc"} if cross else {})}
+    with locked(f"{output.parent}.lock"):
+        if not output.exists():
+            run("go", "build", *flags, "-o", output, cwd=SOURCES, env={**os.environ, **settings})
+    return output
+
+
+def profile(machine, *kinds, driver="perf", with_c=False, flags=()):
+    machine.profile("-knob", f"driver={driver}", build_gopher(bool(machine.card), with_c, *flags), *kinds)
+    return machine.xprof.stacks()
+
+
+def assert_mostly_under(stacks, frame, pattern):
+    """Under perf, a stack that leaves the kernel's copy is cut until its thread is first stopped. None is wrong."""
+    holding = {stack: weight for stack, weight in stacks.items() if matching({stack: 1}, frame)}
+    whole = {stack: weight for stack, weight in holding.items() if stack[0] != SKIPPED}
+    assert matching(whole, pattern) == sum(whole.values()) > 0.75 * sum(holding.values()), heaviest(holding)
+
+
+@pytest.mark.parametrize("flags", [(), ("-ldflags=-s -w",)], ids=["whole", "stripped"])
+def test_goroutines_end_at_their_root(machine, flags):
+    stacks = profile(machine, "plain", "goroutine", flags=flags)
+    assert_always_under(stacks, "main.plain", f"{MAIN};main.plain")
+    assert_always_under(stacks, "main.worker", f"{ROOT};(main.goroutine[^;]*;)?main.worker")
+    assert_always_under(stacks, "main.leaf", "main.(plain|worker);(main.repeat;)?main.leaf")
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_a_deep_goroutine(machine, driver):
+    stacks = profile(machine, "deep", driver=driver)
+    assert_mostly_under(stacks, "main.leaf", f"{MAIN};main.deep(;main.descend){{1000}};(main.repeat;)?main.leaf")
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_work_on_the_threads_own_stack_has_its_goroutines_callers(machine, driver):
+    stacks = profile(machine, "clock", "collect", driver=driver)
+    assert_mostly_under(stacks, "time.now", f"{MAIN};main.clock;.*main.readClock;.*time.now")
+    assert_mostly_under(stacks, "runtime.gcDrain", f"{ROOT};runtime.gcBgMarkWorker;.*runtime.systemstack.*;runtime.gcDrain")
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_calls_into_c_and_back(machine, driver):
+    # In such a program only a relocation tells where Go's code starts. One is enough: it needs another build of the runtime.
+    flags = ["-buildmode=pie", "-ldflags=-extldflags=-fuse-ld=lld"] if driver == "ptrace" and not machine.card else []
+    stacks = profile(machine, "cgo", "callback", driver=driver, with_c=True, flags=flags)
+    assert_mostly_under(stacks, "c_leaf", f"{MAIN};main.cgo;.*runtime.cgocall;.*c_leaf")
+    assert_mostly_under(stacks, "main.leaf", f"{MAIN};main.callback;.*runtime.cgocall;.*c_caller;.*main.calledBack;.*main.leaf")

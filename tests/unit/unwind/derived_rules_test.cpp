@@ -1,0 +1,116 @@
+// What the unwinder reads from instructions, against the compiler's own unwind data and against Capstone, on
+// real libraries.
+#include <gtest/gtest.h>
+
+#include "host/symbols/disassembler.h"
+#include "target/unwind/instruction.h"
+#include "target/unwind/unwind_module.h"
+
+namespace xprof {
+namespace {
+
+std::string SystemLibrary(Architecture architecture, const std::string& name) {
+  const std::string triplet =
+      architecture == Architecture::kX86_64 ? "x86_64-linux-gnu" : "aarch64-linux-gnu";
+  auto file = FileSource::Open("/usr/lib/" + triplet + "/" + name);
+  if (!file) file = FileSource::Open("/usr/" + triplet + "/lib/" + name);
+  return file ? file->Read(0, file->size()) : "";
+}
+
+// As if it had been built without unwind data, and had no symbols at all.
+std::string WithoutTablesAndSymbols(std::string file) {
+  for (const std::string name : {".eh_frame", ".dynsym"}) file[file.rfind(name + '\0') + 1] = '_';
+  const auto header = ByteReader(file).Fixed<Elf64_Ehdr>();
+  for (size_t index = 0; index < header.e_phnum; ++index) {
+    char* type = &file[header.e_phoff + index * sizeof(Elf64_Phdr)];
+    if (ByteReader(type, 4).Fixed<uint32_t>() == PT_GNU_EH_FRAME) std::memset(type, 0, 4);
+  }
+  return file;
+}
+
+TEST(X86Instructions, AreAsLongAsCapstoneSays) {
+  const std::string file = SystemLibrary(Architecture::kX86_64, "libc.so.6");
+  ASSERT_FALSE(file.empty()) << "run install/packages card";
+  const UnwindModule module(Architecture::kX86_64, std::make_shared<MemorySource>(file));
+  size_t compared = 0;
+  for (const CfiTable::Entry& function : module.tables().at(0).entries()) {
+    const CodeBlock block{function.start, module.ReadCode(function.start, function.length)};
+    for (const Instruction& known : Disassemble("x86_64", block, {})) {
+      if (known.text.starts_with("(bytes")) break;  // Capstone lacks some of AVX-512.
+      ByteReader code(block.bytes);
+      code.Skip(known.address - block.address);
+      const FrameInstruction decoded = DecodeX86(code);
+      const bool is_wait = *code.position() == '\x9b';  // Capstone joins it to the next instruction.
+      ASSERT_TRUE(decoded.length == known.size || is_wait)
+          << known.text << " at " << std::hex << known.address;
+      ++compared;
+    }
+  }
+  EXPECT_GT(compared, 100000U);
+}
+
+struct RuleTally {
+  size_t compared = 0;
+  size_t missing = 0;
+  size_t different = 0;
+};
+
+// Rules from different registers cannot be compared without running the code.
+void CompareRules(const CompactRule& truth, const CompactRule& derived, RuleTally& tally) {
+  using Kind = CompactRule::Kind;
+  if (truth.kind != Kind::kFromSp && truth.kind != Kind::kFromFp) return;
+  const bool is_derived = derived.kind == Kind::kFromSp || derived.kind == Kind::kFromFp;
+  if (is_derived && derived.kind != truth.kind) return;
+  ++tally.compared;
+  tally.missing += is_derived ? 0 : 1;
+  // Just after it is saved, the return address is both in its slot and in the link register.
+  const bool are_both_saved = truth.return_slot != 0 && derived.return_slot != 0;
+  const bool differs =
+      derived.cfa_offset != truth.cfa_offset || (are_both_saved && derived.return_slot != truth.return_slot);
+  tally.different += is_derived && differs ? 1 : 0;
+}
+
+class DerivedRules : public testing::TestWithParam<Architecture> {};
+
+// A wrong rule must still get past the check that it has found a return address.
+TEST_P(DerivedRules, AreNearlyAllTheCompilers) {
+  constexpr size_t kEveryNthFunction = 7;
+  constexpr size_t kEveryNthInstruction = 11;
+  const Architecture architecture = GetParam();
+  const std::string file = SystemLibrary(architecture, "libc.so.6");
+  ASSERT_FALSE(file.empty()) << "run install/packages card";
+  UnwindModule whole(architecture, std::make_shared<MemorySource>(file));
+  UnwindModule bare(architecture, std::make_shared<MemorySource>(WithoutTablesAndSymbols(file)));
+  ASSERT_TRUE(bare.tables().empty());
+
+  RuleTally tally;
+  size_t count = 0;
+  const std::vector<CfiTable::Entry>& functions = whole.tables().at(0).entries();
+  for (size_t index = 0; index < functions.size(); index += kEveryNthFunction) {
+    uint64_t offset = 0;
+    uint64_t available = 0;
+    ASSERT_TRUE(whole.layout().AddressToOffset(functions[index].start, offset, available));
+    const std::string code = file.substr(offset, functions[index].length);
+    for (ByteReader in(code); !in.empty();) {
+      const FrameInstruction next = architecture == Architecture::kX86_64 ? DecodeX86(in) : DecodeAarch64(in);
+      ASSERT_NE(next.flow, Flow::kInvalid) << std::hex << offset;
+      // Padding after a jump never runs.
+      if (++count % kEveryNthInstruction == 0 && !next.is_padding)
+        CompareRules(whole.RuleAt(offset), bare.RuleAt(offset), tally);
+      in.Skip(next.length);
+      offset += next.length;
+      const bool is_call = next.flow == Flow::kCall || next.flow == Flow::kIndirectCall;
+      if (is_call) CompareRules(whole.RuleAtReturn(offset), bare.RuleAtReturn(offset), tally);
+    }
+  }
+  RecordProperty("tally",
+                 testing::PrintToString(std::vector{tally.compared, tally.missing, tally.different}));
+  EXPECT_GT(tally.compared, 2000U);
+  EXPECT_LT(tally.missing, tally.compared / 10);
+  EXPECT_LT(tally.different, tally.compared / 400);
+}
+
+INSTANTIATE_TEST_SUITE_P(Libc, DerivedRules, testing::Values(Architecture::kX86_64, Architecture::kAarch64));
+
+}  // namespace
+}  // namespace xprof
