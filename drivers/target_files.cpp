@@ -1,10 +1,8 @@
 #include "drivers/target_files.h"
 
-#include <sys/stat.h>
-
-#include <cinttypes>
-#include <cstdio>
-
+#include "drivers/files/code_search.h"
+#include "drivers/files/elf_placement.h"
+#include "drivers/files/live_process.h"
 #include "drivers/proc_files.h"
 #include "target/protocol/elf_layout.h"
 #include "target/protocol/text.h"
@@ -26,25 +24,20 @@ std::string CodeSymbols(size_t max_bytes) {
 
 }  // namespace
 
-std::shared_ptr<const ByteSource> TargetFiles::OpenMapped(TaskId task, const Mapping& mapping) {
-  const auto tid = static_cast<pid_t>(task.tid);
-  char range[48];
-  (void)std::snprintf(range, sizeof range, "map_files/%" PRIx64 "-%" PRIx64, mapping.start, mapping.end);
-  // The process may have another root, or be gone already. A deleted file is reachable only through it.
-  std::vector<std::string> candidates = {ProcPath(tid, "root") + mapping.path, mapping.path};
-  if (mapping.inode != 0) candidates.insert(candidates.end(), {ProcPath(tid, range), ProcPath(tid, "exe")});
-  for (const std::string& path : candidates) {
-    const std::shared_ptr<FileSource> file = FileSource::Open(path);
-    struct stat status {};
-    if (!file || fstat(file->fd(), &status) != 0) continue;
-    // Overlay file systems may add high bits to the number that stat gives.
-    if (mapping.inode != 0 && static_cast<uint32_t>(status.st_ino) != static_cast<uint32_t>(mapping.inode))
-      continue;
-    const FileVersion version(status.st_dev, status.st_ino, file->size(), status.st_mtim.tv_sec,
-                              status.st_mtim.tv_nsec);
-    return open_files_.emplace(version, file).first->second;
-  }
-  return nullptr;
+MappedImage TargetFiles::OpenAsOf(uint64_t time_ns, TaskId task, const Mapping& mapping) {
+  FileOrigin origin;
+  const FileLoss loss = FindOrigin(time_ns, task, mapping, origin);
+  if (loss != FileLoss::kNone) return {nullptr, nullptr, loss};
+  return keeper_.KeepMapped(task, mapping, origin);
+}
+
+bool TargetFiles::SearchCode(uint64_t time_ns, TaskId task, const Mapping& mapping, uint64_t address,
+                             FoundCode& found) {
+  return SearchForCode(keeper_, time_ns, task, mapping, address, found);
+}
+
+Testimony TargetFiles::Hear(TaskId task, const std::vector<Witness>& witnesses) {
+  return HearWitnesses(witnesses, OpenMemory(task));
 }
 
 // Every 64-bit process on a kernel has the same one, so ours will do.

@@ -1,5 +1,9 @@
 #include "host/collect/image_puller.h"
 
+#include <fmt/format.h>
+
+#include <cerrno>
+
 #include "host/base/console.h"
 #include "target/protocol/messages.h"
 #include "target/protocol/text.h"
@@ -7,31 +11,61 @@
 namespace xprof {
 namespace {
 
-constexpr uint64_t kMaxImageBytes = uint64_t{4} << 30;
 constexpr uint64_t kMaxKernelSymbolBytes = uint64_t{128} << 20;
-constexpr uint64_t kMaxBytesPerRun = uint64_t{16} << 30;
-constexpr size_t kMaxImages = 20000;
 constexpr size_t kMaxPathBytes = 4096;
+
+uint64_t MostBytesOf(const ImageRecord& image) {
+  return image.kind == ImageKind::kKernel ? kMaxKernelSymbolBytes : image.size;
+}
 
 }  // namespace
 
-ImagePuller::ImagePuller(Link& link, ImageStore& store, bool cache_all)
-    : link_(link), store_(store), cache_all_(cache_all), thread_([this] { Run(); }) {}
+ImagePuller::ImagePuller(Link& link, ImageStore& store, bool cache_all, const PullLimits& limits)
+    : link_(link), store_(store), cache_all_(cache_all), limits_(limits), thread_([this] { Run(); }) {}
 
-ImagePuller::~ImagePuller() {
+ImagePuller::~ImagePuller() { Stop(); }
+
+void ImagePuller::Stop() {
   {
     const std::lock_guard lock(mutex_);
     is_closing_ = true;
   }
   changed_.notify_one();
-  thread_.join();
+  if (thread_.joinable()) thread_.join();
 }
 
 void ImagePuller::Want(const ImageRecord& image) {
   if (!IsWellFormedIdentity(image.identity) || image.path.size() > kMaxPathBytes) return;
-  const std::lock_guard lock(mutex_);
-  if (seen_.size() < kMaxImages && seen_.insert(image.identity).second) wanted_.push_back(image);
-  changed_.notify_one();
+  std::unique_lock lock(mutex_);
+  const std::pair offer(image.id, image.is_transient);
+  if (offers_.contains(offer)) return;
+  const bool is_too_many = offers_.size() >= limits_.run_images;
+  if (!is_too_many) offers_.insert(offer);
+  if (!is_too_many && wanted_.size() < limits_.waiting_images) {
+    wanted_.push_back(image);
+    changed_.notify_one();
+    return;
+  }
+  lock.unlock();
+  Decline(image);
+  CountFailure(image, is_too_many ? fmt::format("a run takes {} at most", limits_.run_images)
+                                  : fmt::format("{} were waiting for the link", limits_.waiting_images));
+}
+
+std::vector<std::string> ImagePuller::Finish() {
+  Stop();
+  std::vector<std::string> warnings;
+  for (const auto& [cause, failure] : failures_) {
+    const std::string others = failure.count > 1 ? fmt::format(" and {} more", failure.count - 1) : "";
+    warnings.push_back(
+        fmt::format("Sampled binaries were not fetched ({}{}): {}. For their names, run 'xprof -finalize "
+                    "-search-dir DIR' "
+                    "with a directory that holds them.",
+                    failure.example, others, cause));
+  }
+  const std::string risk = cache_all_ ? store_.PrepareToDefer() : "";
+  if (!risk.empty()) warnings.push_back(risk);
+  return warnings;
 }
 
 void ImagePuller::Run() {
@@ -46,33 +80,80 @@ void ImagePuller::Run() {
   }
 }
 
-// What cannot be had is reported later, if it holds a real share of the samples.
 void ImagePuller::Obtain(const ImageRecord& image) {
-  FoundImage found = store_.Find(image);
-  if (found.file && found.file->size() >= image.size) {
-    if (cache_all_ && !store_.PinIfCached(image)) store_.AddPulled(image, found.file);
-    if (!found.is_copy) store_.Keep(image.identity, std::move(found));
-    return;
+  if (IsHere(image)) return Decline(image);
+  const UniqueFd claim = store_.Claim(image);
+  if (store_.PinIfCached(image)) return Decline(image);  // Another process was fetching it.
+  std::string problem = WhyNotToPull(image);
+  if (problem.empty()) {
+    problem = Pull(image);
+  } else {
+    Decline(image);
   }
-  const uint64_t max_bytes = image.kind == ImageKind::kKernel ? kMaxKernelSymbolBytes : image.size;
-  if (max_bytes > kMaxImageBytes || pulled_bytes_ + max_bytes > kMaxBytesPerRun) return;
-  if (const auto bytes = Pull(image, max_bytes)) store_.AddPulled(image, bytes);
+  if (!problem.empty()) CountFailure(image, problem);
 }
 
-std::shared_ptr<FileSource> ImagePuller::Pull(const ImageRecord& image, uint64_t max_bytes) {
+// No descriptor is kept of a file that is here. The agent offers it again if the app deletes it.
+bool ImagePuller::IsHere(const ImageRecord& image) {
+  const std::pair build(image.identity, image.size);
+  if (copied_.contains(build) || (!image.is_transient && found_.contains(build))) return true;
+  if (store_.PinIfCached(image)) {
+    copied_.insert(build);
+    return true;
+  }
+  const FoundImage found = image.is_transient ? store_.FindElsewhere(image) : store_.Find(image);
+  if (!found.file || found.file->size() < image.size) return false;
+  found_.insert(build);
+  // A search directory may be the very one that the app empties.
+  std::error_code ignored;
+  const bool may_vanish = image.is_transient && fs::equivalent(found.path, image.path, ignored);
+  if (!cache_all_ && !may_vanish) return true;
+  const UniqueFd claim = store_.Claim(image);
+  if (store_.PinIfCached(image) || store_.AddPulled(image, found.file).empty()) copied_.insert(build);
+  return true;
+}
+
+std::string ImagePuller::WhyNotToPull(const ImageRecord& image) const {
+  if (MostBytesOf(image) > limits_.image_bytes)
+    return fmt::format("a file may have {} MiB at most", limits_.image_bytes >> 20);
+  if (pulled_bytes_ + MostBytesOf(image) > limits_.run_bytes)
+    return fmt::format("a run takes {} MiB at most", limits_.run_bytes >> 20);
+  return {};
+}
+
+// What the target could not read, or a lost link withheld, is reported later if it holds many samples.
+std::string ImagePuller::Pull(const ImageRecord& image) {
   UniqueFd file = AnonymousFile();
+  std::string problem;
+  if (!file) problem = "this machine could not open a file (" + ErrnoText(errno) + ")";
   link_.SendControl(FileRequest{image.id});
   Progress progress;
   uint64_t size = 0;
-  bool is_whole = true;
-  for (std::string part; link_.Receive(Channel::kFiles, part); size += part.size()) {
-    if (part.empty()) return is_whole ? std::make_shared<FileSource>(std::move(file), size) : nullptr;
-    is_whole = is_whole && size + part.size() <= max_bytes && WriteAll(file.get(), part);
+  for (std::string part;;) {
+    if (!link_.Receive(Channel::kFiles, part)) return {};
+    if (part.empty()) break;
+    size += part.size();
     pulled_bytes_ += part.size();
+    if (problem.empty() && size > MostBytesOf(image)) problem = "the target sent more than it had announced";
+    if (problem.empty() && !WriteAll(file.get(), part))
+      problem = "this machine could not hold them (" + ErrnoText(errno) + ")";
     // Until the run is over, the terminal is the app's.
     if (is_closing_) progress.Show("Fetching " + BaseName(image.path), size, image.size);
   }
-  return nullptr;
+  if (!problem.empty() || size == 0 || size < image.size) return problem;
+  problem = store_.AddPulled(image, std::make_shared<FileSource>(std::move(file), size));
+  if (problem.empty()) copied_.emplace(image.identity, image.size);
+  return problem;
+}
+
+void ImagePuller::Decline(const ImageRecord& image) {
+  link_.SendControl(FileRequest{.image = image.id, .is_declined = true});
+}
+
+void ImagePuller::CountFailure(const ImageRecord& image, const std::string& cause) {
+  const std::lock_guard lock(mutex_);
+  Failure& failure = failures_[cause];
+  if (failure.count++ == 0) failure.example = BaseName(image.path);
 }
 
 }  // namespace xprof

@@ -12,7 +12,11 @@ namespace {
 
 bool Matches(const ImageRecord& image, const ByteSource& file) {
   if (image.kind == ImageKind::kKernel) return file.size() > 0;  // A symbol list carries no identity.
-  if (image.identity.starts_with('h')) return file.size() == image.size && IdentityOf(file) == image.identity;
+  if (image.identity.starts_with('h')) {
+    const bool is_of_excerpts = image.identity.starts_with("hh");
+    return file.size() == image.size &&
+           image.identity == (is_of_excerpts ? IdentityOf(file) : "h" + ContentHash(file));
+  }
   // A separate debug file has the build id, but no code.
   const ElfLayout layout = ReadElfLayout(file);
   const auto is_hollow = [](const ElfSection& section) {

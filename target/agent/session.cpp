@@ -7,6 +7,7 @@
 #include "drivers/target_files.h"
 #include "target/agent/launch_diagnosis.h"
 #include "target/agent/machine_probe.h"
+#include "target/agent/old_agents.h"
 #include "target/agent/run.h"
 #include "target/protocol/file_transfer.h"
 
@@ -38,6 +39,7 @@ void SendImage(const RunContext& context, uint32_t image) {
   std::shared_ptr<const ByteSource> bytes = context.recorder.ImageBytes(image);
   if (!bytes) bytes = std::make_shared<MemorySource>(image == kKernelImage ? ReadKernelSymbols() : "");
   SendFile(context.link, *bytes);
+  context.recorder.OnImageSent(image);
 }
 
 // The host asks for one file at a time, and signals must not wait behind it.
@@ -50,6 +52,10 @@ void ServeDuringRun(const RunContext& context) {
     if (DecodeRecord(message, close_output) && context.relay != nullptr)
       context.relay->CloseOutput(close_output.is_stderr);
     if (!DecodeRecord(message, file)) continue;
+    if (file.is_declined) {
+      context.recorder.OnImageDeclined(file.image);
+      continue;
+    }
     try {
       transfer = std::async(std::launch::async, SendImage, context, file.image);
     } catch (const std::system_error&) {  // This user may start no more threads.
@@ -67,6 +73,9 @@ AppSpec WithShell(AppSpec app) {
 
 void RunApp(const StartRequest& request, Link& link, bool is_remote, const InheritedState& inherited,
             ProcessTree& tree, const Scratch& scratch) {
+  const bool has_deployed_tracers = is_remote && !request.tracer_dir.empty();
+  const UniqueFd tracers = has_deployed_tracers ? MarkInUse(request.tracer_dir) : UniqueFd();
+  if (is_remote) RemoveOldAgents(scratch.private_dir());
   TargetFiles files;
   LinkOutput output(link);
   Recorder recorder(NativeUnwindTarget(), files, output);
@@ -94,6 +103,7 @@ void RunApp(const StartRequest& request, Link& link, bool is_remote, const Inher
 
 void ServeHost(Link& link, bool is_remote, const InheritedState& inherited, ProcessTree& tree,
                const Scratch& scratch) {
+  const UniqueFd agent = is_remote ? MarkInUse("/proc/self/exe") : UniqueFd();
   for (std::string message; link.Receive(Channel::kControl, message);) {
     ProbeRequest probe;
     InspectRequest inspect;

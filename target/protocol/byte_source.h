@@ -33,6 +33,22 @@ class MemorySource final : public ByteSource {
   std::string bytes_;
 };
 
+// A part of another source, which must outlive it.
+class SliceSource final : public ByteSource {
+ public:
+  SliceSource(const ByteSource& whole, uint64_t offset, uint64_t size)
+      : whole_(whole), offset_(offset), size_(size) {}
+  uint64_t size() const override { return size_; }
+  bool ReadAt(uint64_t offset, void* data, size_t count) const override {
+    return Holds(offset, count) && whole_.ReadAt(offset_ + offset, data, count);
+  }
+
+ private:
+  const ByteSource& whole_;
+  uint64_t offset_;
+  uint64_t size_;
+};
+
 // Uses pread, because mmap raises SIGBUS when the file is truncated meanwhile.
 class FileSource final : public ByteSource {
  public:

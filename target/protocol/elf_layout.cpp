@@ -13,6 +13,7 @@ constexpr uint64_t kMaxTableBytes = uint64_t{8} << 20;
 constexpr uint64_t kMaxNoteBytes = 64 << 10;
 constexpr uint32_t kMaxBuildIdBytes = 64;
 constexpr size_t kMaxSectionNameBytes = 64;
+constexpr uint64_t kMaxHashedBytes = uint64_t{256} << 20;
 
 template <typename Entry>
 std::vector<Entry> ReadTable(const ByteSource& file, uint64_t offset, uint16_t count, uint16_t entry_size) {
@@ -49,6 +50,18 @@ std::string ReadBuildId(const ByteSource& file, const ElfLayout& layout) {
     if (!id.empty()) return id;
   }
   return {};
+}
+
+// The first and the last bytes are among them. Part of the result format.
+std::string HashOfExcerpts(const ByteSource& file) {
+  constexpr uint64_t kExcerptBytes = 64 << 10;
+  constexpr uint64_t kExcerptCount = 1024;
+  std::string hashes = std::to_string(file.size());
+  for (uint64_t index = 0; index < kExcerptCount; ++index) {
+    const uint64_t offset = (file.size() - kExcerptBytes) * index / (kExcerptCount - 1);
+    hashes += ContentHash(SliceSource(file, offset, kExcerptBytes));
+  }
+  return ContentHash(MemorySource(hashes));
 }
 
 }  // namespace
@@ -170,7 +183,8 @@ std::string HashOfFiles(const std::vector<std::string>& paths) {
 
 std::string IdentityOf(const ByteSource& file) {
   const std::string build_id = ReadElfLayout(file).build_id;
-  return build_id.empty() ? "h" + ContentHash(file) : build_id;
+  if (!build_id.empty()) return build_id;
+  return file.size() <= kMaxHashedBytes ? "h" + ContentHash(file) : "hh" + HashOfExcerpts(file);
 }
 
 // Tells builds apart; it is no defence against a forger. Part of the result format.

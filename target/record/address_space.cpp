@@ -39,6 +39,12 @@ void AddressSpace::Map(const CodeRegion& region) { Overlay(regions_, region); }
 
 void AddressSpace::MapGenerated(const CodeRegion& region) { Overlay(generated_, region); }
 
+bool AddressSpace::FindMapping(uint64_t address, CodeRegion& region) const {
+  const CodeRegion* mapped = Search(regions_, address);
+  if (mapped != nullptr) region = *mapped;
+  return mapped != nullptr;
+}
+
 bool AddressSpace::Find(uint64_t address, CodeRegion& region) const {
   const CodeRegion* mapped = Search(regions_, address);
   const bool may_be_generated = !generated_.empty() && (mapped == nullptr || mapped->is_anonymous);

@@ -15,6 +15,9 @@ class AddressSpace {
   void MapGenerated(const CodeRegion& region);
   void ForgetMappings() { regions_.clear(); }
   bool Find(uint64_t address, CodeRegion& region) const;
+  // The whole mapping, whatever a runtime has said of it.
+  bool FindMapping(uint64_t address, CodeRegion& region) const;
+  const std::vector<CodeRegion>& mappings() const { return regions_; }
 
  private:
   // Both sorted and disjoint.

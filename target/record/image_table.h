@@ -1,42 +1,51 @@
-// Every binary and other body of code that the run has mapped.
+// The binaries and other bodies of code that processes have mapped. One that none maps any more is kept only
+// while the host awaits it, or while it is among the few that ran last. Ids are never reused.
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
-#include "target/protocol/ranks.h"
-#include "target/record/sample_sink.h"
+#include "target/record/file_losses.h"
+#include "target/record/image_files.h"
 #include "target/record/stream_writer.h"
 #include "target/unwind/code_map.h"
 #include "target/unwind/unwind_module.h"
 
 namespace xprof {
 
-// How the recorder reaches the machine. Null means that the bytes cannot be had.
-class ImageFiles {
- public:
-  virtual ~ImageFiles() = default;
-  // Gives the same object for the same version of the same file.
-  virtual std::shared_ptr<const ByteSource> OpenMapped(TaskId task, const Mapping& mapping) = 0;
-  virtual std::shared_ptr<const ByteSource> Vdso() = 0;
-  // Changes whenever kernel addresses may mean something else.
-  virtual std::string KernelIdentity() = 0;
-  // Of a file that could not be opened, so that it can be found later.
-  virtual std::string IdentityOfMissing(const std::string& /*path*/) { return {}; }
-  virtual Rank RankOf(uint32_t /*pid*/) { return {}; }
-};
-
 constexpr uint32_t kKernelImage = 1;
 
+// Images are the same when their names and their sources are.
+using ImageKey = std::pair<std::string, const ByteSource*>;
+
 struct Image {
+  ImageKey key;
   ImageRecord record;
-  std::shared_ptr<const ByteSource> bytes;
+  MappedImage source;
+  uint64_t inode = 0;
   std::unique_ptr<UnwindModule> module;
   uint32_t announced_epoch = 0;
+  // The host answers an image's first record, and the one that makes it transient.
+  uint32_t unanswered_offers = 0;
+  bool is_named_elsewhere = false;  // Frames outside the address spaces hold its id.
+  // The last sweeps at which a process mapped it, and before which a stack ran through it.
+  uint64_t mapped_sweep = 0;
+  uint64_t used_sweep = 0;
+  uint64_t samples_at_risk = 0;  // They are lost if the image proves unreadable.
+
+  bool IsUnreadable() const { return source.loss != FileLoss::kNone; }
+};
+
+// For the copies and the unwind data of images that no process maps, and that may run again.
+struct IdleImageLimits {
+  size_t count = 1024;
+  uint64_t transient_bytes = uint64_t{8} << 20;
+  uint64_t settled_bytes = uint64_t{24} << 20;
 };
 
 // A process that may name its generated code in a file.
@@ -45,31 +54,69 @@ struct JitHint {
   std::string dump_path;  // Empty for a perf map.
 };
 
+bool IsAnonymousPath(const std::string& path);
+bool IsJitDump(const std::string& path);
+// The kernel adds " (deleted)" to the path of a file that has no name any more.
+std::string WithoutDeletedMark(const std::string& path);
+
 class ImageTable {
  public:
-  ImageTable(Architecture architecture, ImageFiles& files);
+  ImageTable(Architecture architecture, ImageFiles& files, StreamWriter& writer,
+             const IdleImageLimits& limits = {});
 
   // Opens the file at once, since it may be replaced or deleted later.
   CodeRegion RegionFor(uint64_t time_ns, TaskId task, const Mapping& mapping);
+  CodeRegion RegionFor(uint64_t time_ns, const Mapping& mapping, MappedImage source);
   std::vector<JitHint> TakeJitHints() { return std::exchange(jit_hints_, {}); }
   void AddUnwindTables(const std::vector<Label>& tables) { unwind_tables_ = tables; }
-  // Reads the unwind data on first use.
+  // Reads the unwind data on first use. The module lasts until the next sweep.
   UnwindModule* ModuleOf(uint32_t id);
-  // Writes the image's record if this epoch lacks it.
-  void Announce(uint32_t id, StreamWriter& writer);
-  const Image* Find(uint32_t id) const { return id < images_.size() ? &images_[id] : nullptr; }
+  // Null for an image that has been let go.
+  const Image* Find(uint32_t id) const { return id < images_.size() ? images_[id].get() : nullptr; }
 
   uint32_t Intern(ImageKind kind, const std::string& path, std::shared_ptr<const ByteSource> bytes,
                   uint64_t time_ns);
   uint32_t InternNamed(const std::string& module, const std::string& function);
 
+  // Writes the image's record if this epoch lacks it.
+  void Announce(uint32_t id);
+  // The host does not need the image, or has been sent what could be read of it.
+  void OnDeclined(uint32_t id);
+  void OnSent(uint32_t id);
+  // Whether large copies wait for records that the host has not been sent yet. Asking clears it.
+  bool TakeUrgency();
+
+  void KeepRecord(uint32_t id) { images_[id]->is_named_elsewhere = true; }
+  void CountSample(uint32_t id);
+  std::vector<NoteRecord> NotesOnLosses(uint64_t all_samples) const;
+
+  size_t swept_count() const { return swept_.size(); }
+  using Marker = std::function<void(uint32_t id)>;
+  // Lets go of what is no longer needed. `mark_mapped` must name every image that a running process maps.
+  void Sweep(const std::function<void(const Marker&)>& mark_mapped);
+
  private:
+  Image& Intern(ImageKind kind, const ImageKey& key, MappedImage source, uint64_t time_ns);
+  void Identify(Image& image);
+  void Offer(Image& image);
+  void NoticeChanges(Image& image);
+  void Lose(Image& image, FileLoss loss);
+  void Retire(Image& image);
+  void RetireBeyondLimits(std::vector<Image*> idle);
+  void DropUnusedModules(std::vector<Image*> mapped);
+
   Architecture architecture_;
   ImageFiles& files_;
-  std::deque<Image> images_;
+  StreamWriter& writer_;
+  const IdleImageLimits limits_;
+  std::vector<std::unique_ptr<Image>> images_;  // By id.
+  std::map<ImageKey, uint32_t> ids_;
+  std::vector<uint32_t> swept_;  // The files and anonymous images that have not been retired.
+  uint64_t sweep_ = 1;
+  uint64_t unsent_bytes_ = 0;
   std::vector<JitHint> jit_hints_;
   std::vector<Label> unwind_tables_;
-  std::map<std::pair<std::string, const ByteSource*>, uint32_t> ids_;
+  FileLosses retired_losses_;
 };
 
 }  // namespace xprof

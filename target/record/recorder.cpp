@@ -6,26 +6,11 @@
 namespace xprof {
 namespace {
 
-class ProcessCode final : public CodeMap {
- public:
-  ProcessCode(const AddressSpace& space, ImageTable& images) : space_(space), images_(images) {}
-
-  bool Find(uint64_t address, CodeRegion& region) override {
-    if (!space_.Find(address, region)) return false;
-    region.module = images_.ModuleOf(region.image);
-    return true;
-  }
-
- private:
-  const AddressSpace& space_;
-  ImageTable& images_;
-};
-
 // Stops at the first address outside code, which is where a frame-pointer chain has gone astray.
-void AppendChain(const std::vector<uint64_t>& chain, const AddressSpace& space, std::vector<Frame>& frames) {
+void AppendChain(const std::vector<uint64_t>& chain, ProcessCode& code, std::vector<Frame>& frames) {
   for (size_t i = 0; i < chain.size(); ++i) {
     CodeRegion region;
-    if (!space.Find(chain[i] - (i > 0 ? 1 : 0), region)) {
+    if (!code.Locate(chain[i] - (i > 0 ? 1 : 0), region)) {
       if (i == 0) frames.push_back({chain[i], kUnmappedImage, false});
       return;
     }
@@ -42,9 +27,9 @@ Recorder::Recorder(const UnwindTarget& target, ImageFiles& files, ChunkOutput& o
       output_(output),
       files_(files),
       writer_(output),
-      images_(target.architecture, files),
+      images_(target.architecture, files, writer_, limits.idle_images),
       tasks_(writer_),
-      stacks_(writer_, [this](uint32_t image) { images_.Announce(image, writer_); }) {}
+      stacks_(writer_, [this](uint32_t image) { images_.Announce(image); }) {}
 
 void Recorder::Begin(const StreamRecord& stream, const std::vector<MetricRecord>& metrics,
                      const ClockRecord& start, const std::string& preamble) {
@@ -59,6 +44,7 @@ void Recorder::Begin(const StreamRecord& stream, const std::vector<MetricRecord>
 
 void Recorder::Checkpoint(const ClockRecord& now, const std::vector<TotalRecord>& totals) {
   const Lock lock(mutex_);
+  SweepImages();
   for (const TotalRecord& total : totals) writer_.Write(total);
   for (size_t kind = 0; kind < losses_.size(); ++kind) {
     if (losses_[kind] > 0) writer_.Write(LossRecord{static_cast<LossKind>(kind), losses_[kind]});
@@ -81,6 +67,7 @@ uint64_t Recorder::PausedWeight(uint32_t metric) {
 
 void Recorder::End() {
   const Lock lock(mutex_);
+  for (const NoteRecord& note : images_.NotesOnLosses(sample_count_)) writer_.Write(note);
   WriteDeclarations();  // Once more, in case the first chunk gets damaged.
 
   writer_.Write(EndRecord{});
@@ -90,7 +77,17 @@ void Recorder::End() {
 std::shared_ptr<const ByteSource> Recorder::ImageBytes(uint32_t id) {
   const Lock lock(mutex_);
   const Image* image = images_.Find(id);
-  return image != nullptr ? image->bytes : nullptr;
+  return image != nullptr ? image->source.bytes : nullptr;
+}
+
+void Recorder::OnImageSent(uint32_t id) {
+  const Lock lock(mutex_);
+  images_.OnSent(id);
+}
+
+void Recorder::OnImageDeclined(uint32_t id) {
+  const Lock lock(mutex_);
+  images_.OnDeclined(id);
 }
 
 void Recorder::OnFork(uint64_t time_ns, TaskId parent, TaskId child) {
@@ -111,20 +108,21 @@ void Recorder::OnRename(uint64_t time_ns, TaskId task, const std::string& name) 
 }
 
 void Recorder::OnExit(uint64_t time_ns, TaskId task) {
+  // A small job is swept at each exit, so that its disk is free at once. A large one pays no more per exit.
+  constexpr size_t kSweptPerExit = 256;
   const Lock lock(mutex_);
   tasks_.Exit(time_ns, task);
+  if (++exits_since_sweep_ * kSweptPerExit >= tasks_.thread_count() + images_.swept_count()) SweepImages();
 }
 
 void Recorder::OnMapping(uint64_t time_ns, TaskId task, const Mapping& mapping) {
   const Lock lock(mutex_);
-  tasks_.Get(time_ns, task).process->space.Map(images_.RegionFor(time_ns, task, mapping));
+  CodeOf(time_ns, task).Map(mapping);
 }
 
 void Recorder::OnAllMappings(uint64_t time_ns, TaskId task, const std::vector<Mapping>& mappings) {
   const Lock lock(mutex_);
-  AddressSpace& space = tasks_.Get(time_ns, task).process->space;
-  space.ForgetMappings();
-  for (const Mapping& mapping : mappings) space.Map(images_.RegionFor(time_ns, task, mapping));
+  CodeOf(time_ns, task).ReplaceMappings(mappings);
 }
 
 StackEnd Recorder::OnSample(const RawSample& sample) {
@@ -140,7 +138,9 @@ StackEnd Recorder::OnSample(const RawSample& sample) {
   MapGeneratedCode(sample.time_ns);
   const Thread& thread = tasks_.Get(sample.time_ns, sample.task);
   LearnRank(*thread.process);
-  StackEnd end = CollectFrames(sample, thread.process->space);
+  ProcessCode code(*thread.process, {sample.time_ns, sample.task, files_, images_});
+  StackEnd end = CollectFrames(sample, code);
+  if (StopsInUnreadableFile(end)) end = StackEnd::kUnreadableCode;
   if (sample.keep != RawSample::Keep::kAlways && sample.IsDeep() != (sample.keep == RawSample::Keep::kIfDeep))
     return StackEnd::kComplete;
   if (backlog >= limits_.cut_backlog_bytes && frames_.size() > 1) {
@@ -152,6 +152,8 @@ StackEnd Recorder::OnSample(const RawSample& sample) {
   // Finer times would be most of a stream's size.
   writer_.WriteSample(sample.is_wait ? start_ns : (start_ns + kMicrosecond - 1) / kMicrosecond * kMicrosecond,
                       record);
+  CountForLosses(end);
+  if (images_.TakeUrgency()) writer_.Flush();
   if (sample.count_metric == 0) return end;
   record.metric = sample.count_metric;
   record.weight = 1;
@@ -171,9 +173,11 @@ void Recorder::OnGap(const GapRecord& gap) {
   if (is_new) writer_.Write(gap);
 }
 
-void Recorder::OnNote(Severity severity, const std::string& text) {
+void Recorder::OnNote(Severity severity, const std::string& text) { OnTopicalNote({severity, text}); }
+
+void Recorder::OnTopicalNote(const NoteRecord& note) {
   const Lock lock(mutex_);
-  if (notes_.insert(text).second) writer_.Write(NoteRecord{severity, text});
+  if (notes_.insert(note.text).second) writer_.Write(note);
 }
 
 void Recorder::AddMetric(const MetricRecord& metric) {
@@ -205,6 +209,12 @@ AddressSpace Recorder::SpaceOf(TaskId task, const std::vector<Mapping>& mappings
   const Lock lock(mutex_);
   AddressSpace space;
   for (const Mapping& mapping : mappings) space.Map(images_.RegionFor(0, task, mapping));
+  if (const Process* process = tasks_.FindProcess(task.pid)) {
+    process->recognized.ForEachRegion([&](const CodeRegion& region) {
+      if (images_.Find(region.image) != nullptr) space.Map(region);
+    });
+  }
+  for (const CodeRegion& region : space.mappings()) images_.KeepRecord(region.image);
   return space;
 }
 
@@ -213,27 +223,28 @@ bool Recorder::FindEntry(uint64_t time_ns, TaskId task, uint64_t address, Functi
   const Lock lock(mutex_);
   CodeRegion region;
   uint64_t offset = 0;
-  if (!ProcessCode(tasks_.Get(time_ns, task).process->space, images_).Find(address, region) ||
-      region.module == nullptr ||
+  if (!CodeOf(time_ns, task).Find(address, region) || region.module == nullptr ||
       !FindCountableEntry(target_.architecture, *region.module, region.OffsetOf(address), offset)) {
     return false;
   }
   entry = {address - (region.OffsetOf(address) - offset), images_.Find(region.image)->record.path, offset};
   frame = {offset, region.image, false};
+  images_.KeepRecord(region.image);
   return true;
 }
 
 bool Recorder::IsThreadEntry(uint64_t time_ns, TaskId task, uint64_t address) {
   const Lock lock(mutex_);
   CodeRegion region;
-  ProcessCode code(tasks_.Get(time_ns, task).process->space, images_);
-  if (!code.Find(address, region) || region.module == nullptr) return false;
+  if (!CodeOf(time_ns, task).Find(address, region) || region.module == nullptr) return false;
   return region.module->RuleAt(region.OffsetOf(address)).kind == CompactRule::Kind::kOutermost;
 }
 
 Frame Recorder::FrameIn(TaskId task, const Mapping& mapping, uint64_t offset) {
   const Lock lock(mutex_);
-  return {offset, images_.RegionFor(0, task, mapping).image, false};
+  const uint32_t image = images_.RegionFor(0, task, mapping).image;
+  images_.KeepRecord(image);
+  return {offset, image, false};
 }
 
 Frame Recorder::NamedFrame(const std::string& module, const std::string& function) {
@@ -287,7 +298,11 @@ void Recorder::MapGeneratedCode(uint64_t until_ns) {
   }
 }
 
-StackEnd Recorder::CollectFrames(const RawSample& sample, const AddressSpace& space) {
+ProcessCode Recorder::CodeOf(uint64_t time_ns, TaskId task) {
+  return {*tasks_.Get(time_ns, task).process, {time_ns, task, files_, images_}};
+}
+
+StackEnd Recorder::CollectFrames(const RawSample& sample, ProcessCode& code) {
   frames_.clear();
   if (sample.stand_in != nullptr) {
     frames_.push_back({0, images_.InternNamed("[Unknown]", sample.stand_in), false});
@@ -296,19 +311,42 @@ StackEnd Recorder::CollectFrames(const RawSample& sample, const AddressSpace& sp
   for (const uint64_t address : sample.kernel_chain)
     frames_.push_back({address, kKernelImage, !frames_.empty()});
   if (sample.registers == nullptr) {
-    AppendChain(sample.user_chain, space, frames_);
+    AppendChain(sample.user_chain, code, frames_);
     if (frames_.empty()) frames_.push_back({0, kUnmappedImage, false});
     return sample.chain_end;
   }
   // Inside exec and exit the registers describe a program that is gone.
   CodeRegion region;
-  const bool program_is_gone = sample.memory->empty() && !space.Find(sample.registers->pc, region);
+  const bool program_is_gone = sample.memory->empty() && !code.Locate(sample.registers->pc, region);
   if (!frames_.empty() && program_is_gone) return StackEnd::kKernelOnly;
 
-  ProcessCode code(space, images_);
   const StackEnd end = Unwind(target_, *sample.registers, *sample.memory, code, frames_);
   if (end != StackEnd::kCopyExhausted) return end;
   return sample.memory_was_cut ? StackEnd::kCutByPressure : sample.is_capped ? StackEnd::kCapped : end;
+}
+
+bool Recorder::StopsInUnreadableFile(StackEnd end) const {
+  if (frames_.empty() || (end != StackEnd::kNoUnwindInfo && end != StackEnd::kBadFrame)) return false;
+  const FileLoss loss = images_.Find(frames_.back().image)->source.loss;
+  return loss != FileLoss::kNone && loss != FileLoss::kNotElf;
+}
+
+// A sample counts for the file that cut its stack, or else for the one that is to name it.
+void Recorder::CountForLosses(StackEnd end) {
+  ++sample_count_;
+  if (frames_.empty()) return;
+  const Frame& frame = end == StackEnd::kUnreadableCode ? frames_.back() : frames_.front();
+  images_.CountSample(frame.image);
+}
+
+void Recorder::SweepImages() {
+  exits_since_sweep_ = 0;
+  images_.Sweep([this](const ImageTable::Marker& mark) {
+    for (const Process* process : tasks_.RunningProcesses()) {
+      for (const CodeRegion& region : process->space.mappings()) mark(region.image);
+      process->recognized.ForEachRegion([&](const CodeRegion& region) { mark(region.image); });
+    }
+  });
 }
 
 void Recorder::WriteDeclarations() {

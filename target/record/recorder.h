@@ -2,15 +2,17 @@
 #pragma once
 
 #include <array>
+#include <deque>
+#include <map>
 #include <mutex>
 #include <set>
 #include <string>
 #include <vector>
 
-#include <map>
 #include "target/protocol/messages.h"
 #include "target/record/image_table.h"
 #include "target/record/pauses.h"
+#include "target/record/process_code.h"
 #include "target/record/sample_sink.h"
 #include "target/record/stack_interner.h"
 #include "target/record/task_table.h"
@@ -25,6 +27,7 @@ struct RecorderLimits {
   // When the link is this far behind, stacks are cut, and then samples dropped.
   size_t cut_backlog_bytes = size_t{8} << 20;
   size_t drop_backlog_bytes = size_t{16} << 20;
+  IdleImageLimits idle_images;
 };
 
 // A stack and labels that many traced events share.
@@ -53,6 +56,9 @@ class Recorder final : public SampleSink {
 
   // Null for the kernel, and for an image that could not be opened.
   std::shared_ptr<const ByteSource> ImageBytes(uint32_t id);
+  // A binary that has been sampled is kept until one of these.
+  void OnImageSent(uint32_t id);
+  void OnImageDeclined(uint32_t id);
 
   // For tracers, whose news comes apart from the driver's.
   void AddMetric(const MetricRecord& metric);
@@ -87,6 +93,7 @@ class Recorder final : public SampleSink {
   void OnLoss(LossKind kind, uint64_t count) override;
   void OnGap(const GapRecord& gap) override;
   void OnNote(Severity severity, const std::string& text) override;
+  void OnTopicalNote(const NoteRecord& note) override;
 
  private:
   using Lock = std::lock_guard<std::mutex>;
@@ -101,7 +108,11 @@ class Recorder final : public SampleSink {
   bool MakeRoomForSample(size_t backlog);
   void LearnRank(Process& process);
   void MapGeneratedCode(uint64_t until_ns);
-  StackEnd CollectFrames(const RawSample& sample, const AddressSpace& space);
+  ProcessCode CodeOf(uint64_t time_ns, TaskId task);
+  StackEnd CollectFrames(const RawSample& sample, ProcessCode& code);
+  bool StopsInUnreadableFile(StackEnd end) const;
+  void CountForLosses(StackEnd end);
+  void SweepImages();
   void WriteDeclarations();
 
   std::mutex mutex_;
@@ -122,6 +133,8 @@ class Recorder final : public SampleSink {
   Pauses pauses_;
   std::map<uint32_t, uint64_t> paused_weights_;
   std::vector<Frame> frames_;
+  uint64_t sample_count_ = 0;
+  size_t exits_since_sweep_ = 0;
   std::deque<GeneratedCode> generated_;
 };
 

@@ -1,5 +1,6 @@
 #include "target/record/task_table.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "target/protocol/posix.h"
@@ -22,6 +23,7 @@ void TaskTable::Fork(uint64_t time_ns, TaskId parent, TaskId child) {
   if (child.pid != parent.pid) {
     process = NewProcess(child.pid, creator.process->record.name);
     process->space = creator.process->space;
+    process->recognized = creator.process->recognized;
     InheritRank(creator.process->record, process->record);
   }
   NewThread(time_ns, child.tid, std::move(process), creator.record.name);
@@ -70,6 +72,21 @@ Thread& TaskTable::Get(uint64_t time_ns, TaskId task) {
   std::shared_ptr<Process> process = processes_[task.pid].lock();
   if (!process) process = NewProcess(task.pid, "[Unknown]");
   return NewThread(time_ns, task.tid, process, process->record.name);
+}
+
+const Process* TaskTable::FindProcess(uint32_t pid) const {
+  const auto found = processes_.find(pid);
+  return found != processes_.end() ? found->second.lock().get() : nullptr;
+}
+
+std::vector<const Process*> TaskTable::RunningProcesses() const {
+  std::vector<const Process*> processes;
+  for (const auto& entry : threads_) {
+    if (entry.second.record.end_ns == 0) processes.push_back(entry.second.process.get());
+  }
+  std::sort(processes.begin(), processes.end());
+  processes.erase(std::unique(processes.begin(), processes.end()), processes.end());
+  return processes;
 }
 
 std::shared_ptr<Process> TaskTable::NewProcess(uint32_t pid, const std::string& name) {

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "target/record/address_space.h"
+#include "target/record/recognized_code.h"
 #include "target/record/sample_sink.h"
 #include "target/record/stream_writer.h"
 
@@ -16,6 +17,7 @@ namespace xprof {
 struct Process {
   ProcessRecord record;
   AddressSpace space;
+  RecognizedCode recognized;
   uint64_t sample_count = 0;
   uint32_t announced_epoch = 0;
 };
@@ -37,6 +39,11 @@ class TaskTable {
 
   // Makes the thread if its fork was never seen, and writes its records if this epoch lacks them.
   Thread& Get(uint64_t time_ns, TaskId task);
+  // Null when it is not known.
+  const Process* FindProcess(uint32_t pid) const;
+  // Those with a thread that has not ended.
+  std::vector<const Process*> RunningProcesses() const;
+  size_t thread_count() const { return threads_.size(); }
 
  private:
   std::shared_ptr<Process> NewProcess(uint32_t pid, const std::string& name);

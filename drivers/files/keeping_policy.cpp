@@ -1,0 +1,89 @@
+#include "drivers/files/keeping_policy.h"
+
+#include <fcntl.h>
+
+#include "drivers/files/live_process.h"
+#include "drivers/proc_files.h"
+#include "target/protocol/text.h"
+
+namespace xprof {
+namespace {
+
+constexpr const char* kDevicePrefix = "device ";
+
+// Before Linux 3.15 the device has to do, which takes a bind mount for the mount that it came from.
+std::string MountOfDescriptor(int fd) {
+  std::string id = FieldOf(ReadSmallFile("/proc/self/fdinfo/" + std::to_string(fd)), "mnt_id");
+  struct stat status {};
+  if (id.empty() && fstat(fd, &status) == 0) id = kDevicePrefix + std::to_string(status.st_dev);
+  return id;
+}
+
+std::string MountOfDirectory(const std::string& path) {
+  const UniqueFd directory(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  return MountOfDescriptor(directory.get());
+}
+
+bool IsInstalledPath(const std::string& path) {
+  for (const char* directory : {"/usr/", "/lib/", "/lib32/", "/lib64/", "/bin/", "/sbin/", "/nix/store/"}) {
+    if (StartsWith(path, directory)) return true;
+  }
+  return false;
+}
+
+// The likelier a file is to vanish, and the less else can save it, the more its copy may cost.
+uint64_t LargestCopy(const FileCircumstances& file, bool may_be_held) {
+  constexpr uint64_t kMediumBytes = uint64_t{16} << 20;
+  constexpr uint64_t kSmallBytes = uint64_t{256} << 10;  // Mapping it reads about as much ahead.
+  if (file.is_deleted || file.is_changed_in_run) return kLargestCopyBytes;
+  if (file.is_recent && !file.is_installed) return may_be_held ? kMediumBytes : kLargestCopyBytes;
+  if (file.is_on_new_mount && !may_be_held) return kMediumBytes;
+  return file.is_installed ? 0 : kSmallBytes;
+}
+
+}  // namespace
+
+KeepingPlan PlanKeeping(const FileCircumstances& file) {
+  const bool may_be_held = file.is_on_fixed_mount || (file.is_installed && !file.is_on_new_mount);
+  const bool is_unwatched = !may_be_held && (file.is_on_new_mount || file.size <= kLargestCopyBytes);
+  KeepingPlan plan;
+  plan.copies = file.size <= LargestCopy(file, may_be_held);
+  plan.holds = may_be_held || file.is_deleted;
+  plan.is_transient = plan.copies || file.is_deleted || file.is_changed_in_run || is_unwatched;
+  return plan;
+}
+
+// Files get their times from the coarse clock.
+Surroundings::Surroundings()
+    : start_ns_(NowNs(CLOCK_REALTIME_COARSE)),
+      fixed_mounts_{MountOfDirectory("/"), MountOfDirectory(".")},
+      mount_namespace_(ReadLinkTarget("/proc/self/ns/mnt")) {
+  for (const std::string& line : Split(ReadSmallFile("/proc/self/mountinfo"), '\n'))
+    mounts_.insert(line.substr(0, line.find(' ')));
+}
+
+FileCircumstances Surroundings::Of(TaskId task, const std::string& path, const FileOrigin& origin,
+                                   int fd) const {
+  constexpr uint64_t kRecentNs = 24 * 3600 * kSecond;
+  const uint64_t changed_ns = ChangeTimeNs(origin.status);
+  const std::string mount = MountOfDescriptor(fd);
+  FileCircumstances file;
+  file.size = static_cast<uint64_t>(origin.status.st_size);
+  file.is_deleted = origin.IsDeleted();
+  file.is_installed = IsInstalledPath(path);
+  // A machine without a clock starts in 1970, long before its system was installed.
+  const bool is_from_the_future = changed_ns > NowNs(CLOCK_REALTIME) + kRecentNs;
+  file.is_changed_in_run = changed_ns >= start_ns_ && !is_from_the_future;
+  file.is_recent = changed_ns + kRecentNs >= start_ns_;
+  file.is_on_fixed_mount = fixed_mounts_.count(mount) > 0;
+  file.is_on_new_mount =
+      !file.is_on_fixed_mount && mounts_.count(mount) == 0 && !StartsWith(mount, kDevicePrefix);
+  if (!file.is_on_new_mount) return file;
+  // Nobody unmounts the root of a container: it goes with the namespace.
+  const auto tid = static_cast<pid_t>(task.tid);
+  file.is_on_fixed_mount = ReadLinkTarget(ProcPath(tid, "ns/mnt")) != mount_namespace_ &&
+                           MountOfDirectory(ProcPath(tid, "root")) == mount;
+  return file;
+}
+
+}  // namespace xprof
