@@ -22,8 +22,9 @@ void ParallelFor(size_t count, Work work) {
     for (size_t index = next++; index < count; index = next++) work(index);
   };
   std::vector<std::future<void>> helpers;
+  // Where no thread can be had, a helper is deferred, and then finds the work done.
   while (helpers.size() + 1 < std::min(count, UsableCores()))
-    helpers.push_back(std::async(std::launch::async, run));
+    helpers.push_back(std::async(std::launch::async | std::launch::deferred, run));
   run();
   for (std::future<void>& helper : helpers) helper.get();
 }

@@ -4,6 +4,7 @@
 #include "host/cli/command.h"
 #include "host/collect/fan_out.h"
 #include "host/collect/job.h"
+#include "host/collect/mpmd.h"
 #include "host/profile/default_metric.h"
 #include "host/profile/open_profile.h"
 #include "host/symbols/unwind_tables.h"
@@ -100,10 +101,13 @@ int CollectAsRank(Command& command, const MpiJob& job, ImageStore& store) {
   manifest.rank_count = command.ranks.empty()
                             ? job.rank.count
                             : std::distance(command.ranks.begin(), command.ranks.lower_bound(job.rank.count));
+  const std::optional<RankRange> part = command.ranks.empty() ? FindOwnPart(job.rank) : std::nullopt;
+  if (part) manifest.rank_count = part->count;
   command.plan.request.rank = rank;
   TargetRun run(command.target, command.plan, store);
-  const ResultDir result =
+  ResultDir result =
       ResultDir::CreateOrJoin(ResultPattern(command), std::string(command.analysis->code), manifest, rank);
+  if (part) result.ExpectRanks(*part);
   const ExitRecord exit = ExecuteOrLeave(run, result, rank);
   const bool is_last = result.FinishRank(rank);
   if (exit.code != 0 && !exit.was_told_to_stop && !is_last)

@@ -5,12 +5,16 @@
 #include "host/base/choices.h"
 #include "host/base/console.h"
 #include "host/cli/parser.h"
+#include "host/cli/roomy_stack.h"
+#include "host/events/pfm_tables.h"
+#include "target/protocol/failure.h"
 #include "target/protocol/text.h"
 
 namespace xprof {
 namespace {
 
 void PrepareProcess() {
+  GiveThreadsRoomyStacks();
   // No file of ours may take the place of a closed standard stream.
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
     if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDONLY);
@@ -21,7 +25,19 @@ void PrepareProcess() {
   }
 }
 
+bool MayNameEvents(const Command& command) {
+  if (command.action == kCollect) return command.plan.events.any();
+  return command.action == kSelfTest || command.action == kTargetInfo || command.action == kListEvents;
+}
+
+Error ExplainUnexpected(const std::exception& error) {
+  if (IsOutOfTasks(error)) return {OutOfTasks().what, OutOfTasks().remedy};
+  return {error.what(),
+          "check this machine's limits with 'ulimit -a'; if they are ample, this is a bug in xprof"};
+}
+
 int Execute(Command command) {
+  if (MayNameEvents(command)) LoadPfmTables();
   switch (command.action) {
     case kCollect:
       return CollectAction(command);
@@ -61,8 +77,7 @@ int Main(const std::vector<std::string>& arguments) {
   } catch (const std::bad_alloc&) {
     ShowError({"out of memory", "raise 'ulimit -v', or use a machine with more"});
   } catch (const std::exception& error) {
-    ShowError({error.what(),
-               "check this machine's limits with 'ulimit -a'; if they are ample, this is a bug in xprof"});
+    ShowError(ExplainUnexpected(error));
   }
   return static_cast<int>(ExitStatus::kFailed);
 }
@@ -70,6 +85,8 @@ int Main(const std::vector<std::string>& arguments) {
 }  // namespace
 }  // namespace xprof
 
-int main(int argc, char** argv) {
-  return xprof::Main({argv + 1, argv + argc});
-}  // NOLINT(bugprone-exception-escape)
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
+  int status = 0;
+  xprof::CallOnRoomyStack([&] { status = xprof::Main({argv + 1, argv + argc}); });
+  return status;
+}

@@ -37,31 +37,55 @@ void ReceiveChunks(Link& link, StreamFile& stream, ImagePuller& puller, LiveCont
   }
 }
 
-std::optional<Outcome> AwaitOutcome(Link& link) {
+std::optional<Outcome> AwaitOutcome(Link& link, SignalRelay& signals) {
   for (std::string message; link.Receive(Channel::kControl, message);) {
     Notice notice;
+    SignalReceipt receipt;
     Outcome outcome;
     if (DecodeRecord(message, notice)) Say(notice.text);
-    if (DecodeRecord(message, outcome)) return outcome;
+    if (DecodeRecord(message, receipt)) signals.OnReceipt();
+    if (DecodeRecord(message, outcome)) {
+      signals.OnRunOver();
+      return outcome;
+    }
   }
   return std::nullopt;
 }
 
+// Every thread is started before the app is, so that the lack of one cannot end it halfway.
 std::optional<Outcome> Run(Agent& agent, const CollectionPlan& plan, StreamFile& stream, ImageStore& store) {
   Link& link = agent.link();
+  const bool is_remote = agent.target().IsRemote();
+  StartRequest request = plan.request;
+  request.silence_limit_s = agent.SilenceLimitForAgentS();
   std::optional<StdioBridge> bridge;
+  if (is_remote)
+    bridge.emplace(link, plan.takes_input && !request.app.is_silent && !request.app.argv.empty());
   ImagePuller puller(link, store, plan.defers_symbols);
-  using Delivery = SignalRelay::Delivery;
-  const SignalRelay signals(link, plan.request.app.argv.empty() ? Delivery::kNoApp
-                                  : agent.target().IsRemote()   ? Delivery::kRemote
-                                                                : Delivery::kLocal);
-  link.SendControl(plan.request);
+  SignalRelay signals(link, is_remote ? SignalRelay::Place::kRemote : SignalRelay::Place::kLocal);
   LiveControl control(stream.path(), link);
-  if (agent.target().IsRemote())
-    bridge.emplace(link, plan.takes_input && !plan.request.app.is_silent && !plan.request.app.argv.empty());
-  std::future<std::optional<Outcome>> outcome = std::async(std::launch::async, AwaitOutcome, std::ref(link));
-  ReceiveChunks(link, stream, puller, control, plan.data_limit_bytes);
+  std::future<std::optional<Outcome>> outcome =
+      std::async(std::launch::async, AwaitOutcome, std::ref(link), std::ref(signals));
+  link.SendControl(request);
+  signals.OnRunRequested();
+  control.Open();
+  try {
+    ReceiveChunks(link, stream, puller, control, plan.data_limit_bytes);
+  } catch (...) {
+    link.Close();  // Or the future would wait for the end of the run.
+    throw;
+  }
   return outcome.get();
+}
+
+Error WhyItFailed(const std::optional<Outcome>& outcome, const Agent& agent, bool was_app_running) {
+  if (outcome) {
+    return {outcome->problem.what, outcome->problem.remedy,
+            outcome->app_at_fault ? ExitStatus::kAppNotStarted : ExitStatus::kFailed};
+  }
+  Error failure = agent.LinkFailure();
+  if (!was_app_running) return failure;
+  return {std::string(failure.what()) + ", which ends the app too", failure.remedy()};
 }
 
 }  // namespace
@@ -70,10 +94,8 @@ Outcome Collect(Agent& agent, const CollectionPlan& plan, const fs::path& stream
   StreamFile stream(stream_path);
   const std::optional<Outcome> outcome = Run(agent, plan, stream, store);
   if (outcome && !outcome->problem) return *outcome;
-  const bool never_started = outcome && outcome->app_at_fault;
-  const Error failure = outcome ? Error(outcome->problem.what, outcome->problem.remedy,
-                                        never_started ? ExitStatus::kAppNotStarted : ExitStatus::kFailed)
-                                : agent.LinkFailure();
+  const bool never_started = outcome && (outcome->app_at_fault || outcome->never_began);
+  const Error failure = WhyItFailed(outcome, agent, stream.has_chunks() && !plan.request.app.argv.empty());
   if (never_started || !stream.has_chunks()) throw Error(failure);
   stream.AppendWarning(fmt::format("The run broke off: {}{}{}.", failure.what(),
                                    failure.remedy().empty() ? "" : "; ", failure.remedy()));

@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <future>
 
-#include "host/collect/signal_relay.h"
 #include "host/collect/stream_file.h"
+#include "target/protocol/failure.h"
 #include "target/protocol/text.h"
 
 namespace xprof {
 namespace {
+
+constexpr size_t kMostTargets = 256;
 
 struct Member {
   unsigned number;
@@ -26,11 +28,19 @@ std::optional<Error> ForEach(std::deque<Member>& members, const std::function<vo
       if (!member.failure) step(member);
     } catch (const Error& error) {
       member.failure = error;
+    } catch (const std::system_error& error) {
+      if (!IsOutOfTasks(error)) throw;
+      member.failure = Error(OutOfTasks().what, OutOfTasks().remedy);
     }
   };
   std::vector<std::future<void>> others;
-  for (size_t index = 1; index < members.size(); ++index)
-    others.push_back(std::async(std::launch::async, attempt, std::ref(members[index])));
+  for (size_t index = 1; index < members.size(); ++index) {
+    try {
+      others.push_back(std::async(std::launch::async, attempt, std::ref(members[index])));
+    } catch (const std::system_error&) {
+      if (!members[index].failure) members[index].failure = Error(OutOfTasks().what, OutOfTasks().remedy);
+    }
+  }
   attempt(members[0]);
   for (std::future<void>& other : others) other.get();
   return std::ranges::all_of(members, [](const Member& member) { return member.failure.has_value(); })
@@ -48,7 +58,7 @@ ResultDir CollectOnTargets(const TargetOptions& targets, const CollectionPlan& p
     members.back().number = static_cast<unsigned>(members.size() - 1);
     members.back().target.name = name;
   }
-  if (members.size() > SignalRelay::kMostAtOnce)
+  if (members.size() > kMostTargets)
     throw UsageError("there are more than 256 targets", "start xprof on each through your MPI launcher");
 
   const auto prepare = [&](Member& member) {

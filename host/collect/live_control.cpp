@@ -32,6 +32,12 @@ LiveControl::~LiveControl() {
   thread_.join();
 }
 
+void LiveControl::Open() {
+  const std::lock_guard lock(mutex_);
+  is_open_ = true;
+  changed_.notify_all();
+}
+
 void LiveControl::SetPaused(bool is_paused) {
   const std::lock_guard lock(mutex_);
   is_paused_ = is_paused;
@@ -52,12 +58,14 @@ void LiveControl::Serve() {
 
 std::string LiveControl::Carry(Control control) {
   std::unique_lock lock(mutex_);
+  changed_.wait_for(lock, std::chrono::seconds(kPatienceS), [&] { return is_open_; });
   if (control != Control::kNone) {
     link_.SendControl(ControlRequest{control});
     changed_.wait_for(lock, std::chrono::seconds(kPatienceS),
                       [&] { return is_paused_ == (control != Control::kResume); });
   }
-  return !is_paused_ ? "running" : control == Control::kStop ? "stopped" : "paused";
+  if (!is_paused_) return "running";
+  return control == Control::kStop ? "stopped" : "paused";
 }
 
 std::optional<std::string> SendToCollection(const fs::path& stream, Control control) {

@@ -19,6 +19,8 @@ class LiveControl {
   LiveControl& operator=(const LiveControl&) = delete;
   ~LiveControl();
 
+  // Commands wait until then, since an agent that has no run yet would drop them.
+  void Open();
   // As the agent reports it.
   void SetPaused(bool is_paused);
 
@@ -31,6 +33,7 @@ class LiveControl {
   Pipe stop_;
   std::mutex mutex_;
   std::condition_variable changed_;
+  bool is_open_ = false;
   bool is_paused_ = false;
   std::thread thread_;
 };

@@ -1,116 +1,142 @@
 #include "host/collect/signal_relay.h"
 
-#include <fcntl.h>
-#include <poll.h>
-
-#include <atomic>
-#include <cerrno>
-#include <csignal>
-
 #include <algorithm>
-#include <array>
+#include <memory>
 #include <mutex>
-#include <span>
-#include "host/base/console.h"
-#include "target/protocol/messages.h"
+#include <thread>
+#include <vector>
+
+#include "host/collect/signal_catcher.h"
+#include "target/protocol/signals.h"
 
 namespace xprof {
 namespace {
 
-constexpr uint64_t kGraceNs = 3 * kSecond;
+// An agent answers a signal within a fraction of a second, unless it is stuck or the link is dead.
+constexpr uint64_t kReceiptPatienceNs = 12 * kSecond;
 
-struct Relayed {
-  int number;
-  AppSignal signal;
-  bool ends_run;
-};
-
-constexpr Relayed kRelayed[] = {{SIGINT, AppSignal::kInterrupt, true}, {SIGTERM, AppSignal::kTerminate, true},
-                                {SIGHUP, AppSignal::kHangUp, true},    {SIGQUIT, AppSignal::kQuit, true},
-                                {SIGUSR1, AppSignal::kUser1, false},   {SIGUSR2, AppSignal::kUser2, false}};
-
-struct Caught {
-  int number;
-  bool is_from_terminal;
-};
-
-// Each relay's pipe, or zero. The handlers are there while any relay is.
-std::array<std::atomic<int>, SignalRelay::kMostAtOnce> caught_fds;
-std::mutex relays_mutex;
-size_t relay_count = 0;
-std::vector<int> handled;
-bool ignores_terminal = false;
 std::atomic<bool> has_ended_a_run = false;
-
-void Catch(int number, siginfo_t* info, void* /*context*/) {
-  const int saved_errno = errno;
-  const Caught caught{number, info->si_code == SI_KERNEL && number != SIGHUP};
-  for (const int fd : caught_fds) {
-    if (fd != 0) (void)!write(fd, &caught, sizeof caught);
-  }
-  errno = saved_errno;
-}
 
 }  // namespace
 
-SignalRelay::SignalRelay(Link& link, Delivery delivery) : link_(link), delivery_(delivery) {
-  fcntl(caught_.write_end.get(), F_SETFL, O_NONBLOCK);
-  const std::lock_guard lock(relays_mutex);
-  *std::find(caught_fds.begin(), caught_fds.end(), 0) = caught_.write_end.get();
-  for (const Relayed& relayed : ++relay_count == 1 ? kRelayed : std::span<const Relayed>()) {
-    struct sigaction action {};
-    sigaction(relayed.number, nullptr, &action);
-    // Ignored signals stay so, as under nohup. But scripts stop a background profiler with kill -INT.
-    if (relayed.number == SIGINT) ignores_terminal = action.sa_handler == SIG_IGN;
-    if (relayed.number != SIGINT && action.sa_handler == SIG_IGN) continue;
-    action.sa_sigaction = Catch;
-    action.sa_flags = SA_SIGINFO | SA_RESTART;
-    sigaction(relayed.number, &action, nullptr);
-    handled.push_back(relayed.number);
+class SignalDispatcher {
+ public:
+  explicit SignalDispatcher(SignalRelay* first) : relays_{first}, thread_([this] { Run(); }) {}
+  SignalDispatcher(const SignalDispatcher&) = delete;
+  SignalDispatcher& operator=(const SignalDispatcher&) = delete;
+  ~SignalDispatcher() {
+    is_stopping_ = true;
+    SignalCatcher::Wake();
+    thread_.join();
   }
-  thread_ = std::thread([this] { Run(); });
+
+  void Add(SignalRelay* relay) {
+    const std::lock_guard lock(mutex_);
+    relays_.push_back(relay);
+  }
+
+  // True if it was the last.
+  bool Remove(SignalRelay* relay) {
+    const std::lock_guard lock(mutex_);
+    std::erase(relays_, relay);
+    return relays_.empty();
+  }
+
+ private:
+  void Run() {
+    constexpr int kTickMs = 200;
+    while (!is_stopping_) {
+      const std::optional<SignalRequest> signal = catcher_.Next(give_up_ns_ == Link::kForever ? -1 : kTickMs);
+      if (signal) Dispatch(*signal);
+      if (NowNs() >= give_up_ns_) CloseUnansweringLinks();
+    }
+  }
+
+  void Dispatch(const SignalRequest& signal) {
+    WaitWhileAny([](const SignalRelay* relay) { return !relay->is_requested_; });
+    if (AsksToEnd(signal.number) && !signal.is_from_app) {
+      has_ended_a_run = true;
+      give_up_ns_ = std::min(give_up_ns_, NowNs() + kReceiptPatienceNs);
+    }
+    Broadcast(signal);
+    if (signal.number == SIGTSTP) Suspend();
+  }
+
+  void Broadcast(const SignalRequest& signal) {
+    const std::lock_guard lock(mutex_);
+    last_sent_ns_ = NowNs();
+    for (SignalRelay* relay : relays_) {
+      ++relay->unanswered_;
+      relay->link_.SendControl(signal);
+    }
+  }
+
+  // The agents must have heard of it first, or they would take our silence for a lost link.
+  void Suspend() {
+    WaitWhileAny([](const SignalRelay* relay) { return relay->AwaitsReceipt(); });
+    SignalCatcher::StopThisProcess();
+    if (give_up_ns_ != Link::kForever) give_up_ns_ = NowNs() + kReceiptPatienceNs;
+    // If the kernel did not stop us, no SIGCONT will come, but a remote app has been stopped.
+    if (Any([](const SignalRelay* relay) { return relay->place_ == SignalRelay::Place::kRemote; }))
+      SignalCatcher::PretendContinued();
+  }
+
+  // So that Ctrl-C ends xprof even if an agent is stuck, or its last data crawl over the link.
+  void CloseUnansweringLinks() {
+    constexpr uint64_t kUsualAnswerNs = kSecond;
+    const std::lock_guard lock(mutex_);
+    const bool may_answer_yet = NowNs() < last_sent_ns_ + kUsualAnswerNs;
+    if (may_answer_yet) return;
+    give_up_ns_ = Link::kForever;
+    for (SignalRelay* relay : relays_) {
+      if (relay->unanswered_ > 0) relay->link_.Close();
+    }
+  }
+
+  bool Any(bool (*condition)(const SignalRelay*)) {
+    const std::lock_guard lock(mutex_);
+    return std::ranges::any_of(relays_, condition);
+  }
+
+  void WaitWhileAny(bool (*condition)(const SignalRelay*)) {
+    const uint64_t deadline_ns = NowNs() + kReceiptPatienceNs;
+    while (Any(condition) && NowNs() < deadline_ns) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+
+  SignalCatcher catcher_;
+  std::mutex mutex_;
+  std::vector<SignalRelay*> relays_;
+  uint64_t last_sent_ns_ = 0;
+  uint64_t give_up_ns_ = Link::kForever;
+  std::atomic<bool> is_stopping_ = false;
+  std::thread thread_;
+};
+
+namespace {
+
+std::mutex dispatcher_mutex;
+std::unique_ptr<SignalDispatcher> dispatcher;
+
+}  // namespace
+
+SignalRelay::SignalRelay(Link& link, Place place) : link_(link), place_(place) {
+  const std::lock_guard lock(dispatcher_mutex);
+  if (dispatcher) {
+    dispatcher->Add(this);
+  } else {
+    dispatcher = std::make_unique<SignalDispatcher>(this);
+  }
 }
 
 SignalRelay::~SignalRelay() {
-  const std::lock_guard lock(relays_mutex);
-  for (const int number : --relay_count == 0 ? std::exchange(handled, {}) : std::vector<int>())
-    (void)signal(number, number == SIGINT && ignores_terminal ? SIG_IGN : SIG_DFL);
-  *std::find(caught_fds.begin(), caught_fds.end(), caught_.write_end.get()) = 0;
-  caught_.write_end.Reset();
-  thread_.join();
+  const std::lock_guard lock(dispatcher_mutex);
+  if (dispatcher->Remove(this)) dispatcher.reset();
 }
 
 bool SignalRelay::HasEndedARun() { return has_ended_a_run; }
 
-void SignalRelay::Run() {
-  constexpr int kTickMs = 50;
-  for (;;) {
-    if (NowNs() >= deadline_ns_) Escalate();
-    pollfd awaited{caught_.read_end.get(), POLLIN, 0};
-    if (poll(&awaited, 1, deadline_ns_ == Link::kForever ? -1 : kTickMs) <= 0) continue;
-    Caught caught{};
-    if (ReadSome(awaited.fd, &caught, sizeof caught) <= 0) return;
-    for (const Relayed& relayed : kRelayed) {
-      if (relayed.number != caught.number || (caught.is_from_terminal && ignores_terminal)) continue;
-      // A terminal has sent it to a local app already.
-      if (delivery_ == Delivery::kRemote || !caught.is_from_terminal)
-        link_.SendControl(SignalRequest{relayed.signal});
-      if (!relayed.ends_run) continue;
-      has_ended_a_run = true;
-      if (delivery_ == Delivery::kNoApp) link_.SendControl(ControlRequest{Control::kStop});
-      deadline_ns_ = std::min(deadline_ns_, NowNs() + kGraceNs);
-    }
-  }
-}
-
-void SignalRelay::Escalate() {
-  if (std::exchange(has_killed_, true)) {
-    deadline_ns_ = Link::kForever;
-    return link_.Close();
-  }
-  deadline_ns_ = NowNs() + 3 * kGraceNs;
-  Say("The run has not ended 3 s after the signal; killing what is left of the app");
-  link_.SendControl(SignalRequest{AppSignal::kKill});
+bool SignalRelay::AwaitsReceipt() const {
+  return unanswered_ > 0 && !is_over_ && link_.state() == LinkState::kOpen;
 }
 
 }  // namespace xprof

@@ -1,8 +1,8 @@
-// While it exists, the signals that would end xprof go to the app instead, so that there is still a result.
+// While one exists, the signals that xprof gets go to its agent, which sees that the app has each once.
+// The relays of several targets share one thread.
 #pragma once
 
-#include <thread>
-#include <vector>
+#include <atomic>
 
 #include "target/protocol/link.h"
 
@@ -10,29 +10,31 @@ namespace xprof {
 
 class SignalRelay {
  public:
-  enum class Delivery : uint8_t { kLocal, kRemote, kNoApp };
-  static constexpr size_t kMostAtOnce = 256;
+  enum class Place : uint8_t { kLocal, kRemote };
 
-  SignalRelay(Link& link, Delivery delivery);
+  SignalRelay(Link& link, Place place);
   SignalRelay(const SignalRelay&) = delete;
   SignalRelay& operator=(const SignalRelay&) = delete;
   ~SignalRelay();
 
-  // In this process, so far.
+  // Until then signals wait, since an agent that has no run yet would drop them.
+  void OnRunRequested() { is_requested_ = true; }
+  void OnReceipt() { --unanswered_; }
+  void OnRunOver() { is_over_ = true; }
+
+  // Whether anyone has asked this process to end, so far.
   static bool HasEndedARun();
 
  private:
-  void Run();
-  void Escalate();
+  friend class SignalDispatcher;
+
+  bool AwaitsReceipt() const;
 
   Link& link_;
-  const Delivery delivery_;
-  Pipe caught_;
-
-  uint64_t deadline_ns_ = Link::kForever;
-  bool has_killed_ = false;
-
-  std::thread thread_;
+  const Place place_;
+  std::atomic<bool> is_requested_ = false;
+  std::atomic<bool> is_over_ = false;
+  std::atomic<int> unanswered_ = 0;
 };
 
 }  // namespace xprof

@@ -20,17 +20,29 @@ bool IsInBackground() {
 
 StdioBridge::StdioBridge(Link& link, bool sends_input) : link_(link) {
   if (!sends_input) stop_.write_end.Reset();
-  input_ = std::thread([this] { SendInput(); });
-  outputs_[0] = std::thread([this] { ReceiveOutput(Channel::kStdout, STDOUT_FILENO); });
-  outputs_[1] = std::thread([this] { ReceiveOutput(Channel::kStderr, STDERR_FILENO); });
+  try {
+    input_ = std::thread([this] { SendInput(); });
+    outputs_[0] = std::thread([this] { ReceiveOutput(Channel::kStdout, STDOUT_FILENO); });
+    outputs_[1] = std::thread([this] { ReceiveOutput(Channel::kStderr, STDERR_FILENO); });
+  } catch (...) {
+    link_.Close();
+    JoinThreads();
+    throw;
+  }
 }
 
 StdioBridge::~StdioBridge() {
-  stop_.write_end.Reset();
   if (std::uncaught_exceptions() > 0) link_.Close();
-  for (std::thread& output : outputs_) output.join();
+  JoinThreads();
+}
+
+void StdioBridge::JoinThreads() {
+  stop_.write_end.Reset();
+  for (std::thread& output : outputs_) {
+    if (output.joinable()) output.join();
+  }
   link_.Close();
-  input_.join();
+  if (input_.joinable()) input_.join();
 }
 
 void StdioBridge::SendInput() {

@@ -17,6 +17,7 @@ class StdioBridge {
   ~StdioBridge();
 
  private:
+  void JoinThreads();
   void SendInput();
   void ReceiveOutput(Channel channel, int fd);
 

@@ -33,6 +33,8 @@ void AddEvent(int index, std::vector<Label>& events) {
 
 }  // namespace
 
+void LoadPfmTables() { Initialize(); }
+
 std::optional<EventCode> PfmEncode(const std::string& table, const std::string& event) {
   perf_event_attr attr{};
   pfm_perf_encode_arg_t argument{.attr = &attr, .size = sizeof argument};

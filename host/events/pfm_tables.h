@@ -9,6 +9,9 @@
 
 namespace xprof {
 
+// Loading the tables changes the environment for a moment, so call this before any thread starts.
+void LoadPfmTables();
+
 // Takes Intel's dotted spelling in any letter case, and libpfm4's own modifiers.
 std::optional<EventCode> PfmEncode(const std::string& table, const std::string& event);
 

@@ -5,6 +5,8 @@
 
 #include "host/base/console.h"
 #include "host/base/escape.h"
+#include "host/base/files.h"
+#include "host/base/values.h"
 #include "host/remote/agent_file.h"
 #include "host/remote/prompt.h"
 #include "host/remote/ssh_transport.h"
@@ -15,9 +17,19 @@
 namespace xprof {
 namespace {
 
-constexpr unsigned kSilenceLimitS = 20;
 constexpr unsigned kLoginPatienceS = 28;
 constexpr unsigned kTypingPatienceS = 300;
+
+// A local link always ends with an end of file, but a dead network sends none.
+unsigned SilenceLimitS(const TargetOptions& target) {
+  constexpr unsigned kDefaultS = 20;
+  constexpr uint64_t kLeastS = 2;  // Heartbeats come once a second.
+  constexpr uint64_t kMostS = 1'000'000;
+  if (!target.IsRemote()) return 0;
+  const std::string setting = Environment("XPROF_LINK_TIMEOUT");
+  if (setting.empty()) return kDefaultS;
+  return static_cast<unsigned>(std::min(ParseCount(setting, "XPROF_LINK_TIMEOUT", kLeastS), kMostS));
+}
 
 // The user's command may name the host itself.
 std::string SshCommandLine(const TargetOptions& target) {
@@ -39,7 +51,8 @@ std::string SshCommandLine(const TargetOptions& target) {
 
 }  // namespace
 
-Agent::Agent(TargetOptions target, const std::function<void()>& connected) : target_(std::move(target)) {
+Agent::Agent(TargetOptions target, const std::function<void()>& connected)
+    : target_(std::move(target)), silence_limit_s_(SilenceLimitS(target_)) {
   if (target_.IsRemote()) {
     StartOnTarget(connected);
   } else {
@@ -47,14 +60,9 @@ Agent::Agent(TargetOptions target, const std::function<void()>& connected) : tar
     StartHere();
   }
   std::string output;
-  if (!ReadThrough(transport_->fd(), XPROF_AGENT_BANNER "\n", kLoginPatienceS, output)) {
-    const std::string words = LastWords(output + "\n" + transport_->Complaints());
-    throw Error(fmt::format("the agent {} did not start on {}{}", deployment_.agent_path, target_.Label(),
-                            words.empty() ? "" : ": " + words),
-                "check that the file may be run, and reinstall xprof if it is damaged");
-  }
-  // A local agent is stopped and continued together with us, so its silence means nothing.
-  link_ = std::make_unique<Link>(transport_->fd(), transport_->fd(), target_.IsRemote() ? kSilenceLimitS : 0);
+  if (!ReadThrough(transport_->fd(), XPROF_AGENT_BANNER "\n", kLoginPatienceS, output))
+    throw StartFailure(output);
+  link_ = std::make_unique<Link>(transport_->fd(), transport_->fd(), silence_limit_s_);
 }
 
 Agent::~Agent() {
@@ -72,29 +80,62 @@ void Agent::StartHere() {
   transport_ = SpawnLocalAgent(deployment_.agent_path);
 }
 
-void Agent::StartOnTarget(const std::function<void()>& connected) {
+RemoteShell Agent::LogIn() {
+  LoginDialogue dialogue;
   const bool is_own_command = !target_.ssh_command.empty();
-  transport_ = is_own_command ? SpawnCommand(SshCommandLine(target_))
-                              : ConnectOverSsh(target_.name, target_.ssh_config);
-  RemoteShell shell(*transport_, target_.Label(),
-                    is_own_command && HasTerminal() ? kTypingPatienceS : kLoginPatienceS);
+  try {
+    transport_ = is_own_command ? SpawnCommand(SshCommandLine(target_), dialogue)
+                                : ConnectOverSsh(target_.name, target_.ssh_config, dialogue);
+    return {*transport_, target_.Label(),
+            is_own_command && HasTerminal() ? kTypingPatienceS : kLoginPatienceS};
+  } catch (const Error&) {
+    transport_.reset();  // A client must be gone before the terminal is restored and handed on.
+    LoginDialogue::ThrowIfCancelled();
+    throw;
+  }
+}
+
+void Agent::StartOnTarget(const std::function<void()>& connected) {
+  RemoteShell shell = LogIn();
+  LoginDialogue::AwaitAll();
   if (connected) connected();
   deployment_ = DeployAgent(shell, target_.tmp_dir);
   shell.Exec(ShellCommand({deployment_.agent_path, "--remote", deployment_.directory}));
 }
 
+// Longer than ours, so that we are the first to give up, and can name the cause.
+unsigned Agent::SilenceLimitForAgentS() const { return silence_limit_s_ + (silence_limit_s_ + 3) / 4; }
+
+void Agent::ThrowIfFailure(const std::string& message) {
+  Outcome outcome;
+  if (DecodeRecord(message, outcome) && outcome.problem)
+    throw Error(outcome.problem.what, outcome.problem.remedy);
+}
+
+Error Agent::StartFailure(const std::string& output) const {
+  const size_t refusal = output.find(XPROF_AGENT_REFUSAL);
+  if (refusal != std::string::npos) {
+    const std::vector<std::string> lines = Split(output.substr(refusal), '\n');
+    if (lines.size() >= 3) return {lines[1], lines[2]};
+  }
+  const std::string words = LastWords(output + "\n" + transport_->Complaints());
+  return {fmt::format("the agent {} did not start on {}{}", deployment_.agent_path, target_.Label(),
+                      words.empty() ? "" : ": " + words),
+          "check that the file may be run, and reinstall xprof if it is damaged"};
+}
+
 Error Agent::LinkFailure() const {
   const std::string name = target_.Label();
   if (link_->state() == LinkState::kSilent) {
-    return {fmt::format("the link to {} was silent for {} s", name, kSilenceLimitS),
-            "check the network, and that the target is up"};
+    return {fmt::format("the link to {} was silent for {} s", name, silence_limit_s_),
+            "check the network, and that the target is up; XPROF_LINK_TIMEOUT sets the limit"};
   }
   if (link_->state() == LinkState::kGarbled) {
     return {fmt::format("{} sent something that is not xprof's protocol", name),
             "check that no login script leaves a process that prints"};
   }
   if (!target_.IsRemote()) return {"the agent was killed", "look in 'dmesg' for the out-of-memory killer"};
-  const std::string words = Between(transport_->Complaints(), "xprof-agent: ", "\n");
+  const std::string words = LastWords(transport_->Complaints());
   return {fmt::format("the link to {} was lost{}", name, words.empty() ? "" : " (" + words + ")"),
           "check the network, that the target is up, and that nothing killed the agent there"};
 }

@@ -39,6 +39,7 @@ class Agent {
     Reply reply;
     for (std::string message; link_->Receive(Channel::kControl, message);) {
       if (DecodeRecord(message, reply)) return reply;
+      ThrowIfFailure(message);
     }
     throw LinkFailure();
   }
@@ -49,14 +50,20 @@ class Agent {
     return Await<Reply>();
   }
 
+  // How long a running agent waits for a word from us; zero for ever.
+  unsigned SilenceLimitForAgentS() const;
   // Why the link is down.
   Error LinkFailure() const;
 
  private:
+  static void ThrowIfFailure(const std::string& message);
+  Error StartFailure(const std::string& output) const;
+  RemoteShell LogIn();
   void StartHere();
   void StartOnTarget(const std::function<void()>& connected);
 
   const TargetOptions target_;
+  const unsigned silence_limit_s_;
   Deployment deployment_;
   std::unique_ptr<Transport> transport_;
   std::unique_ptr<Link> link_;

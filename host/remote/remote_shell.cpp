@@ -6,6 +6,8 @@
 
 #include <cerrno>
 
+#include "target/protocol/text.h"
+
 namespace xprof {
 namespace {
 
@@ -16,6 +18,16 @@ bool BecomesReady(int fd, short event, unsigned patience_s) {
   int count = 0;
   while ((count = poll(&awaited, 1, static_cast<int>(patience_s * 1000))) < 0 && errno == EINTR) continue;
   return count > 0;
+}
+
+// As dash, busybox and bash put it.
+bool SaysCannotFork(const std::string& text) {
+  return Contains(text, "Cannot fork") || Contains(text, "can't fork") || Contains(text, ": fork: ");
+}
+
+Error ShellCannotFork(const std::string& target) {
+  return {"the shell on " + target + " cannot start a process",
+          "xprof needs some 20 threads and processes beside the user's others: raise 'ulimit -u' there"};
 }
 
 }  // namespace
@@ -51,6 +63,7 @@ RemoteShell::Answer RemoteShell::Run(const std::string& script, const std::strin
   Send(input);
   const size_t slow_link_s = input.size() / (8 << 10);  // Much of the input may still be in buffers.
   const std::string text = Await(" " + token_ + " end\n", kPatienceS + static_cast<unsigned>(slow_link_s));
+  if (!text.ends_with(" status 0") && SaysCannotFork(text)) throw ShellCannotFork(target_);
   return {text.ends_with(" status 0"), text.substr(0, text.rfind(token_ + " status "))};
 }
 
@@ -75,6 +88,7 @@ std::string RemoteShell::Await(const std::string& marker, unsigned patience_s) c
 
 Error RemoteShell::Gone(const std::string& output) const {
   const std::string words = LastWords(output + "\n" + transport_.Complaints());
+  if (SaysCannotFork(words)) return ShellCannotFork(target_);
   return {
       fmt::format("no shell answers on {}{}", target_, words.empty() ? "" : ": " + words),
       "check that ssh can run /bin/sh there without a terminal, and that no login script reads its input"};

@@ -40,12 +40,12 @@ bool MayTrustNewKey(ssh_session session, const LoginPolicy& policy) {
   const std::string question =
       fmt::format("The host key of {} is not known. Its fingerprint is {}.\nTrust it and go on (yes/no)? ",
                   policy.target, Fingerprint(session));
-  return Prompt(question, true) == "yes";
+  return policy.dialogue.Ask(question, /*echo=*/true) == "yes";
 }
 
 // libssh is C, so nothing may be thrown through it.
 struct Passphrases {
-  bool may_prompt;
+  const LoginPolicy& policy;
   bool was_needed = false;
   std::exception_ptr cancelled;
 
@@ -53,9 +53,10 @@ struct Passphrases {
     auto& state = *static_cast<Passphrases*>(self);
     state.was_needed = true;
     try {
-      const auto typed = state.may_prompt && !state.cancelled
-                             ? Prompt(Trim(question, ": ") + " for your SSH key: ", false)
-                             : std::nullopt;
+      if (!state.policy.may_prompt || state.cancelled) return -1;
+      const std::optional<std::string> typed = state.policy.dialogue.Ask(
+          fmt::format("{} for your SSH key, to log in to {}: ", Trim(question, ": "), state.policy.target),
+          /*echo=*/false);
       if (!typed || typed->size() >= size) return -1;
       answer[typed->copy(answer, size)] = '\0';
       return 0;
@@ -74,14 +75,15 @@ int TryKeys(ssh_session session, Passphrases& passphrases) {
   int status = SSH_AUTH_DENIED;
   for (int attempt = 0; attempt < kTries && status == SSH_AUTH_DENIED; ++attempt) {
     status = ssh_userauth_publickey_auto(session, nullptr, nullptr);
-    if (!passphrases.was_needed || !passphrases.may_prompt || passphrases.cancelled) break;
+    if (!passphrases.was_needed || !passphrases.policy.may_prompt || passphrases.cancelled) break;
   }
   ssh_set_callbacks(session, &none);
   if (passphrases.cancelled) std::rethrow_exception(passphrases.cancelled);
   return status;
 }
 
-int TryKeyboardInteractive(ssh_session session) {
+// The server words these questions, so each is marked with its name.
+int TryKeyboardInteractive(ssh_session session, const LoginPolicy& policy) {
   int status = ssh_userauth_kbdint(session, nullptr, nullptr);
   for (; status == SSH_AUTH_INFO; status = ssh_userauth_kbdint(session, nullptr, nullptr)) {
     const char* instruction = ssh_userauth_kbdint_getinstruction(session);
@@ -91,7 +93,9 @@ int TryKeyboardInteractive(ssh_session session) {
       char echo = 0;
       const std::string question =
           ssh_userauth_kbdint_getprompt(session, static_cast<unsigned>(index), &echo);
-      const std::string answer = Prompt(std::exchange(preface, "") + question, echo != 0).value_or("");
+      const std::string text = fmt::format("{}({}) {}", preface, policy.target, question);
+      preface.clear();
+      const std::string answer = policy.dialogue.Ask(text, echo != 0).value_or("");
       ssh_userauth_kbdint_setanswer(session, static_cast<unsigned>(index), answer.c_str());
     }
   }
@@ -99,7 +103,8 @@ int TryKeyboardInteractive(ssh_session session) {
 }
 
 int TryPassword(ssh_session session, const LoginPolicy& policy) {
-  const std::string password = Prompt(fmt::format("Password on {}: ", policy.target), false).value_or("");
+  const std::string password =
+      policy.dialogue.Ask(fmt::format("Password on {}: ", policy.target), /*echo=*/false).value_or("");
   return ssh_userauth_password(session, nullptr, password.c_str());
 }
 
@@ -158,6 +163,7 @@ void CheckHostKey(ssh_session session, const LoginPolicy& policy) {
                 fmt::format("if that is right, run: ssh-keyscan -p {} {} >> {}", SshPort(session),
                             ShellQuote(host), ShellQuote(file)));
   }
+  policy.dialogue.TakeTerminal();  // Or the message could land in another login's question.
   if (ssh_session_update_known_hosts(session) == SSH_OK) {
     Say(fmt::format("Added the host key of {} to {}", policy.target, file));
   } else {
@@ -167,7 +173,7 @@ void CheckHostKey(ssh_session session, const LoginPolicy& policy) {
 
 // A server may want several methods in a row, so each is tried until it succeeds in part or is used up.
 void Authenticate(ssh_session session, const LoginPolicy& policy) {
-  Passphrases passphrases{policy.may_prompt};
+  Passphrases passphrases{policy};
   int keys_left = 1;
   int interactive_left = policy.may_prompt ? kTries : 0;
   int passwords_left = interactive_left;
@@ -182,7 +188,7 @@ void Authenticate(ssh_session session, const LoginPolicy& policy) {
     if ((methods & SSH_AUTH_METHOD_PUBLICKEY) != 0 && keys_left-- > 0) {
       status = TryKeys(session, passphrases);
     } else if ((methods & SSH_AUTH_METHOD_INTERACTIVE) != 0 && interactive_left-- > 0) {
-      status = TryKeyboardInteractive(session);
+      status = TryKeyboardInteractive(session, policy);
     } else if ((methods & SSH_AUTH_METHOD_PASSWORD) != 0 && passwords_left-- > 0) {
       status = TryPassword(session, policy);
     } else {

@@ -5,9 +5,12 @@
 
 #include <string>
 
+#include "host/remote/prompt.h"
+
 namespace xprof {
 
 struct LoginPolicy {
+  LoginDialogue& dialogue;
   std::string target;             // For messages.
   std::string host_key_checking;  // The value of StrictHostKeyChecking.
   bool may_prompt = true;

@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <libssh/callbacks.h>
 
 #include <cstdlib>
 #include <optional>
 
+#include "host/base/console.h"
 #include "host/base/files.h"
 #include "host/base/handle.h"
 #include "host/remote/prompt.h"
@@ -22,11 +24,22 @@ constexpr long kConnectTimeoutS = 8;
 constexpr long kLoginTimeoutS = 120;  // A second factor may wait for a telephone.
 constexpr int kMaxHops = 8;
 
+// libssh turns its log on for any LogLevel but QUIET, while OpenSSH shows such detail only from VERBOSE on.
+// The callback belongs to the calling thread.
+void ChooseLibsshLog(const std::string& log_level) {
+  if (log_level == "verbose" || log_level.starts_with("debug")) {
+    ssh_set_log_callback([](int, const char*, const char* line, void*) { Say(line); });
+  } else {
+    ssh_set_log_callback([](int, const char*, const char*, void*) {});
+  }
+}
+
 // NOLINTBEGIN(misc-no-recursion): a connection holds the one to its jump host, at most kMaxHops deep.
 class SshConnection final : public Transport {
  public:
   // `jumps` replaces the target's own ProxyJump, unless it is empty.
-  SshConnection(std::string target, std::string config, const std::string& jumps, int hops)
+  SshConnection(std::string target, std::string config, const std::string& jumps, int hops,
+                LoginDialogue& dialogue)
       : target_(std::move(target)),
         config_(std::move(config)),
         name_(TargetName::Parse(target_)),
@@ -36,9 +49,9 @@ class SshConnection final : public Transport {
       throw Error("the jump hosts of " + target_ + " form a loop",
                   "give the jump host 'ProxyJump none' in your ssh_config");
     Configure();
-    OpenCarrier(jumps.empty() ? settings_["proxyjump"] : jumps, hops);
+    OpenCarrier(jumps.empty() ? settings_["proxyjump"] : jumps, hops, dialogue);
     Connect();
-    const LoginPolicy policy{target_, settings_["stricthostkeychecking"],
+    const LoginPolicy policy{dialogue, target_, settings_["stricthostkeychecking"],
                              settings_["batchmode"] != "yes" && HasTerminal()};
     CheckHostKey(session_.get(), policy);
     Set(SSH_OPTIONS_TIMEOUT, &kLoginTimeoutS);
@@ -70,6 +83,7 @@ class SshConnection final : public Transport {
   unsigned Port() const { return SshPort(session_.get()); }
 
   void Configure() {
+    ChooseLibsshLog(settings_["loglevel"]);
     Set(SSH_OPTIONS_HOST, name_.host.c_str());
     Set(SSH_OPTIONS_SSH_DIR, (HomeDirectory() / ".ssh").c_str());
     // Named in full, since the versions of libssh differ on whose home holds the default.
@@ -93,18 +107,18 @@ class SshConnection final : public Transport {
   }
 
   // libssh would hand jumps to the ssh command, and without our configuration file.
-  void OpenCarrier(const std::string& jumps, int hops) {
+  void OpenCarrier(const std::string& jumps, int hops, LoginDialogue& dialogue) {
     const std::string& command = settings_["proxycommand"];
     if (!jumps.empty() && jumps != "none") {
       const size_t comma = jumps.rfind(',');
       std::string last = jumps.substr(comma + 1);
       if (last.starts_with("ssh://")) last.erase(0, std::string_view("ssh://").size());
       auto jump = std::make_unique<SshConnection>(
-          last, config_, comma == std::string::npos ? "" : jumps.substr(0, comma), hops + 1);
+          last, config_, comma == std::string::npos ? "" : jumps.substr(0, comma), hops + 1, dialogue);
       jump->Forward(Host(), Port());
       carrier_ = std::move(jump);
     } else if (!command.empty() && command != "none") {
-      carrier_ = SpawnCommand("exec " + ExpandTokens(command));
+      carrier_ = SpawnCommand("exec " + ExpandTokens(command), dialogue);
     }
     if (!carrier_) return;
     const int fd = carrier_->fd();
@@ -159,8 +173,9 @@ class SshConnection final : public Transport {
 
 }  // namespace
 
-std::unique_ptr<Transport> ConnectOverSsh(const std::string& target, const std::string& config) {
-  auto connection = std::make_unique<SshConnection>(target, config, "", 0);
+std::unique_ptr<Transport> ConnectOverSsh(const std::string& target, const std::string& config,
+                                          LoginDialogue& dialogue) {
+  auto connection = std::make_unique<SshConnection>(target, config, "", 0, dialogue);
   connection->StartShell();
   return connection;
 }

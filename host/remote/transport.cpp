@@ -1,6 +1,7 @@
 #include "host/remote/transport.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -12,6 +13,7 @@
 #include <thread>
 
 #include "host/base/error.h"
+#include "target/protocol/failure.h"
 #include "target/protocol/text.h"
 
 namespace xprof {
@@ -25,6 +27,23 @@ Error OutOfResources(const std::string& what) {
   return {"cannot " + what + ": " + ErrnoText(errno), "check this machine's memory and 'ulimit -a'"};
 }
 
+// Kernels that do not list a task's children get only the process itself killed.
+void KillWithDescendants(pid_t root) {
+  std::vector<pid_t> family = {root};
+  for (size_t index = 0; index < family.size(); ++index) {
+    const std::string children = ReadSmallFile(fmt::format("/proc/{0}/task/{0}/children", family[index]));
+    for (const std::string& child : Split(children, ' ')) family.push_back(std::stoi(child));
+  }
+  for (const pid_t pid : family) kill(pid, SIGKILL);
+}
+
+// SIGTTIN and SIGTTOU must still stop a client that wants to ask something from the background.
+void IgnoreSignalsToTheJob() {
+  for (int number = 1; number < NSIG; ++number) {
+    if (number != SIGCHLD && number != SIGTTIN && number != SIGTTOU) std::signal(number, SIG_IGN);
+  }
+}
+
 class ChildProcess final : public Transport {
  public:
   // `execute` runs in the child, and gets its end of the stream and a file for complaints.
@@ -32,6 +51,7 @@ class ChildProcess final : public Transport {
     if (ftruncate(complaints_.get(), kMaxComplaintBytes) == 0) fcntl(complaints_.get(), kAddSeals, kSealGrow);
     SocketPair sockets;
     pid_ = fork();
+    if (pid_ < 0 && errno == EAGAIN) throw Error(OutOfTasks().what, OutOfTasks().remedy);
     if (pid_ < 0) throw OutOfResources("start a process");
     if (pid_ == 0) {
       execute(sockets.theirs.get(), complaints_.get());
@@ -44,10 +64,9 @@ class ChildProcess final : public Transport {
 
   ~ChildProcess() override {
     stream_.Reset();
-    for (const int signal : {SIGTERM, SIGKILL}) {
-      if (EndsWithin(500 * kMillisecond)) return;
-      kill(pid_, signal);
-    }
+    // A client that ignores Ctrl-C would ask its question again.
+    if (!LoginDialogue::WasCancelled() && EndsWithin(kSecond)) return;
+    KillWithDescendants(pid_);
     waitpid(pid_, nullptr, 0);
   }
 
@@ -82,14 +101,17 @@ SocketPair::SocketPair() {
   theirs.Reset(ends[1]);
 }
 
-std::unique_ptr<Transport> SpawnCommand(const std::string& command) {
-  return std::make_unique<ChildProcess>([&](int stream, int complaints) {
-    for (const int ignored : {SIGINT, SIGQUIT, SIGHUP, SIGUSR1, SIGUSR2}) (void)signal(ignored, SIG_IGN);
+std::unique_ptr<Transport> SpawnCommand(const std::string& command, LoginDialogue& dialogue) {
+  dialogue.TakeTerminal();
+  auto child = std::make_unique<ChildProcess>([&](int stream, int complaints) {
+    IgnoreSignalsToTheJob();
     dup2(stream, STDIN_FILENO);
     dup2(stream, STDOUT_FILENO);
     dup2(complaints, STDERR_FILENO);
     execl("/bin/sh", "sh", "-c", command.c_str(), nullptr);
   });
+  dialogue.CutWhenCancelled(child->fd());
+  return child;
 }
 
 std::unique_ptr<Transport> SpawnLocalAgent(const std::string& path) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "host/remote/prompt.h"
 #include "target/protocol/posix.h"
 
 namespace xprof {
@@ -31,8 +32,9 @@ struct SocketPair {
   UniqueFd theirs;
 };
 
-// A shell command, with the stream as its stdin and stdout. Ctrl-C at the terminal does not end it.
-std::unique_ptr<Transport> SpawnCommand(const std::string& command);
+// A shell command, with the stream as its stdin and stdout. It ignores the signals that go to our group
+// or job, since the link must outlast them. It may ask questions on the terminal until the dialogue ends.
+std::unique_ptr<Transport> SpawnCommand(const std::string& command, LoginDialogue& dialogue);
 
 // The agent on this machine, with our own stdin, stdout and stderr.
 std::unique_ptr<Transport> SpawnLocalAgent(const std::string& path);

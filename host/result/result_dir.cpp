@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
+#include <cstdio>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <set>
 
 #include "host/base/escape.h"
 #include "host/result/archive.h"
@@ -18,6 +20,9 @@ namespace xprof {
 namespace {
 
 constexpr const char* kManifestName = "result.json";
+// Empty files by which the ranks of a running job tell each other where they stand.
+constexpr const char* kDoneMark = ".done-";
+constexpr const char* kPartMark = ".part-";
 constexpr uint64_t kMaxManifestBytes = 64 << 10;
 
 std::vector<fs::path> Entries(const fs::path& directory) {
@@ -28,6 +33,26 @@ std::vector<fs::path> Entries(const fs::path& directory) {
   }
   std::sort(entries.begin(), entries.end());
   return entries;
+}
+
+std::vector<fs::path> EntriesStartingWith(const fs::path& directory, const char* prefix) {
+  std::vector<fs::path> entries = Entries(directory);
+  std::erase_if(entries, [&](const fs::path& path) { return !path.filename().string().starts_with(prefix); });
+  return entries;
+}
+
+void Touch(const fs::path& path) {
+  const UniqueFd file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+}
+
+std::vector<RankRange> ExpectedParts(const fs::path& directory) {
+  std::vector<RankRange> parts;
+  for (const fs::path& mark : EntriesStartingWith(directory, kPartMark)) {
+    const std::string numbers = mark.filename().string().substr(std::string_view(kPartMark).size());
+    RankRange part;
+    if (std::sscanf(numbers.c_str(), "%u-%u", &part.first, &part.count) == 2) parts.push_back(part);
+  }
+  return parts;
 }
 
 bool Exists(const fs::path& path) {
@@ -127,6 +152,19 @@ std::string TextOf(const Manifest& manifest) {
                      JsonString(manifest.target), job);
 }
 
+// The parts of one launch differ in how many ranks they expect.
+bool IsOfSameJob(const fs::path& directory, const Manifest& manifest) {
+  const std::string ours = TextOf(manifest);
+  const std::string theirs = ReadSmallFile(directory / kManifestName, kMaxManifestBytes);
+  return theirs.starts_with(ours.substr(0, ours.rfind(R"("ranks")")));
+}
+
+void ReplaceManifest(const fs::path& directory, const Manifest& manifest) {
+  AtomicFile file(directory / kManifestName);
+  file.Write(TextOf(manifest));
+  file.Commit();
+}
+
 // The directory appears with its manifest or not at all, so no rank sees one without an owner.
 bool Publish(const fs::path& path, const std::string& manifest) {
   std::error_code error;
@@ -183,8 +221,7 @@ ResultDir ResultDir::CreateOrJoin(const std::string& pattern, const std::string&
     // an earlier one.
     const fs::path path = Expand(pattern, analysis_code);
     for (const fs::path& entry : has_counter ? Entries(path.parent_path()) : std::vector{path}) {
-      const bool is_ours = !entry.filename().string().starts_with(".xprof-") &&
-                           ReadSmallFile(entry / kManifestName, kMaxManifestBytes) == TextOf(manifest);
+      const bool is_ours = !entry.filename().string().starts_with(".xprof-") && IsOfSameJob(entry, manifest);
       if (is_ours && !Exists(Open(entry).StreamPath(rank))) return Open(entry);
     }
     if (path == std::exchange(previous, path)) throw AlreadyUsed(path);
@@ -192,14 +229,39 @@ ResultDir ResultDir::CreateOrJoin(const std::string& pattern, const std::string&
   }
 }
 
-bool ResultDir::FinishRank(unsigned rank) const {
+void ResultDir::ExpectRanks(RankRange part) const {
+  Touch(path_ / fmt::format("{}{}-{}", kPartMark, part.first, part.count));
+}
+
+// A rank that does not know of the parts, or whose part has finished, shows only by its stream.
+uint32_t ResultDir::CountRanksOfParts(const std::vector<RankRange>& parts) const {
+  std::set<unsigned> others;
+  for (const fs::path& stream : StreamPaths()) {
+    const std::optional<unsigned> rank = CounterIn(stream.filename(), "stream-");
+    const auto holds_it = [&](RankRange part) {
+      return *rank >= part.first && *rank - part.first < part.count;
+    };
+    if (rank && std::ranges::none_of(parts, holds_it)) others.insert(*rank);
+  }
+  auto count = static_cast<uint32_t>(others.size());
+  for (const RankRange part : parts) count += part.count;
+  return count;
+}
+
+bool ResultDir::FinishRank(unsigned rank) {
   if (manifest_.rank_count == 0) return false;
-  const UniqueFd mark(
-      open((path_ / fmt::format(".done-{}", rank)).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
-  std::vector<fs::path> marks = Entries(path_);
-  std::erase_if(marks, [](const fs::path& path) { return !path.filename().string().starts_with(".done-"); });
-  if (marks.size() < manifest_.rank_count || unlink(marks[0].c_str()) != 0) return false;
+  Touch(path_ / fmt::format("{}{}", kDoneMark, rank));
+  const std::vector<fs::path> marks = EntriesStartingWith(path_, kDoneMark);
+  const std::vector<RankRange> parts = ExpectedParts(path_);
+  if (!parts.empty()) manifest_.rank_count = CountRanksOfParts(parts);
+  // The ranks of a part that began after the others were finalized have nobody else to wait for.
+  const bool began_late = !parts.empty() && Exists(SymbolsPath());
+  const size_t finalized = began_late ? ReadManifest(path_).rank_count : 0;
+  if (marks.empty() || marks.size() + finalized < manifest_.rank_count) return false;
+  if (unlink(marks[0].c_str()) != 0) return false;
+  if (!parts.empty()) ReplaceManifest(path_, manifest_);
   for (const fs::path& path : marks) unlink(path.c_str());
+  for (const fs::path& path : EntriesStartingWith(path_, kPartMark)) unlink(path.c_str());
   return true;
 }
 
@@ -215,6 +277,10 @@ ResultDir ResultDir::Open(const fs::path& path) {
     result.path_ = result.unpacked_->path();
   }
   result.manifest_ = ReadManifest(result.path_);
+  if (!result.manifest_.job.empty()) {
+    const std::vector<RankRange> parts = ExpectedParts(result.path_);
+    if (!parts.empty()) result.manifest_.rank_count = result.CountRanksOfParts(parts);
+  }
   return result;
 }
 
@@ -255,6 +321,7 @@ uint64_t ResultDir::SizeBytes() const {
 void ResultDir::Discard() const {
   for (const fs::path& path : StreamPaths()) unlink(path.c_str());
   unlink((path_ / kManifestName).c_str());
+  for (const fs::path& path : EntriesStartingWith(path_, kPartMark)) unlink(path.c_str());
   if (!manifest_.job.empty()) rmdir(path_.c_str());
   for (const fs::path& directory : made_directories_) rmdir(directory.c_str());
 }

@@ -19,6 +19,12 @@ struct Manifest {
   uint32_t rank_count = 0;
 };
 
+struct RankRange {
+  uint32_t first = 0;
+  uint32_t count = 0;
+  bool operator==(const RankRange&) const = default;
+};
+
 class ResultDir {
  public:
   // In `pattern`, @@@ is a counter and {at} is `analysis_code`. Neither of these two touches existing data.
@@ -37,8 +43,11 @@ class ResultDir {
   const Manifest& manifest() const { return manifest_; }
   // `member` is a rank, or the number of a target.
   fs::path StreamPath(unsigned member, unsigned run = 0) const;
+  // For a launch in parts, of which only some run xprof. The result then expects the ranks of the parts that
+  // have said this, whatever the manifest's count was.
+  void ExpectRanks(RankRange part) const;
   // True for exactly one rank, once all have said so.
-  bool FinishRank(unsigned rank) const;
+  bool FinishRank(unsigned rank);
   std::vector<fs::path> StreamPaths() const;
   fs::path SymbolsPath() const { return path_ / "symbols.xps"; }
   fs::path ManifestPath() const;
@@ -49,6 +58,8 @@ class ResultDir {
   void Discard() const;
 
  private:
+  uint32_t CountRanksOfParts(const std::vector<RankRange>& parts) const;
+
   fs::path path_;
   Manifest manifest_;
   std::shared_ptr<TemporaryDirectory> unpacked_;

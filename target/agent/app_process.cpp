@@ -35,6 +35,7 @@ AppProcess::AppProcess(AppCommand command, const InheritedState& inherited, cons
   pid_ = fork();
   if (pid_ < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
   if (pid_ > 0) {
+    if (stdio != nullptr) setpgid(pid_, pid_);
     gate_.read_end.Reset();
     failure_.write_end.Reset();
     return;
@@ -43,7 +44,6 @@ AppProcess::AppProcess(AppCommand command, const InheritedState& inherited, cons
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   gate_.write_end.Reset();
   if (stdio != nullptr) {
-    setpgid(0, 0);
     for (size_t fd = 0; fd < stdio->size(); ++fd) dup2((*stdio)[fd], static_cast<int>(fd));
   }
   char go = 0;

@@ -1,18 +1,12 @@
 #include "target/agent/inherited_state.h"
 
-#include <initializer_list>
-
 namespace xprof {
 
 InheritedState InheritedState::TakeOver() {
   InheritedState state;
   sigset_t blocked;
-  sigemptyset(&blocked);
   // A terminal or a batch system signals the whole job, and the app decides what comes of that.
-  for (const int signal :
-       {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGPIPE, SIGXFSZ, SIGCHLD, kOrphanedSignal}) {
-    sigaddset(&blocked, signal);
-  }
+  sigfillset(&blocked);
   sigprocmask(SIG_BLOCK, &blocked, &state.mask_);
   const struct sigaction default_action {};
   sigaction(SIGCHLD, &default_action, &state.child_action_);  // If it is ignored, no child can be waited for.
@@ -20,6 +14,11 @@ InheritedState InheritedState::TakeOver() {
   const rlimit raised{state.open_files_.rlim_max, state.open_files_.rlim_max};
   setrlimit(RLIMIT_NOFILE, &raised);
   return state;
+}
+
+void InheritedState::StopIgnoringSignals() {
+  const struct sigaction default_action {};
+  for (int signal = 1; signal < NSIG; ++signal) sigaction(signal, &default_action, nullptr);
 }
 
 void InheritedState::Restore() const {

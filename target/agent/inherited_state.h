@@ -8,13 +8,13 @@
 
 namespace xprof {
 
-// Tells the working process that its keeper has died.
-constexpr int kOrphanedSignal = SIGPWR;
-
 class InheritedState {
  public:
   // Call before any thread starts. Signals are blocked, not caught, which leaves their dispositions alone.
   static InheritedState TakeOver();
+  // As an SSH server does for a login. What an -ssh-command ignores for its own sake is not meant for the
+  // app.
+  static void StopIgnoringSignals();
   // Async-signal-safe.
   void Restore() const;
 

@@ -21,7 +21,7 @@ void AdoptOrphans() {
   prctl(kSetChildSubreaper, 1);
 }
 
-ProcessTree::ProcessTree() {
+ProcessTree::ProcessTree(const SignalWitness& witness) : witness_(witness) {
   void* shared = mmap(nullptr, sizeof *group_, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) throw std::bad_alloc();
   group_ = new (shared) std::atomic<pid_t>(0);
@@ -49,6 +49,17 @@ void ProcessTree::Signal(int signal) const {
     if (group == 0 || getpgid(pid) != group) kill(pid, signal);
   }
   if (group != 0) kill(-group, signal);
+}
+
+void ProcessTree::SignalGroup(pid_t group, int signal) {
+  // A local app shares its group with xprof and the rest of the pipeline. To kill, 1 means every process.
+  if (group > 1 && group != getpgrp()) {
+    kill(-group, signal);
+    return;
+  }
+  for (const pid_t pid : Members()) {
+    if (getpgid(pid) == group) kill(pid, signal);
+  }
 }
 
 void ProcessTree::KillAndReap() const {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <system_error>
 #include <utility>
 
 #include "drivers/proc_files.h"
@@ -15,6 +16,8 @@
 #include "target/agent/machine_probe.h"
 #include "target/agent/running_process.h"
 #include "target/agent/tracer_setup.h"
+#include "target/protocol/failure.h"
+#include "target/protocol/signals.h"
 #include "target/protocol/text.h"
 
 namespace xprof {
@@ -23,9 +26,7 @@ namespace {
 // What the host has is never older than this, plus the link's delay.
 constexpr uint64_t kCheckpointNs = 250 * kMillisecond;
 
-// Batch systems signal every process of a job; the app gets this long to act on its own signal.
-constexpr uint64_t kGraceNs = 3 * kSecond;
-
+// The agent adopts the app's orphans and waits for them, so the children's time includes theirs.
 ExitRecord DescribeExit(int status, const CpuTime& before) {
   const CpuTime after = ChildrenCpuTime();
   ExitRecord exit;
@@ -42,11 +43,10 @@ ExitRecord DescribeExit(int status, const CpuTime& before) {
 }  // namespace
 
 void PassToRun(const RunContext& context, const std::string& message) {
-  constexpr int kSignals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGKILL};
   ControlRequest control;
   SignalRequest signal;
   if (DecodeRecord(message, control)) context.orders.Give(control.control);
-  if (DecodeRecord(message, signal)) context.tree.Signal(kSignals[static_cast<size_t>(signal.signal)]);
+  if (DecodeRecord(message, signal)) context.orders.Give(signal);
 }
 
 Run::Run(const RunContext& context, StartRequest request, AppCommand command)
@@ -62,16 +62,26 @@ Outcome Run::Execute() {
   if (refusal.problem) return refusal;
   pauses_ = std::make_unique<PauseSwitch>(*driver_, context_.recorder);
   pauses_->Set(request_.schedule.starts_paused);
-  if (tracing_) tracing_->Start([this](bool is_paused) { pauses_->Set(is_paused); });
   const CpuTime cpu_before = ChildrenCpuTime();
   const MachineTicks ticks_before = ReadMachineTicks();
-  driver_->Start();
-  if (app_) app_->LetGo();
+  refusal.problem = StartThreads();
+  if (refusal.problem) {
+    refusal.never_began = true;
+    return refusal;
+  }
+  if (app_) {
+    const auto place = context_.relay != nullptr ? JobControl::Place::kRemote : JobControl::Place::kLocal;
+    job_ = std::make_unique<JobControl>(context_.tree, context_.link, app_->pid(), place);
+    app_->LetGo();
+  }
   const Schedule& schedule = request_.schedule;
   if (schedule.resume_after_ns != 0) resume_ns_ = NowNs() + schedule.resume_after_ns;
   if (schedule.duration_ns != 0) stop_ns_ = NowNs() + schedule.resume_after_ns + schedule.duration_ns;
 
+  context_.link.SetSilenceLimit(request_.silence_limit_s);
   const bool ran_to_end = Supervise();
+  context_.link.SetSilenceLimit(0);
+  if (!ran_to_end) MentionLostHost();
   const ClockRecord end = ReadClocks();
   context_.tree.KillAndReap();
   driver_->Finish();
@@ -80,7 +90,8 @@ Outcome Run::Execute() {
   const std::string stolen = DescribeStolenTime(ticks_before, ReadMachineTicks());
   if (!stolen.empty()) context_.recorder.OnNote(Severity::kNote, stolen);
   Checkpoint(end);
-  if (!ran_to_end) return {{"the agent was killed", ""}, false};
+  if (!ran_to_end)
+    return {{app_ ? "the agent was killed, which ended the app" : "the agent was killed", ""}, false};
   ExitRecord exit = DescribeExit(app_status_, cpu_before);
   exit.was_told_to_stop = stopped_.time_ns != 0;
   if (app_) context_.recorder.Add(exit);
@@ -107,10 +118,22 @@ Outcome Run::Prepare() {
   return {Launch(), false};
 }
 
+Problem Run::StartThreads() {
+  try {
+    if (tracing_) tracing_->Start([this](bool is_paused) { pauses_->Set(is_paused); });
+    driver_->Start();
+  } catch (const std::system_error& error) {
+    return ExplainException(error);
+  }
+  return {};
+}
+
 ClockRecord Run::ReadClocks() const {
-  return stopped_.time_ns != 0
-             ? stopped_
-             : ClockRecord{NowNs(), NowNs(CLOCK_REALTIME) + static_cast<uint64_t>(request_.clock_offset_ns)};
+  if (stopped_.time_ns != 0) return stopped_;
+  // The wall clock is read only once, since it may be set during the run.
+  const uint64_t now_ns = NowNs();
+  const uint64_t unix_ns = origin_.unix_ns + (now_ns - origin_.time_ns);
+  return {now_ns, unix_ns + static_cast<uint64_t>(request_.clock_offset_ns)};
 }
 
 Problem Run::Launch() {
@@ -170,19 +193,20 @@ bool Run::Supervise() {
   for (uint64_t checkpoint_ns = NowNs() + kCheckpointNs; GoesOn();) {
     const uint64_t now_ns = NowNs();
     if (now_ns >= checkpoint_ns) {
-      if (context_.link.state() != LinkState::kOpen) return false;
+      if (context_.link.state() != LinkState::kOpen || getppid() != keeper_) return false;
       Checkpoint(ReadClocks());
       checkpoint_ns = now_ns + kCheckpointNs;
     }
-    if (now_ns >= mention_stragglers_ns_) MentionStragglers();
-    if (now_ns >= kill_app_ns_) context_.tree.Signal(SIGKILL);
     if (now_ns >= resume_ns_) Obey(Control::kResume);
     if (now_ns >= stop_ns_) Obey(Control::kStop);
-    for (const Control control : context_.orders.Take()) Obey(control);
+    const Orders::Batch orders = context_.orders.Take();
+    for (const Control control : orders.controls) Obey(control);
+    for (const SignalRequest& signal : orders.signals) OnHostSignal(signal);
     if (!app_ && stopped_.time_ns != 0) break;
-    if (!HandleSignals(std::min({checkpoint_ns, resume_ns_, stop_ns_, driver_->OnTime(now_ns),
-                                 calls_ ? calls_->OnTime(now_ns) : checkpoint_ns})))
-      return false;
+    uint64_t wake_ns = std::min({checkpoint_ns, resume_ns_, stop_ns_, driver_->OnTime(now_ns)});
+    if (calls_) wake_ns = std::min(wake_ns, calls_->OnTime(now_ns));
+    if (job_) wake_ns = std::min(wake_ns, job_->OnTime(now_ns));
+    AwaitSignal(wake_ns);
   }
   return true;
 }
@@ -205,8 +229,7 @@ void Run::Obey(Control control) {
   pauses_->PauseForGood();
   if (!app_) return;
   context_.recorder.OnNote(Severity::kNote, "The collection was stopped, and the app ended with it.");
-  context_.tree.Signal(SIGTERM);
-  kill_app_ns_ = std::min(kill_app_ns_, NowNs() + kGraceNs);
+  job_->Terminate();
 }
 
 // False when no child is left.
@@ -219,37 +242,36 @@ bool Run::ReapChildren() {
     driver_->OnChildStatus(tid, status);
     if (tid == app_->pid() && !WIFSTOPPED(status)) {
       app_status_ = status;
-      mention_stragglers_ns_ = NowNs() + kSecond;
+      job_->OnAppExit(status);
     }
   }
   (void)raise(SIGCHLD);
   return true;
 }
 
-bool Run::HandleSignals(uint64_t until_ns) {
-  sigset_t awaited;
-  sigemptyset(&awaited);
-  for (const int signal : {SIGCHLD, SIGTERM, kOrphanedSignal}) sigaddset(&awaited, signal);
+// Any signal only wakes us: what goes to a group or a job is the app's business.
+void Run::AwaitSignal(uint64_t until_ns) {
+  sigset_t all;
+  sigfillset(&all);
   const uint64_t now_ns = NowNs();
   const timespec timeout = ToTimespec(until_ns > now_ns ? until_ns - now_ns : 0);
-  const int signal = sigtimedwait(&awaited, nullptr, &timeout);
-  if (signal == SIGTERM && !app_) {
-    stop_ns_ = 0;
-  } else if (signal == SIGTERM) {
-    context_.recorder.OnNote(Severity::kWarning, "The agent got SIGTERM, which ends the run.");
-    kill_app_ns_ = std::min(kill_app_ns_, NowNs() + kGraceNs);
-  }
-  return signal != kOrphanedSignal;
+  const int signal = sigtimedwait(&all, nullptr, &timeout);
+  if (signal == SIGTERM && !app_) stop_ns_ = 0;
 }
 
-void Run::MentionStragglers() {
-  mention_stragglers_ns_ = Link::kForever;
-  const std::vector<pid_t> members = ProcessTree::Members();
-  if (members.empty()) return;
-  const std::string name = Trim(ReadSmallFile(ProcPath(members[0], "comm")));
-  context_.link.SendControl(Notice{"The app has exited, but " + std::to_string(members.size()) +
-                                   " of its processes still run, such as " + name +
-                                   ". Ctrl-C ends them and the run."});
+void Run::OnHostSignal(const SignalRequest& signal) {
+  // A stopped host sends no heartbeats. Ours go on, so TCP still finds out if the host vanishes.
+  if (signal.number == SIGTSTP) context_.link.SetSilenceLimit(0);
+  if (signal.number == SIGCONT) context_.link.SetSilenceLimit(request_.silence_limit_s);
+  if (job_) return job_->OnRequest(signal);
+  if (AsksToEnd(signal.number) && stopped_.time_ns == 0) Obey(Control::kStop);
+  context_.link.SendControl(SignalReceipt());
+}
+
+// A local agent shares xprof's stderr, and is the only one left to say this.
+void Run::MentionLostHost() const {
+  if (app_ && context_.relay == nullptr && context_.link.state() != LinkState::kOpen)
+    WriteAll(STDERR_FILENO, "xprof: Warning: xprof was killed in mid-run, which ended the app.\n");
 }
 
 void Run::Checkpoint(const ClockRecord& now) {

@@ -7,6 +7,7 @@
 #include <csignal>
 #include "target/agent/app_process.h"
 #include "target/agent/call_counter.h"
+#include "target/agent/job_control.h"
 #include "target/agent/pause_switch.h"
 #include "target/agent/process_tree.h"
 #include "target/agent/stdio_relay.h"
@@ -19,19 +20,28 @@ namespace xprof {
 // From the thread that listens to the host to the main one.
 class Orders {
  public:
-  void Give(Control control) {
-    const std::lock_guard<std::mutex> lock(mutex_);
-    given_.push_back(control);
-    kill(getpid(), SIGCHLD);  // Wakes it.
-  }
-  std::vector<Control> Take() {
+  struct Batch {
+    std::vector<Control> controls;
+    std::vector<SignalRequest> signals;
+  };
+
+  void Give(Control control) { Add(given_.controls, control); }
+  void Give(const SignalRequest& signal) { Add(given_.signals, signal); }
+  Batch Take() {
     const std::lock_guard<std::mutex> lock(mutex_);
     return std::exchange(given_, {});
   }
 
  private:
+  template <typename Order>
+  void Add(std::vector<Order>& orders, const Order& order) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    orders.push_back(order);
+    kill(getpid(), SIGCHLD);  // Wakes the main thread.
+  }
+
   std::mutex mutex_;
-  std::vector<Control> given_;
+  Batch given_;
 };
 
 struct RunContext {
@@ -55,14 +65,16 @@ class Run {
 
  private:
   Outcome Prepare();
+  Problem StartThreads();
   ClockRecord ReadClocks() const;
   bool GoesOn();
   void Obey(Control control);
   Problem Launch();
   bool Supervise();
   bool ReapChildren();
-  bool HandleSignals(uint64_t until_ns);
-  void MentionStragglers();
+  void AwaitSignal(uint64_t until_ns);
+  void OnHostSignal(const SignalRequest& signal);
+  void MentionLostHost() const;
   void Checkpoint(const ClockRecord& now);
 
   RunContext context_;
@@ -75,13 +87,14 @@ class Run {
   std::unique_ptr<PauseSwitch> pauses_;
   std::unique_ptr<TraceServer> tracing_;
   std::unique_ptr<AppProcess> app_;  // Null when nothing is launched.
+  std::unique_ptr<JobControl> job_;  // Likewise.
   pid_t pid_ = 0;
+  const pid_t keeper_ = getppid();
+  const ClockRecord origin_{NowNs(), NowNs(CLOCK_REALTIME)};
   ClockRecord stopped_;
   uint64_t resume_ns_ = Link::kForever;
   uint64_t stop_ns_ = Link::kForever;
   int app_status_ = 0;
-  uint64_t mention_stragglers_ns_ = Link::kForever;
-  uint64_t kill_app_ns_ = Link::kForever;
 };
 
 }  // namespace xprof

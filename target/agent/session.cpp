@@ -9,6 +9,7 @@
 #include "target/agent/machine_probe.h"
 #include "target/agent/old_agents.h"
 #include "target/agent/run.h"
+#include "target/protocol/failure.h"
 #include "target/protocol/file_transfer.h"
 
 namespace xprof {
@@ -89,8 +90,7 @@ void RunApp(const StartRequest& request, Link& link, bool is_remote, const Inher
                   request.app.argv.empty() ? AppCommand() : ResolveCommand(WithShell(request.app), scratch))
                   .Execute();
   } catch (const std::exception& error) {
-    outcome.problem = {std::string("the agent failed: ") + error.what(),
-                       "check the target's memory and 'ulimit -a'"};
+    outcome.problem = ExplainException(error);
     tree.KillAndReap();
   }
   if (relay) relay->CloseAppEnds();

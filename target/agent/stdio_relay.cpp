@@ -5,18 +5,26 @@
 namespace xprof {
 
 StdioRelay::StdioRelay(Link& link) : link_(link) {
-  input_thread_ = std::thread([this] { RelayInput(); });
-  outputs_[0].thread = std::thread([this] { RelayOutput(outputs_[0], Channel::kStdout); });
-  outputs_[1].thread = std::thread([this] { RelayOutput(outputs_[1], Channel::kStderr); });
+  try {
+    input_thread_ = std::thread([this] { RelayInput(); });
+    outputs_[0].thread = std::thread([this] { RelayOutput(outputs_[0], Channel::kStdout); });
+    outputs_[1].thread = std::thread([this] { RelayOutput(outputs_[1], Channel::kStderr); });
+  } catch (...) {
+    StopThreads();
+    throw;
+  }
 }
 
-StdioRelay::~StdioRelay() {
+StdioRelay::~StdioRelay() { StopThreads(); }
+
+void StdioRelay::StopThreads() {
+  is_stopping_ = true;
   CloseAppEnds();
   for (Output& output : outputs_) {
     output.stop.write_end.Reset();
-    output.thread.join();
+    if (output.thread.joinable()) output.thread.join();
   }
-  input_thread_.join();
+  if (input_thread_.joinable()) input_thread_.join();
 }
 
 std::array<int, 3> StdioRelay::AppEnds() const {
@@ -31,9 +39,12 @@ void StdioRelay::CloseAppEnds() {
 void StdioRelay::CloseOutput(bool is_stderr) { outputs_[is_stderr ? 1 : 0].stop.write_end.Reset(); }
 
 void StdioRelay::RelayInput() {
-  std::string bytes;
-  while (link_.Receive(Channel::kStdin, bytes) && !bytes.empty() && WriteAll(input_.write_end.get(), bytes))
-    continue;
+  constexpr uint64_t kStopCheckNs = 500 * kMillisecond;
+  while (!is_stopping_ && link_.state() == LinkState::kOpen) {
+    std::string bytes;
+    if (!link_.Receive(Channel::kStdin, bytes, kStopCheckNs)) continue;
+    if (bytes.empty() || !WriteAll(input_.write_end.get(), bytes)) break;
+  }
   input_.write_end.Reset();
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <thread>
 
 #include "target/protocol/link.h"
@@ -13,7 +14,6 @@ class StdioRelay {
   explicit StdioRelay(Link& link);
   StdioRelay(const StdioRelay&) = delete;
   StdioRelay& operator=(const StdioRelay&) = delete;
-  // The link must be down.
   ~StdioRelay();
 
   std::array<int, 3> AppEnds() const;
@@ -29,10 +29,12 @@ class StdioRelay {
     std::thread thread;
   };
 
+  void StopThreads();
   void RelayInput();
   void RelayOutput(Output& output, Channel channel);
 
   Link& link_;
+  std::atomic<bool> is_stopping_{false};
   Pipe input_;
   std::thread input_thread_;
   std::array<Output, 2> outputs_;

@@ -36,11 +36,19 @@ std::string MakeCreditFrame(size_t channel, uint64_t bytes) {
 
 }  // namespace
 
-Link::Link(int in_fd, int out_fd, unsigned silence_limit_s)
+Link::Link(int in_fd, int out_fd, unsigned silence_limit_s, const std::string& greeting)
     : in_fd_(in_fd), out_fd_(out_fd), silence_limit_s_(silence_limit_s) {
   for (const int fd : {in_fd, out_fd}) fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
   reader_ = std::thread([this] { ReadFrames(); });
-  writer_ = std::thread([this] { WriteFrames(); });
+  try {
+    writer_ = std::thread([this, greeting] {
+      if (WriteUnlessDown(greeting)) WriteFrames();
+    });
+  } catch (...) {
+    Close();
+    reader_.join();
+    throw;
+  }
 }
 
 Link::~Link() {
@@ -104,6 +112,11 @@ LinkState Link::state() const {
   return state_;
 }
 
+void Link::SetSilenceLimit(unsigned limit_s) {
+  silent_s_ = 0;
+  silence_limit_s_ = limit_s;
+}
+
 void Link::Fail(LinkState state) {
   const std::lock_guard<std::mutex> lock(mutex_);
   if (state_ != LinkState::kOpen) return;
@@ -151,20 +164,25 @@ bool Link::Accept(uint8_t tag, std::string payload) {
 }
 
 bool Link::ReadExactly(void* data, size_t size) {
-  // Counts timeouts instead of reading a clock, so that time spent suspended is not taken for silence.
-  unsigned silent_s = 0;
   for (size_t done = 0; done < size;) {
     pollfd ready[] = {{in_fd_, POLLIN, 0}, {down_.read_end.get(), POLLIN, 0}};
-    if (poll(ready, 2, 1000) == 0 && ++silent_s == silence_limit_s_) Fail(LinkState::kSilent);
+    if (poll(ready, 2, 1000) == 0) CountSilentSecond();
     if (ready[1].revents != 0) return false;
     if (ready[0].revents == 0) continue;
     const ssize_t count = read(in_fd_, static_cast<char*>(data) + done, size - done);
     if (count < 0 && (errno == EAGAIN || errno == EINTR)) continue;
     if (count <= 0) return false;
     done += static_cast<size_t>(count);
-    silent_s = 0;
+    silent_s_ = 0;
   }
   return true;
+}
+
+// Counts timeouts instead of reading a clock, so that time spent suspended is not taken for silence.
+void Link::CountSilentSecond() {
+  const unsigned limit_s = silence_limit_s_;
+  const unsigned silent_s = ++silent_s_;
+  if (limit_s != 0 && silent_s >= limit_s) Fail(LinkState::kSilent);
 }
 
 void Link::WriteFrames() {

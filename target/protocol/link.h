@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <deque>
@@ -28,7 +29,8 @@ class Link {
 
   // Does not own the descriptors. The link fails after `silence_limit_s` without a byte from the peer, which
   // sends a heartbeat every second; zero waits for ever. SIGPIPE must be ignored or blocked.
-  Link(int in_fd, int out_fd, unsigned silence_limit_s);
+  // `greeting` goes out before the first frame, and only if the constructor succeeds.
+  Link(int in_fd, int out_fd, unsigned silence_limit_s, const std::string& greeting = "");
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
   ~Link();
@@ -48,6 +50,9 @@ class Link {
   size_t Backlog(Channel channel) const;
   uint64_t bytes_received() const;
   LinkState state() const;
+
+  // The silence so far does not count towards the new limit.
+  void SetSilenceLimit(unsigned limit_s);
 
   // Ends every wait.
   void Close() { Fail(LinkState::kClosed); }
@@ -69,6 +74,7 @@ class Link {
   void ReadFrames();
   bool Accept(uint8_t tag, std::string payload);
   bool ReadExactly(void* data, size_t size);
+  void CountSilentSecond();
   void WriteFrames();
   std::string TakeNextFrame();
   bool WriteUnlessDown(const std::string& bytes);
@@ -76,7 +82,8 @@ class Link {
 
   const int in_fd_;
   const int out_fd_;
-  const unsigned silence_limit_s_;
+  std::atomic<unsigned> silence_limit_s_;
+  std::atomic<unsigned> silent_s_{0};
   Pipe down_;  // Readable once the link is down.
   mutable std::mutex mutex_;
   std::condition_variable sendable_;

@@ -14,7 +14,9 @@ namespace xprof {
 // The line that an agent prints for --version and before its first frame. It is also how the host recognises
 // an agent file that it cannot run.
 #define XPROF_AGENT_BANNER_PREFIX "xprof-agent version "
-#define XPROF_AGENT_BANNER XPROF_AGENT_BANNER_PREFIX XPROF_VERSION " protocol 1"
+#define XPROF_AGENT_BANNER XPROF_AGENT_BANNER_PREFIX XPROF_VERSION " protocol 2"
+// What an agent that cannot start prints in place of the banner, before a line of cause and one of remedy.
+#define XPROF_AGENT_REFUSAL "xprof-agent cannot start\n"
 
 // What went wrong and what cures it. Empty means success.
 struct Problem {
@@ -199,9 +201,11 @@ struct StartRequest {
   int64_t rank = -1;
   std::string host_name;        // Replaces the target's own.
   int64_t clock_offset_ns = 0;  // From the target's calendar to the host's.
+  uint32_t silence_limit_s =
+      0;  // The agent ends the app when the host is silent for so long. Zero for never.
   XPROF_FIELDS(app, driver, interval_ns, stacks, trace_flags, tracer_dir, samples_clock, groups, run,
                preamble, call_counting, counted_functions, stack_bytes, unwind_tables, scope, schedule,
-               measures_waits, rank, host_name, clock_offset_ns)
+               measures_waits, rank, host_name, clock_offset_ns, silence_limit_s)
 };
 
 // Answers an upload at once, and a start when the run is over.
@@ -211,15 +215,22 @@ struct Outcome {
   bool app_at_fault = false;
   std::vector<FunctionEntry> hottest;  // After kFindHottest.
   ExitRecord exit;
-  XPROF_FIELDS(problem, app_at_fault, hottest, exit)
+  bool never_began = false;  // The stream was begun, but nothing ran.
+  XPROF_FIELDS(problem, app_at_fault, hottest, exit, never_began)
 };
 
-enum class AppSignal : uint8_t { kInterrupt, kTerminate, kHangUp, kQuit, kUser1, kUser2, kKill };
-
+// A signal that xprof has got in the app's place. Answered by a SignalReceipt once the app has had it.
 struct SignalRequest {
   static constexpr uint32_t kType = 8;
-  AppSignal signal = AppSignal::kInterrupt;
-  XPROF_FIELDS(signal)
+  uint8_t number = 0;
+  bool is_from_terminal = false;
+  bool is_from_app = false;
+  XPROF_FIELDS(number, is_from_terminal, is_from_app)
+};
+
+struct SignalReceipt {
+  static constexpr uint32_t kType = 30;
+  XPROF_FIELDS()
 };
 
 enum class Control : uint8_t { kNone, kPause, kResume, kStop, kDataLimit };

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
@@ -91,6 +92,17 @@ std::vector<char*> ExecArray(const std::vector<std::string>& strings) {
   for (const std::string& text : strings) array.push_back(const_cast<char*>(text.c_str()));
   array.push_back(nullptr);
   return array;
+}
+
+void GiveThreadsRoomyStacks() {
+#if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 18)
+  constexpr size_t kUsualStackBytes = size_t{8} << 20;
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kUsualStackBytes);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+#endif
 }
 
 std::string ErrnoText(int error) { return std::generic_category().message(error); }

@@ -63,6 +63,9 @@ std::string ReadSmallFile(const std::string& path, size_t max_bytes = size_t{64}
 // A null-terminated array for exec, which points into `strings`.
 std::vector<char*> ExecArray(const std::vector<std::string>& strings);
 
+// A new thread's stack is otherwise as small as 'ulimit -s' says. Call before any thread starts.
+void GiveThreadsRoomyStacks();
+
 std::string ErrnoText(int error);
 
 }  // namespace xprof

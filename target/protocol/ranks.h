@@ -2,8 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdlib>
-#include <initializer_list>
+#include <functional>
 #include <string>
 
 namespace xprof {
@@ -14,36 +13,11 @@ struct Rank {
   uint32_t local_count = 0;  // On this host.
 };
 
-// `variable` gives the value of a name, or an empty string.
-template <typename Variable>
-Rank RankIn(Variable variable) {
-  const auto first_of = [&](std::initializer_list<const char*> names, long fallback) {
-    for (const char* name : names) {
-      const std::string value = variable(name);
-      if (!value.empty() && value[0] >= '0' && value[0] <= '9')
-        return std::strtol(value.c_str(), nullptr, 10);
-    }
-    return fallback;
-  };
-  // A batch script has a rank too, but no step.
-  const long step = first_of({"SLURM_STEP_ID"}, -1);
-  const bool in_step = step >= 0 && step < 0xfffffff0;
-  Rank rank;
-  rank.number = first_of({"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PMI_ID"},
-                         in_step ? first_of({"SLURM_PROCID"}, -1) : -1);
-  if (rank.number < 0) return rank;
-  rank.count =
-      static_cast<uint32_t>(first_of({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}, 0));
-  rank.local_count = static_cast<uint32_t>(
-      first_of({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "SLURM_STEP_TASKS_PER_NODE"}, 0));
-  return rank;
-}
+// Gives the value of a name, or an empty string.
+using VariableLookup = std::function<std::string(const char*)>;
 
-inline Rank OwnRank() {
-  return RankIn([](const char* name) {
-    const char* value = std::getenv(name);
-    return std::string(value != nullptr ? value : "");
-  });
-}
+// For a process on this machine.
+Rank RankIn(const VariableLookup& variable);
+Rank OwnRank();
 
 }  // namespace xprof

@@ -1,39 +1,41 @@
 """Faults in mid-run, against a real SSH server: nothing received is lost, and nothing is left running."""
 import os
-import pathlib
+import re
 import signal
-import time
 
 import pytest
 
 from harness import build, needs_root, processes_with, wait_until
+from processes import name_of, parent_of
 from servers import Wire
 
 
 class Run:
-    """A busy app with a busy child that has left its session, 1.5 s into its run."""
+    """A busy app with a busy child that has left its session, once the result holds samples of them."""
 
     def __init__(self, xprof, *options):
         self.xprof = xprof
         self.app = xprof.copy(build("shares.c"))
         self.process = xprof.start(*options, "--", "sh", "-c", f"setsid {self.app} 101 & {self.app} 100; true")
         wait_until(lambda: processes_with(f"{self.app}\x00100"))
-        self.start = time.monotonic()
-        time.sleep(1.5)
-        self.age = time.monotonic() - self.start
+        wait_until(lambda: self.stored()["CPU Time"] > 0.3)
+        self.before = self.stored()
+
+    def stored(self):
+        return {"CPU Time": 0, **self.xprof.summary(status=2)}
 
     def agent(self, generations):
         """The worker is the app's second ancestor, and the keeper its third."""
         [pid] = processes_with(f"{self.app}\x00100")
         for _ in range(generations):
-            pid = int(pathlib.Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
-        assert pathlib.Path(f"/proc/{pid}/comm").read_text().startswith("xprof-")
+            pid = parent_of(pid)
+        assert name_of(pid).startswith("xprof-")
         return pid
 
     def assert_survived(self, sshd):
-        summary = self.xprof.summary(status=2)
+        summary = self.stored()
         assert summary["Result State"] == "incomplete"
-        assert summary["Elapsed Time"] >= self.age - 1 and summary["CPU Time"] > 0.3
+        assert all(summary[row] >= self.before[row] for row in ("Elapsed Time", "CPU Time"))
         assert self.xprof.stacks(status=2).share("shared_leaf") > 0.5
         wait_until(lambda: not processes_with(self.app) and not processes_with(sshd.dir / "cache"))
         assert len(list(sshd.dir.glob("cache/xprof/agents/run-*"))) == 0
@@ -50,14 +52,16 @@ def wire(sshd):
 def test_the_link_is_cut(xprof, sshd, wire):
     run = Run(xprof, "-target", "node")
     wire.cut()
-    assert "link to node was lost" in xprof.finish(run.process, status=2, timeout=10).err
+    said = xprof.finish(run.process, status=2).err
+    assert "link to node was lost" in said and "which ends the app too" in said
     run.assert_survived(sshd)
 
 
 def test_the_link_falls_silent(xprof, sshd, wire):
+    xprof.env["XPROF_LINK_TIMEOUT"] = "4"
     run = Run(xprof, "-target", "node")
     wire.is_silent = True
-    assert "was silent" in xprof.finish(run.process, status=2, timeout=30).err
+    assert "was silent for 4 s, which ends the app too" in xprof.finish(run.process, status=2).err
     run.assert_survived(sshd)
 
 
@@ -66,14 +70,16 @@ def test_the_link_falls_silent(xprof, sshd, wire):
 def test_the_agent_is_killed(xprof, sshd, where, driver, generations):
     run = Run(xprof, *where, "-knob", f"driver={driver}")
     os.kill(run.agent(generations), signal.SIGKILL)
-    assert "incomplete" in xprof.finish(run.process, status=2, timeout=10).err
+    said = xprof.finish(run.process, status=2).err
+    assert "incomplete" in said and re.search("which end(s|ed) the app", said)
     run.assert_survived(sshd)
 
 
 def test_xprof_itself_is_killed(xprof, sshd, where):
     run = Run(xprof, *where)
     run.process.kill()
-    run.process.wait()
+    said = xprof.finish(run.process, status=None).err
+    assert where or "xprof was killed in mid-run, which ended the app" in said
     run.assert_survived(sshd)
     xprof("-finalize", status=2)
     assert (xprof.dir / "r000hs/symbols.xps").exists()

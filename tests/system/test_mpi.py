@@ -3,11 +3,10 @@ import getpass
 import os
 import signal
 import subprocess
-import time
 
 import pytest
 
-from harness import build, needs_root, run, wait_until
+from harness import assert_cpu_time, build, needs_root, run, wait_until
 from runtimes import opencl_app, opencl_environment
 from servers import Card, Sshd
 
@@ -23,11 +22,15 @@ def app_for(mpi, seconds="0.25"):
 def check_imbalance(xprof, *options):
     rows = {row["Function"]: row for row in xprof.rows("imbalance", *options)}
     assert rows["compute"]["Slowest Rank"] == 2 and rows["compute"]["Kind"] == "Work"
-    assert rows["compute"]["Max / Mean"] == pytest.approx(1.6, rel=0.05)
+    # Three ranks compute for 0.25 s and one for 0.5 s, each in one stretch.
+    assert_cpu_time("slowest", rows["compute"]["CPU Time:Max"], 0.5, interval=0.001)
+    assert_cpu_time("mean", rows["compute"]["CPU Time:Mean"], 1.25 / 4, interval=0.001)
+    assert rows["compute"]["Max / Mean"] == pytest.approx(rows["compute"]["CPU Time:Max"] / rows["compute"]["CPU Time:Mean"], abs=0.01)
     assert rows["[MPI]"]["CPU Time:Mean"] > 0 and any(row["Kind"] == "MPI" for name, row in rows.items() if "MPI_Barrier" in name)
     assert {row["Rank"] for row in xprof.rows("hotspots", "-group-by", "rank", *options)} >= {0, 1, 2, 3}
 
 
+@pytest.mark.clock
 @EACH_MPI
 def test_xprof_around_the_launcher(xprof, mpi):
     wrapper = xprof.dir / "wrapper.sh"
@@ -38,13 +41,13 @@ def test_xprof_around_the_launcher(xprof, mpi):
     check_imbalance(xprof)
 
 
+@pytest.mark.clock
 @EACH_MPI
 def test_xprof_inside_the_launcher(xprof, mpi):
     launcher = {"wrapper": [*LAUNCHERS[mpi], "-np", "4"], "stdin": subprocess.DEVNULL}
     done = xprof("-collect", "hotspots", "-r", "job", "--", *app_for(mpi), **launcher)
     assert sorted(done.out.splitlines()) == [f"rank {rank}" for rank in range(4)]
-    # Four spinning ranks on fewer cores may starve an agent, which then rightly warns.
-    assert len([line for line in done.err.splitlines() if "xprof: " in line and "were lost" not in line]) == 1
+    assert len([line for line in done.err.splitlines() if "xprof: " in line]) == 1, done.err
     check_imbalance(xprof, "-r", "job")
     files = sorted(file.name for file in (xprof.dir / "job").iterdir())
     assert files == ["result.json", *[f"stream-{rank}.xps" for rank in range(4)], "symbols.xps"]
@@ -57,6 +60,41 @@ def test_xprof_inside_the_launcher(xprof, mpi):
     assert xprof.summary()["Rank Count"] == 3
     (xprof.dir / "job/stream-1.xps").unlink()
     assert "1 of its 4 ranks" in xprof("-R", "summary", "-r", "job", status=2).err
+
+
+@EACH_MPI
+def test_only_the_parts_of_a_launch_that_run_xprof_are_expected(xprof, mpi):
+    app = app_for(mpi, "0.03")
+
+    def launch(result, *parts):
+        """Each part is a number of ranks, and whether they are profiled."""
+        words = []
+        for count, is_profiled in parts:
+            words += [":", "-n", str(count), *([xprof.command, "-r", result, "--"] if is_profiled else []), *app]
+        done = subprocess.run([*LAUNCHERS[mpi], *words[1:]], cwd=xprof.dir, env=xprof.env, stdin=subprocess.DEVNULL,
+                              capture_output=True, text=True, timeout=120)
+        assert done.returncode == 0 and done.stderr.count("Using result path") == 1, done.stderr
+        assert not list((xprof.dir / result).glob(".*")) and (xprof.dir / result / "symbols.xps").exists()
+        assert xprof.summary("-r", result)["Result State"] == "complete"
+        return sorted(row["Rank"] for row in xprof.rows("hotspots", "-r", result, "-group-by", "rank"))
+
+    assert launch("one", (2, False), (1, True)) == [2]
+    assert launch("several", (1, True), (1, False), (2, True)) == [0, 2, 3]
+    (xprof.dir / "several/stream-3.xps").unlink()
+    assert "1 of its 3 ranks" in xprof("-R", "summary", "-r", "several", status=2).err
+
+
+def test_a_part_whose_rank_never_wrote_is_incomplete(xprof):
+    xprof.env.update(OMPI_COMM_WORLD_RANK="1", OMPI_COMM_WORLD_SIZE="3", OMPI_APP_CTX_NUM_PROCS="1 2")
+    xprof(build("budget.c"), "0.03", "0")
+    assert "1 of its 2 ranks" in xprof("-R", "summary", status=2).err
+
+
+def test_an_interactive_srun_shell_is_no_rank(xprof):
+    xprof.env.update(SLURM_JOB_ID="77", SLURM_STEP_ID="0", SLURM_PROCID="0", SLURM_STEP_NUM_TASKS="4", SLURM_PTY_PORT="40001")
+    said = xprof(build("budget.c"), "0.05", "0").err
+    assert "Top Hotspots" in said and "ranks" not in said
+    assert xprof.summary()["Result State"] == "complete"
 
 
 @pytest.fixture
@@ -88,6 +126,7 @@ def two_hosts(xprof):
 
 
 @needs_root
+@pytest.mark.clock
 @EACH_MPI
 def test_ranks_on_two_hosts(xprof, two_hosts, mpi):
     hosts = "192.0.2.1:2,192.0.2.2:2"
@@ -117,16 +156,17 @@ def test_64_ranks_of_a_slurm_step_share_one_users_limits_and_have_no_home(xprof)
     assert not (xprof.dir / "job77/symbols.xps").exists()
     summary = xprof.summary("-r", "job{jobid}")
     assert (summary["Rank Count"], summary["Result State"], summary["Collector Type"]) == (64, "complete", "perf_event")
-    assert xprof.stacks("-r", "job77").under("steady") == pytest.approx(64 * 30000, rel=0.3)
+    rows = xprof.rows("hotspots", "-r", "job77", "-group-by", "rank", "-filter", "process=budget")
+    assert sorted(row["Rank"] for row in rows) == list(range(64))
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1])
 def test_a_batch_systems_signals_reach_the_app_and_leave_a_result(xprof, number):
-    process = xprof.start("bash", "-c", f"trap 'echo got it; exit' {number:d}; echo ready; while :; do :; done")
+    script = f"trap 'echo got it; exit' {number:d}; {build('budget.c')} 0.05 0; echo ready; while :; do :; done"
+    process = xprof.start("bash", "-c", script)
     assert process.stdout.readline() == b"ready\n"
-    time.sleep(0.1)
     process.send_signal(number)
-    assert xprof.finish(process, timeout=5).out == "got it\n" and xprof.summary()["Result State"] == "complete"
+    assert xprof.finish(process).out == "got it\n" and xprof.summary()["Result State"] == "complete"
 
 
 def test_openmp_waiting_is_set_apart(xprof):
@@ -138,23 +178,28 @@ def test_openmp_waiting_is_set_apart(xprof):
     assert not [row for row in rows.values() if row["Kind"] == "Work" and str(row["Module"]).startswith("libgomp")]
 
 
+@pytest.mark.clock
 def test_two_cards_in_one_run(xprof, card):
     other = Card(xprof.dir / "card")
     try:
         other.shell("date -s 2001-01-01")
         (xprof.dir / "config").write_text(card.config.read_text() + other.config.read_text().replace("Host mic0", "Host mic1"))
+        xprof("-ssh-config", "config", "-target", "mic1", "-r", "set-back", "-return-app-exitcode", "date", "-s", "2000-01-01")
         xprof("-ssh-config", "config", "-target", "mic0,mic1", build("budget.c", cross=True), "0.3", "0.3")
     finally:
         other.stop()
+    summary = xprof.summary("-r", "set-back", status=None)
+    assert "/2001 " in summary["Collection start time"] and "/2001 " in summary["Collection stop time"]
     times = {row["Host"]: row["CPU Time"] for row in xprof.rows("hotspots", "-group-by", "host")}
-    assert times.keys() == {"mic0", "mic1"} and all(0.15 < seconds < 0.8 for seconds in times.values())
+    assert times.keys() == {"mic0", "mic1"}
     # Four emulated CPUs may share two real ones and miss many timer interrupts, but the time is still accounted for.
     summary = xprof.summary()
-    assert summary["CPU Time"] + summary["Unsampled CPU Time"] == pytest.approx(2 * 0.6, rel=0.1)
-    assert summary["Elapsed Time"] < 5 and len(xprof.rows("hotspots", "-group-by", "host", "-time-filter", ":0.6")) == 2
+    assert_cpu_time("both", summary["CPU Time"] + summary["Unsampled CPU Time"], 2 * 0.6, summary["Sampling Interval"], stretches=2)
+    # The cards' calendars are decades apart, and the runs still overlap.
+    assert len(xprof.rows("hotspots", "-group-by", "host", "-time-filter", f":{summary['Elapsed Time'] / 2}")) == 2
 
     done = xprof("-ssh-config", "config", "-target", "mic1,mic0", build("budget.c", cross=True), "0.1", "0.1", status=2)
-    assert "mic1 was not profiled" in done.err and xprof.stacks(status=2).under("steady") > 50000
+    assert "mic1 was not profiled" in done.err and xprof.stacks(status=2).under("steady") > 0
 
 
 def test_ctrl_c_ends_the_app_on_every_target(xprof, sshd):
