@@ -5,6 +5,7 @@ include(GoogleTest)
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests xprof_cli xprof_agent GTest::gmock GTest::gtest_main rapidcheck)
+target_compile_options(unit_tests PRIVATE -O0)  # Optimising them takes far longer than running them.
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit ENVIRONMENT RC_PARAMS=seed=1)
 
 if(NOT XPROF_AGENTS)

@@ -54,8 +54,7 @@ size_t ChooseMetric(const Profile& profile, const Command& command) {
   for (size_t index = 0; index < profile.metrics.size(); ++index) {
     const MetricInfo& metric = profile.metrics[index];
     if (!metric.HasColumn()) continue;
-    if (Lower(name) == Lower(metric.name) || Lower(name) == Lower(HeaderOf(metric)))
-      return index;
+    if (Lower(name) == Lower(metric.name) || Lower(name) == Lower(HeaderOf(metric))) return index;
     choices.push_back({metric.name, index});
   }
   return Choose(choices, name, "metric").value;
@@ -123,6 +122,7 @@ int ReportAction(Command& command) {
     profiles.push_back(Open(command, profiles.size()));
   ReportOptions& options = command.report_options;
   options.query.metric = ChooseMetric(profiles[0], command);
+  options.is_metric_named = !command.metric.empty() || command.regression_percent.has_value();
   options.query.includes_spans = command.report->compare == CompareHotspots && !options.by_call_stack &&
                                  !options.group_by.empty() &&
                                  std::ranges::all_of(options.group_by, std::not_fn(&Dimension::IsOfCode)) &&

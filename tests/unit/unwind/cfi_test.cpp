@@ -10,7 +10,7 @@
 namespace xprof {
 namespace {
 
-using Kind = RegisterRule::Kind;
+using RuleKind = RegisterRule::Kind;
 
 void ExpectSameCfa(const CfiRow& row, Dwarf_Frame* frame) {
   Dwarf_Op* ops = nullptr;
@@ -32,20 +32,20 @@ void ExpectSameRule(const RegisterRule& rule, Dwarf_Frame* frame, int number) {
   size_t count = 0;
   ASSERT_EQ(dwarf_frame_register(frame, number, storage, &ops, &count), 0);
   // libdw's defaults for registers that no rule names differ from the ABI's, so those two kinds count as one.
-  if (rule.kind == Kind::kUnchanged || rule.kind == Kind::kUndefined) {
+  if (rule.kind == RuleKind::kUnchanged || rule.kind == RuleKind::kUndefined) {
     const bool is_implied_sp = count == 2 && ops[1].atom == DW_OP_stack_value;
     EXPECT_TRUE(count == 0 || is_implied_sp) << "register " << number;
     return;
   }
   ASSERT_GT(count, 0U) << "register " << number;
-  if (rule.kind == Kind::kInRegister) {
+  if (rule.kind == RuleKind::kInRegister) {
     EXPECT_EQ(ops[0].atom, DW_OP_regx);
     EXPECT_EQ(static_cast<int64_t>(ops[0].number), rule.number);
-  } else if (rule.kind == Kind::kAtOffset || rule.kind == Kind::kIsOffset) {
+  } else if (rule.kind == RuleKind::kAtOffset || rule.kind == RuleKind::kIsOffset) {
     EXPECT_EQ(ops[0].atom, DW_OP_call_frame_cfa);
     EXPECT_EQ(count > 1 && ops[1].atom == DW_OP_plus_uconst ? static_cast<int64_t>(ops[1].number) : 0,
               rule.number);
-    EXPECT_EQ(ops[count - 1].atom == DW_OP_stack_value, rule.kind == Kind::kIsOffset);
+    EXPECT_EQ(ops[count - 1].atom == DW_OP_stack_value, rule.kind == RuleKind::kIsOffset);
   } else {
     EXPECT_EQ(ops[1].atom, static_cast<uint8_t>(*rule.expression.position()));
   }
