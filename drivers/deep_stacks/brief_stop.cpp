@@ -9,6 +9,7 @@
 #include "drivers/proc_files.h"
 #include "drivers/program_rights.h"
 #include "drivers/ptrace/blocked_call.h"
+#include "drivers/ptrace/call_timeout.h"
 #include "drivers/ptrace/ignored_signals.h"
 #include "drivers/ptrace/timer_installer.h"
 
@@ -52,6 +53,7 @@ BriefStop::Result BriefStop::Run(const Plan& plan, const std::function<void(cons
   const bool is_stopped = AwaitStop(plan);
   // Closing waits for a signal that is on its way, so afterwards it is either pending or will never come.
   trigger_.Reset();
+  if (!is_stopped && plan.expects_ignored_signals) InterruptTimedWait();
   if (!is_stopped && !AwaitStopOrLeave()) return Result::kAbandoned;
   TraceeRegisters registers;
   const bool is_sample = IsTriggerStop() && registers.Load(tid_);
@@ -71,12 +73,20 @@ bool BriefStop::AwaitStop(const Plan& plan) {
   }
 }
 
+// While a tracer is leaving, an ignored signal can still end such a wait with EINTR, and nobody would be
+// there to mend it. A stop has no such gap. The wait began after the last poll, so it can begin anew.
+void BriefStop::InterruptTimedWait() {
+  const BlockedCall blocked = ReadBlockedCall(task_);
+  if (blocked.state != BlockedCall::State::kInCall || FindTimedCall(blocked.call.number) == nullptr) return;
+  awaits_interruption_ = Ptrace(kPtraceInterrupt, tid_) == 0;
+}
+
 // False when the tracer is to leave, which it does unless a stop has come or must come.
 bool BriefStop::AwaitStopOrLeave() {
   // The kernel goes from a pending signal to its stop under one lock, so looking in this order misses none.
   const auto may_leave = [this] {
-    const bool awaits_call = repair_.active() && !HasEnded(task_);
-    return !awaits_call && !IsTriggerPending() && !ReadStop();
+    const bool must_stop = (repair_.active() || awaits_interruption_) && !HasEnded(task_);
+    return !must_stop && !IsTriggerPending() && !ReadStop();
   };
   while (!ReadStop()) {
     if (tracer_.Leave(may_leave)) return false;
@@ -123,6 +133,10 @@ int BriefStop::SettleStop() {
   if (PtraceEventOf(stop_) == PTRACE_EVENT_EXEC && WasDeniedRights(task_))
     ReportChange("did not gain its setuid rights, because it was started");
   TraceeRegisters registers;
+  const bool is_our_interruption = PtraceEventOf(stop_) == kPtraceEventStop && stop_.si_signo == SIGTRAP;
+  awaits_interruption_ = false;  // Any stop takes its place.
+  if (is_our_interruption && registers.Load(tid_) && IsUnnoticedSignal(task_, kSampleSignal))
+    repair_.Resume(registers, NowNs());
   if (PtraceEventOf(stop_) != 0) return 0;
   if (!registers.Load(tid_)) return IsTriggerStop() ? 0 : stop_.si_signo;
   if (stop_.si_signo == SIGTRAP && stop_.si_code == kCallStop) {
@@ -139,6 +153,7 @@ int BriefStop::SettleStop() {
   }
   // A call that an ignored signal interrupts began within one poll, so its timeout can begin anew.
   const bool is_unnoticed = stop_.si_signo != kSampleSignal && IsUnnoticedSignal(task_, stop_.si_signo);
+  has_met_ignored_signal_ = has_met_ignored_signal_ || is_unnoticed;
   if (!is_unnoticed) {
     repair_.OnNoticedSignal(registers);
   } else if (repair_.Resume(registers, NowNs()) == CallRepair::Result::kInterrupted) {

@@ -27,6 +27,7 @@ class BriefStop {
   struct Plan {
     perf::Attr trigger;  // Its period is how long the thread runs on before the stop.
     bool sits_out_waits = false;
+    bool expects_ignored_signals = false;
     uint64_t poll_ns = 0;         // How often to look whether the stop can still come.
     uint64_t longest_run_ns = 0;  // The CPU time that the thread may take to get there.
   };
@@ -43,9 +44,11 @@ class BriefStop {
 
   // Calls `take` while the thread is stopped.
   Result Run(const Plan& plan, const std::function<void(const TraceeRegisters&)>& take);
+  bool has_met_ignored_signal() const { return has_met_ignored_signal_; }
 
  private:
   bool AwaitStop(const Plan& plan);
+  void InterruptTimedWait();
   bool AwaitStopOrLeave();
   bool ReadStop();
   bool IsTriggerStop() const;
@@ -61,6 +64,8 @@ class BriefStop {
   UniqueFd trigger_;
   int trigger_number_ = -1;  // Its descriptor, which its signal names even after it is closed.
   bool was_triggered_ = false;
+  bool awaits_interruption_ = false;
+  bool has_met_ignored_signal_ = false;
   siginfo_t stop_{};
   CallRepair repair_;
   bool is_in_call_ = false;

@@ -28,12 +28,14 @@ bool IsClock(const perf::Attr& attr) {
          (attr.config == perf::kCpuClock || attr.config == perf::kTaskClock);
 }
 
+bool HasChildren(TaskId task) { return !ReadSmallFile(TaskPath(task, "children"), 1).empty(); }
+
 // An ignored signal is queued if the thread that it is meant for is traced. While that thread is stopped the
 // kernel wakes another for it, whose call we could not mend. SIGCHLD is the one that can be seen coming.
 bool MayDivertChildSignal(TaskId task, const std::string& status) {
   if (FieldOf(status, "Threads") == "1" || (SignalSetOf(status, "SigCgt") & SignalBit(SIGCHLD)) != 0)
     return false;
-  if (ReadSmallFile(TaskPath(task, "children"), 1).empty()) return false;
+  if (!HasChildren(task)) return false;
   const std::vector<pid_t> tids = ListThreads(static_cast<pid_t>(task.pid));
   return std::any_of(tids.begin(), tids.end(), [&](pid_t tid) {
     const TaskId other{task.pid, static_cast<uint32_t>(tid)};
@@ -138,6 +140,7 @@ bool DeepThread::Attempt(const DeepStackContext::Event& event, uint64_t weight) 
   const BriefStop::Result result =
       stop.Run(plan, [&](const TraceeRegisters& registers) { TakeSample(registers, event.metric, weight); });
   const int error = errno;
+  has_met_ignored_signal_ = has_met_ignored_signal_ || stop.has_met_ignored_signal();
   SetAttemptStart(kNoTime);
   if (result == BriefStop::Result::kNoEvent) {
     Refuse("the kernel refuses it another event (" + ErrnoText(error) + ")");
@@ -179,6 +182,7 @@ BriefStop::Plan DeepThread::PlanStop(const DeepStackContext::Event& event, uint6
   constexpr uint64_t kPromptParts = 16;
   BriefStop::Plan plan;
   plan.sits_out_waits = pacer_.manner() == StopManner::kPatient;
+  plan.expects_ignored_signals = has_met_ignored_signal_ || HasChildren(task_);
   plan.poll_ns = std::max(kShortestPollNs, kLooksPerPoll * look_ns);
   plan.longest_run_ns = kShortestRunLimitNs;
   // After a random number of events, the stop is where events are frequent and not where they begin.

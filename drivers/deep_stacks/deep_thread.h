@@ -89,6 +89,7 @@ class DeepThread {
   StopPacer pacer_;
   std::minstd_rand random_;
   uint64_t last_stop_ns_ = 0;
+  bool has_met_ignored_signal_ = false;
   std::string stack_buffer_;
 
   TracerThread tracer_;  // Last, so that it ends first.

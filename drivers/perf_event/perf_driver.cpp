@@ -76,8 +76,8 @@ Problem PerfDriver::Open(pid_t pid) {
   is_paused_ = request_.starts_paused;
   if (request_.reach == Reach::kNewProcess) escapes_.AwaitExecOf(static_cast<uint32_t>(pid));
   fast_event_is_on_ = events_->events().back().phase == Phase::kFast;
-  parser_ =
-      std::make_unique<SampleParser>(kNativeArchitecture, events_->sample_type(), features_.register_mask);
+  parser_ = std::make_unique<SampleParser>(kNativeArchitecture, events_->sample_type(),
+                                           SampledRegisterMask(kNativeArchitecture));
   queue_ = std::make_unique<RecordQueue>(*parser_, size_t{RecordQueue::kDefaultCapacityBytes});
   if (request_.measures_waits) waits_ = std::make_unique<Waits>(*parser_, sink_);
   // A process that we did not start is never stopped: our death at that moment could end it.

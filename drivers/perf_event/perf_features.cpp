@@ -63,14 +63,6 @@ PerfFeatures ProbePerfFeatures() {
     attr.sample_stack_user = 4096;
     attr.flags |= perf::kExcludeCallchainUser;
   });
-  features.register_mask = SampledRegisterMask(kNativeArchitecture);
-  const uint64_t with_vector_length = features.register_mask | uint64_t{1} << kVectorGranulesRegister;
-  const bool has_vector_length =
-      kNativeArchitecture == Architecture::kAarch64 && OpensWith([&](perf::Attr& attr) {
-        attr.sample_type = perf::kSampleRegsUser;
-        attr.sample_regs_user = with_vector_length;
-      });
-  if (has_vector_length) features.register_mask = with_vector_length;
   features.dummy_event = OpensWith([](perf::Attr& attr) { attr.config = perf::kDummy; });
   features.mmap2 =
       OpensWith([](perf::Attr& attr) { attr.flags |= perf::kMmap | perf::kMmap2 | perf::kCommExec; });

@@ -17,7 +17,6 @@ struct PerfFeatures {
   bool monotonic_clock = false;  // 4.1
   bool switch_records = false;   // 4.3
   bool lost_counts = false;      // 6.0
-  uint64_t register_mask = 0;    // With SVE's vector length where there is one: 6.1
 };
 
 PerfFeatures ProbePerfFeatures();

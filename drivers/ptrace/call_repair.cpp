@@ -21,13 +21,6 @@ bool IsInterrupted(const SystemCall& call, int64_t result) {
 // Those two have had their effect.
 bool MayBeRepeated(long number) { return number != SYS_close && number != SYS_connect; }
 
-const TimedCall* FindTimedCall(long number) {
-  for (const TimedCall& timed : kTimedCalls) {
-    if (timed.number == number) return &timed;
-  }
-  return nullptr;
-}
-
 timespec Subtract(timespec timeout, uint64_t elapsed_ns) {
   const timespec elapsed = ToTimespec(elapsed_ns);
   timeout.tv_sec -= elapsed.tv_sec;

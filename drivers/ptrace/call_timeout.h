@@ -29,4 +29,12 @@ constexpr TimedCall kTimedCalls[] = {
     {SYS_io_getevents, 4, TimedCall::Form::kTimespec},
 };
 
+// Null for any other call.
+inline const TimedCall* FindTimedCall(long number) {
+  for (const TimedCall& timed : kTimedCalls) {
+    if (timed.number == number) return &timed;
+  }
+  return nullptr;
+}
+
 }  // namespace xprof

@@ -24,7 +24,7 @@ case $(ls -ld "$d") in drwx--[-S]---*) ;; *) chmod 700 "$d" || exit ;; esac
 // With no tool to hash it, the host compares the file itself.
 constexpr const char* kDigest = R"({ sha256sum <"$f" || md5sum <"$f" || cat "$f"; } 2>/dev/null)";
 
-// All the input is read even when the disk is full, or the shell would run the rest of it.
+// All the input is read even when the disk is full, since the shell would take long to discard it.
 constexpr const char* kStore = R"(umask 077
 { head -c "$n" 2>/dev/null || dd bs=1 count="$n" 2>/dev/null; } | { cat >"$t" || cat >/dev/null; }
 [ -f "$t" ] && [ $(wc -c <"$t") = "$n" ] && chmod 700 "$t" && mv -f "$t" "$f" || { rm -f "$t" 2>/dev/null; exit 1; }

@@ -55,14 +55,19 @@ RemoteShell::RemoteShell(const Transport& transport, std::string target, unsigne
   Await(token_ + " hello\n", login_patience_s);
 }
 
-// A shell reads ahead, so the input waits until the whole line has been parsed.
+// A shell reads ahead, so the input waits until the whole line has been parsed. It would also run whatever
+// input the script has left, as when the script could not start a process. So builtins discard that.
 RemoteShell::Answer RemoteShell::Run(const std::string& script, const std::string& input) {
-  Send(fmt::format("{{ echo {0} go; (\n{1}\n) 2>&1 {2}; echo \"{0} status $? {0} end\"; }}\n", token_, script,
-                   input.empty() ? "</dev/null" : ""));
+  const std::string discard_rest =
+      fmt::format(R"(while read -r line && [ "$line" != {} ]; do :; done;)", token_);
+  Send(fmt::format("{{ echo {0} go; (\n{1}\n) 2>&1 {2}; echo \"{0} status $? {0} end\"; {3} }}\n", token_,
+                   script, input.empty() ? "</dev/null" : "", input.empty() ? "" : discard_rest));
   Await(token_ + " go\n", kPatienceS);
   Send(input);
   const size_t slow_link_s = input.size() / (8 << 10);  // Much of the input may still be in buffers.
   const std::string text = Await(" " + token_ + " end\n", kPatienceS + static_cast<unsigned>(slow_link_s));
+  // The first newline may be taken for the end of a character.
+  if (!input.empty()) Send("\n\n" + token_ + "\n");
   if (!text.ends_with(" status 0") && SaysCannotFork(text)) throw ShellCannotFork(target_);
   return {text.ends_with(" status 0"), text.substr(0, text.rfind(token_ + " status "))};
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <cstdlib>
 
 #include "drivers/proc_files.h"
@@ -28,6 +29,14 @@ bool CallCounter::Function::WasWatched(const RawSample& sample) const {
   auto turn = turns.upper_bound(sample.time_ns);
   return turn != turns.begin() && sample.time_ns < (--turn)->second.first &&
          sample.task.pid == turn->second.second;
+}
+
+// The count is scaled by a share of samples, whose relative standard error is the binomial one.
+bool CallCounter::Function::HasSoundEstimate() const {
+  constexpr double kLargestError = 0.05;
+  if (watched_samples < kFewestSamples) return false;
+  const double watched_share = static_cast<double>(watched_weight) / static_cast<double>(weight);
+  return std::sqrt((1 - watched_share) / static_cast<double>(watched_samples)) <= kLargestError;
 }
 
 CallCounter::CallCounter(const StartRequest& request, Recorder& recorder)
@@ -189,7 +198,7 @@ void CallCounter::Finish() {
     Function& function = entry.second;
     StopWatching(function);
     if (function.is_given_up || function.hits == 0 ||
-        (is_exact ? function.task.pid == 0 : function.watched_samples < kFewestSamples))
+        (is_exact ? function.task.pid == 0 : !function.HasSoundEstimate()))
       continue;
     const double scale =
         is_exact ? 1 : static_cast<double>(function.weight) / static_cast<double>(function.watched_weight);

@@ -63,6 +63,7 @@ class CallCounter final : public SampleSink {
     uint64_t hits = 0;
     bool is_given_up = false;
     bool WasWatched(const RawSample& sample) const;
+    bool HasSoundEstimate() const;
   };
 
   std::vector<Function*> Ranking();

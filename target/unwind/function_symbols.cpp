@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "target/unwind/unwind_module.h"
+
 namespace xprof {
 namespace {
 

@@ -10,6 +10,7 @@ namespace {
 
 constexpr uint32_t kGo118Magic = 0xfffffff0;
 constexpr uint32_t kGo120Magic = 0xfffffff1;
+constexpr uint8_t kGoAssemblyFlag = 4;
 
 bool IsGoHeader(const GoFrameTable::Header& header, Architecture architecture, uint64_t bytes_left) {
   const uint8_t instruction_bytes = architecture == Architecture::kX86_64 ? 1 : 4;
@@ -76,8 +77,7 @@ GoFrame::Role GoRoleOf(const std::string& name, uint8_t flags) {
   if ((flags & kIsTopFrame) != 0) return Role::kRoot;
   if (name == "runtime.asyncPreempt" || name == "runtime.sigpanic") return Role::kInjected;
   // The generated wrappers of the functions below have their names, but are not assembly.
-  constexpr uint8_t kIsAssembly = 4;
-  if ((flags & kIsAssembly) == 0) return Role::kOrdinary;
+  if ((flags & kGoAssemblyFlag) == 0) return Role::kOrdinary;
   // These leave the goroutine for good: they start the scheduler afresh, which may run another.
   if (name == "runtime.mcall" || name == "runtime.morestack") return Role::kRoot;
   if (name == "runtime.systemstack") return Role::kSystemStack;
@@ -164,6 +164,7 @@ GoFrame GoFrameTable::ReadFrame(uint64_t link_address) const {
   std::string name = ReadUpTo(header_.names + name_offset, kLongestNameOfInterest);
   name.resize(std::min(name.size(), name.find('\0')));
   frame.role = GoRoleOf(name, flags);
+  frame.is_assembly = (flags & kGoAssemblyFlag) != 0;
   frame.name_hash = std::hash<std::string>()(name);
   return frame;
 }

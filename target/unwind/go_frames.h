@@ -26,6 +26,7 @@ struct GoFrame {
   Role role = Role::kNotGo;
   int32_t size = 0;      // How far the stack pointer is below its value at the entry.
   size_t name_hash = 0;  // A function and its ABI wrapper have the same name.
+  bool is_assembly = false;
 };
 
 // For a frame that is where the stack pointer says.

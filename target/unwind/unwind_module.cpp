@@ -180,10 +180,17 @@ CompactRule UnwindModule::ComputeRule(CodePlace place) {
                                              : CompactRule::Kind::kPlanted};
 }
 
-CompactRule UnwindModule::RuleFromGoTable(CodePlace place, const GoFrame& frame) const {
+CompactRule UnwindModule::RuleFromGoTable(CodePlace place, const GoFrame& frame) {
   if (IsInSignalTrampoline(*this, place)) return {CompactRule::Kind::kSignalReturn};
-  if (frame.role == GoFrame::Role::kOrdinary) return GoRule(architecture_, frame);
-  return {frame.role == GoFrame::Role::kRoot ? CompactRule::Kind::kOutermost : CompactRule::Kind::kGoRuntime};
+  if (frame.role == GoFrame::Role::kRoot) return {CompactRule::Kind::kOutermost};
+  if (frame.role != GoFrame::Role::kOrdinary) return {CompactRule::Kind::kGoRuntime};
+  // The table has only a frame's size. Assembly that makes its own frame, as cgo's entry from C does, may
+  // keep the link register anywhere in it.
+  if (architecture_ == Architecture::kAarch64 && frame.is_assembly) {
+    const CompactRule derived = CodePaths(*this).FindWaysOut(place).by_return;
+    if (derived.kind == CompactRule::Kind::kFromSp && derived.cfa_offset == frame.size) return derived;
+  }
+  return GoRule(architecture_, frame);
 }
 
 // makecontext starts a stack with the first byte of a function as its return address. The rules for the byte

@@ -72,7 +72,7 @@ class UnwindModule {
   }
   CompactRule ComputeAndCacheRule(uint64_t key);
   CompactRule ComputeRule(CodePlace place);
-  CompactRule RuleFromGoTable(CodePlace place, const GoFrame& frame) const;
+  CompactRule RuleFromGoTable(CodePlace place, const GoFrame& frame);
   bool IsPlantedAfterFunction(CodePlace place);
 
   Architecture architecture_;

@@ -47,6 +47,7 @@ class Walk {
       if (step == Step::kFailed) return memory.missed() ? StackEnd::kCopyExhausted : StackEnd::kBadFrame;
 
       registers.pc &= cursor_.target.code_address_mask;
+      if (doubts_returns_ && step == Step::kCalled && !FollowsCall(registers.pc)) return StackEnd::kBadFrame;
       if (registers.pc == 0) return StackEnd::kComplete;
       cursor_.pc_is_exact = step == Step::kInterrupted;
       if (cursor_.pc_is_exact) cursor_.interrupted_sp = cursor_.sp();
@@ -64,10 +65,18 @@ class Walk {
     return StackEnd::kBadFrame;
   }
 
+  // For a walk that rests on a guess.
+  void DoubtReturns() { doubts_returns_ = true; }
   bool needs_full_rows() const { return needs_full_rows_; }
+  bool lacked_vector_length() const { return lacked_vector_length_; }
 
  private:
   using Kind = CompactRule::Kind;
+
+  bool FollowsCall(uint64_t return_address) const {
+    const CodeSpot caller = cursor_.CallerAt(return_address);
+    return caller.module != nullptr && caller.call().may_be_call();
+  }
 
   Step StepOut(uint64_t offset) {
     UnwindModule* module = cursor_.region.module;
@@ -130,6 +139,7 @@ class Walk {
         !cursor_.is_x86() && !row.cfa_expression.empty() && cursor_.registers.vector_granules == 0;
     uint64_t cfa = 0;
     const bool has_cfa = !lacks_sp && FindCfa(row, cfa);
+    if (!has_cfa && may_lack_vector_length) lacked_vector_length_ = true;
     if (!has_cfa && (lacks_sp || may_lack_vector_length)) return StepWithoutCfa(row, here);
     const Step step = has_cfa ? ApplyRow(row, cfa) : Step::kFailed;
     needs_full_rows_ = step == Step::kFailed && cursor_.has_dropped_registers && !cursor_.memory.missed();
@@ -200,7 +210,36 @@ class Walk {
   GoSteps go_steps_;
   const Rows rows_;
   bool needs_full_rows_ = false;
+  bool lacked_vector_length_ = false;
+  bool doubts_returns_ = false;
 };
+
+// perf_event gives SVE's vector length with hardware events only. So this tries each length that a CPU may
+// have, and takes one if all those that lead from call to call up to a root give the same stack. Else zero.
+uint64_t FindVectorGranules(const UnwindTarget& target, Registers registers, const StackMemory& memory,
+                            CodeMap& code) {
+  constexpr uint64_t kFewestGranules = 2;
+  constexpr uint64_t kMostGranules = 32;
+  const auto is_same_frame = [](const Frame& a, const Frame& b) {
+    return a.image == b.image && a.offset == b.offset;
+  };
+  uint64_t found = 0;
+  std::vector<Frame> found_frames;
+  for (uint64_t granules = kFewestGranules; granules <= kMostGranules; granules *= 2) {
+    registers.vector_granules = granules;
+    StackMemory trial_memory = memory;  // What a wrong guess reads must not make the stack count as deep.
+    Walk trial(target, registers, trial_memory, code, Walk::Rows::kFull);
+    trial.DoubtReturns();
+    std::vector<Frame> frames;
+    if (trial.Run(frames) != StackEnd::kComplete) continue;
+    if (found != 0 &&
+        !std::equal(frames.begin(), frames.end(), found_frames.begin(), found_frames.end(), is_same_frame))
+      return 0;
+    if (found == 0) found = granules;
+    found_frames = std::move(frames);
+  }
+  return found;
+}
 
 }  // namespace
 
@@ -209,9 +248,12 @@ StackEnd Unwind(const UnwindTarget& target, const Registers& registers, StackMem
   const size_t start = frames.size();
   Walk quick(target, registers, memory, code, Walk::Rows::kCompact);
   const StackEnd end = quick.Run(frames);
-  if (!quick.needs_full_rows()) return end;
+  const bool needs_vector_length = quick.lacked_vector_length() && end != StackEnd::kComplete;
+  if (!quick.needs_full_rows() && !needs_vector_length) return end;
+  Registers known = registers;
+  if (needs_vector_length) known.vector_granules = FindVectorGranules(target, registers, memory, code);
   frames.resize(start);
-  return Walk(target, registers, memory, code, Walk::Rows::kFull).Run(frames);
+  return Walk(target, known, memory, code, Walk::Rows::kFull).Run(frames);
 }
 
 }  // namespace xprof

@@ -50,9 +50,12 @@ def open_directory():
 
 
 @pytest.fixture
-def xprof():
+def xprof(request):
     with open_directory() as directory:
-        yield Xprof(directory)
+        command = Xprof(directory)
+        if SHARED_CARDS.keys() & request.fixturenames:
+            command.share_cache()
+        yield command
 
 
 @pytest.fixture(scope="module")

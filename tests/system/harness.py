@@ -125,6 +125,10 @@ class Xprof:
         self.command = self.dir / "prefix/bin/xprof"
         return self.dir / "prefix/libexec/xprof"
 
+    def share_cache(self):
+        """Fetching a card's kernel symbols and libraries takes longer than most tests of it."""
+        self.env["XDG_CACHE_HOME"] = str(BUILD / "tests/card-cache")
+
     def become_ordinary_user(self):
         if os.geteuid() == 0:
             self.install()

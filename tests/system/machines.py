@@ -58,6 +58,7 @@ def machine(request, xprof):
     if request.param == "here":
         yield Machine(xprof)
         return
+    xprof.share_cache()
     shared = os.environ.get("XPROF_TEST_EXACT_CARD")
     with locked(f"{shared}.lock") if shared else contextlib.nullcontext():
         yield Machine(xprof, request.getfixturevalue("exact_card"))

@@ -34,7 +34,7 @@ def test_ls_gets_a_profile_every_time(xprof, card, host):
 
 
 @pytest.mark.parametrize("way", ["run path", "search dir", "sysroot"])
-def test_missing_libraries_are_uploaded(xprof, card, way):
+def test_missing_libraries_are_uploaded(xprof, exact_card, way):
     directory = xprof.dir / "root/usr/lib"
     directory.mkdir(parents=True)
     library = build("library.c", "-shared", "-fPIC", cross=True, name="libmine.so")
@@ -43,8 +43,8 @@ def test_missing_libraries_are_uploaded(xprof, card, way):
     app = xprof.copy(build("uses_library.c", f"-L{library.parent}", "-lmine", *run_path, cross=True))
     options = {"search dir": ["-search-dir", directory], "sysroot": ["-sysroot", "root"]}.get(way, [])
     if options:
-        xprof.refuses(*card.options(), app, status=3, saying="libmine.so is missing")
-    done = xprof(*card.options(), *options, app)
+        xprof.refuses(*exact_card.options(), app, status=3, saying="libmine.so is missing")
+    done = xprof(*exact_card.options(), *options, app)
     assert "libmine.so" in done.err and "Uploading /usr" not in done.err
     assert xprof.stacks().under("in_library") > 100000
 

@@ -45,7 +45,8 @@ def test_missing_symbols_get_one_line(xprof):
 
 def test_a_flat_report_does_not_repeat_a_warning_about_callers(xprof):
     warning = "has stacks that are incomplete"
-    assert warning in xprof("-knob", "stack-size=8", "--", build("shares.c"), "0.5").err
+    # Its deep stacks are cut, because a program with a leak check is never stopped.
+    assert warning in xprof("--", build("leaky.c", "-fsanitize=address"), "300", "0").err
     assert warning in xprof("-report", "top-down").err
     assert warning in xprof("-report", "hotspots", "-group-by", "function,callstack").err
     assert xprof("-report", "hotspots").err == ""

@@ -185,7 +185,8 @@ def assert_calls_are_estimated(xprof, done):
 
 
 def test_call_counts_are_estimated_in_one_run(xprof, exact_card):
-    assert_calls_are_estimated(xprof, xprof(*exact_card.options(), *ESTIMATE_CALLS, build("calls.c", cross=True), "300"))
+    options = [*exact_card.options(), *ESTIMATE_CALLS, "-knob", "sampling-interval=0.4"]
+    assert_calls_are_estimated(xprof, xprof(*options, build("calls.c", cross=True), "300"))
 
 
 @pytest.mark.clock

@@ -95,6 +95,7 @@ def zero_the_middle(data):
 
 @pytest.mark.parametrize("damage", [cut_in_half, zero_the_middle])
 def test_damaged_copies_in_the_cache_are_replaced(xprof, card, damage):
+    xprof.env["XDG_CACHE_HOME"] = str(xprof.dir / "cache")
     command = [*card.options(), "--", "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=300"]
     xprof(*command)
     sound = {entry: entry.read_bytes() for entry in (xprof.dir / "cache/xprof/images").iterdir()}

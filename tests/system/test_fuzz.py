@@ -45,5 +45,6 @@ def test_the_reader_of_perf_recordings(tmp_path):
             subprocess.run([*record, "-o", "-", "true"], stdout=piped, check=True)
     assert [seed.read_bytes()[:8] for seed in tmp_path.iterdir()] == [b"PERFILE2"] * 4
     fuzz("recording_fuzzer",
-         ["host/exchange/perf_file.cpp", "host/exchange/perf_sample.cpp", "drivers/perf_event/perf_records.cpp"],
+         ["host/exchange/perf_file.cpp", "host/exchange/perf_sample.cpp", "host/exchange/off_cpu.cpp",
+          "drivers/perf_event/perf_records.cpp"],
          tmp_path, "-lzstd", "-lfmt")

@@ -8,8 +8,6 @@ import pytest
 from harness import BUILD, CROSS, WORKLOADS, locked, run
 from machines import DRIVERS, SKIPPED, assert_always_under, heaviest, matching
 
-pytest_plugins = ["machines"]
-
 SOURCES = WORKLOADS / "gopher"
 ROOT = "^runtime.goexit(.abi0)?"  # The symbols of assembly functions have that ending.
 MAIN = f"{ROOT};runtime.main;main.main"

@@ -45,9 +45,9 @@ def test_it_passes_for_an_ordinary_user(xprof):
     assert "uid 0," not in assert_passes(xprof)["permissions"]["Detail"]
 
 
-def test_it_passes_on_the_card(xprof, card):
-    assert assert_passes(xprof, *card.options())["counters"]["Status"] == "ok"
-    found = assert_passes(xprof, *card.options("mic0-user"))
+def test_it_passes_on_the_card(xprof, exact_card):
+    assert assert_passes(xprof, *exact_card.options())["counters"]["Status"] == "ok"
+    found = assert_passes(xprof, *exact_card.options("mic0-user"))
     assert "paranoid level 3" in found["permissions"]["Detail"] and "sysctl" in found["permissions"]["Remedy"]
     assert "ptrace" in found["samples"]["Detail"]
 
@@ -87,13 +87,13 @@ def spoiled(card, how, *directories):
 
 
 @pytest.mark.parametrize("how, cause", [("read-only", "Read-only"), ("noexec", "noexec"), ("full", "No space")])
-def test_a_useless_scratch_directory(xprof, card, how, cause):
-    with spoiled(card, how, "/root/.cache"):
-        space = assert_passes(xprof, *card.options())["space"]
+def test_a_useless_scratch_directory(xprof, exact_card, how, cause):
+    with spoiled(exact_card, how, "/root/.cache"):
+        space = assert_passes(xprof, *exact_card.options())["space"]
         assert space["Status"] == "warn" and cause in space["Detail"] and "scratch in /tmp" in space["Detail"]
-        with spoiled(card, how, "/tmp", "/var/tmp", "/dev/shm"):
-            assert_fails(xprof, "agent", cause, "-target-tmp-dir", *card.options())
-            assert_passes(xprof, *card.options(), "-target-tmp-dir", "/run")
+        with spoiled(exact_card, how, "/tmp", "/var/tmp", "/dev/shm"):
+            assert_fails(xprof, "agent", cause, "-target-tmp-dir", *exact_card.options())
+            assert_passes(xprof, *exact_card.options(), "-target-tmp-dir", "/run")
 
 
 def test_both_drivers_denied(xprof):

@@ -171,7 +171,7 @@ def test_the_agent_is_cached_privately_and_verified(xprof, sshd):
 def test_ever_new_stacks_take_few_bytes_on_the_link(xprof, sshd):
     wire = Wire(sshd)
     sshd.config.write_text(sshd.entry("node", Port=wire.port))
-    xprof("-target", "node", "ls", "-l", "/usr/bin")  # Fetches the kernel's symbols.
+    xprof("-target", "node", build("maze.cpp"), "1500")  # Fetches the program and the kernel's symbols.
     before = wire.bytes_to_host
     xprof("-target", "node", build("maze.cpp"), "15000")
     assert (wire.bytes_to_host - before) / xprof.summary()["Sample Count"] < 200

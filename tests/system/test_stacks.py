@@ -15,8 +15,6 @@ from machines import DRIVERS, SKIPPED, Machine, assert_always_under, heaviest, m
 from runtimes import itt_flags
 from servers import free_port, listens
 
-pytest_plugins = ["machines"]
-
 PLAIN = "main;plain;inlined;leaf"
 NO_DWARF = "main;plain;leaf"
 NO_EH_FRAME = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
@@ -53,7 +51,6 @@ MINI = SPLIT_OFF + "strip -g far/app.dbg; xz far/app.dbg; objcopy --add-section 
 
 # Each pattern is of whole frames in a row.
 KINDS = {
-    "vdso": (frames("vdso"), r"main;vdso;clock_seconds;\w*clock_gettime;.*"),
     "signal handler": (frames("signalled"), "main;signalled;take_signal;.*;handler;leaf"),
     "alternate stack": (frames("other_stack", "-DSECONDS=0.6"), "main;other_stack;take_signal;.*;handler;leaf"),
     "prologues": (frames("short_calls"), "main;short_calls"),
@@ -108,7 +105,14 @@ def test_kinds(xprof, machine, kind):
     check_chain(xprof, pattern)
 
 
-@pytest.mark.parametrize("flags", [(), ("-g0", *NO_EH_FRAME), ("-g0", "-fno-omit-frame-pointer", *NO_EH_FRAME)],
+def test_the_vdso(xprof, machine):
+    machine.profile(*frames("vdso")(machine))
+    # The card charges every instruction alike, and a third of the loop's are outside the vDSO.
+    check_chain(xprof, r"main;vdso;clock_seconds;\w*clock_gettime;.*", 0.6 if machine.card else 0.75)
+
+
+@pytest.mark.parametrize("flags", [(), ("-g0", *NO_EH_FRAME),
+                                   ("-g0", "-fno-omit-frame-pointer", "-DFRAME_POINTERS", *NO_EH_FRAME)],
                          ids=["tables", "no tables", "frame pointers"])
 def test_prologues_and_epilogues_have_a_whole_stack(xprof, machine, flags):
     machine.profile("-knob", "sampling-interval=0.1", built(machine, "frames.c", *flags), "short_calls")

@@ -6,8 +6,6 @@ import pytest
 from harness import WORKLOADS, build, run
 from machines import DRIVERS, SKIPPED, Machine, assert_always_under, heaviest, matching
 
-pytest_plugins = ["machines"]
-
 FRAME_POINTERS = "-fno-omit-frame-pointer"
 NO_TABLES = ("-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
 ASSEMBLY = WORKLOADS / "bare.S"

@@ -108,8 +108,9 @@ def test_a_leak_check_finds_what_it_finds_bare(xprof, driver):
 
 
 def test_a_leak_check_passes_under_ptrace_on_the_card(xprof, card):
-    app = build("leaky.c", "-fsanitize=leak", "-static-liblsan", "-static-libgcc", cross=True)
-    assert profile(xprof, "ptrace", app, "1", "0", options=card.options()).out == "done\n"
+    app = build("leaky.c", "-fsanitize=leak", cross=True)
+    options = [*card.options(), "-search-dir", "/usr/aarch64-linux-gnu/lib"]
+    assert profile(xprof, "ptrace", app, "1", "0", options=options).out == "done\n"
 
 
 def test_without_a_filter_the_ptrace_driver_lets_a_leak_checker_go(xprof):

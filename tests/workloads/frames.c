@@ -52,7 +52,10 @@ CASE(other_stack) {
 // Its own instructions are nearly all prologue and epilogue.
 KEEP long saves_registers(const char* text) {
 #ifdef __x86_64__
-  __asm__ volatile("" : : : "rbx", "rbp", "r12", "r13", "r14", "r15");
+  __asm__ volatile("" : : : "rbx", "r12", "r13", "r14", "r15");
+#ifndef FRAME_POINTERS
+  __asm__ volatile("" : : : "rbp");
+#endif
 #endif
   return (long)strlen(text) + 1;
 }

@@ -21,26 +21,28 @@ static void* burn(void* unused) {
 }
 
 // Its exit sends a SIGCHLD, which nobody handles, into the middle of the parent's next call.
-static void start_short_child(void) {
-  if (fork() == 0) _exit(usleep(20000));
+static void start_short_child(useconds_t life) {
+  if (fork() == 0) _exit(usleep(life));
 }
 
 static void wait_for_nothing(void) {
+  enum { kRounds = 3, kTimeoutMs = 300, kChildMs = 200 };
   const int waiter = epoll_create1(0);
   int early = 0;
   int late = 0;
-  for (int round = 0; round < 5; ++round) {
+  for (int round = 0; round < kRounds; ++round) {
     struct epoll_event event;
     BURN(0.01)
-    start_short_child();
+    const double before_child = clock_seconds(CLOCK_MONOTONIC);
+    start_short_child(kChildMs * 1000);
     const double start = clock_seconds(CLOCK_MONOTONIC);
-    const int result = epoll_wait(waiter, &event, 1, 100);
-    const double took = clock_seconds(CLOCK_MONOTONIC) - start;
-    early += result != 0 || took < 0.1;
-    late += took > 0.118;
+    const int result = epoll_wait(waiter, &event, 1, kTimeoutMs);
+    const double end = clock_seconds(CLOCK_MONOTONIC);
+    early += result != 0 || end - start < kTimeoutMs / 1000.0;
+    late += end - before_child >= (kChildMs + kTimeoutMs) / 1000.0;
   }
   // A busy machine makes some waits late, but a restarted timeout makes all of them so.
-  printf("epoll_wait: %d ended early, %s\n", early, late == 5 ? "all late" : "on time");
+  printf("epoll_wait: %d ended early, %s\n", early, late == kRounds ? "all late" : "on time");
 }
 
 static void* spin_until_told(void* is_done) {
@@ -81,7 +83,7 @@ static void write_much(void) {
   int cut = 0;
   for (int round = 0; round < 6; ++round) {
     BURN(0.01)
-    start_short_child();
+    start_short_child(20000);
     cut += write(ends[1], block, sizeof block) != sizeof block;
   }
   close(ends[1]);

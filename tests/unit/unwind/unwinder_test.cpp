@@ -301,8 +301,9 @@ TEST_P(UnwindingOnAarch64, AFrameThatHoldsAnSveVector) {
   CallRoutine();
   thread_.EnterFrame(16 + 64);
   ExpectWhole({pc});  // By the frame record, where the kernel does not tell the length.
-  thread_.others.vector_granules = 8;
   thread_.fp = 0;
+  ExpectWhole({pc});  // By trying each length.
+  thread_.others.vector_granules = 8;
   ExpectWhole({pc});
 }
 
