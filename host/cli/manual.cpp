@@ -35,6 +35,13 @@ std::string OptionItems(bool are_actions, bool are_working) {
   return text;
 }
 
+std::string EnvironmentItems() {
+  return Item("XPROF_SSH_CONFIG", "FILE", "The same as -ssh-config") +
+         Item("XPROF_LINK_TIMEOUT", "SECONDS", "How long a target may stay silent before it is given up") +
+         Item("XPROF_CACHE_MB", "MIB", "How much the cache of binaries and debug files keeps") +
+         Item("XDG_CACHE_HOME", "DIR", "Keep that cache in DIR/xprof instead of ~/.cache/xprof");
+}
+
 // Shell code that prints the values of an option; empty for a file name.
 std::string ValuesOf(const Option& option) {
   const auto words = [](const std::vector<std::string>& names) { return "-W '" + Join(names, " ") + "'"; };
@@ -73,8 +80,9 @@ NAME [\-r DIR] [options]
   text += ".SH REPORTS\n";
   for (const Report& report : Reports()) text += Item(report.name, "", report.help);
   text += ".SH GROUPINGS\n" + Roff(Join(NamesOf(Dimensions()), ", ")) + ", callstack\n";
-  return text + ".SH OPTIONS OF VTUNE\n" + OptionItems(false, false) + ".SH EXIT STATUS\n" +
-         Roff(kExitStatuses);
+  text += ".SH OPTIONS OF VTUNE\n" + OptionItems(false, false);
+  text += ".SH ENVIRONMENT\n" + EnvironmentItems();
+  return text + ".SH EXIT STATUS\n" + Roff(kExitStatuses);
 }
 
 std::string BashCompletion() {

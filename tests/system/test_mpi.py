@@ -25,7 +25,8 @@ def check_imbalance(xprof, *options):
     # Three ranks compute for 0.25 s and one for 0.5 s, each in one stretch.
     assert_cpu_time("slowest", rows["compute"]["CPU Time:Max"], 0.5, interval=0.001)
     assert_cpu_time("mean", rows["compute"]["CPU Time:Mean"], 1.25 / 4, interval=0.001)
-    assert rows["compute"]["Max / Mean"] == pytest.approx(rows["compute"]["CPU Time:Max"] / rows["compute"]["CPU Time:Mean"], abs=0.01)
+    compute = rows["compute"]
+    assert compute["Max / Mean"] == pytest.approx(compute["CPU Time:Max"] / compute["CPU Time:Mean"], abs=0.01)
     assert rows["[MPI]"]["CPU Time:Mean"] > 0 and any(row["Kind"] == "MPI" for name, row in rows.items() if "MPI_Barrier" in name)
     assert {row["Rank"] for row in xprof.rows("hotspots", "-group-by", "rank", *options)} >= {0, 1, 2, 3}
 
@@ -194,7 +195,8 @@ def test_two_cards_in_one_run(xprof, card):
     assert times.keys() == {"mic0", "mic1"}
     # Four emulated CPUs may share two real ones and miss many timer interrupts, but the time is still accounted for.
     summary = xprof.summary()
-    assert_cpu_time("both", summary["CPU Time"] + summary["Unsampled CPU Time"], 2 * 0.6, summary["Sampling Interval"], stretches=2)
+    cpu_time = summary["CPU Time"] + summary["Unsampled CPU Time"]
+    assert_cpu_time("both", cpu_time, 2 * 0.6, summary["Sampling Interval"], stretches=2)
     # The cards' calendars are decades apart, and the runs still overlap.
     assert len(xprof.rows("hotspots", "-group-by", "host", "-time-filter", f":{summary['Elapsed Time'] / 2}")) == 2
 
