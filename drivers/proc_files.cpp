@@ -47,6 +47,12 @@ std::vector<std::string> ReadStatFields(const std::string& path) {
   return fields;
 }
 
+uint64_t UserTimeNs(const std::vector<std::string>& stat) {
+  if (stat.size() <= kStatUserTime) return 0;
+  const uint64_t unit_ns = kSecond / static_cast<uint64_t>(sysconf(_SC_CLK_TCK));
+  return std::strtoull(stat[kStatUserTime].c_str(), nullptr, 10) * unit_ns;
+}
+
 std::string NameOf(TaskId task) { return Trim(ReadSmallFile(TaskPath(task, "comm")), "\n"); }
 
 unsigned long KernelFlagsOf(TaskId task) {

@@ -24,10 +24,13 @@ enum StatField : size_t {
   kStatState = 3,
   kStatParent = 4,
   kStatFlags = 9,
+  kStatUserTime = 14,
   kStatVirtualSize = 23,
   kStatProcessor = 39
 };
 std::vector<std::string> ReadStatFields(const std::string& path);
+// Rounded down to a hundredth of a second; zero if the task is gone.
+uint64_t UserTimeNs(const std::vector<std::string>& stat);
 
 std::string NameOf(TaskId task);
 // The kernel's PF_ flags; zero if the task is gone.

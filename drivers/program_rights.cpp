@@ -48,7 +48,7 @@ bool OffersMoreRights(const std::string& path, const std::string& status) {
 
 // The link to a hidden program cannot be followed, so this looks where its parent would have.
 std::string LocateProgram(pid_t pid, const std::string& status) {
-  const std::string link = ProcPath(pid, "exe");
+  std::string link = ProcPath(pid, "exe");
   if (access(link.c_str(), F_OK) == 0) return link;
   const std::vector<std::string> words = Split(ReadSmallFile(ProcPath(pid, "cmdline")), '\0');
   if (words.empty()) return {};

@@ -94,7 +94,7 @@ std::shared_ptr<DeepThread> DeepStacks::Adopt(TaskId task) {
     context_.sink.OnTopicalNote({Severity::kNote, text, NoteTopic::kCallers});
     return nullptr;
   }
-  const auto thread = std::make_shared<DeepThread>(task, context_);
+  auto thread = std::make_shared<DeepThread>(task, context_);
   threads_[task.tid] = thread;
   context_.wake_main();
   return thread;

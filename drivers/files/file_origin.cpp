@@ -36,12 +36,12 @@ bool HasInodeOf(const struct stat& status, const Mapping& mapping) {
 }
 
 // A time in the future comes from a file server's clock, and says nothing.
-bool HasChangedSince(const struct stat& status, uint64_t time_ns) {
+bool IsLaterThan(uint64_t file_time_ns, uint64_t time_ns) {
   if (time_ns == 0) return false;
   const uint64_t unix_now_ns = NowNs(CLOCK_REALTIME);
   const uint64_t now_ns = NowNs();
   const uint64_t age_ns = now_ns - std::min(now_ns, time_ns);
-  return ChangeTimeNs(status) <= unix_now_ns && unix_now_ns - ChangeTimeNs(status) < age_ns;
+  return file_time_ns <= unix_now_ns && unix_now_ns - file_time_ns < age_ns;
 }
 
 bool IsWhatMemoryHolds(const FileOrigin& origin, TaskId task, const Mapping& mapping) {
@@ -62,7 +62,13 @@ bool TryOrigin(const std::string& path, uint64_t time_ns, TaskId task, const Map
   errno = ESTALE;
   if (!HasInodeOf(origin.status, mapping)) return false;
   // A new file often gets the inode number of one that was just deleted.
-  return !HasChangedSince(origin.status, time_ns) || IsWhatMemoryHolds(origin, task, mapping);
+  return origin.IsSurelyBehind(mapping, time_ns) || IsWhatMemoryHolds(origin, task, mapping);
+}
+
+// Deleting a file moves its change time, so only a later write speaks against a held one.
+bool TryHeldOrigin(uint64_t time_ns, const Mapping& mapping, FileOrigin& origin) {
+  return !mapping.held_path.empty() && FindOriginAt(mapping.held_path, origin) &&
+         !IsLaterThan(FileTimeNs(origin.status.st_mtim), time_ns);
 }
 
 }  // namespace
@@ -89,6 +95,10 @@ bool FileOrigin::IsUnchangedIn(const struct stat& now) const {
          FileTimeNs(now.st_mtim) == FileTimeNs(status.st_mtim);
 }
 
+bool FileOrigin::IsSurelyBehind(const Mapping& mapping, uint64_t time_ns) const {
+  return HasInodeOf(status, mapping) && !IsLaterThan(ChangeTimeNs(status), time_ns);
+}
+
 FileVersion VersionOf(const struct stat& status) {
   return FileVersion(status.st_dev, status.st_ino, status.st_size, FileTimeNs(status.st_mtim),
                      ChangeTimeNs(status));
@@ -113,6 +123,7 @@ FileLoss FindOrigin(uint64_t time_ns, TaskId task, const Mapping& mapping, FileO
     if (*path == mapping.path) loss = LossOfErrno(errno);
   }
   if (mapping.inode == 0) return loss;
+  if (TryHeldOrigin(time_ns, mapping, origin)) return FileLoss::kNone;
   for (const std::string& path : DescriptorPaths(task)) {
     const bool has_the_name = BaseName(WithoutDeletedMark(ReadLinkTarget(path))) == BaseName(mapping.path);
     if (has_the_name && TryOrigin(path, time_ns, task, mapping, origin)) return FileLoss::kNone;

@@ -20,6 +20,8 @@ struct FileOrigin {
   // Null, with errno set, when no path leads to these contents any more.
   std::shared_ptr<FileSource> Open() const;
   bool IsUnchangedIn(const struct stat& now) const;
+  // Whether it is the mapping's file, and has not changed since that was made at `time_ns`.
+  bool IsSurelyBehind(const Mapping& mapping, uint64_t time_ns) const;
   bool IsDeleted() const { return status.st_nlink == 0; }
 };
 

@@ -24,13 +24,6 @@ std::string MountOfDirectory(const std::string& path) {
   return MountOfDescriptor(directory.get());
 }
 
-bool IsInstalledPath(const std::string& path) {
-  for (const char* directory : {"/usr/", "/lib/", "/lib32/", "/lib64/", "/bin/", "/sbin/", "/nix/store/"}) {
-    if (StartsWith(path, directory)) return true;
-  }
-  return false;
-}
-
 // The likelier a file is to vanish, and the less else can save it, the more its copy may cost.
 uint64_t LargestCopy(const FileCircumstances& file, bool may_be_held) {
   constexpr uint64_t kMediumBytes = uint64_t{16} << 20;
@@ -42,6 +35,13 @@ uint64_t LargestCopy(const FileCircumstances& file, bool may_be_held) {
 }
 
 }  // namespace
+
+bool IsInstalledPath(const std::string& path) {
+  for (const char* directory : {"/usr/", "/lib/", "/lib32/", "/lib64/", "/bin/", "/sbin/", "/nix/store/"}) {
+    if (StartsWith(path, directory)) return true;
+  }
+  return false;
+}
 
 KeepingPlan PlanKeeping(const FileCircumstances& file) {
   const bool may_be_held = file.is_on_fixed_mount || (file.is_installed && !file.is_on_new_mount);

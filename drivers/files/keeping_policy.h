@@ -28,6 +28,7 @@ struct KeepingPlan {
   bool is_transient = false;
 };
 
+bool IsInstalledPath(const std::string& path);
 KeepingPlan PlanKeeping(const FileCircumstances& file);
 
 // The machine as it was when the run began.

@@ -255,11 +255,19 @@ void PerfDriver::DrainPass() {
     cpu.task_ring->Drain([this](perf::RecordHeader header, ByteReader body) {
       if (header.type == perf::kRecordLost) header.type = kRecordLostTasks;
       if (request_.reach != Reach::kSystem) escapes_.OnTaskRecord(header, body);
-      if (queue_->Add(header, body) && IsMapping(header)) ++queued_mappings_;
+      if (queue_->Add(header, body) && IsMapping(header)) OnMappingQueued(header, body);
     });
     if (cpu.sample_ring) DrainSamples(*cpu.sample_ring);
   }
   queue_->EndPass();
+}
+
+void PerfDriver::OnMappingQueued(const perf::RecordHeader& header, ByteReader body) {
+  ++queued_mappings_;
+  TaskId task;
+  Mapping mapping;
+  if (ParseMapping(header, body, task, mapping))
+    early_holds_.Hold(RecordTime(header, body) + clock_offset_ns_, task, mapping);
 }
 
 // The kernel's own record of a loss comes only after it, when other CPUs' records have been misread already.
@@ -327,9 +335,22 @@ void PerfDriver::Deliver(const QueuedRecord& record) {
     case kRecordResumed:
       fast_end_ns_ = std::min<uint64_t>(fast_end_ns_, time_ns);  // Its fast event stays off.
       return DescribeRunning(static_cast<pid_t>(body.Fixed<uint32_t>()), time_ns, sink_);
+    case perf::kRecordMmap:
+    case perf::kRecordMmap2:
+      return DeliverMapping(record, time_ns);
     default:
       return DeliverTaskChange(record, time_ns);
   }
+}
+
+void PerfDriver::DeliverMapping(const QueuedRecord& record, uint64_t time_ns) {
+  TaskId task;
+  Mapping mapping;
+  if (ParseMapping(record.header, record.body, task, mapping)) {
+    const UniqueFd held_file = early_holds_.Take(time_ns, mapping);
+    sink_.OnMapping(time_ns, task, mapping);
+  }
+  --queued_mappings_;
 }
 
 void PerfDriver::DeliverTaskChange(const QueuedRecord& record, uint64_t time_ns) {
@@ -346,7 +367,6 @@ void PerfDriver::DeliverTaskChange(const QueuedRecord& record, uint64_t time_ns)
       header.type == perf::kRecordComm && (!features_.mmap2 || (header.misc & perf::kMiscCommExec) != 0);
   if (deep_ && may_be_exec) deep_->Forget(SubjectOf(header, record.body).tid);
   DeliverTaskRecord(header, record.body, time_ns, features_.mmap2, sink_);
-  if (IsMapping(header)) --queued_mappings_;
 }
 
 void PerfDriver::DeliverSample(const QueuedRecord& record, uint64_t time_ns) {

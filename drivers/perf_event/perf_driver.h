@@ -10,6 +10,7 @@
 
 #include "drivers/deep_stacks/deep_stacks.h"
 #include "drivers/driver.h"
+#include "drivers/files/early_holds.h"
 #include "drivers/perf_event/escape_watch.h"
 #include "drivers/perf_event/event_set.h"
 #include "drivers/perf_event/record_queue.h"
@@ -36,11 +37,13 @@ class PerfDriver final : public Driver {
   void TakeInRunningTasks();
   void DrainUntilStopped();
   void DrainPass();
+  void OnMappingQueued(const perf::RecordHeader& header, ByteReader body);
   void DrainSamples(PerfRing& ring);
   bool ResumeSampling(uint32_t pid);
   void DeliverUntilClosed();
   void Deliver(const QueuedRecord& record);
   void DeliverSample(const QueuedRecord& record, uint64_t time_ns);
+  void DeliverMapping(const QueuedRecord& record, uint64_t time_ns);
   void DeliverTaskChange(const QueuedRecord& record, uint64_t time_ns);
   void ReportUnreportedLoss();
   void RecoverMappings(uint64_t time_ns);
@@ -58,6 +61,7 @@ class PerfDriver final : public Driver {
   std::unique_ptr<RecordQueue> queue_;
   std::unique_ptr<DeepStacks> deep_;  // Null when no stack may be deeper than a copy.
   std::atomic<uint64_t> queued_mappings_{0};
+  EarlyHolds early_holds_;
   uint64_t clock_offset_ns_ = 0;
 
   // The fast event's samples count before this time, and the other's after. Set by the first record.

@@ -108,23 +108,9 @@ void ReadSampledRegisters(Architecture architecture, uint64_t mask, ByteReader& 
   }
 }
 
-void DeliverTaskRecord(const perf::RecordHeader& header, ByteReader body, uint64_t time_ns,
-                       bool execs_are_marked, SampleSink& sink) {
-  if (header.type == perf::kRecordFork || header.type == perf::kRecordExit) {
-    TaskId task;
-    TaskId parent;
-    for (uint32_t* field : {&task.pid, &parent.pid, &task.tid, &parent.tid}) *field = body.Fixed<uint32_t>();
-    return header.type == perf::kRecordFork ? sink.OnFork(time_ns, parent, task) : sink.OnExit(time_ns, task);
-  }
-  const auto task = body.Fixed<TaskId>();
-  if (header.type == perf::kRecordComm) {
-    const bool may_be_exec =
-        execs_are_marked ? (header.misc & perf::kMiscCommExec) != 0 : task.pid == task.tid;
-    return may_be_exec ? sink.OnExec(time_ns, task.pid, body.CString(), execs_are_marked)
-                       : sink.OnRename(time_ns, task, body.CString());
-  }
-  if (header.type != perf::kRecordMmap && header.type != perf::kRecordMmap2) return;
-  Mapping mapping;
+bool ParseMapping(const perf::RecordHeader& header, ByteReader body, TaskId& task, Mapping& mapping) {
+  if (header.type != perf::kRecordMmap && header.type != perf::kRecordMmap2) return false;
+  task = body.Fixed<TaskId>();
   mapping.start = body.Fixed<uint64_t>();
   mapping.end = mapping.start + body.Fixed<uint64_t>();
   mapping.file_offset = body.Fixed<uint64_t>();
@@ -134,7 +120,27 @@ void DeliverTaskRecord(const perf::RecordHeader& header, ByteReader body, uint64
     body.Skip(16);  // Generation, protection and flags.
   }
   mapping.path = body.CString();
-  if (body.ok()) sink.OnMapping(time_ns, task, mapping);
+  return body.ok();
+}
+
+void DeliverTaskRecord(const perf::RecordHeader& header, ByteReader body, uint64_t time_ns,
+                       bool execs_are_marked, SampleSink& sink) {
+  if (header.type == perf::kRecordFork || header.type == perf::kRecordExit) {
+    TaskId task;
+    TaskId parent;
+    for (uint32_t* field : {&task.pid, &parent.pid, &task.tid, &parent.tid}) *field = body.Fixed<uint32_t>();
+    return header.type == perf::kRecordFork ? sink.OnFork(time_ns, parent, task) : sink.OnExit(time_ns, task);
+  }
+  if (header.type == perf::kRecordComm) {
+    const auto task = body.Fixed<TaskId>();
+    const bool may_be_exec =
+        execs_are_marked ? (header.misc & perf::kMiscCommExec) != 0 : task.pid == task.tid;
+    return may_be_exec ? sink.OnExec(time_ns, task.pid, body.CString(), execs_are_marked)
+                       : sink.OnRename(time_ns, task, body.CString());
+  }
+  TaskId task;
+  Mapping mapping;
+  if (ParseMapping(header, body, task, mapping)) sink.OnMapping(time_ns, task, mapping);
 }
 
 }  // namespace xprof

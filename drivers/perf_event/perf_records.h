@@ -57,6 +57,9 @@ class SampleParser {
   uint64_t register_mask_;
 };
 
+// False if the record is no mapping, or is cut short.
+bool ParseMapping(const perf::RecordHeader& header, ByteReader body, TaskId& task, Mapping& mapping);
+
 // Passes a mapping, name, fork or exit record on.
 void DeliverTaskRecord(const perf::RecordHeader& header, ByteReader body, uint64_t time_ns,
                        bool execs_are_marked, SampleSink& sink);

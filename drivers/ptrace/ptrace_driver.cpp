@@ -194,6 +194,7 @@ bool PtraceDriver::OnExec(Task& task) {
   if (caller != task.tid()) OnEnd(caller);
   task = Task();
   task.id = id;
+  task.ledger = UserTimeLedger(UserTimeNs(ReadStatFields(TaskPath(id, "stat"))));
   stale_timers_.erase(id.pid);
   sampler_.ForgetMappings(id.pid);
   const uint64_t now_ns = NowNs();
@@ -311,8 +312,10 @@ void PtraceDriver::OnSignal(Task& task, int signal) {
 
 // The timer counts whole ticks, and these stops take their time out of the very next one. So no more is
 // charged than the thread has really used.
-void PtraceDriver::OnTimer(Task& task, const TraceeRegisters& registers, uint64_t nominal_ns) {
+void PtraceDriver::OnTimer(Task& task, const TraceeRegisters& registers, uint64_t ticked_ns) {
   constexpr uint64_t kIntervalsOfCredit = 8;
+  const std::vector<std::string> stat = ReadStatFields(TaskPath(task.id, "stat"));
+  const uint64_t nominal_ns = task.ledger.WeightOf(ticked_ns, interval_ns_, UserTimeNs(stat));
   const auto cpu_ns = static_cast<uint64_t>(ReadNumber(TaskPath(task.id, "schedstat"), 0));
   uint64_t weight_ns = nominal_ns;
   if (cpu_ns > task.sampled_cpu_ns) {
@@ -320,7 +323,8 @@ void PtraceDriver::OnTimer(Task& task, const TraceeRegisters& registers, uint64_
     weight_ns = std::min(nominal_ns, credit_ns);
     task.sampled_cpu_ns = cpu_ns - (credit_ns - weight_ns);
   }
-  sampler_.Take(task.id, registers, weight_ns);
+  sampler_.Take(task.id, stat, registers, weight_ns);
+  task.ledger.OnSample(weight_ns, UserTimeNs(stat));
   task.sampled_at_ns = NowNs();
   ++sample_count_;
 }
@@ -335,7 +339,9 @@ void PtraceDriver::OnPoke(Task& task, const TraceeRegisters& registers) {
     const uint64_t used_ns = cpu_ns - std::exchange(task.sampled_cpu_ns, cpu_ns);
     weight_ns = task.made_calls ? std::min(weight_ns, used_ns) : used_ns;
   }
-  if (weight_ns > 0) sampler_.Take(task.id, registers, weight_ns);
+  const std::vector<std::string> stat = ReadStatFields(TaskPath(task.id, "stat"));
+  if (weight_ns > 0) sampler_.Take(task.id, stat, registers, weight_ns);
+  task.ledger.OnSample(weight_ns, UserTimeNs(stat));
   // Pokes miss part of a thread that makes calls. For a short helper that does not matter.
   if (task.timer.has_failed() && task.made_calls && cpu_ns >= kLeastGapCpuNs && !task.has_reported_gap) {
     sink_.OnGap({GapCause::kNoTimer, NameOf({task.id.pid, task.id.pid})});

@@ -17,6 +17,7 @@
 #include "drivers/ptrace/stop_sampler.h"
 #include "drivers/ptrace/timer_installer.h"
 #include "drivers/ptrace/tracing_hazards.h"
+#include "drivers/ptrace/user_time_ledger.h"
 
 namespace xprof {
 
@@ -55,6 +56,7 @@ class PtraceDriver final : public Driver {
     bool is_stopped_by_signal = false;
     bool was_stopped_by_signal = false;
     TimerInstaller timer;
+    UserTimeLedger ledger;
     CallRepair repair;
     uint64_t ignored_before_call = 0;  // As of its last way out of the kernel.
     bool awaits_exit = false;
@@ -78,7 +80,7 @@ class PtraceDriver final : public Driver {
   void OnCallEntry(Task& task, TraceeRegisters& registers);
   void OnCallExit(Task& task, TraceeRegisters& registers);
   void OnSignal(Task& task, int signal);
-  void OnTimer(Task& task, const TraceeRegisters& registers, uint64_t nominal_ns);
+  void OnTimer(Task& task, const TraceeRegisters& registers, uint64_t ticked_ns);
   void OnPoke(Task& task, const TraceeRegisters& registers);
   void OnGroupStop(Task& task);
   void ContinueSignalledTasks();

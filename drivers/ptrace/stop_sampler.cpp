@@ -7,9 +7,9 @@
 
 namespace xprof {
 
-void StopSampler::Take(TaskId task, const TraceeRegisters& registers, uint64_t weight_ns) {
+void StopSampler::Take(TaskId task, const std::vector<std::string>& stat, const TraceeRegisters& registers,
+                       uint64_t weight_ns) {
   constexpr uint64_t kGuessedLifetimeNs = 100 * kMillisecond;
-  const std::vector<std::string> stat = ReadStatFields(TaskPath(task, "stat"));
   if (stat.size() <= kStatProcessor) return;
   const auto tid = static_cast<pid_t>(task.tid);
   RawSample sample;

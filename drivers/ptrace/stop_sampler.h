@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "drivers/ptrace/tracee.h"
 #include "target/record/sample_sink.h"
@@ -16,7 +17,9 @@ class StopSampler {
   StopSampler(bool stacks, uint64_t limit_bytes, SampleSink& sink)
       : stacks_(stacks), limit_bytes_(limit_bytes), sink_(sink) {}
 
-  void Take(TaskId task, const TraceeRegisters& registers, uint64_t weight_ns);
+  // `stat` holds the fields of the thread's stat file, as of this stop.
+  void Take(TaskId task, const std::vector<std::string>& stat, const TraceeRegisters& registers,
+            uint64_t weight_ns);
 
   // The process has mapped code, run exec or ended.
   void ForgetMappings(uint32_t pid) { mappings_.erase(pid); }

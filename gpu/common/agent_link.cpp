@@ -36,6 +36,9 @@ class AgentCall {
   explicit AgentCall(uint64_t patience_ns) : patience_(patience_ns) {}
 
   bool Send(std::initializer_list<std::string_view> parts) {
+    // The agent reads one request at a time, so a handler's request would wait for the one it has
+    // interrupted.
+    const HeldSignals held;
     if (!Connect()) return false;
     for (std::string_view rest : parts) {
       while (!rest.empty()) {

@@ -1,8 +1,5 @@
 // All of this is safe in a signal handler, and in a forked child.
-#include <pthread.h>
 #include <sys/mman.h>
-
-#include <csignal>
 
 #include "gpu/common/events.h"
 #include "gpu/common/forks.h"
@@ -25,15 +22,10 @@ TraceRing* MapRing() {
 
 // One thread asks and the others wait for it. Its signals are held back, or a handler could be among those.
 void AskForRing(uint32_t generation) {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  if (ring_asked_in.exchange(generation) != generation) {
+  if (const HeldSignals held; ring_asked_in.exchange(generation) != generation) {
     own_ring = MapRing();
     ring_answered_in = generation;
   }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
   Patience patience(kAgentPatienceNs);
   while (ring_answered_in != generation && patience.Nap()) continue;
 }

@@ -31,6 +31,14 @@ InvisibleCalls::~InvisibleCalls() {
   errno = errno_;
 }
 
+HeldSignals::HeldSignals() {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &mask_before_);
+}
+
+HeldSignals::~HeldSignals() { pthread_sigmask(SIG_SETMASK, &mask_before_, nullptr); }
+
 BoundedLock::BoundedLock(CheckedMutex& mutex, uint64_t patience_ns) {
   int error = pthread_mutex_trylock(&mutex.native);
   for (Patience patience(patience_ns); (error == EBUSY || error == ETIMEDOUT) && patience.IsLeft();) {

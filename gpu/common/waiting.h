@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include <csignal>
 #include <cstdint>
 
 #include "target/protocol/posix.h"
@@ -41,6 +42,18 @@ class InvisibleCalls {
  private:
   int errno_;
   int cancel_state_ = PTHREAD_CANCEL_ENABLE;
+};
+
+// Keeps the app's signal handlers from running on this thread, where one that is traced would wait for it.
+class HeldSignals {
+ public:
+  HeldSignals();
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+  ~HeldSignals();
+
+ private:
+  sigset_t mask_before_{};
 };
 
 // To be locked by a BoundedLock.

@@ -73,7 +73,9 @@ std::vector<SharedName> FunctionTable::NamesAt(uint64_t start) const {
     names.push_back({name, symbol.unit != 0, symbol.is_weak, std::strchr(symbol.name, '@') != nullptr});
   };
   add(*best);
-  std::ranges::for_each(std::ranges::equal_range(other_symbols_, start, {}, &Symbol::start), add);
+  const auto first_other = std::ranges::lower_bound(other_symbols_, start, {}, &Symbol::start);
+  const auto last_other = std::ranges::upper_bound(other_symbols_, start, {}, &Symbol::start);
+  std::for_each(first_other, last_other, add);
   return names;
 }
 

@@ -182,7 +182,7 @@ std::string HashOfFiles(const std::vector<std::string>& paths) {
 }
 
 std::string IdentityOf(const ByteSource& file) {
-  const std::string build_id = ReadElfLayout(file).build_id;
+  std::string build_id = ReadElfLayout(file).build_id;
   if (!build_id.empty()) return build_id;
   return file.size() <= kMaxHashedBytes ? "h" + ContentHash(file) : "hh" + HashOfExcerpts(file);
 }

@@ -23,6 +23,8 @@ struct Mapping {
   uint64_t file_offset = 0;
   uint64_t inode = 0;  // Zero when the kernel does not tell.
   std::string path;
+  std::string held_path =
+      {};  // Of a descriptor that the driver opened while the file was surely the mapped one.
 };
 
 struct RawSample {

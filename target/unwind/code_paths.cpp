@@ -118,11 +118,10 @@ CompactRule CodePaths::RuleFromPrologue(CodePlace place) {
 
 // "push %rbp", and soon after it "mov %rsp, %rbp".
 bool CodePaths::FindX86Prologue(uint64_t address, uint64_t& start) {
-  const FrameInstruction instruction = DecodeAt(address);
-  FrameState state;
-  state.Apply(instruction);
+  constexpr uint8_t kPushRbp = 0x55;
+  ByteReader code = CodeAt(address);
   start = address;
-  return instruction.length == 1 && state.saved_fp_at().IsAddress() &&
+  return code.Fixed<uint8_t>() == kPushRbp &&
          SetsFramePointer(address, {address + kMostPrologueBytes, false});
 }
 
@@ -221,17 +220,24 @@ void CodePaths::PassCall(Path& path) {
 }
 
 FrameInstruction CodePaths::DecodeAt(uint64_t address) {
+  return is_x86_ ? DecodeX86(CodeAt(address)) : DecodeAarch64(CodeAt(address));
+}
+
+// Valid until the next call.
+ByteReader CodePaths::CodeAt(uint64_t address) {
   constexpr uint64_t kBlockBytes = 2048;
   constexpr uint64_t kBlockAlignment = kBlockBytes / 2;
   const uint64_t inside = address - block_address_;
-  if (inside >= block_.size() || block_.size() - inside < FrameInstruction::kMostBytes) {
+  const bool may_go_on =
+      inside + FrameInstruction::kMostBytes > block_.size() && block_.size() == kBlockBytes;
+  if (inside >= block_.size() || may_go_on) {
     block_ = module_.ReadCodeBefore(address, address % kBlockAlignment);
     block_address_ = address - block_.size();
     block_ += module_.ReadCode(address, kBlockBytes - block_.size());
   }
   ByteReader code(block_);
   code.Skip(address - block_address_);
-  return is_x86_ ? DecodeX86(code) : DecodeAarch64(code);
+  return code;
 }
 
 // At a return or a tail call the registers are the caller's again, so their values are the rule.

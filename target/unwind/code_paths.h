@@ -55,6 +55,7 @@ class CodePaths {
   bool Advance(Path& path, const FrameInstruction& instruction);
   void PassCall(Path& path);
   FrameInstruction DecodeAt(uint64_t address);
+  ByteReader CodeAt(uint64_t address);
 
   bool FindX86Prologue(uint64_t address, uint64_t& start);
   bool FindAarch64Prologue(uint64_t address, uint64_t& start);

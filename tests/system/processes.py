@@ -24,6 +24,10 @@ def is_stopped(pid):
     return stat_of(pid)[:1] in (["T"], ["t"])
 
 
+def threads_are_asleep(pid):
+    return all(stat_of(task.name)[:1] == ["S"] for task in pathlib.Path(f"/proc/{pid}/task").iterdir())
+
+
 def parent_of(pid):
     return int(stat_of(pid)[1])
 

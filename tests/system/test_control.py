@@ -3,12 +3,15 @@ import contextlib
 import json
 import signal
 import subprocess
-import time
 
 import pytest
 
-from harness import NOBODY, build, needs_root, restricted, wait_until
+from harness import NOBODY, assert_cpu_time, build, needs_root, restricted, wait_until
+from processes import threads_are_asleep
 from runtimes import itt_flags
+
+
+PHASE_S = 0.1
 
 
 def play(process, letters):
@@ -28,6 +31,10 @@ def running(*command, **options):
             process.kill()
 
 
+def assert_phases(name, seconds, count, summary):
+    assert_cpu_time(name, seconds, count * PHASE_S, summary["Sampling Interval"], stretches=count)
+
+
 def await_samples(xprof, result="r000hs"):
     stream = xprof.dir / result / "stream-0.xps"
     wait_until(lambda: stream.exists() and stream.stat().st_size > 0)
@@ -35,6 +42,7 @@ def await_samples(xprof, result="r000hs"):
     wait_until(lambda: stream.stat().st_size > size)
 
 
+@pytest.mark.clock
 def test_attaching_sees_all_300_threads_under_a_low_limit_of_files(xprof, where):
     with running(build("phases.c"), "300") as app:
         process = xprof.start(*where, "-target-pid", str(app.pid), wrapper=["prlimit", "--nofile=256:"])
@@ -44,8 +52,9 @@ def test_attaching_sees_all_300_threads_under_a_low_limit_of_files(xprof, where)
         xprof.finish(process)
         play(app, "c")
     assert len(xprof.rows("hotspots", "-group-by", "thread", "-filter", "function=in_crowd")) == 300
-    assert xprof.stacks().under("main", "phase_a") == pytest.approx(100000, rel=0.2)
-    assert xprof.summary()["Total Thread Count"] == 301
+    summary = xprof.summary()
+    assert_phases("phase_a", xprof.stacks().under("main", "phase_a") / 1e6, 1, summary)
+    assert summary["Total Thread Count"] == 301
 
 
 def test_an_attached_process_outlives_a_killed_xprof(xprof):
@@ -72,18 +81,22 @@ def test_what_cannot_be_attached_to(xprof):
         xprof.refuses(*restricted("no-perf"), "-target-pid", str(app.pid), status=2, saying="blocked")
 
 
-def test_the_whole_card(xprof, card):
+def test_the_whole_card(xprof, exact_card):
+    card = exact_card
     card.put(build("budget.c", cross=True), "/tmp/bystander")
     pid = card.shell("/tmp/bystander 60 0 >/dev/null 2>&1 & echo $!").strip()
     try:
         xprof(*card.options(), "-analyze-system", "-duration", "1")
     finally:
         card.shell(f"kill {pid}")
-    assert xprof.stacks("-filter", "process=bystander").under("main", "steady") > 300000
-    assert xprof.summary()["Elapsed Time"] == pytest.approx(1, abs=0.5)
+    # The bystander never sleeps, so the card's one CPU is busy throughout, and mostly with it.
+    summary = xprof.summary()
+    assert_cpu_time("all", summary["CPU Time"], summary["Elapsed Time"], summary["Sampling Interval"])
+    assert xprof.stacks("-filter", "process=bystander").under("main", "steady") / 1e6 > summary["CPU Time"] / 2
     xprof.refuses(*card.options("mic0-user"), "-analyze-system", "-d", "1", status=2, saying="perf_event_paranoid")
 
 
+@pytest.mark.clock
 @pytest.mark.parametrize("driver", ["perf", "ptrace"])
 def test_paused_phases_hold_no_samples(xprof, where, driver):
     process = xprof.start(*where, "-knob", f"driver={driver}", "-start-paused", build("phases.c"))
@@ -95,8 +108,10 @@ def test_paused_phases_hold_no_samples(xprof, where, driver):
     assert xprof("-command", "stop").out == "stopped\n"
     assert "Warning" not in xprof.finish(process).err
     stacks, summary = xprof.stacks(), xprof.summary()
-    assert stacks.under("phase_b") == 0 and stacks.under("phase_a") == pytest.approx(300000, rel=0.15)
-    assert summary["Paused Time"] > 0.4 and summary["Unsampled CPU Time"] < 0.08
+    assert stacks.under("phase_b") == 0
+    assert_phases("phase_a", stacks.under("phase_a") / 1e6, 3, summary)
+    # None of the four paused phases counts as time that lacks samples.
+    assert summary["Paused Time"] > 4 * PHASE_S and summary["Unsampled CPU Time"] < 0.8 * PHASE_S
     xprof.refuses("-command", "status", status=2, saying="no collection")
 
 
@@ -110,27 +125,33 @@ def test_only_the_owner_has_control(xprof):
     xprof.finish(process, data=b"q")
 
 
+@pytest.mark.clock
 def test_duration_delay_and_data_limit(xprof):
     xprof("-resume-after", "0.3", "-duration", "0.4", build("budget.c"), "600", "0", timeout=10)
     summary = xprof.summary()
+    # Half of the delay tells a duration that begins after it from one that includes it.
     assert (summary["Elapsed Time"], summary["Paused Time"]) == pytest.approx((0.7, 0.3), abs=0.15)
     done = xprof("-data-limit", "0.001", build("shares.c"), "1.2")
     assert "data limit" in done.err and "total" in done.out and xprof.summary()["CPU Time"] < 0.9
     assert "was paused" in xprof("-start-paused", "sleep", "0.1", status=2).err
 
 
+@pytest.mark.clock
 def test_itt_pauses_tasks_and_thread_names(xprof, where):
     xprof(*where, "-start-paused", build("phases.c", *itt_flags()), data=b"braapbbr")
-    assert xprof.stacks().under("phase_b") == 0 and xprof.stacks().under("phase_a") == pytest.approx(200000, rel=0.15)
+    assert xprof.stacks().under("phase_b") == 0
+    assert_phases("phase_a", xprof.stacks().under("phase_a") / 1e6, 2, xprof.summary())
     xprof(*where, build("phases.c", *itt_flags()), data=b"aba")
     tasks = {row["Task"]: row for row in xprof.rows("hotspots", "-group-by", "task-domain,task")}
     assert (tasks["a"]["Task Domain"], tasks["a"]["Task Count"], tasks["b"]["Task Count"]) == ("solver", 2, 1)
-    assert tasks["a"]["CPU Time"] == pytest.approx(0.2, rel=0.15) and tasks["a"]["Task Time"] >= 0.2
+    assert_phases("task a", tasks["a"]["CPU Time"], 2, xprof.summary())
+    assert tasks["a"]["Task Time"] >= 2 * PHASE_S
     assert xprof.stacks("-filter", "task=b").share("phase_b") > 0.95
     assert xprof.rows("hotspots", "-group-by", "thread")[0]["Thread"].startswith("conductor ")
     assert "Task Time" not in xprof.rows("hotspots")[0]
 
 
+@pytest.mark.clock
 @pytest.mark.parametrize("user", ["this", "ordinary"])
 def test_waits(xprof, user):
     app = xprof.copy(build("naps.c"))
@@ -139,8 +160,10 @@ def test_waits(xprof, user):
     done = xprof("-collect", "threading", app)
     truth = json.loads(done.out.splitlines()[0])
     stacks = xprof.stacks("-metric", "wait time")
-    assert {name: stacks.under(name) / 1e6 for name in truth} == pytest.approx(truth, rel=0.1)
-    assert xprof.stacks("-metric", "wait count").under("main", "doze") == pytest.approx(40, abs=3)
+    # Lengths are exact but for stolen time. An ordinary user gets no stack for a nap that ends before the agent has looked.
+    naps, missed_naps = 40, 3
+    assert {name: stacks.under(name) / 1e6 for name in truth} == pytest.approx(truth, rel=0.02 + missed_naps / naps)
+    assert xprof.stacks("-metric", "wait count").under("main", "doze") == pytest.approx(naps, abs=missed_naps)
     assert "CPU Utilization" in done.out and "queue_up" in done.out.partition("Top Waits")[2]
     assert {"Wait Time", "Wait Count", "Preemption Time"} <= set(xprof.rows("hotspots", "-group-by", "thread")[0])
 
@@ -162,6 +185,9 @@ def test_preemption_is_not_waiting_and_a_missed_stack_is_not_guessed(xprof):
 
 def test_the_waits_of_an_attached_process(xprof):
     with running(build("phases.c"), "2") as app:
-        time.sleep(0.1)
+        wait_until(lambda: threads_are_asleep(app.pid))
         xprof("-collect", "threading", "-target-pid", str(app.pid), "-duration", "0.3")
-    assert xprof.stacks("-metric", "wait time").under("in_crowd") == pytest.approx(600000, rel=0.3)
+    # Two threads and the first one wait from before the start until after the end, so no clock is needed to judge.
+    stacks = xprof.stacks("-metric", "wait time")
+    print(stacks.under("in_crowd"), stacks.under("main"), xprof.summary())
+    assert stacks.under("in_crowd") == pytest.approx(600000, rel=0.3)

@@ -42,7 +42,9 @@ def test_metric_chooses_what_weighs_and_sorts(xprof):
     xprof("-knob", "event-config=PAGE-FAULTS:sa=7", "sh", "-c", f"{build('faults.c')} 30; {build('shares.c')} 0.6")
     assert xprof.rows("hotspots")[0]["Function"] == "shared_leaf"
     assert xprof.rows("hotspots", "-metric", "page-faults")[0]["Module"] == "faults"
-    assert xprof.stacks("-metric", "page-faults").under("main", "one_part") == pytest.approx(3000, rel=0.1)
+    # Each of the 30 rounds is cut by under one period of 7 faults.
+    pages = sum(50 + turn * 37 % 101 for turn in range(30))
+    assert xprof.stacks("-metric", "page-faults").under("main", "one_part") == pytest.approx(pages, abs=30 * 7)
     xprof.refuses("-R", "folded", "-metric", "page-fault", status=1, saying="PAGE-FAULTS")
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from harness import assert_cpu_time, build, needs_root, run, wait_until
 from runtimes import opencl_app, opencl_environment
-from servers import Card, Sshd
+from servers import Card, Sshd, free_port
 
 LAUNCHERS = {"openmpi": ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"],
              "mpich": ["mpirun.mpich"]}
@@ -200,6 +200,10 @@ def test_two_cards_in_one_run(xprof, card):
     # The cards' calendars are decades apart, and the runs still overlap.
     assert len(xprof.rows("hotspots", "-group-by", "host", "-time-filter", f":{summary['Elapsed Time'] / 2}")) == 2
 
+
+def test_a_card_that_is_down_costs_no_other_card_its_profile(xprof, exact_card):
+    down = f"Host mic1\n  HostName 127.0.0.1\n  Port {free_port()}\n"
+    (xprof.dir / "config").write_text(down + exact_card.config.read_text())
     done = xprof("-ssh-config", "config", "-target", "mic1,mic0", build("budget.c", cross=True), "0.1", "0.1", status=2)
     assert "mic1 was not profiled" in done.err and xprof.stacks(status=2).under("steady") > 0
 

@@ -36,6 +36,7 @@ def on_terminal(xprof, words, dialogue):
         os.write(ours, answer)
 
 
+@pytest.mark.clock
 def test_a_profile_over_ssh_is_right(xprof, sshd):
     check_shares(xprof, xprof("-target", "node", "--", build("shares.c"), "1").out)
 

@@ -83,7 +83,9 @@ def test_every_function_of_the_vdso(machine, flags, driver):
     assert stacks.share(SKIPPED) < 0.02, heaviest(stacks)
     for caller, function in (("fine_clock", "clock_gettime"), ("coarse_clock", "clock_gettime"), ("cpu_clock", "clock_gettime"),
                              ("resolution", "clock_getres"), ("time_of_day", "gettimeofday")):
-        assert_always_under(stacks, f"reads_{caller}", f"main;reads_{caller}")
+        # The CPU clock is read in the kernel, where the ptrace driver takes no samples.
+        if (driver, caller) != ("ptrace", "cpu_clock") or matching(stacks, "reads_cpu_clock"):
+            assert_always_under(stacks, f"reads_{caller}", f"main;reads_{caller}")
         if driver == "perf":
             assert matching(stacks, rf"reads_{caller};(.*;)?\w*{function}"), caller
     rows = machine.xprof.rows("hotspots", "-group-by", "module,function")

@@ -1,6 +1,6 @@
 // Preloaded into xprof: raises the signal INTERRUPT_SIGNAL halfway through the first write to a regular file.
 // With INTERRUPT_LIKE_NFS set, O_TMPFILE is refused as NFS refuses it.
-#define _GNU_SOURCE
+#define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier)
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>

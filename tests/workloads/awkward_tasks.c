@@ -1,6 +1,6 @@
 // Marks ITT tasks where a tracer's locks and allocations would hang it. Each mode prints how many tasks of
 // each name it has marked, and dies of SIGALRM if a step hangs.
-#define _GNU_SOURCE
+#define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier)
 #include <errno.h>
 #include <ittnotify.h>
 #include <pthread.h>
@@ -89,8 +89,8 @@ void* malloc(size_t size) {
 
 static void mark_and_pause(int signal_number) {
   mark_awkward(signal_number);
-  __itt_pause();
-  __itt_resume();
+  __itt_pause();   // NOLINT(bugprone-signal-handler): apps do this, so it must work.
+  __itt_resume();  // NOLINT(bugprone-signal-handler)
 }
 
 // The first task of the thread and of its name, and the process's first event.

@@ -20,6 +20,6 @@ int main(int argc, char** argv) {
   pthread_t thread;
   leader = pthread_self();
   pthread_create(&thread, NULL, survive, argv + 1);
-  while (argc > 1) pause();
-  pthread_exit(NULL);
+  if (argc == 1) pthread_exit(NULL);
+  for (;;) pause();
 }

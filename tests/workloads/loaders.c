@@ -1,5 +1,5 @@
 // Runs plugin.c from somewhere other than a file at its path. Usage: loaders WAY PLUGIN SECONDS
-#define _GNU_SOURCE
+#define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier)
 #include <dlfcn.h>
 #include <elf.h>
 #include <err.h>

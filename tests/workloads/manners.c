@@ -100,7 +100,10 @@ static void restless(void) {
 }
 
 static atomic_int caught;
-static void count(int number) { caught += number == SIGRTMIN; }
+static void count(int number) {
+  (void)number;
+  ++caught;
+}
 
 // Real-time signals queue, so each must arrive.
 static void handled_signals(void) {

@@ -1,6 +1,6 @@
 // Looks for OpenCL and Level Zero as apps that can do without them do, and prints what it finds. It may also
 // be built as a plug-in.
-#define _GNU_SOURCE
+#define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier)
 #include <dlfcn.h>
 #include <stdio.h>
 

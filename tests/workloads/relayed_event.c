@@ -1,6 +1,6 @@
 // Signals an event from a shared pool, for which the tracer must put one of its own in between, and makes the
 // tracer fail within that very call: its first event needs two descriptors, and only one is left.
-#define _GNU_SOURCE
+#define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier)
 #include <dlfcn.h>
 #include <level_zero/ze_api.h>
 #include <stdio.h>

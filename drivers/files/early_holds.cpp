@@ -1,0 +1,32 @@
+#include "drivers/files/early_holds.h"
+
+#include <fcntl.h>
+
+#include "target/record/image_table.h"
+
+namespace xprof {
+
+void EarlyHolds::Hold(uint64_t time_ns, TaskId task, const Mapping& mapping) {
+  if (mapping.inode == 0 || IsAnonymousPath(mapping.path) || IsInstalledPath(mapping.path)) return;
+  const std::lock_guard<std::mutex> lock(mutex_);
+  if (files_.size() >= kMostFiles) return;
+  // O_PATH breaks no lease, and reads nothing.
+  UniqueFd file(open(mapping.path.c_str(), O_PATH | O_CLOEXEC));
+  FileOrigin origin;
+  if (!file || fstat(file.get(), &origin.status) != 0 || !origin.IsSurelyBehind(mapping, time_ns)) return;
+  const FileCircumstances circumstances = surroundings_.Of(task, mapping.path, origin, file.get());
+  if (circumstances.is_recent && circumstances.is_on_fixed_mount)
+    files_[{time_ns, mapping.inode}] = std::move(file);
+}
+
+UniqueFd EarlyHolds::Take(uint64_t time_ns, Mapping& mapping) {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  const auto held = files_.find({time_ns, mapping.inode});
+  if (held == files_.end()) return {};
+  UniqueFd file = std::move(held->second);
+  files_.erase(held);
+  mapping.held_path = "/proc/self/fd/" + std::to_string(file.get());
+  return file;
+}
+
+}  // namespace xprof

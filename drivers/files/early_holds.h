@@ -1,0 +1,28 @@
+// Holds a fresh file from the moment that its mapping is heard of until the recorder gets to it. The recorder
+// can lag by longer than a test program takes to run and be deleted. Usable from two threads.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "drivers/files/keeping_policy.h"
+#include "target/protocol/posix.h"
+
+namespace xprof {
+
+class EarlyHolds {
+ public:
+  // Each costs a descriptor, and may keep a deleted file's space for a moment.
+  static constexpr size_t kMostFiles = 16;
+
+  void Hold(uint64_t time_ns, TaskId task, const Mapping& mapping);
+  // Invalid if the file was not held. Otherwise `mapping.held_path` leads to it while the result lives.
+  UniqueFd Take(uint64_t time_ns, Mapping& mapping);
+
+ private:
+  const Surroundings surroundings_;
+  std::mutex mutex_;
+  std::map<std::pair<uint64_t, uint64_t>, UniqueFd> files_;  // By the time of the mapping, and the inode.
+};
+
+}  // namespace xprof
