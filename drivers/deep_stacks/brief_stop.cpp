@@ -8,7 +8,6 @@
 
 #include "drivers/proc_files.h"
 #include "drivers/program_rights.h"
-#include "drivers/ptrace/blocked_call.h"
 #include "drivers/ptrace/call_timeout.h"
 #include "drivers/ptrace/ignored_signals.h"
 #include "drivers/ptrace/timer_installer.h"
@@ -27,6 +26,10 @@ bool ReadSignalInfo(pid_t tid, siginfo_t& info) {
   return Ptrace(PTRACE_GETSIGINFO, tid, 0, reinterpret_cast<uint64_t>(&info)) == 0;
 }
 
+bool IsTimedWait(const BlockedCall& blocked) {
+  return blocked.state == BlockedCall::State::kInCall && FindTimedCall(blocked.call.number) != nullptr;
+}
+
 }  // namespace
 
 bool SignalOnOverflow(const UniqueFd& event, pid_t tid, int signal) {
@@ -35,8 +38,7 @@ bool SignalOnOverflow(const UniqueFd& event, pid_t tid, int signal) {
          fcntl(event.get(), F_SETFL, O_ASYNC) == 0;
 }
 
-bool CanStayTraced(TaskId task, bool sits_out_waits) {
-  const BlockedCall call = ReadBlockedCall(task);
+bool CanStayTraced(TaskId task, const BlockedCall& call, bool sits_out_waits) {
   if (call.state == BlockedCall::State::kRunning) return true;
   return sits_out_waits && IsResumedExactly(task, call);
 }
@@ -53,7 +55,7 @@ BriefStop::Result BriefStop::Run(const Plan& plan, const std::function<void(cons
   const bool is_stopped = AwaitStop(plan);
   // Closing waits for a signal that is on its way, so afterwards it is either pending or will never come.
   trigger_.Reset();
-  if (!is_stopped && plan.expects_ignored_signals) InterruptTimedWait();
+  if (!is_stopped && IsStopSaferThanLeaving(plan)) awaits_interruption_ = Ptrace(kPtraceInterrupt, tid_) == 0;
   if (!is_stopped && !AwaitStopOrLeave()) return Result::kAbandoned;
   TraceeRegisters registers;
   const bool is_sample = IsTriggerStop() && registers.Load(tid_);
@@ -68,17 +70,28 @@ bool BriefStop::AwaitStop(const Plan& plan) {
   for (;;) {
     tracer_.AwaitTraceeStatus(plan.poll_ns);
     if (ReadStop()) return true;
-    if (NowNs() > deadline_ns || !CanStayTraced(task_, plan.sits_out_waits)) return false;
+    const BlockedCall call = ReadBlockedCall(task_);
+    was_in_timed_wait_ = IsTimedWait(call);
+    if (NowNs() > deadline_ns || !CanStayTraced(task_, call, plan.sits_out_waits)) return false;
     if (ReadEventCounts(trigger_.get()).enabled_ns > plan.longest_run_ns) return false;
   }
 }
 
-// While a tracer is leaving, an ignored signal can still end such a wait with EINTR, and nobody would be
+// While a tracer is leaving, an ignored signal can still end a timed wait with EINTR, and nobody would be
 // there to mend it. A stop has no such gap. The wait began after the last poll, so it can begin anew.
-void BriefStop::InterruptTimedWait() {
-  const BlockedCall blocked = ReadBlockedCall(task_);
-  if (blocked.state != BlockedCall::State::kInCall || FindTimedCall(blocked.call.number) == nullptr) return;
-  awaits_interruption_ = Ptrace(kPtraceInterrupt, tid_) == 0;
+bool BriefStop::IsStopSaferThanLeaving(const Plan& plan) const {
+  if (!plan.has_children && !plan.has_met_ignored_signal) return false;
+  const BlockedCall call = ReadBlockedCall(task_);
+  const bool is_blocked = call.state == BlockedCall::State::kInCall;
+  if (!kArgumentsSurvive) {
+    // No other call is sure to be mended there; see TraceeRegisters::RecallCall.
+    uint64_t descriptor = 0;
+    if (is_blocked && !IsEpollWait(call.call.number)) return false;
+    if (!FindSoleEpollDescriptor(task_, descriptor)) return false;
+  }
+  if (is_blocked) return IsTimedWait(call);
+  // It may be in the kernel, where a stop cuts a long read short just as those signals do.
+  return was_in_timed_wait_ || plan.has_met_ignored_signal;
 }
 
 // False when the tracer is to leave, which it does unless a stop has come or must come.
@@ -136,7 +149,7 @@ int BriefStop::SettleStop() {
   const bool is_our_interruption = PtraceEventOf(stop_) == kPtraceEventStop && stop_.si_signo == SIGTRAP;
   awaits_interruption_ = false;  // Any stop takes its place.
   if (is_our_interruption && registers.Load(tid_) && IsUnnoticedSignal(task_, kSampleSignal))
-    repair_.Resume(registers, NowNs());
+    MendCall(registers);
   if (PtraceEventOf(stop_) != 0) return 0;
   if (!registers.Load(tid_)) return IsTriggerStop() ? 0 : stop_.si_signo;
   if (stop_.si_signo == SIGTRAP && stop_.si_code == kCallStop) {
@@ -148,18 +161,24 @@ int BriefStop::SettleStop() {
     was_triggered_ = true;
     // A hardware counter's interrupt can come just after the thread has entered a call.
     const bool skidded = kArgumentsSurvive && registers.IsLeavingCall();
-    if (skidded && IsUnnoticedSignal(task_, kSampleSignal)) repair_.Resume(registers, NowNs());
+    if (skidded && IsUnnoticedSignal(task_, kSampleSignal)) MendCall(registers);
     return 0;
   }
-  // A call that an ignored signal interrupts began within one poll, so its timeout can begin anew.
   const bool is_unnoticed = stop_.si_signo != kSampleSignal && IsUnnoticedSignal(task_, stop_.si_signo);
   has_met_ignored_signal_ = has_met_ignored_signal_ || is_unnoticed;
-  if (!is_unnoticed) {
+  if (is_unnoticed) {
+    MendCall(registers);
+  } else {
     repair_.OnNoticedSignal(registers);
-  } else if (repair_.Resume(registers, NowNs()) == CallRepair::Result::kInterrupted) {
-    ReportChange("had a system call interrupted by a signal that it ignores, which came");
   }
   return stop_.si_signo;
+}
+
+// The call began within one poll, so its timeout can begin anew.
+void BriefStop::MendCall(TraceeRegisters& registers) {
+  if (repair_.Resume(registers, NowNs()) != CallRepair::Result::kInterrupted) return;
+  has_interrupted_call_ = true;
+  ReportChange("had a system call interrupted");
 }
 
 void BriefStop::ReportChange(const std::string& what) {

@@ -11,6 +11,7 @@
 
 #include "drivers/deep_stacks/tracer_thread.h"
 #include "drivers/perf_event/perf_event.h"
+#include "drivers/ptrace/blocked_call.h"
 #include "drivers/ptrace/call_repair.h"
 #include "target/record/sample_sink.h"
 
@@ -20,14 +21,16 @@ namespace xprof {
 bool SignalOnOverflow(const UniqueFd& event, pid_t tid, int signal);
 
 // Whether the thread is running, or in a call that a signal's stop cannot change.
-bool CanStayTraced(TaskId task, bool sits_out_waits);
+bool CanStayTraced(TaskId task, const BlockedCall& call, bool sits_out_waits);
 
 class BriefStop {
  public:
   struct Plan {
     perf::Attr trigger;  // Its period is how long the thread runs on before the stop.
     bool sits_out_waits = false;
-    bool expects_ignored_signals = false;
+    // Either makes signals likely that the thread ignores.
+    bool has_children = false;
+    bool has_met_ignored_signal = false;
     uint64_t poll_ns = 0;         // How often to look whether the stop can still come.
     uint64_t longest_run_ns = 0;  // The CPU time that the thread may take to get there.
   };
@@ -45,16 +48,18 @@ class BriefStop {
   // Calls `take` while the thread is stopped.
   Result Run(const Plan& plan, const std::function<void(const TraceeRegisters&)>& take);
   bool has_met_ignored_signal() const { return has_met_ignored_signal_; }
+  bool has_interrupted_call() const { return has_interrupted_call_; }
 
  private:
   bool AwaitStop(const Plan& plan);
-  void InterruptTimedWait();
+  bool IsStopSaferThanLeaving(const Plan& plan) const;
   bool AwaitStopOrLeave();
   bool ReadStop();
   bool IsTriggerStop() const;
   bool IsTriggerPending() const;
   bool Release();
   int SettleStop();
+  void MendCall(TraceeRegisters& registers);
   void ReportChange(const std::string& what);
 
   TaskId task_;
@@ -64,8 +69,10 @@ class BriefStop {
   UniqueFd trigger_;
   int trigger_number_ = -1;  // Its descriptor, which its signal names even after it is closed.
   bool was_triggered_ = false;
+  bool was_in_timed_wait_ = false;  // At the last poll.
   bool awaits_interruption_ = false;
   bool has_met_ignored_signal_ = false;
+  bool has_interrupted_call_ = false;
   siginfo_t stop_{};
   CallRepair repair_;
   bool is_in_call_ = false;

@@ -131,7 +131,7 @@ bool DeepThread::Attempt(const DeepStackContext::Event& event, uint64_t weight) 
   const bool sits_out_waits = pacer_.manner() == StopManner::kPatient;
   if (!IsSafeToStop()) return !was_refused_;
   const BriefStop::Plan plan = PlanStop(event, NowNs(CLOCK_THREAD_CPUTIME_ID) - before_ns);
-  if (!CanStayTraced(task_, sits_out_waits)) {
+  if (!CanStayTraced(task_, ReadBlockedCall(task_), sits_out_waits)) {
     pacer_.OnMiss();
     return true;
   }
@@ -142,7 +142,9 @@ bool DeepThread::Attempt(const DeepStackContext::Event& event, uint64_t weight) 
   const int error = errno;
   has_met_ignored_signal_ = has_met_ignored_signal_ || stop.has_met_ignored_signal();
   SetAttemptStart(kNoTime);
-  if (result == BriefStop::Result::kNoEvent) {
+  if (stop.has_interrupted_call()) {
+    Refuse("a stop has interrupted one of its calls");
+  } else if (result == BriefStop::Result::kNoEvent) {
     Refuse("the kernel refuses it another event (" + ErrnoText(error) + ")");
   } else if (result == BriefStop::Result::kNotSeized) {
     Refuse("it cannot be traced: it or the system forbids ptrace (" + ErrnoText(error) + ")");
@@ -182,7 +184,8 @@ BriefStop::Plan DeepThread::PlanStop(const DeepStackContext::Event& event, uint6
   constexpr uint64_t kPromptParts = 16;
   BriefStop::Plan plan;
   plan.sits_out_waits = pacer_.manner() == StopManner::kPatient;
-  plan.expects_ignored_signals = has_met_ignored_signal_ || HasChildren(task_);
+  plan.has_children = HasChildren(task_);
+  plan.has_met_ignored_signal = has_met_ignored_signal_;
   plan.poll_ns = std::max(kShortestPollNs, kLooksPerPoll * look_ns);
   plan.longest_run_ns = kShortestRunLimitNs;
   // After a random number of events, the stop is where events are frequent and not where they begin.

@@ -143,7 +143,11 @@ bool TraceeRegisters::RecallCall(SystemCall& original) {
   const BlockedCall shown = ReadBlockedCall({id, id});
   SetPendingNumber(-1);
   original = shown.call;
-  return shown.state == BlockedCall::State::kInCall;
+  if (shown.state != BlockedCall::State::kInCall) return false;
+  // Kernels with the fix "arm64: syscall: Ensure saved x0 is kept in-sync with tracer updates" replace it by
+  // the result when the number is set.
+  if (original.arguments[0] != words_[kResult]) return true;
+  return IsEpollWait(original.number) && FindSoleEpollDescriptor({id, id}, original.arguments[0]);
 }
 
 // The kernel forgets the call before it stops for a signal, so look for the instruction.

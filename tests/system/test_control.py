@@ -82,18 +82,18 @@ def test_what_cannot_be_attached_to(xprof):
 
 
 def test_the_whole_card(xprof, exact_card):
-    card = exact_card
-    card.put(build("budget.c", cross=True), "/tmp/bystander")
-    pid = card.shell("/tmp/bystander 60 0 >/dev/null 2>&1 & echo $!").strip()
+    exact_card.put(build("budget.c", cross=True), "/tmp/bystander")
+    pid = exact_card.shell("/tmp/bystander 60 0 >/dev/null 2>&1 & echo $!").strip()
     try:
-        xprof(*card.options(), "-analyze-system", "-duration", "1")
+        xprof(*exact_card.options(), "-analyze-system", "-duration", "1")
     finally:
-        card.shell(f"kill {pid}")
+        exact_card.shell(f"kill {pid}")
     # The bystander never sleeps, so the card's one CPU is busy throughout, and mostly with it.
     summary = xprof.summary()
     assert_cpu_time("all", summary["CPU Time"], summary["Elapsed Time"], summary["Sampling Interval"])
     assert xprof.stacks("-filter", "process=bystander").under("main", "steady") / 1e6 > summary["CPU Time"] / 2
-    xprof.refuses(*card.options("mic0-user"), "-analyze-system", "-d", "1", status=2, saying="perf_event_paranoid")
+    xprof.refuses(*exact_card.options("mic0-user"), "-analyze-system", "-d", "1", status=2,
+                  saying="perf_event_paranoid")
 
 
 @pytest.mark.clock
@@ -189,5 +189,5 @@ def test_the_waits_of_an_attached_process(xprof):
         xprof("-collect", "threading", "-target-pid", str(app.pid), "-duration", "0.3")
     # Two threads and the first one wait from before the start until after the end, so no clock is needed to judge.
     stacks = xprof.stacks("-metric", "wait time")
-    print(stacks.under("in_crowd"), stacks.under("main"), xprof.summary())
-    assert stacks.under("in_crowd") == pytest.approx(600000, rel=0.3)
+    for seconds in (stacks.under("in_crowd") / 2e6, stacks.under("main") / 1e6):
+        assert 0.3 <= seconds <= xprof.summary()["Elapsed Time"] + 1e-6

@@ -8,13 +8,15 @@ from harness import BUILD, ROOT, build, run
 PROTOCOL = ["target/protocol/byte_source.cpp", "target/protocol/posix.cpp", "target/protocol/elf_layout.cpp"]
 
 
-def fuzz(name, sources, corpus, *libraries):
+def fuzz(name, sources, corpus, *options):
     program = BUILD / "tests" / name
-    run("clang++", "-std=c++20", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all", "-I.", *PROTOCOL,
-        *sources, f"tests/fuzz/{name}.cpp", "-o", program, *libraries, cwd=ROOT)
     runs = os.environ.get("XPROF_FUZZ_RUNS", "20000")
     # Hints from comparisons hold addresses, which would make each run another despite the seed.
-    repeatable = [] if "XPROF_FUZZ_RUNS" in os.environ else ["-use_cmp=0", "-reload=0"]
+    is_repeatable = "XPROF_FUZZ_RUNS" not in os.environ
+    repeatable = ["-use_cmp=0", "-reload=0"] if is_repeatable else []
+    without_hints = ["-fno-sanitize-coverage=trace-cmp"] if is_repeatable else []
+    run("clang++", "-std=c++20", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all", *without_hints,
+        "-I.", *PROTOCOL, *sources, f"tests/fuzz/{name}.cpp", "-o", program, *options, cwd=ROOT)
     log = run("sh", "-c", 'exec "$@" 2>&1', "sh", program, "-seed=1", f"-runs={runs}", "-timeout=60", "-max_len=20000",
               "-malloc_limit_mb=256", *repeatable, f"-artifact_prefix={BUILD}/tests/", corpus)
     assert f"Done {runs} runs" in log
@@ -34,7 +36,8 @@ def test_the_elf_and_cfi_parsers(tmp_path):
         program = build("shares.c", "-s", "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=4096", cross=cross)
         shutil.copy(program, tmp_path / f"elf-{cross}")
     run("objcopy", "-O", "binary", "-j", ".eh_frame", build("shares.c"), tmp_path / "table")
-    fuzz("unwind_fuzzer", sorted(ROOT.glob("target/unwind/*.cpp")), tmp_path)
+    # Each run reads thousands of instructions, so here optimising takes less time than it saves.
+    fuzz("unwind_fuzzer", sorted(ROOT.glob("target/unwind/*.cpp")), tmp_path, "-O1")
 
 
 def test_the_reader_of_perf_recordings(tmp_path):

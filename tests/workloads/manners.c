@@ -86,6 +86,7 @@ static void socket_timeout(void) { wait_among_signals("recv", wait_for_socket, k
 
 // Goes from its own code into a wait so often, among so many ignored signals, that stops meet both.
 static void restless(void) {
+  work(0.05);  // So that stops are under way.
   const pid_t sender = fork();
   while (sender == 0 && kill(getppid(), SIGWINCH) == 0) usleep(200);
   const int waiter = epoll_create1(0);
@@ -93,10 +94,18 @@ static void restless(void) {
   for (int round = 0; round < 400; ++round) {
     struct epoll_event event;
     SPIN(round * 2000)
-    interrupted += epoll_wait(waiter, &event, 1, 1) != 0;
+    if (epoll_wait(waiter, &event, 1, 1) == 0) continue;
+    if (errno != EINTR) perror("epoll_wait");
+    ++interrupted;
   }
   kill(sender, SIGKILL);
   printf("%d waits were interrupted\n", interrupted);
+}
+
+// With two descriptors, nothing tells which of them an interrupted wait was for.
+static void restless_with_two_waiters(void) {
+  epoll_create1(0);
+  restless();
 }
 
 static atomic_int caught;
@@ -198,14 +207,17 @@ static void show_user(void) { printf("effective user %d\n", (int)geteuid()); }
 static const struct {
   const char* name;
   void (*run)(void);
-} kKinds[] = {{"timeouts", timeouts},       {"socket", socket_timeout}, {"restless", restless},
-              {"signals", handled_signals}, {"block", block_and_exec},  {"unblock", unblock},
-              {"tracer", look_for_tracer},  {"exec", exec_next},
+} kKinds[] = {{"timeouts", timeouts},       {"socket", socket_timeout},
+              {"restless", restless},       {"two-waiters", restless_with_two_waiters},
+              {"signals", handled_signals}, {"block", block_and_exec},
+              {"unblock", unblock},         {"tracer", look_for_tracer},
+              {"exec", exec_next},
 #ifdef USES_PTRACE
               {"debug", debug_a_child},
 #endif
-              {"strict", strict_mode},      {"bursts", bursts},         {"compute", compute},
-              {"calls", many_calls},        {"user", show_user}};
+              {"strict", strict_mode},      {"bursts", bursts},
+              {"compute", compute},         {"calls", many_calls},
+              {"user", show_user}};
 
 KEEP void descend(long depth) {  // NOLINT(misc-no-recursion)
   char room[256];
