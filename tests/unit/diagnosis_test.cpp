@@ -150,6 +150,50 @@ TEST_F(Diagnosis, TheRemedyForALossFitsWhoSampled) {
   EXPECT_THAT(Warnings(), AllOf(HasSubstr("perf record -F"), Not(HasSubstr("-knob"))));
 }
 
+// The same run, with 10,000 waits that are half without stacks.
+class WaitDiagnosis : public Diagnosis {
+ protected:
+  WaitDiagnosis() {
+    MetricInfo waits;
+    waits.name = kWaitTimeName;
+    waits.sample_count = 10000;
+    waits.sampled = 2 * kSecond;
+    const auto metric = static_cast<uint8_t>(profile_.metrics.size());
+    profile_.metrics.push_back(waits);
+    for (const StackEnd end : {StackEnd::kComplete, StackEnd::kNotCollected}) {
+      Sample sample{};
+      sample.weight = kSecond;
+      sample.metric = metric;
+      sample.end = end;
+      profile_.samples.push_back(sample);
+    }
+  }
+
+  void HasNoStacks() {
+    for (Sample& sample : profile_.samples) sample.end = StackEnd::kNotCollected;
+  }
+};
+
+TEST_F(WaitDiagnosis, NoIntervalIsOfferedForLostWaits) {
+  Loses(LossKind::kRingFull, 500);
+  EXPECT_THAT(Notes(),
+              AllOf(HasSubstr("enable-stack-collection=false"), Not(HasSubstr("sampling-interval"))));
+  HasNoStacks();
+  EXPECT_THAT(Notes(), AllOf(HasSubstr("-collect hotspots"), Not(HasSubstr("enable-stack-collection"))));
+}
+
+TEST_F(WaitDiagnosis, OnlyAnOrdinaryUserIsToldToBecomeRoot) {
+  Loses(LossKind::kRingFull, 5);
+  EXPECT_EQ(Notes(), "50 % of the wait time has no stack, since samples were lost while threads waited.\n");
+  stream_.description.samples_kernel = false;
+  EXPECT_THAT(Notes(), HasSubstr("Every stack is taken as root"));
+}
+
+TEST_F(WaitDiagnosis, StacksThatWereNotAskedForAreNotMissed) {
+  HasNoStacks();
+  EXPECT_THAT(Diagnose(profile_), IsEmpty());
+}
+
 TEST_F(Diagnosis, TheSeverityOfThrottlingFollowsTheTimeAtRest) {
   Loses(LossKind::kThrottled, 1);
   EXPECT_THAT(Diagnose(profile_), IsEmpty());

@@ -26,7 +26,11 @@ inline std::string Duration(uint64_t ns) {
   return ns >= kSecond ? fmt::format("{:.2f} s", value / 1e9) : fmt::format("{:.3g} ms", value / 1e6);
 }
 
-// Remedies, as sentences without a full stop. The second is empty where nothing gives more samples.
+// False where the user asked for none.
+bool WereStacksCollected(const Profile& profile);
+
+// Remedies, as sentences without a full stop. The last is empty where nothing gives more samples.
+std::string HowToRecordLess(const Profile& profile);  // Of waits too, which are recorded and not sampled.
 std::string HowToSampleLess(const Profile& profile);
 std::string HowToSampleMore(const Profile& profile);
 

@@ -7,19 +7,30 @@
 #include "target/protocol/text.h"
 
 namespace xprof {
+namespace {
+
+std::string WhyWaitsLackStacks(const Profile& profile) {
+  // The kernel gives the stack of a switch only to whoever may sample the kernel. Others have to look.
+  const auto is_polled = [](const StreamInfo& stream) { return !stream.description.samples_kernel; };
+  if (std::ranges::any_of(profile.streams, is_polled)) {
+    return ", since short waits slip between two looks. Every stack is taken as root, or after 'sudo sysctl "
+           "kernel.perf_event_paranoid=1'";
+  }
+  return profile.LostSampleCount() > 0 ? ", since samples were lost while threads waited" : "";
+}
+
+}  // namespace
 
 void CheckWaits(const Profile& profile, Findings& findings) {
   const size_t metric = profile.FindMetric(kWaitTimeName);
-  if (metric == Profile::kNoMetric) return;
+  if (metric == Profile::kNoMetric || !WereStacksCollected(profile)) return;
   uint64_t missed_ns = 0;
   for (const Sample& sample : profile.samples)
     missed_ns += sample.metric == metric && sample.end == StackEnd::kNotCollected ? sample.weight : 0;
-  if (const double share = Percent(missed_ns, profile.metrics[metric].sampled); share >= 2) {
-    findings.push_back(
-        Note(fmt::format("{:.0f} % of the wait time has no stack, since short waits slip between two looks. "
-                         "Every stack is taken as root, or after 'sudo sysctl kernel.perf_event_paranoid=1'.",
-                         share)));
-  }
+  const double share = Percent(missed_ns, profile.metrics[metric].sampled);
+  if (share < 2) return;
+  findings.push_back(
+      Note(fmt::format("{:.0f} % of the wait time has no stack{}.", share, WhyWaitsLackStacks(profile))));
 }
 
 void CheckEvents(const Profile& profile, Findings& findings) {

@@ -49,8 +49,8 @@ void CheckLostSamples(const Profile& profile, Findings& findings) {
     const uint64_t count = profile.Losses(cause.kind);
     const double percent = Percent(count, taken);
     if (percent < kLossNotePercent) continue;
-    std::string remedy = HowToSampleLess(profile);
-    if (cause.kind == LossKind::kRingFull && HasSmallBuffers(profile)) remedy += ", or 'ulimit -l'";
+    std::string remedy = HowToRecordLess(profile);
+    if (cause.kind == LossKind::kRingFull && HasSmallBuffers(profile)) remedy += ". Or raise 'ulimit -l'";
     const std::string text =
         fmt::format("{} samples ({:.1f} %) were lost because {}. {}.", count, percent, cause.text, remedy);
     findings.push_back(spoils_result ? Warning(text) : Note(text));

@@ -17,7 +17,28 @@ bool SamplesCpuClock(const Profile& profile) {
   return cpu != nullptr && cpu->period != 0;
 }
 
+bool HasMostlyWaits(const Profile& profile) {
+  uint64_t wait_count = 0;
+  for (const MetricInfo& metric : profile.metrics) {
+    if (metric.name == kWaitTimeName || metric.name == kPreemptionTimeName) wait_count += metric.sample_count;
+  }
+  return wait_count > profile.SampledCount();
+}
+
 }  // namespace
+
+bool WereStacksCollected(const Profile& profile) {
+  return std::ranges::any_of(profile.samples, [](const Sample& sample) {
+    return sample.end != StackEnd::kNotCollected && sample.end != StackEnd::kKernelOnly;
+  });
+}
+
+std::string HowToRecordLess(const Profile& profile) {
+  if (IsImport(profile) || !HasMostlyWaits(profile)) return HowToSampleLess(profile);
+  const std::string cause = "Most samples are of waits, whatever the interval: ";
+  if (WereStacksCollected(profile)) return cause + "-knob enable-stack-collection=false makes them small";
+  return cause + "-collect hotspots leaves them out";
+}
 
 std::string HowToSampleLess(const Profile& profile) {
   if (IsImport(profile)) return "Record with a lower 'perf record -F'";

@@ -174,7 +174,7 @@ std::string ExplainEnding(const Profile& profile, const StackEnding& ending) {
     case StackEnd::kCopyExhausted:
       return ExplainDeepStacks(profile.streams[ending.stream], ending.code);
     case StackEnd::kCutByPressure:
-      return "and were cut so that the agent could keep up. " + HowToSampleLess(profile);
+      return "and were cut so that the agent could keep up. " + HowToRecordLess(profile);
     case StackEnd::kFramePointers:
       return "and follow frame pointers, which cannot be checked. -knob driver=ptrace unwinds them fully";
     case StackEnd::kCapped:
