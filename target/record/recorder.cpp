@@ -139,7 +139,7 @@ StackEnd Recorder::OnSample(const RawSample& sample) {
   const Thread& thread = tasks_.Get(sample.time_ns, sample.task);
   LearnRank(*thread.process);
   ProcessCode code(*thread.process, {sample.time_ns, sample.task, files_, images_});
-  StackEnd end = CollectFrames(sample, code);
+  StackEnd end = CollectFrames(sample, *thread.process, code);
   if (StopsInUnreadableFile(end)) end = StackEnd::kUnreadableCode;
   if (sample.keep != RawSample::Keep::kAlways && sample.IsDeep() != (sample.keep == RawSample::Keep::kIfDeep))
     return StackEnd::kComplete;
@@ -302,7 +302,7 @@ ProcessCode Recorder::CodeOf(uint64_t time_ns, TaskId task) {
   return {*tasks_.Get(time_ns, task).process, {time_ns, task, files_, images_}};
 }
 
-StackEnd Recorder::CollectFrames(const RawSample& sample, ProcessCode& code) {
+StackEnd Recorder::CollectFrames(const RawSample& sample, Process& process, ProcessCode& code) {
   frames_.clear();
   if (sample.stand_in != nullptr) {
     frames_.push_back({0, images_.InternNamed("[Unknown]", sample.stand_in), false});
@@ -315,9 +315,11 @@ StackEnd Recorder::CollectFrames(const RawSample& sample, ProcessCode& code) {
     if (frames_.empty()) frames_.push_back({0, kUnmappedImage, false});
     return sample.chain_end;
   }
-  // Inside exec and exit the registers describe a program that is gone.
+  // Inside exec and exit the registers describe a program that is gone. The next one may have its address.
+  if (!sample.memory->empty()) process.may_be_in_exec = false;
   CodeRegion region;
-  const bool program_is_gone = sample.memory->empty() && !code.Locate(sample.registers->pc, region);
+  const bool program_is_gone =
+      process.may_be_in_exec || (sample.memory->empty() && !code.Locate(sample.registers->pc, region));
   if (!frames_.empty() && program_is_gone) return StackEnd::kKernelOnly;
 
   const StackEnd end = Unwind(target_, *sample.registers, *sample.memory, code, frames_);

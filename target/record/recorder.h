@@ -109,7 +109,7 @@ class Recorder final : public SampleSink {
   void LearnRank(Process& process);
   void MapGeneratedCode(uint64_t until_ns);
   ProcessCode CodeOf(uint64_t time_ns, TaskId task);
-  StackEnd CollectFrames(const RawSample& sample, ProcessCode& code);
+  StackEnd CollectFrames(const RawSample& sample, Process& process, ProcessCode& code);
   bool StopsInUnreadableFile(StackEnd end) const;
   void CountForLosses(StackEnd end);
   void SweepImages();

@@ -41,6 +41,7 @@ void TaskTable::Exec(uint64_t time_ns, uint32_t pid, const std::string& name, bo
     return;
   }
   std::shared_ptr<Process> process = NewProcess(pid, name);
+  process->may_be_in_exec = true;
   if (is_known) InheritRank(old->second.process->record, process->record);
   NewThread(is_known ? old->second.record.start_ns : time_ns, pid, std::move(process), name);
 }

@@ -19,6 +19,7 @@ struct Process {
   AddressSpace space;
   RecognizedCode recognized;
   uint64_t sample_count = 0;
+  bool may_be_in_exec = false;  // No sample has shown the new program's stack yet.
   uint32_t announced_epoch = 0;
 };
 

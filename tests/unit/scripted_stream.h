@@ -33,6 +33,8 @@ class ScriptedStream final : ImageFiles, ChunkOutput {
     ++sample_count_;
   }
 
+  Recorder& recorder() { return recorder_; }
+
   void Checkpoint() { recorder_.Checkpoint({now_ns_, now_ns_}, {}); }
 
   std::string Finish() {

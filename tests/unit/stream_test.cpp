@@ -89,6 +89,27 @@ TEST(Stream, UnknownRecordsAreSkipped) {
   EXPECT_EQ(profile.metrics.at(0).sampled, 5U);
 }
 
+TEST(Recorder, ASampleInsideExecHasNoFrameOfTheProgramThatTookItsAddress) {
+  ScriptedStream stream;
+  Recorder& recorder = stream.recorder();
+  recorder.OnExec(kSecond, 1, "next", true);
+  recorder.OnMapping(kSecond, {1, 1},
+                     {ScriptedStream::kCodeStart, 2 * ScriptedStream::kCodeStart, 0, 0, "/next"});
+  const Registers registers{ScriptedStream::kCodeStart, ~0U};
+  const auto sample_in_kernel = [&](const std::string& stack_copy) {
+    StackMemory memory(0, stack_copy.data(), stack_copy.size());
+    RawSample sample{kSecond, {1, 1}, 0, kCpuTimeMetric, kMillisecond};
+    sample.kernel_chain = {~uint64_t{0xfff}};
+    sample.registers = &registers;
+    sample.memory = &memory;
+    return recorder.OnSample(sample);
+  };
+  EXPECT_EQ(sample_in_kernel(""), StackEnd::kKernelOnly);
+  EXPECT_NE(sample_in_kernel(std::string(64, '\0')), StackEnd::kKernelOnly);
+  // From then on, an empty copy is a fault on the stack's own page.
+  EXPECT_NE(sample_in_kernel(""), StackEnd::kKernelOnly);
+}
+
 TEST(Recorder, ASlowLinkCostsStacksFirstAndThenSamples) {
   const RecorderLimits limits;
   ScriptedStream stream(limits);
