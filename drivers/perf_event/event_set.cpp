@@ -143,10 +143,6 @@ perf::Attr EventSet::SampleAttr(const EventSpec& event, const EventCode& code) c
     // Newer kernels want this said, or they ask for the right to see kernel addresses.
     if (!features_.kernel_samples) attr.flags |= perf::kExcludeCallchainKernel;
     attr.sample_regs_user = SampledRegisterMask(kNativeArchitecture);
-    // A thread's deep stacks are cut until its first sample has been read. Waits have too many to hurry for.
-    constexpr uint32_t kMostSamplesUnread = 8;
-    if (!request_.measures_waits)
-      attr.wakeup = std::min(attr.wakeup, kMostSamplesUnread * plan_.stack_copy_bytes);
     attr.sample_stack_user = plan_.stack_copy_bytes;
   }
   return attr;

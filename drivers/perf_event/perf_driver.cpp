@@ -17,7 +17,6 @@ namespace {
 using Reach = SamplingRequest::Reach;
 using Phase = SampledEvent::Phase;
 
-constexpr uint64_t kDrainTimeoutNs = 50 * kMillisecond;
 constexpr uint32_t kHoldTimeMetric = 220;
 
 bool IsMapping(const perf::RecordHeader& header) {
@@ -234,7 +233,8 @@ void PerfDriver::DrainUntilStopped() {
       watched.push_back({stop_.read_end.get(), POLLIN, 0});
       for (const int descriptor : events_->WakingDescriptors()) watched.push_back({descriptor, POLLIN, 0});
     }
-    const timespec timeout = ToTimespec(std::min(kDrainTimeoutNs, escapes_.PatienceNs(NowNs())));
+    const uint64_t drain_gap_ns = DrainGapNs(NowNs() - last_task_news_ns_);
+    const timespec timeout = ToTimespec(std::min(drain_gap_ns, escapes_.PatienceNs(NowNs())));
     ppoll(watched.data(), watched.size(), &timeout, nullptr);
     stopping = watched[0].revents != 0;
     for (pollfd& entry : watched) {
@@ -253,6 +253,7 @@ void PerfDriver::DrainUntilStopped() {
 void PerfDriver::DrainPass() {
   for (const EventSet::Cpu& cpu : events_->cpus()) {
     cpu.task_ring->Drain([this](perf::RecordHeader header, ByteReader body) {
+      last_task_news_ns_ = NowNs();
       if (header.type == perf::kRecordLost) header.type = kRecordLostTasks;
       if (request_.reach != Reach::kSystem) escapes_.OnTaskRecord(header, body);
       if (queue_->Add(header, body) && IsMapping(header)) OnMappingQueued(header, body);

@@ -73,6 +73,7 @@ class PerfDriver final : public Driver {
   std::atomic<bool> has_added_threads_{false};
 
   // The draining thread's.
+  uint64_t last_task_news_ns_ = NowNs();
   ProcessView process_view_;
   EscapeWatch escapes_{process_view_, sink_};
 

@@ -77,4 +77,13 @@ uint64_t DescriptorCount(const RingPlan& plan, const MachineLimits& limits) {
   return limits.cpu_count * (plan.fast_interval_ns != 0 ? 3 : 2);
 }
 
+// A thread's deep stacks are cut until one of them has been read, but waking up is most of the agent's cost.
+// So the gap grows with the age of the youngest thread, and what is cut stays near 3 % of its life.
+uint64_t DrainGapNs(uint64_t quiet_ns) {
+  constexpr uint64_t kShortestGapNs = 8 * kMillisecond;
+  constexpr uint64_t kLongestGapNs = 50 * kMillisecond;
+  constexpr uint64_t kAgeInGaps = 32;
+  return std::min(std::max(quiet_ns / kAgeInGaps, kShortestGapNs), kLongestGapNs);
+}
+
 }  // namespace xprof

@@ -30,4 +30,7 @@ RingPlan PlanRings(const MachineLimits& limits, uint64_t wanted_interval_ns);
 uint64_t LockedBytes(const RingPlan& plan, const MachineLimits& limits);
 uint64_t DescriptorCount(const RingPlan& plan, const MachineLimits& limits);
 
+// How long the rings may go unread, when no thread or mapping has come or gone for `quiet_ns`.
+uint64_t DrainGapNs(uint64_t quiet_ns);
+
 }  // namespace xprof

@@ -4,8 +4,10 @@ import dataclasses
 import statistics
 import subprocess
 
+from harness import build
+
 TIMED = ["bash", "-c", """TIMEFORMAT="%3R %3U %3S"; { time "$@" >/dev/null 2>&1; } 2>&1; echo $EPOCHREALTIME
-                          awk '{ sum += $1 } END { print sum / 1e9 }' /proc/$PPID/task/*/schedstat""", "bash"]
+                          "$0" $PPID""", build("cpu_time_of.c")]
 
 
 @dataclasses.dataclass

@@ -69,6 +69,12 @@ MachineLimits DefaultLimits(size_t cpus, size_t page_bytes) {
   return {cpus, page_bytes, cpus * (516 << 10) + (64 << 10), 1024, 100000};
 }
 
+TEST(RingPlan, TheRingsAreReadSoonAfterAThreadStartsAndSeldomLater) {
+  EXPECT_EQ(DrainGapNs(0), 8 * kMillisecond);
+  EXPECT_EQ(DrainGapNs(640 * kMillisecond), 20 * kMillisecond);
+  EXPECT_EQ(DrainGapNs(3600 * kSecond), 50 * kMillisecond);
+}
+
 TEST(RingPlan, FitsDefaultLimitsUpTo244Cpus) {
   for (const size_t page_bytes : {4096, 16384, 65536}) {
     for (size_t cpus = 1; cpus <= 244; ++cpus) {
