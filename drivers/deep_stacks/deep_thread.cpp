@@ -8,6 +8,7 @@
 #include <chrono>
 #include <utility>
 
+#include "drivers/deep_stacks/stay_on_cpu.h"
 #include "drivers/proc_files.h"
 #include "drivers/ptrace/blocked_call.h"
 
@@ -135,6 +136,7 @@ bool DeepThread::Attempt(const DeepStackContext::Event& event, uint64_t weight) 
     pacer_.OnMiss();
     return true;
   }
+  const StayOnCpu stay(RunnableThreadCount());
   SetAttemptStart(NowNs());
   BriefStop stop(task_, tracer_, context_.sink);
   const BriefStop::Result result =

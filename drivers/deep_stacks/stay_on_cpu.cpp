@@ -1,0 +1,33 @@
+#include "drivers/deep_stacks/stay_on_cpu.h"
+
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "target/protocol/posix.h"
+#include "target/protocol/text.h"
+
+namespace xprof {
+
+// The fourth field of /proc/loadavg is "RUNNABLE/ALL".
+long RunnableThreadCount() {
+  constexpr size_t kThreadsField = 3;
+  const std::vector<std::string> fields = Split(ReadSmallFile("/proc/loadavg"), ' ');
+  return fields.size() > kThreadsField ? std::strtol(fields[kThreadsField].c_str(), nullptr, 10) : 0;
+}
+
+StayOnCpu::StayOnCpu(long runnable_threads) {
+  const int cpu = sched_getcpu();
+  if (cpu < 0 || sched_getaffinity(0, sizeof allowed_, &allowed_) != 0) return;
+  if (runnable_threads > CPU_COUNT(&allowed_)) return;
+  cpu_set_t here;
+  CPU_ZERO(&here);
+  CPU_SET(cpu, &here);
+  is_pinned_ = sched_setaffinity(0, sizeof here, &here) == 0;
+}
+
+StayOnCpu::~StayOnCpu() {
+  if (is_pinned_) sched_setaffinity(0, sizeof allowed_, &allowed_);
+}
+
+}  // namespace xprof

@@ -1,0 +1,25 @@
+// Keeps a tracer on its CPU during a stop. It would else be woken on the CPU that the stopped thread has just
+// left, and that thread would resume on another, with cold caches.
+#pragma once
+
+#include <sched.h>
+
+namespace xprof {
+
+// On the whole machine, at this moment.
+long RunnableThreadCount();
+
+class StayOnCpu {
+ public:
+  // Does nothing on a crowded machine, where the stopped thread's CPU is the only free one.
+  explicit StayOnCpu(long runnable_threads);
+  StayOnCpu(const StayOnCpu&) = delete;
+  StayOnCpu& operator=(const StayOnCpu&) = delete;
+  ~StayOnCpu();
+
+ private:
+  cpu_set_t allowed_{};
+  bool is_pinned_ = false;
+};
+
+}  // namespace xprof
