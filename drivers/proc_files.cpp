@@ -27,6 +27,8 @@ long ReadNumber(const std::string& path, long fallback) {
   return text.empty() ? fallback : std::strtol(text.c_str(), nullptr, 10);
 }
 
+bool HasChildren(TaskId task) { return !ReadSmallFile(TaskPath(task, "children"), 1).empty(); }
+
 std::string FieldOf(const std::string& text, const std::string& name) {
   for (size_t at = text.find(name); at != std::string::npos; at = text.find(name, at + 1)) {
     if (at > 0 && text[at - 1] != '\n') continue;

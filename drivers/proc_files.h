@@ -18,6 +18,7 @@ std::string TaskPath(TaskId task, const std::string& name);
 long ReadNumber(const std::string& path, long fallback);
 // The value in a file of "Name: value" lines; empty when there is none.
 std::string FieldOf(const std::string& text, const std::string& name);
+bool HasChildren(TaskId task);
 // The fields of a stat file, numbered as in proc(5). Empty if the task is gone.
 enum StatField : size_t {
   kStatName = 2,

@@ -29,8 +29,6 @@ bool IsClock(const perf::Attr& attr) {
          (attr.config == perf::kCpuClock || attr.config == perf::kTaskClock);
 }
 
-bool HasChildren(TaskId task) { return !ReadSmallFile(TaskPath(task, "children"), 1).empty(); }
-
 // An ignored signal is queued if the thread that it is meant for is traced. While that thread is stopped the
 // kernel wakes another for it, whose call we could not mend. SIGCHLD is the one that can be seen coming.
 bool MayDivertChildSignal(TaskId task, const std::string& status) {
@@ -72,6 +70,7 @@ void DeepThread::Serve() {
   if (alarms_.empty()) {
     const TracingHazard hazard = context_.hazards.Of(task_);
     if (hazard != TracingHazard::kNone) return Refuse(Describe(hazard));
+    sleeps_.Open(static_cast<pid_t>(task_.tid));
     for (const DeepStackContext::Event& event : context_.events) alarms_.push_back({&event});
     // The thread was deep a moment ago, so the first stop of a sole event does not wait for an alarm.
     if (alarms_.size() == 1) alarms_[0].due_weight = pacer_.PeriodFor(alarms_[0].event->attr.period);
@@ -132,13 +131,14 @@ bool DeepThread::Attempt(const DeepStackContext::Event& event, uint64_t weight) 
   const bool sits_out_waits = pacer_.manner() == StopManner::kPatient;
   if (!IsSafeToStop()) return !was_refused_;
   const BriefStop::Plan plan = PlanStop(event, NowNs(CLOCK_THREAD_CPUTIME_ID) - before_ns);
+  sleeps_.Clear();  // Before the look, so that a sleep is either seen or logged.
   if (!CanStayTraced(task_, ReadBlockedCall(task_), sits_out_waits)) {
     pacer_.OnMiss();
     return true;
   }
   const StayOnCpu stay(RunnableThreadCount());
   SetAttemptStart(NowNs());
-  BriefStop stop(task_, tracer_, context_.sink);
+  BriefStop stop(task_, tracer_, sleeps_, context_.sink);
   const BriefStop::Result result =
       stop.Run(plan, [&](const TraceeRegisters& registers) { TakeSample(registers, event.metric, weight); });
   const int error = errno;
@@ -186,7 +186,6 @@ BriefStop::Plan DeepThread::PlanStop(const DeepStackContext::Event& event, uint6
   constexpr uint64_t kPromptParts = 16;
   BriefStop::Plan plan;
   plan.sits_out_waits = pacer_.manner() == StopManner::kPatient;
-  plan.has_children = HasChildren(task_);
   plan.has_met_ignored_signal = has_met_ignored_signal_;
   plan.poll_ns = std::max(kShortestPollNs, kLooksPerPoll * look_ns);
   plan.longest_run_ns = kShortestRunLimitNs;

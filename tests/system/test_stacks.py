@@ -205,7 +205,7 @@ def check_depths(xprof, least=0.97):
 
 @pytest.mark.parametrize("depth, frame, step", [(1000, 128, 0), (1000, 1024, 200), (10000, 16, 30), (10000, 512, 0)])
 def test_deep_stacks_are_whole_and_true(xprof, machine, depth, frame, step):
-    machine.profile(machine.build("abyss.cpp", f"-DFRAME={frame}"), "0.4" if machine.card else "1", str(depth), str(step))
+    machine.profile(machine.build("abyss.cpp", f"-DFRAME={frame}"), "1", str(depth), str(step))
     assert check_depths(xprof, 0.94) >= depth - 2 * step
     assert xprof.summary()["Thread Hold Time"] > 0
 
