@@ -194,7 +194,9 @@ bool PtraceDriver::OnExec(Task& task) {
   if (caller != task.tid()) OnEnd(caller);
   task = Task();
   task.id = id;
+  // The thread's clocks go on, and what they show is the old program's.
   task.ledger = UserTimeLedger(UserTimeNs(ReadStatFields(TaskPath(id, "stat"))));
+  task.sampled_cpu_ns = static_cast<uint64_t>(ReadNumber(TaskPath(id, "schedstat"), 0));
   stale_timers_.erase(id.pid);
   sampler_.ForgetMappings(id.pid);
   const uint64_t now_ns = NowNs();

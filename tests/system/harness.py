@@ -7,6 +7,7 @@ import json
 import math
 import os
 import pathlib
+import re
 import shutil
 import subprocess
 import time
@@ -104,6 +105,10 @@ def assert_cpu_time(name, measured, truth, interval, stretches=1):
     3 % that docs/performance.md gives for a plain loop."""
     tolerance = 2 * stretches * interval + (0.02 + 0.03) * truth
     assert abs(measured - truth) <= tolerance, f"{name}: {measured:.4f} s, truth {truth:.4f} +- {tolerance:.4f}"
+
+
+def seconds_by_name(printed):
+    return {name: float(seconds) for name, seconds in re.findall(r"^(in_\w+) ([\d.]+)$", printed, re.MULTILINE)}
 
 
 class Xprof:

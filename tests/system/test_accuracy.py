@@ -1,10 +1,11 @@
 """Profiles on this machine, against what the programs measure themselves."""
+import os
 import pathlib
 import shutil
 
 import pytest
 
-from harness import WORKLOADS, assert_cpu_time, build, check_shares, digest_of, needs_root, restricted, run
+from harness import WORKLOADS, assert_cpu_time, build, check_shares, digest_of, needs_root, restricted, run, seconds_by_name
 
 DRIVERS = pytest.mark.parametrize("driver", ["perf", "ptrace"])
 
@@ -27,12 +28,22 @@ def test_the_fast_start_does_not_skew_a_short_run(xprof):
 @pytest.mark.clock
 @DRIVERS
 def test_threads_forks_execs_and_orphans_are_followed(xprof, driver):
-    xprof("-knob", f"driver={driver}", "--", build("family.c"))
+    truths = seconds_by_name(xprof("-knob", f"driver={driver}", "--", build("family.c")).out)
     stacks, summary = xprof.stacks(), xprof.summary()
     for name in ("in_thread", "in_fork", "in_exec", "in_orphan"):
         # The second stretch allows for the change from the fast start to the usual interval.
-        assert_cpu_time(name, stacks.under(name) / 1e6, 0.2, summary["Sampling Interval"], stretches=2)
+        assert_cpu_time(name, stacks.under(name) / 1e6, truths[name], summary["Sampling Interval"], stretches=2)
     assert summary["Total Thread Count"] == 4
+
+
+@pytest.mark.clock
+def test_time_between_ticks_is_sampled_or_reported_under_ptrace(xprof):
+    """On a crowded CPU, a thread that reads its CPU clock gives way before most ticks, and this driver sees only ticks."""
+    one_cpu = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    truths = seconds_by_name(xprof("-knob", "driver=ptrace", "--", *one_cpu, build("family.c", "-DREADS_CLOCK")).out)
+    summary = xprof.summary()
+    covered = sum(xprof.stacks().under(name) for name in truths) / 1e6 + summary["Unsampled CPU Time"]
+    assert_cpu_time("all", covered, sum(truths.values()), summary["Sampling Interval"], stretches=len(truths))
 
 
 @pytest.mark.parametrize("command", [

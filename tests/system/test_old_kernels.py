@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import assert_cpu_time, assert_share, build, check_shares, restricted, run
+from harness import assert_cpu_time, assert_share, build, check_shares, restricted, run, seconds_by_name
 
 OLD = pytest.mark.parametrize("kernel", ["2.6.38", "3.10"])
 
@@ -21,11 +21,11 @@ def test_the_profile_is_right(xprof, kernel):
 @pytest.mark.clock
 @OLD
 def test_children_are_followed(xprof, kernel):
-    xprof(*restricted(kernel), "--", build("family.c"))
+    truths = seconds_by_name(xprof(*restricted(kernel), "--", build("family.c")).out)
     stacks, summary = xprof.stacks(), xprof.summary()
     for name in ("in_thread", "in_fork", "in_exec"):
         # The second stretch allows for the change from the fast start to the usual interval.
-        assert_cpu_time(name, stacks.under(name) / 1e6, 0.2, summary["Sampling Interval"], stretches=2)
+        assert_cpu_time(name, stacks.under(name) / 1e6, truths[name], summary["Sampling Interval"], stretches=2)
 
 
 @OLD

@@ -113,6 +113,12 @@ TEST_F(Diagnosis, SkippedTimerPeriodsAreNothing) {
   EXPECT_EQ(profile_.LostSampleCount(), 0U);
 }
 
+TEST_F(Diagnosis, TimeThatPtraceMissesOnACrowdedCpuIsNamed) {
+  UsesPtrace();
+  Samples(400);
+  EXPECT_THAT(Warnings(), AllOf(HasSubstr("No sample covers 60 %"), HasSubstr("between the kernel's ticks")));
+}
+
 TEST_F(Diagnosis, TheSeverityOfALossFollowsItsShare) {
   Samples(995);
   Loses(LossKind::kRingFull, 5);

@@ -1,16 +1,31 @@
-// Burns 0.2 s in each of: a thread, a forked child, an executed child, and a grandchild that outlives them
-// all.
+// Works in each of: a thread, a forked child, an executed child, and a grandchild that outlives them all.
+// Each prints its name and the CPU seconds that it took.
 #include <pthread.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "burn.h"
 
+#ifdef READS_CLOCK
+#define STRETCH() BURN(0.2)
+#else
+#define STRETCH() SPIN(150000000)
+#endif
+
+INLINE void work(const char* name) {
+  const double start = cpu_seconds();
+  STRETCH()
+  dprintf(STDOUT_FILENO, "%s %f\n", name, cpu_seconds() - start);
+}
+
 KEEP void* in_thread(void* unused) {
-  BURN(0.2)
+  work(__func__);
   return unused;
 }
-KEEP void in_fork(void){BURN(0.2)} KEEP void in_exec(void){BURN(0.2)} KEEP void in_orphan(void) { BURN(0.2) }
+KEEP void in_fork(void) { work(__func__); }
+KEEP void in_exec(void) { work(__func__); }
+KEEP void in_orphan(void) { work(__func__); }
 
 int main(int argc, char** argv) {
   if (argc > 1) {

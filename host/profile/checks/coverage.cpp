@@ -33,12 +33,19 @@ std::string ExplainSystemTime(const Profile& profile) {
       is_ptrace ? "needs -knob driver=perf, and is sampled" : "is sampled");
 }
 
+std::string ExplainMissedPeriods(const Profile& profile) {
+  if (std::ranges::none_of(profile.streams, IsSampledByPtrace))
+    return "The timer's interrupts came late, as they do on an overloaded or emulated virtual machine.";
+  return "Threads ran between the kernel's ticks, as they do on a crowded CPU, and the ptrace driver sees "
+         "them "
+         "only at ticks. Give the app CPUs of its own, or use -knob driver=perf where the kernel allows it.";
+}
+
 std::string ExplainUserTime(const Profile& profile, uint64_t unsampled_ns) {
   const uint64_t period_ns = profile.CpuTime()->period;
   if (2 * profile.LostSampleCount() * period_ns >= unsampled_ns) return "Its samples were lost.";
   // A thread's last interval is unfinished, and has no sample.
-  if (2 * profile.ThreadCount() * period_ns < unsampled_ns)
-    return "The timer's interrupts came late, as they do on an overloaded or emulated virtual machine.";
+  if (2 * profile.ThreadCount() * period_ns < unsampled_ns) return ExplainMissedPeriods(profile);
   const std::string cause = "Threads and processes that end within one interval get no sample.";
   const std::string remedy = HowToSampleMore(profile);
   if (!remedy.empty()) return fmt::format("{} {}.", cause, remedy);
