@@ -5,8 +5,6 @@
 #include <sys/ptrace.h>
 
 #include <cerrno>
-#include <cstdlib>
-#include <utility>
 
 #include "drivers/proc_files.h"
 #include "drivers/program_rights.h"
@@ -30,12 +28,6 @@ bool ReadSignalInfo(pid_t tid, siginfo_t& info) {
 
 bool IsTimedWait(const BlockedCall& blocked) {
   return blocked.state == BlockedCall::State::kInCall && FindTimedCall(blocked.call.number) != nullptr;
-}
-
-// How often the thread has blocked or stopped.
-uint64_t BlockCountOf(TaskId task) {
-  const std::string count = FieldOf(ReadSmallFile(TaskPath(task, "status")), "voluntary_ctxt_switches");
-  return std::strtoull(count.c_str(), nullptr, 10);
 }
 
 }  // namespace
@@ -63,7 +55,7 @@ BriefStop::Result BriefStop::Run(const Plan& plan, const std::function<void(cons
   const bool is_stopped = AwaitStop(plan);
   // Closing waits for a signal that is on its way, so afterwards it is either pending or will never come.
   trigger_.Reset();
-  if (!is_stopped) InterruptIfSaferThanLeaving(plan);
+  if (!is_stopped && IsStopSaferThanLeaving(plan)) awaits_interruption_ = Ptrace(kPtraceInterrupt, tid_) == 0;
   if (!is_stopped && !AwaitStopOrLeave()) return Result::kAbandoned;
   TraceeRegisters registers;
   const bool is_sample = IsTriggerStop() && registers.Load(tid_);
@@ -87,24 +79,11 @@ bool BriefStop::AwaitStop(const Plan& plan) {
 
 // While a tracer is leaving, an ignored signal can still end a timed wait with EINTR, and nobody would be
 // there to mend it. A stop has no such gap. The wait began after the last poll, so it can begin anew.
-void BriefStop::InterruptIfSaferThanLeaving(const Plan& plan) {
-  if (!plan.has_met_ignored_signal && !HasChildren(task_)) return;  // Then such signals are unlikely.
-  blocks_before_stop_ = BlockCountOf(task_);
-  const BlockedCall blocked = ReadBlockedCall(task_);
-  if (blocked.state != BlockedCall::State::kInCall) {
-    if (!MayBeEnteringTimedWait(plan)) return;
-  } else {
-    if (!IsTimedWait(blocked)) return;
-    interrupted_wait_ = blocked.call;
-  }
-  awaits_interruption_ = Ptrace(kPtraceInterrupt, tid_) == 0;
-}
-
-// For a thread that is running. If it is in the kernel, a stop cuts a long read short just as signals do.
-bool BriefStop::MayBeEnteringTimedWait(const Plan& plan) const {
-  // No other unseen call is sure to be mended there; see TraceeRegisters::RecallCall.
-  uint64_t descriptor = 0;
-  if (!kArgumentsSurvive && !FindSoleEpollDescriptor(task_, descriptor)) return false;
+bool BriefStop::IsStopSaferThanLeaving(const Plan& plan) const {
+  if (!plan.has_met_ignored_signal && !HasChildren(task_)) return false;  // Then such signals are unlikely.
+  const BlockedCall call = ReadBlockedCall(task_);
+  if (call.state == BlockedCall::State::kInCall) return IsTimedWait(call);
+  // It may be in the kernel, where a stop cuts a long read short just as those signals do.
   return was_in_timed_wait_ || plan.has_met_ignored_signal;
 }
 
@@ -190,10 +169,6 @@ int BriefStop::SettleStop() {
 
 // The call began within one poll, so its timeout can begin anew.
 void BriefStop::MendCall(TraceeRegisters& registers) {
-  // It is still the wait that we saw if the thread has not blocked since, other than for this stop.
-  const SystemCall seen = std::exchange(interrupted_wait_, {});
-  const bool is_same_wait = seen.number >= 0 && BlockCountOf(task_) == blocks_before_stop_ + 1;
-  repair_.Expect(is_same_wait ? seen : sleeps_.LastSleepAt(registers));
   if (repair_.Resume(registers, NowNs()) != CallRepair::Result::kInterrupted) return;
   has_interrupted_call_ = true;
   ReportChange("had a system call interrupted");

@@ -9,7 +9,6 @@
 #include <cstdint>
 #include <functional>
 
-#include "drivers/deep_stacks/sleep_log.h"
 #include "drivers/deep_stacks/tracer_thread.h"
 #include "drivers/perf_event/perf_event.h"
 #include "drivers/ptrace/blocked_call.h"
@@ -41,8 +40,8 @@ class BriefStop {
     kNotSeized,
   };
 
-  BriefStop(TaskId task, TracerThread& tracer, SleepLog& sleeps, SampleSink& sink)
-      : task_(task), tid_(static_cast<pid_t>(task.tid)), tracer_(tracer), sleeps_(sleeps), sink_(sink) {}
+  BriefStop(TaskId task, TracerThread& tracer, SampleSink& sink)
+      : task_(task), tid_(static_cast<pid_t>(task.tid)), tracer_(tracer), sink_(sink) {}
 
   // Calls `take` while the thread is stopped.
   Result Run(const Plan& plan, const std::function<void(const TraceeRegisters&)>& take);
@@ -51,8 +50,7 @@ class BriefStop {
 
  private:
   bool AwaitStop(const Plan& plan);
-  void InterruptIfSaferThanLeaving(const Plan& plan);
-  bool MayBeEnteringTimedWait(const Plan& plan) const;
+  bool IsStopSaferThanLeaving(const Plan& plan) const;
   bool AwaitStopOrLeave();
   bool ReadStop();
   bool IsTriggerStop() const;
@@ -65,16 +63,12 @@ class BriefStop {
   TaskId task_;
   pid_t tid_;
   TracerThread& tracer_;
-  SleepLog& sleeps_;
   SampleSink& sink_;
   UniqueFd trigger_;
   int trigger_number_ = -1;  // Its descriptor, which its signal names even after it is closed.
   bool was_triggered_ = false;
   bool was_in_timed_wait_ = false;  // At the last poll.
   bool awaits_interruption_ = false;
-  // The wait that we have interrupted, and how often the thread had blocked by then.
-  SystemCall interrupted_wait_;
-  uint64_t blocks_before_stop_ = 0;
   bool has_met_ignored_signal_ = false;
   bool has_interrupted_call_ = false;
   siginfo_t stop_{};

@@ -70,7 +70,6 @@ void DeepThread::Serve() {
   if (alarms_.empty()) {
     const TracingHazard hazard = context_.hazards.Of(task_);
     if (hazard != TracingHazard::kNone) return Refuse(Describe(hazard));
-    sleeps_.Open(static_cast<pid_t>(task_.tid));
     for (const DeepStackContext::Event& event : context_.events) alarms_.push_back({&event});
     // The thread was deep a moment ago, so the first stop of a sole event does not wait for an alarm.
     if (alarms_.size() == 1) alarms_[0].due_weight = pacer_.PeriodFor(alarms_[0].event->attr.period);
@@ -131,14 +130,13 @@ bool DeepThread::Attempt(const DeepStackContext::Event& event, uint64_t weight) 
   const bool sits_out_waits = pacer_.manner() == StopManner::kPatient;
   if (!IsSafeToStop()) return !was_refused_;
   const BriefStop::Plan plan = PlanStop(event, NowNs(CLOCK_THREAD_CPUTIME_ID) - before_ns);
-  sleeps_.Clear();  // Before the look, so that a sleep is either seen or logged.
   if (!CanStayTraced(task_, ReadBlockedCall(task_), sits_out_waits)) {
     pacer_.OnMiss();
     return true;
   }
   const StayOnCpu stay(RunnableThreadCount());
   SetAttemptStart(NowNs());
-  BriefStop stop(task_, tracer_, sleeps_, context_.sink);
+  BriefStop stop(task_, tracer_, context_.sink);
   const BriefStop::Result result =
       stop.Run(plan, [&](const TraceeRegisters& registers) { TakeSample(registers, event.metric, weight); });
   const int error = errno;

@@ -86,7 +86,6 @@ class DeepThread {
 
   // The tracer's.
   std::vector<Alarm> alarms_;
-  SleepLog sleeps_;
   StopPacer pacer_;
   std::minstd_rand random_;
   uint64_t last_stop_ns_ = 0;

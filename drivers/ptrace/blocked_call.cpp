@@ -6,9 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "drivers/files/live_process.h"
 #include "drivers/proc_files.h"
-#include "drivers/ptrace/call_timeout.h"
 #include "target/protocol/posix.h"
 #include "target/protocol/text.h"
 
@@ -52,23 +50,6 @@ bool IsResumedExactly(TaskId task, const BlockedCall& blocked) {
   struct stat file {};
   const std::string path = TaskPath(task, "fd/" + std::to_string(call.arguments[0]));
   return stat(path.c_str(), &file) == 0 && (S_ISFIFO(file.st_mode) || S_ISREG(file.st_mode));
-}
-
-bool IsEpollWait(long number) {
-#ifdef SYS_epoll_wait
-  if (number == SYS_epoll_wait) return true;
-#endif
-  return number == SYS_epoll_pwait || number == kEpollPwait2;
-}
-
-bool FindSoleEpollDescriptor(TaskId task, uint64_t& descriptor) {
-  int count = 0;
-  for (const std::string& path : DescriptorPaths(task)) {
-    if (ReadLinkTarget(path) != "anon_inode:[eventpoll]") continue;
-    descriptor = std::strtoull(BaseName(path).c_str(), nullptr, 10);
-    ++count;
-  }
-  return count == 1;
 }
 
 }  // namespace xprof

@@ -25,8 +25,4 @@ BlockedCall ReadBlockedCall(TaskId task);
 // Whether the kernel itself resumes the wait, with the rest of its timeout, after a signal without a handler.
 bool IsResumedExactly(TaskId task, const BlockedCall& blocked);
 
-bool IsEpollWait(long number);
-// False unless the process has exactly one.
-bool FindSoleEpollDescriptor(TaskId task, uint64_t& descriptor);
-
 }  // namespace xprof

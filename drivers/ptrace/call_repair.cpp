@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <utility>
 
 #include "drivers/ptrace/call_timeout.h"
 #include "target/protocol/posix.h"
@@ -31,13 +30,6 @@ timespec Subtract(timespec timeout, uint64_t elapsed_ns) {
     --timeout.tv_sec;
   }
   return timeout.tv_sec < 0 ? timespec{} : timeout;
-}
-
-// As far as the registers at its end can tell.
-bool IsSameCall(const SystemCall& ending, const SystemCall& known) {
-  const int first = kArgumentsSurvive ? 0 : 1;
-  return ending.number == known.number && std::equal(ending.arguments.begin() + first, ending.arguments.end(),
-                                                     known.arguments.begin() + first);
 }
 
 }  // namespace
@@ -89,10 +81,7 @@ CallRepair::Result CallRepair::Resume(TraceeRegisters& registers, uint64_t now_n
 bool CallRepair::RecallUnseen(TraceeRegisters& registers) {
   was_seen_starting_ = false;  // So the next call that looks the same is not taken for this one.
   call_sp_ = registers.sp();
-  const SystemCall expected = std::exchange(expected_, {});
-  if (registers.RecallCall(call_)) return true;
-  call_ = expected;
-  return IsSameCall(registers.call(), expected);
+  return registers.RecallCall(call_);
 }
 
 CallRepair::Result CallRepair::ShortenTimeout(pid_t tid, uint64_t now_ns, SystemCall& rest) {
@@ -139,7 +128,10 @@ void CallRepair::OnCallExit(TraceeRegisters& registers) {
 }
 
 bool CallRepair::IsRemembered(const TraceeRegisters& registers) const {
-  return was_seen_starting_ && registers.sp() == call_sp_ && IsSameCall(registers.call(), call_);
+  const SystemCall now = registers.call();
+  const int first = kArgumentsSurvive ? 0 : 1;
+  return was_seen_starting_ && registers.sp() == call_sp_ && now.number == call_.number &&
+         std::equal(now.arguments.begin() + first, now.arguments.end(), call_.arguments.begin() + first);
 }
 
 }  // namespace xprof

@@ -20,8 +20,6 @@ class CallRepair {
 
   // At the start of a call.
   void Remember(const TraceeRegisters& registers, uint64_t now_ns);
-  // Of a call whose start was not seen, but that the thread is known to have been in.
-  void Expect(const SystemCall& call) { expected_ = call; }
   // When the call is over.
   void Forget() { was_seen_starting_ = false; }
   // At the stop for a signal that the app notices, which may rightly interrupt a call.
@@ -43,7 +41,6 @@ class CallRepair {
   Result ShortenTimeout(pid_t tid, uint64_t now_ns, SystemCall& rest);
 
   SystemCall call_;
-  SystemCall expected_;
   uint64_t call_sp_ = 0;
   uint64_t start_ns_ = 0;
   int64_t written_ = 0;

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 
 #include "drivers/proc_files.h"
 #include "drivers/ptrace/blocked_call.h"
@@ -136,18 +137,40 @@ void TraceeRegisters::SetPendingNumber(long number) {
   Transfer(kPtraceSetRegisterSet, tid_, kSystemCallSet, &value, sizeof value);
 }
 
-// The kernel still has the first argument, but shows it only in /proc, and only for a call in progress.
+// The kernel still has the first argument. Since Linux 5.3 it tells it at a seccomp stop, which it knows by
+// the stop's siginfo, so that is exchanged for a moment.
+bool TraceeRegisters::RecallFirstArgument(uint64_t& argument) const {
+  constexpr int kGetSystemCallInfo = 0x420e;
+  constexpr int kSeccompEvent = 7;
+  constexpr uint8_t kSeccompOperation = 3;
+  struct SystemCallInfo {  // The start of the kernel's ptrace_syscall_info.
+    uint8_t operation;
+    uint32_t architecture;
+    uint64_t pc, sp, number, first_argument;
+  } info{};
+  siginfo_t real{};
+  siginfo_t seccomp{};
+  seccomp.si_signo = SIGTRAP;
+  seccomp.si_code = SIGTRAP | kSeccompEvent << 8;
+  if (Ptrace(PTRACE_GETSIGINFO, tid_, 0, reinterpret_cast<uint64_t>(&real)) != 0) return false;
+  if (Ptrace(PTRACE_SETSIGINFO, tid_, 0, reinterpret_cast<uint64_t>(&seccomp)) != 0) return false;
+  Ptrace(kGetSystemCallInfo, tid_, sizeof info, reinterpret_cast<uint64_t>(&info));
+  Ptrace(PTRACE_SETSIGINFO, tid_, 0, reinterpret_cast<uint64_t>(&real));
+  argument = info.first_argument;
+  return info.operation == kSeccompOperation;
+}
+
 bool TraceeRegisters::RecallCall(SystemCall& original) {
+  original = call();
+  if (RecallFirstArgument(original.arguments[0])) return true;
+  // Older kernels show it only in /proc, and only for a call in progress.
   const auto id = static_cast<uint32_t>(tid_);
   SetPendingNumber(call().number);
   const BlockedCall shown = ReadBlockedCall({id, id});
   SetPendingNumber(-1);
   original = shown.call;
-  if (shown.state != BlockedCall::State::kInCall) return false;
-  // Kernels with the fix "arm64: syscall: Ensure saved x0 is kept in-sync with tracer updates" replace it by
-  // the result when the number is set.
-  if (original.arguments[0] != words_[kResult]) return true;
-  return IsEpollWait(original.number) && FindSoleEpollDescriptor({id, id}, original.arguments[0]);
+  // Kernels since 2026 replace it by the result when the number is set.
+  return shown.state == BlockedCall::State::kInCall && original.arguments[0] != words_[kResult];
 }
 
 // The kernel forgets the call before it stops for a signal, so look for the instruction.

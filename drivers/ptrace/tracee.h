@@ -63,6 +63,7 @@ class TraceeRegisters {
  private:
   void SetArguments(const SystemCall& call);
   void SetPendingNumber(long number);
+  bool RecallFirstArgument(uint64_t& argument) const;  // On aarch64.
 
   pid_t tid_ = 0;
   std::array<uint64_t, 34> words_{};

@@ -44,12 +44,6 @@ def test_a_restless_deep_thread_is_never_interrupted_on_the_card(xprof, card):
     assert done.out == "0 waits were interrupted\n"
 
 
-def test_a_call_that_cannot_be_mended_on_the_card_is_named_and_the_last(xprof, card):
-    done = profile(xprof, "perf", build("manners.c", cross=True), DEEP, "two-waiters", options=card.options())
-    was_named = "had a system call interrupted" in done.err
-    assert done.out == f"{int(was_named)} waits were interrupted\n" and "epoll_wait:" not in done.err
-
-
 def test_a_thread_that_blocks_every_signal_has_whole_stacks_and_survives_its_exec(xprof):
     assert profile(xprof, "perf", build("manners.c"), DEEP, "block").out == "unblocked\n"
     assert xprof.stacks().share("main", "descend") > 0.5

@@ -89,6 +89,7 @@ static void restless(void) {
   work(0.05);  // So that stops are under way.
   const pid_t sender = fork();
   while (sender == 0 && kill(getppid(), SIGWINCH) == 0) usleep(200);
+  epoll_create1(0);  // So that a restart cannot guess the descriptor.
   const int waiter = epoll_create1(0);
   int interrupted = 0;
   for (int round = 0; round < 400; ++round) {
@@ -100,12 +101,6 @@ static void restless(void) {
   }
   kill(sender, SIGKILL);
   printf("%d waits were interrupted\n", interrupted);
-}
-
-// With two descriptors, nothing tells which of them an interrupted wait was for.
-static void restless_with_two_waiters(void) {
-  epoll_create1(0);
-  restless();
 }
 
 static atomic_int caught;
@@ -207,17 +202,14 @@ static void show_user(void) { printf("effective user %d\n", (int)geteuid()); }
 static const struct {
   const char* name;
   void (*run)(void);
-} kKinds[] = {{"timeouts", timeouts},       {"socket", socket_timeout},
-              {"restless", restless},       {"two-waiters", restless_with_two_waiters},
-              {"signals", handled_signals}, {"block", block_and_exec},
-              {"unblock", unblock},         {"tracer", look_for_tracer},
-              {"exec", exec_next},
+} kKinds[] = {{"timeouts", timeouts},       {"socket", socket_timeout}, {"restless", restless},
+              {"signals", handled_signals}, {"block", block_and_exec},  {"unblock", unblock},
+              {"tracer", look_for_tracer},  {"exec", exec_next},
 #ifdef USES_PTRACE
               {"debug", debug_a_child},
 #endif
-              {"strict", strict_mode},      {"bursts", bursts},
-              {"compute", compute},         {"calls", many_calls},
-              {"user", show_user}};
+              {"strict", strict_mode},      {"bursts", bursts},         {"compute", compute},
+              {"calls", many_calls},        {"user", show_user}};
 
 KEEP void descend(long depth) {  // NOLINT(misc-no-recursion)
   char room[256];
