@@ -1,6 +1,7 @@
 """MPI and batch jobs, and several targets in one run."""
 import getpass
 import os
+import re
 import signal
 import subprocess
 
@@ -186,7 +187,7 @@ def test_two_cards_in_one_run(xprof, card):
         other.shell("date -s 2001-01-01")
         (xprof.dir / "config").write_text(card.config.read_text() + other.config.read_text().replace("Host mic0", "Host mic1"))
         xprof("-ssh-config", "config", "-target", "mic1", "-r", "set-back", "-return-app-exitcode", "date", "-s", "2000-01-01")
-        xprof("-ssh-config", "config", "-target", "mic0,mic1", build("budget.c", cross=True), "0.3", "0.3")
+        done = xprof("-ssh-config", "config", "-target", "mic0,mic1", build("shares.c", cross=True), "0.6")
     finally:
         other.stop()
     summary = xprof.summary("-r", "set-back", status=None)
@@ -196,7 +197,9 @@ def test_two_cards_in_one_run(xprof, card):
     # Four emulated CPUs may share two real ones and miss many timer interrupts, but the time is still accounted for.
     summary = xprof.summary()
     cpu_time = summary["CPU Time"] + summary["Unsampled CPU Time"]
-    assert_cpu_time("both", cpu_time, 2 * 0.6, summary["Sampling Interval"], stretches=2)
+    # Each program's own total includes its start, which takes tens of milliseconds on a card.
+    first, second = map(float, re.findall(r'"total": ([\d.]+)', done.out))
+    assert_cpu_time("both", cpu_time, first + second, summary["Sampling Interval"], stretches=2)
     # The cards' calendars are decades apart, and the runs still overlap.
     assert len(xprof.rows("hotspots", "-group-by", "host", "-time-filter", f":{summary['Elapsed Time'] / 2}")) == 2
 
