@@ -45,6 +45,25 @@ void AddTableFromSegment(const ByteSource& file, const ElfLayout& layout, std::v
   tables.emplace_back(CfiTable::Flavor::kEhFrame, file.Read(offset, std::min(size, kMaxTableBytes)), address);
 }
 
+// The aarch64 PLT pushes the return address before it enters glibc's lazy binder, whose unwind data has
+// that pair above the frame. The caller's stack pointer would then be too low.
+bool OmitsPltPair(const CfiRow& row) {
+  const RegisterRule& link = row.rules[row.return_register];
+  const bool is_from_sp =
+      row.cfa_expression.empty() && row.cfa_register == RolesOf(Architecture::kAarch64).sp;
+  return is_from_sp && !row.is_signal_frame && link.kind == RegisterRule::Kind::kAtOffset && link.number == 8;
+}
+
+void AddPltPair(CfiRow& row) {
+  constexpr uint64_t kPairBytes = 16;
+  row.cfa_offset = static_cast<int64_t>(static_cast<uint64_t>(row.cfa_offset) + kPairBytes);
+  for (RegisterRule& rule : row.rules) {
+    if (rule.kind != RegisterRule::Kind::kAtOffset) continue;
+    rule.number = static_cast<int64_t>(static_cast<uint64_t>(rule.number) - kPairBytes);
+    if (row.cfa_offset == 0) rule = {};  // At its last jump it has taken everything back.
+  }
+}
+
 }  // namespace
 
 CompactRule Compact(const CfiRow& row, Architecture architecture) {
@@ -98,8 +117,19 @@ UnwindModule::UnwindModule(Architecture architecture, std::shared_ptr<const Byte
       go_table_(GoFrameTable::Find(architecture, *file_, layout_)) {}
 
 bool UnwindModule::RowAt(uint64_t address, CfiRow& row) const {
-  return std::any_of(tables_.begin(), tables_.end(),
-                     [&](const CfiTable& table) { return table.FindRow(address, row); });
+  const auto find_row = [this](uint64_t at, CfiRow& found) {
+    return std::any_of(tables_.begin(), tables_.end(),
+                       [&](const CfiTable& table) { return table.FindRow(at, found); });
+  };
+  if (!find_row(address, row)) return false;
+  if (architecture_ != Architecture::kAarch64) return true;
+  // The lazy binder tells of that pair only from its second instruction on.
+  const bool has_no_frame =
+      row.cfa_offset == 0 && row.rules[row.return_register].kind == RegisterRule::Kind::kUnchanged;
+  CfiRow next;
+  if (has_no_frame && find_row(address + 4, next) && next.cfa_offset == 0 && OmitsPltPair(next)) row = next;
+  if (OmitsPltPair(row)) AddPltPair(row);
+  return true;
 }
 
 KnownFunction UnwindModule::FunctionAround(uint64_t address) {

@@ -119,6 +119,13 @@ def test_prologues_and_epilogues_have_a_whole_stack(xprof, machine, flags):
     assert_always_under(xprof.stacks(), "saves_registers", "main;short_calls;saves_registers")
 
 
+def test_the_lazy_binder_has_a_whole_stack(xprof, machine):
+    machine.profile("-knob", "sampling-interval=0.1", "-env", "LD_BIND_NOT=1", built(machine, "frames.c"), "short_calls")
+    stacks = xprof.stacks()
+    assert_always_under(stacks, "saves_registers", "main;short_calls;saves_registers")
+    assert matching(stacks, "saves_registers;[^;]*;[^;]*") > stacks.total() / 2
+
+
 @pytest.mark.parametrize("flags, pattern", [((), PLAIN), (("-g0", *NO_EH_FRAME), NO_DWARF)], ids=["tables", "no tables"])
 def test_return_addresses_with_pointer_authentication(xprof, exact_card, flags, pattern):
     assert " paca " in exact_card.shell("cat /proc/cpuinfo")
