@@ -8,15 +8,19 @@ namespace xprof {
 
 using Lock = std::lock_guard<std::recursive_mutex>;
 
+void PauseSwitch::PauseSince(uint64_t time_ns) {
+  const Lock lock(mutex_);
+  is_paused_ = true;
+  recorder_.SetPaused(time_ns, true);
+  driver_.SetPaused(true);
+  at_pause_ = driver_.Totals();
+}
+
 void PauseSwitch::Set(bool is_paused) {
   const Lock lock(mutex_);
-  if (is_final_ || std::exchange(is_paused_, is_paused) == is_paused) return;
-  if (is_paused) {
-    recorder_.SetPaused(NowNs(), true);
-    driver_.SetPaused(true);
-    at_pause_ = driver_.Totals();
-    return;
-  }
+  if (is_final_ || is_paused_ == is_paused) return;
+  if (is_paused) return PauseSince(NowNs());
+  is_paused_ = false;
   const std::vector<TotalRecord> now = driver_.Totals();
   skipped_.resize(now.size());
   for (size_t index = 0; index < now.size(); ++index) {

@@ -13,6 +13,8 @@ class PauseSwitch {
  public:
   PauseSwitch(Driver& driver, Recorder& recorder) : driver_(driver), recorder_(recorder) {}
 
+  // For a run that starts paused, whose pause is as old as its stream.
+  void PauseSince(uint64_t time_ns);
   void Set(bool is_paused);
   void PauseForGood();
   std::vector<TotalRecord> Totals();

@@ -61,7 +61,7 @@ Outcome Run::Execute() {
   Outcome refusal = Prepare();
   if (refusal.problem) return refusal;
   pauses_ = std::make_unique<PauseSwitch>(*driver_, context_.recorder);
-  pauses_->Set(request_.schedule.starts_paused);
+  if (request_.schedule.starts_paused) pauses_->PauseSince(started_.time_ns);
   const CpuTime cpu_before = ChildrenCpuTime();
   const MachineTicks ticks_before = ReadMachineTicks();
   refusal.problem = StartThreads();
@@ -178,7 +178,8 @@ Problem Run::Launch() {
   stream.driver = description.name;
   stream.run = request_.run;
   stream.samples_kernel = description.samples_kernel;
-  context_.recorder.Begin(stream, description.metrics, ReadClocks(), request_.preamble);
+  started_ = ReadClocks();
+  context_.recorder.Begin(stream, description.metrics, started_, request_.preamble);
   if (calls_) calls_->Start(pid_);
   if (!causes.empty()) {
     context_.recorder.OnNote(Severity::kNote, "Sampled with the " + description.name + " driver; " +

@@ -91,6 +91,7 @@ class Run {
   pid_t pid_ = 0;
   const pid_t keeper_ = getppid();
   const ClockRecord origin_{NowNs(), NowNs(CLOCK_REALTIME)};
+  ClockRecord started_;
   ClockRecord stopped_;
   uint64_t resume_ns_ = Link::kForever;
   uint64_t stop_ns_ = Link::kForever;

@@ -14,6 +14,8 @@ def test_an_app_without_samples_is_a_failure_with_a_cause(xprof):
     # Starting paused leaves out the fast start, which would sample even this.
     done = xprof(*COARSE, "-start-paused", "--", "true", status=2)
     assert "Warning: No samples were collected: sampling was paused" in done.err
+    summary = xprof.summary(status=2)
+    assert summary["Paused Time"] == summary["Elapsed Time"]
 
 
 def test_a_few_samples_of_a_short_app_are_no_warning(xprof):
