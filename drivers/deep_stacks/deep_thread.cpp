@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
-#include <utility>
 
 #include "drivers/deep_stacks/stay_on_cpu.h"
 #include "drivers/proc_files.h"
@@ -67,38 +66,59 @@ bool DeepThread::IsOwnKernelWork(const RawSample& sample) {
 }
 
 void DeepThread::Serve() {
-  if (alarms_.empty()) {
-    const TracingHazard hazard = context_.hazards.Of(task_);
-    if (hazard != TracingHazard::kNone) return Refuse(Describe(hazard));
-    for (const DeepStackContext::Event& event : context_.events) alarms_.push_back({&event});
-    // The thread was deep a moment ago, so the first stop of a sole event does not wait for an alarm.
-    if (alarms_.size() == 1) alarms_[0].due_weight = pacer_.PeriodFor(alarms_[0].event->attr.period);
+  if (alarms_.empty() && !CreateAlarms()) return;
+  // The tracer may be a new thread, which the alarms do not know yet.
+  for (Alarm& alarm : alarms_) {
+    if (!AimAtTracer(alarm)) return;
   }
-  while (pacer_.manner() != StopManner::kRetired && SetAlarms() && AwaitAlarms()) {
+  while (pacer_.manner() != StopManner::kRetired && AwaitAlarms()) {
     for (Alarm& alarm : alarms_) {
-      const uint64_t weight = std::exchange(alarm.due_weight, 0);
-      if (weight != 0 && !Attempt(*alarm.event, weight)) return;
+      if (alarm.due_count != 0 && !Answer(alarm)) return;
     }
   }
   alarms_.clear();
 }
 
-// Kernels differ in when a changed period takes effect, so an alarm is made anew instead.
-bool DeepThread::SetAlarms() {
-  const auto own_tid = static_cast<pid_t>(syscall(SYS_gettid));
-  for (Alarm& alarm : alarms_) {
-    perf::Attr attr = alarm.event->attr;
-    attr.period = pacer_.PeriodFor(attr.period);
-    const bool is_new = attr.period != alarm.period;
-    if (is_new) alarm.fd = OpenPerfEvent(attr, static_cast<pid_t>(task_.tid), -1);
-    if (!alarm.fd || !SignalOnOverflow(alarm.fd, own_tid, TracerThread::WakeSignal())) {
-      Refuse("the kernel refuses it another event (" + ErrnoText(errno) + ")");
-      return false;
-    }
-    if (is_new) ioctl(alarm.fd.get(), perf::kIocEnable, 0);
-    alarm.period = attr.period;
+bool DeepThread::CreateAlarms() {
+  const TracingHazard hazard = context_.hazards.Of(task_);
+  if (hazard != TracingHazard::kNone) {
+    Refuse(Describe(hazard));
+    return false;
   }
+  for (const DeepStackContext::Event& event : context_.events) {
+    alarms_.push_back({&event});
+    if (!FollowPacer(alarms_.back())) return false;
+  }
+  // The thread was deep a moment ago, so the first stop of a sole event does not wait for an alarm.
+  if (alarms_.size() == 1) alarms_[0].due_count = 1;
   return true;
+}
+
+// Kernels differ in when a changed period takes effect, so an alarm is made anew instead.
+bool DeepThread::FollowPacer(Alarm& alarm) {
+  perf::Attr attr = alarm.event->attr;
+  attr.period = pacer_.PeriodFor(attr.period);
+  if (attr.period == alarm.period) return true;
+  alarm.period = attr.period;
+  alarm.fd = OpenPerfEvent(attr, static_cast<pid_t>(task_.tid), -1);
+  if (!AimAtTracer(alarm)) return false;
+  ioctl(alarm.fd.get(), perf::kIocEnable, 0);
+  return true;
+}
+
+bool DeepThread::AimAtTracer(const Alarm& alarm) {
+  const auto own_tid = static_cast<pid_t>(syscall(SYS_gettid));
+  if (alarm.fd && SignalOnOverflow(alarm.fd, own_tid, TracerThread::WakeSignal())) return true;
+  Refuse("the kernel refuses it another event (" + ErrnoText(errno) + ")");
+  return false;
+}
+
+// A stop stands for the events until the next one, so a new period begins with a stop of that weight.
+// False when the tracer's body must return.
+bool DeepThread::Answer(Alarm& alarm) {
+  const uint64_t overdue_weight = (alarm.due_count - 1) * alarm.period;
+  alarm.due_count = 0;
+  return FollowPacer(alarm) && Attempt(*alarm.event, overdue_weight + alarm.period);
 }
 
 // False when the tracer's work is over.
@@ -108,12 +128,12 @@ bool DeepThread::AwaitAlarms() {
   sigemptyset(&awaited);
   sigaddset(&awaited, TracerThread::WakeSignal());
   timespec timeout = ToTimespec(kLongestSilenceNs);
-  bool has_heard = alarms_[0].due_weight != 0;
+  bool has_heard = alarms_[0].due_count != 0;
   if (has_heard) timeout = {};
   for (siginfo_t info{}; sigtimedwait(&awaited, &info, &timeout) > 0; timeout = {}) {
     has_heard = true;
     for (Alarm& alarm : alarms_) {
-      if (info.si_code > 0 && info.si_fd == alarm.fd.get()) alarm.due_weight += alarm.period;
+      if (info.si_code > 0 && info.si_fd == alarm.fd.get()) ++alarm.due_count;
     }
   }
   return has_heard && !tracer_.is_closed();

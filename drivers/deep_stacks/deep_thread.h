@@ -59,12 +59,15 @@ class DeepThread {
     const DeepStackContext::Event* event;
     UniqueFd fd;
     uint64_t period = 0;
-    uint64_t due_weight = 0;
+    uint64_t due_count = 0;  // How often it has gone off unanswered.
   };
 
   void Serve();
-  bool SetAlarms();
+  bool CreateAlarms();
+  bool FollowPacer(Alarm& alarm);
+  bool AimAtTracer(const Alarm& alarm);
   bool AwaitAlarms();
+  bool Answer(Alarm& alarm);
   bool Attempt(const DeepStackContext::Event& event, uint64_t weight);
   bool IsSafeToStop();
   BriefStop::Plan PlanStop(const DeepStackContext::Event& event, uint64_t look_ns);

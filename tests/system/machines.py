@@ -1,8 +1,10 @@
 """The two architectures that stacks are tested on: this machine's, and the card's."""
+import collections
 import contextlib
 import os
 import re
 import shutil
+import sqlite3
 
 import pytest
 
@@ -10,6 +12,15 @@ from harness import BUILD, CROSS, build, locked
 
 SKIPPED = "[Skipped stack frame(s)]"
 DRIVERS = ["perf", "ptrace"]
+
+# A stop for a deep stack is known by its weight, which is several times the sampling interval.
+Sample = collections.namedtuple("Sample", "weight_ns is_complete is_stop")
+SAMPLES_UNDER = """
+    WITH RECURSIVE under(id) AS (
+        SELECT stacks.id FROM stacks JOIN functions ON functions.id = function WHERE name = ?
+        UNION SELECT stacks.id FROM stacks JOIN under ON stacks.parent = under.id)
+    SELECT weight, is_complete, weight > period FROM samples JOIN metrics ON metrics.id = metric
+    WHERE stack IN under ORDER BY time_ns"""
 
 
 class Machine:
@@ -75,6 +86,13 @@ def assert_always_under(stacks, frame, pattern):
     assert holding, f"no sample in {frame}: {heaviest(stacks)}"
     wrong = {stack: stacks[stack] for stack in holding if stack[0] == SKIPPED or not matching({stack: 1}, pattern)}
     assert not wrong, heaviest(wrong)
+
+
+def samples_under(xprof, function):
+    """Of the latest result, in the order of time."""
+    xprof("-report", "sqlite", "-report-output", "samples.db")
+    with contextlib.closing(sqlite3.connect(xprof.dir / "samples.db")) as database:
+        return [Sample(*row) for row in database.execute(SAMPLES_UNDER, [function])]
 
 
 def heaviest(stacks):

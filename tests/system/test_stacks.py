@@ -1,6 +1,7 @@
 """Every kind of frame and of binary gives the expected chain of names, at any depth."""
 import contextlib
 import functools
+import itertools
 import os
 import pathlib
 import platform
@@ -11,7 +12,7 @@ import subprocess
 import pytest
 
 from harness import WORKLOADS, assert_cpu_time, assert_share, build, needs_root, restricted, run, wait_until
-from machines import DRIVERS, SKIPPED, Machine, assert_always_under, heaviest, matching
+from machines import DRIVERS, SKIPPED, Machine, assert_always_under, heaviest, matching, samples_under
 from runtimes import itt_flags
 from servers import free_port, listens
 
@@ -230,6 +231,19 @@ def test_deep_stacks_through_code_without_tables(xprof, machine, driver):
     app = machine.build("abyss.cpp", "-g0", "-fno-omit-frame-pointer", "-fno-exceptions", *NO_EH_FRAME)
     machine.profile("-knob", f"driver={driver}", app, "0.4", "1000", "0")
     assert check_depths(xprof, 0.94) == 1000
+
+
+def test_no_stacks_are_cut_when_the_stops_get_rarer(xprof, exact_card):
+    xprof(*exact_card.options(), build("abyss.cpp", "-DFIXED_WORK", cross=True), "0.1", "2000", "0")
+    samples = samples_under(xprof, "descend")
+    stops = [index for index, sample in enumerate(samples) if sample.is_stop]
+    first_period_ns = samples[stops[0]].weight_ns
+    changes = [(before, after) for before, after in itertools.pairwise(stops)
+               if samples[after].weight_ns > samples[before].weight_ns]
+    assert changes, "these stops are costly, so their rate should have fallen"
+    for before, after in changes:
+        cut_ns = sum(sample.weight_ns for sample in samples[before:after] if not sample.is_complete)
+        assert cut_ns < first_period_ns / 2
 
 
 def test_deep_stacks_of_an_ordinary_user_with_each_driver(xprof):
