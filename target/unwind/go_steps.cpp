@@ -28,10 +28,12 @@ CgoCallSlots SlotsOfCgoCall(bool is_x86, const GoFrame& frame) {
 
 }  // namespace
 
-GoSteps::GoSteps(Cursor& cursor)
-    : cursor_(cursor),
-      goroutine_(
-          cursor.registers.values[cursor.is_x86() ? kX86GoroutineRegister : kAarch64GoroutineRegister]) {}
+GoSteps::GoSteps(Cursor& cursor) : cursor_(cursor) { NoteGoroutine(); }
+
+void GoSteps::NoteGoroutine() {
+  const unsigned number = cursor_.is_x86() ? kX86GoroutineRegister : kAarch64GoroutineRegister;
+  if (cursor_.registers.Has(number)) goroutine_ = cursor_.registers.values[number];
+}
 
 Step GoSteps::StepOut() {
   using Role = GoFrame::Role;

@@ -14,6 +14,8 @@ class GoSteps {
  public:
   explicit GoSteps(Cursor& cursor);
 
+  // For any frame of Go's. Foreign code further in, such as the vDSO, may have borrowed the register.
+  void NoteGoroutine();
   // For kGoRuntime.
   Step StepOut();
 
@@ -27,7 +29,7 @@ class GoSteps {
   bool IsCallOfThisFunction(uint64_t return_address) const;
 
   Cursor& cursor_;
-  uint64_t goroutine_;        // The address of a `g` of this thread.
+  uint64_t goroutine_ = 0;    // The address of a `g` of this thread.
   uint64_t callback_sp_ = 0;  // Of the next callback further out, on the thread's own stack.
   UnwindModule* module_ = nullptr;
   GoFrame frame_;

@@ -98,7 +98,7 @@ class Walk {
       case Kind::kSignalReturn:
         return StepOutOfSignalTrampoline(cursor_);
       case Kind::kGoRuntime:
-        return go_steps_.StepOut();
+        return StepOutOfGoRuntime();
       case Kind::kNeedsFullRow:
         return StepByRow(rule);
       case Kind::kFromSp:
@@ -112,6 +112,13 @@ class Walk {
       return rows_ == Rows::kFull ? StepByRow(rule) : cursor_.Apply(rule);
     const Step step = StepByCheckedRule(cursor_, rule);
     return step == Step::kUnknownCode && rule.is_derived ? StepWithoutRule(cursor_) : step;
+  }
+
+  Step StepOutOfGoRuntime() {
+    go_steps_.NoteGoroutine();
+    const Step step = go_steps_.StepOut();
+    needs_full_rows_ = step == Step::kFailed && cursor_.has_dropped_registers;
+    return step;
   }
 
   // The rule tells where in its frame a function has its frame record, and the frame pointer where that is.
@@ -130,7 +137,10 @@ class Walk {
     if (here.module == nullptr) return Step::kFailed;
     CfiRow row;
     const bool is_go = here.module->GoFrameAt(here.place.inside()).role != GoFrame::Role::kNotGo;
-    if (is_go) return cursor_.Apply(rule);
+    if (is_go) {
+      go_steps_.NoteGoroutine();
+      return cursor_.Apply(rule);
+    }
     if (!here.module->RowAt(here.place.inside(), row)) return Step::kFailed;
 
     const bool lacks_sp =

@@ -1,4 +1,5 @@
 // Go's function table and its changes of stack, on a runtime made by hand.
+#include <dwarf.h>
 #include <gmock/gmock.h>
 
 #include "tests/unit/unwind/made_process.h"
@@ -52,6 +53,13 @@ class GoUnwinding : public testing::TestWithParam<std::tuple<Architecture, uint3
     in_root_ = Add("runtime.goexit", 0, kTopFrame | kAssembly).after_call;
     Enter(in_root_, kFrameBytes);
     Enter(in_main_, frame_bytes);
+  }
+
+  void MoveToSystemStack() {
+    thread_.Write(kUserGoroutine + 56, std::exchange(thread_.sp, kSystemStack));  // g.sched.sp
+    thread_.Write(kSystemGoroutine + 48, kThread);                                // g.m
+    thread_.Write(kThread + 192, kUserGoroutine);                                 // m.curg
+    thread_.others.Set(is_x86_ ? 14 : 28, kSystemGoroutine);
   }
 
   MadeProcess Process() {
@@ -119,15 +127,38 @@ TEST_P(GoUnwinding, WorkOnTheSystemStackLeadsBackToItsGoroutine) {
   const Function work = Add("runtime.gcDrain", kFrameBytes, kPlain);
   const Function change = Add("runtime.systemstack", switch_frame_bytes_, kWritesSp | kAssembly);
   RunGoroutineInto(change, switch_frame_bytes_);
-  thread_.Write(kUserGoroutine + 56, std::exchange(thread_.sp, kSystemStack));  // g.sched.sp
-  thread_.Write(kSystemGoroutine + 48, kThread);                                // g.m
-  thread_.Write(kThread + 192, kUserGoroutine);                                 // m.curg
-  thread_.others.Set(is_x86_ ? 14 : 28, kSystemGoroutine);
+  MoveToSystemStack();
   Enter(change.after_call, kFrameBytes);
   ExpectWholeOnlyWhenStopped(work.entry, change.after_call);
 
   thread_.Write(kUserGoroutine + 56, MadeThread::kStackTop - 64 - kFrameBytes + (is_x86_ ? 24 : 0));
   EXPECT_TRUE(IsIncomplete(Process().UnwindStopped(thread_, work.entry).end)) << "that frame did not call it";
+}
+
+// The vDSO is such code.
+TEST_P(GoUnwinding, SoDoesForeignCodeThatBorrowsTheGoroutinesRegister) {
+  const uint8_t goroutine_register = is_x86_ ? 14 : 28;
+  const uint8_t sp_register = is_x86_ ? 7 : 31;
+  const uint64_t borrower = program_.next_address();
+  program_.Append(MachineWords({0, 0}));
+  std::string rules = MachineBytes({DW_CFA_def_cfa, sp_register, 16});
+  rules += MachineBytes({DW_CFA_offset_extended, goroutine_register, 2});
+  if (is_x86_) rules += MachineBytes({DW_CFA_offset_extended, 16, 1});  // The return address.
+  program_.AddRules(borrower, rules);
+  const Function work = Add("runtime.gcDrain", kFrameBytes, kPlain);
+  const Function change = Add("runtime.systemstack", switch_frame_bytes_, kWritesSp | kAssembly);
+  RunGoroutineInto(change, switch_frame_bytes_);
+  MoveToSystemStack();
+  Enter(change.after_call, kFrameBytes);
+  thread_.Call(work.after_call);
+  if (!is_x86_) thread_.Push(0);  // Its stack stays aligned to 16 bytes.
+  thread_.Push(kSystemGoroutine);
+  thread_.others.Set(goroutine_register, 12345);
+
+  EXPECT_THAT(
+      Process().UnwindStopped(thread_, borrower),
+      testing::FieldsAre(StackEnd::kComplete, testing::ElementsAre(borrower, work.after_call,
+                                                                   change.after_call, in_main_, in_root_)));
 }
 
 TEST_P(GoUnwinding, SoDoesACallOfC) {
