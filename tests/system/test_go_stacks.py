@@ -6,11 +6,12 @@ import os
 import pytest
 
 from harness import BUILD, CROSS, WORKLOADS, locked, run
-from machines import DRIVERS, SKIPPED, assert_always_under, heaviest, matching
+from machines import DRIVERS, SKIPPED, assert_always_under, heaviest, matching, samples_under
 
 SOURCES = WORKLOADS / "gopher"
 ROOT = "^runtime.goexit(.abi0)?"  # The symbols of assembly functions have that ending.
 MAIN = f"{ROOT};runtime.main;main.main"
+MARKING = f"{ROOT};runtime.gcBgMarkWorker;.*runtime.systemstack.*;runtime.gcDrain"
 
 
 @functools.cache
@@ -31,11 +32,17 @@ def profile(machine, *kinds, driver="perf", with_c=False, flags=()):
     return machine.xprof.stacks()
 
 
-def assert_mostly_under(stacks, frame, pattern):
-    """Under perf, a stack that leaves the kernel's copy is cut until its thread is first stopped. None is wrong."""
+def assert_never_wrong(stacks, frame, pattern):
+    """Returns the share of the frame's stacks that are whole."""
     holding = {stack: weight for stack, weight in stacks.items() if matching({stack: 1}, frame)}
     whole = {stack: weight for stack, weight in holding.items() if stack[0] != SKIPPED}
-    assert matching(whole, pattern) == sum(whole.values()) > 0.75 * sum(holding.values()), heaviest(holding)
+    assert matching(whole, pattern) == sum(whole.values()) > 0, heaviest(holding)
+    return sum(whole.values()) / sum(holding.values())
+
+
+def assert_mostly_under(stacks, frame, pattern):
+    """Under perf, a stack that leaves the kernel's copy is cut until its thread is first stopped."""
+    assert assert_never_wrong(stacks, frame, pattern) > 0.75, heaviest(stacks)
 
 
 @pytest.mark.parametrize("flags", [(), ("-ldflags=-s -w",)], ids=["whole", "stripped"])
@@ -54,9 +61,19 @@ def test_a_deep_goroutine(machine, driver):
 
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_work_on_the_threads_own_stack_has_its_goroutines_callers(machine, driver):
-    stacks = profile(machine, "clock", "collect", driver=driver)
+    stacks = profile(machine, "clock", "alone", "collect", driver=driver)
     assert_mostly_under(stacks, "time.now", f"{MAIN};main.clock;.*main.readClock;.*time.now")
-    assert_mostly_under(stacks, "runtime.gcDrain", f"{ROOT};runtime.gcBgMarkWorker;.*runtime.systemstack.*;runtime.gcDrain")
+    assert_mostly_under(stacks, "runtime.gcDrain", MARKING)
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_each_stop_of_the_collectors_threads_gives_a_whole_stack(machine, driver):
+    """These threads work in short bursts, so how many stops find them at work is up to the scheduler."""
+    stacks = profile(machine, "collect", driver=driver)
+    assert_never_wrong(stacks, "runtime.gcDrain", MARKING)
+    samples = samples_under(machine.xprof, "runtime.gcDrain")
+    stops = [sample for sample in samples if sample.is_stop or driver == "ptrace"]
+    assert stops and all(stop.is_complete for stop in stops), heaviest(stacks)
 
 
 @pytest.mark.parametrize("driver", DRIVERS)

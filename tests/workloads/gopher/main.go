@@ -11,7 +11,9 @@ import (
 var sink int
 
 // The kinds that need C add themselves.
-var kinds = map[string]func(){"plain": plain, "goroutine": goroutine, "deep": deep, "clock": clock, "collect": collect}
+var kinds = map[string]func(){
+	"plain": plain, "goroutine": goroutine, "deep": deep, "clock": clock, "collect": collect, "alone": alone,
+}
 
 func repeat(seconds float64, work func()) {
 	for until := cpuSeconds() + seconds; cpuSeconds() < until; {
@@ -84,6 +86,9 @@ func collect() {
 	repeat(0.3, runtime.GC)
 	runtime.KeepAlive(list)
 }
+
+// The kinds that follow run on one thread at a time.
+func alone() { runtime.GOMAXPROCS(1) }
 
 func main() {
 	for _, name := range os.Args[1:] {
