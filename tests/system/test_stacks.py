@@ -108,8 +108,14 @@ def test_kinds(xprof, machine, kind):
 
 def test_the_vdso(xprof, machine):
     machine.profile(*frames("vdso")(machine))
-    # The card charges every instruction alike, and a third of the loop's are outside the vDSO.
-    check_chain(xprof, r"main;vdso;clock_seconds;\w*clock_gettime;.*", 0.6 if machine.card else 0.75)
+    if not machine.card:
+        check_chain(xprof, r"main;vdso;clock_seconds;\w*clock_gettime;.*")
+        return
+    # The card's timer is exact to the instruction and falls into step with so short a loop, which moves the vDSO's share
+    # between a half and four fifths. There the function has a name of its own, so each of its samples is judged.
+    check_chain(xprof, "main;vdso")
+    callers = r"main;vdso;(cpu_seconds;)?clock_seconds;\w*clock_gettime"
+    assert_always_under(xprof.stacks(), "__kernel_clock_gettime", f"{callers};__kernel_clock_gettime")
 
 
 @pytest.mark.parametrize("flags", [(), ("-g0", *NO_EH_FRAME),
