@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/syscall.h>
 
 #include <atomic>
 #include <cerrno>
@@ -54,7 +55,8 @@ void RemoveTree(int parent, const char* name) {  // NOLINT(misc-no-recursion): o
     lseek(directory.get(), 0, SEEK_SET);
     alignas(dirent64) char entries[2048];
     for (;;) {
-      const ssize_t size = getdents64(directory.get(), entries, sizeof entries);
+      // glibc 2.17, which the portable build uses, has no wrapper for this call.
+      const ssize_t size = syscall(SYS_getdents64, directory.get(), entries, sizeof entries);
       if (size <= 0) break;
       for (ssize_t offset = 0; offset < size;) {
         const auto* entry = reinterpret_cast<const dirent64*>(entries + offset);

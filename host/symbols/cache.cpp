@@ -187,6 +187,9 @@ bool Cache::HasRoomFor(uint64_t bytes) const {
 UniqueFd Cache::Claim(const std::string& name) const {
   constexpr uint64_t kLongestWaitNs = 10 * kSecond;
   constexpr auto kPause = std::chrono::milliseconds(10);
+  // F_OFD_SETLK, which glibc 2.17 does not name. A kernel before 3.15 refuses it, and then each rank fetches
+  // the binary for itself.
+  constexpr int kSetOpenFileLock = 37;
   std::error_code ignored;
   fs::create_directories(root_, ignored);
   UniqueFd claims(open((root_ / "claims").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
@@ -195,7 +198,7 @@ UniqueFd Cache::Claim(const std::string& name) const {
   byte.l_start = static_cast<off_t>(std::hash<std::string>()(name) % INT32_MAX);
   byte.l_len = 1;
   const uint64_t deadline_ns = NowNs() + kLongestWaitNs;
-  while (fcntl(claims.get(), F_OFD_SETLK, &byte) != 0 && errno == EAGAIN && NowNs() < deadline_ns)
+  while (fcntl(claims.get(), kSetOpenFileLock, &byte) != 0 && errno == EAGAIN && NowNs() < deadline_ns)
     std::this_thread::sleep_for(kPause);
   return claims;
 }
