@@ -8,7 +8,7 @@
 namespace xprof {
 namespace {
 
-constexpr uint64_t kMaxTableBytes = uint64_t{512} << 20;
+constexpr uint64_t kMaxUnwindTableBytes = uint64_t{512} << 20;
 constexpr size_t kMaxCachedValues = 150000;
 constexpr uint64_t kSectionIsCompressed = 0x800;  // SHF_COMPRESSED, which old C libraries lack.
 
@@ -42,7 +42,8 @@ void AddTableFromSegment(const ByteSource& file, const ElfLayout& layout, std::v
   uint64_t offset = 0;
   uint64_t size = 0;
   if (!in.ok() || !layout.AddressToOffset(address, offset, size)) return;
-  tables.emplace_back(CfiTable::Flavor::kEhFrame, file.Read(offset, std::min(size, kMaxTableBytes)), address);
+  tables.emplace_back(CfiTable::Flavor::kEhFrame, file.Read(offset, std::min(size, kMaxUnwindTableBytes)),
+                      address);
 }
 
 // The aarch64 PLT pushes the return address before it enters glibc's lazy binder, whose unwind data has
@@ -99,7 +100,7 @@ std::vector<CfiTable> ReadCfiTables(const ByteSource& file, const ElfLayout& lay
   std::vector<CfiTable> tables;
   const auto add_section = [&](const char* name, CfiTable::Flavor flavor) {
     const Elf64_Shdr* section = layout.FindSection(name);
-    if (section == nullptr || section->sh_size > kMaxTableBytes) return false;
+    if (section == nullptr || section->sh_size > kMaxUnwindTableBytes) return false;
     if ((section->sh_flags & kSectionIsCompressed) != 0) return false;
     tables.emplace_back(flavor, file.Read(section->sh_offset, section->sh_size), section->sh_addr);
     return true;

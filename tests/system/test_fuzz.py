@@ -15,8 +15,10 @@ def fuzz(name, sources, corpus, *options):
     is_repeatable = "XPROF_FUZZ_RUNS" not in os.environ
     repeatable = ["-use_cmp=0", "-reload=0"] if is_repeatable else []
     without_hints = ["-fno-sanitize-coverage=trace-cmp"] if is_repeatable else []
+    # As one unit, so that the standard headers are compiled once and not for each file.
+    included = [f"-include{source}" for source in [*PROTOCOL, *sources]]
     run("clang++", "-std=c++20", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all", *without_hints,
-        "-I.", *PROTOCOL, *sources, f"tests/fuzz/{name}.cpp", "-o", program, *options, cwd=ROOT)
+        "-I.", *included, f"tests/fuzz/{name}.cpp", "-o", program, *options, cwd=ROOT)
     log = run("sh", "-c", 'exec "$@" 2>&1', "sh", program, "-seed=1", f"-runs={runs}", "-timeout=60", "-max_len=20000",
               "-malloc_limit_mb=256", *repeatable, f"-artifact_prefix={BUILD}/tests/", corpus)
     assert f"Done {runs} runs" in log
