@@ -55,6 +55,8 @@ def xprof(request):
         command = Xprof(directory)
         if SHARED_CARDS.keys() & request.fixturenames:
             command.share_cache()
+        if "exact_card" in request.fixturenames:
+            command.expect_slow_target_clock()
         yield command
 
 

@@ -134,6 +134,11 @@ class Xprof:
         """Fetching a card's kernel symbols and libraries takes longer than most tests of it."""
         self.env["XDG_CACHE_HOME"] = str(BUILD / "tests/card-cache")
 
+    def expect_slow_target_clock(self):
+        """The agent sends a heartbeat each second by its own clock. On the card that counts instructions, a second of
+        system calls takes more than a minute of a busy host's time. A hang is still ended by the test's own limit."""
+        self.env["XPROF_LINK_TIMEOUT"] = "3600"
+
     def become_ordinary_user(self):
         if os.geteuid() == 0:
             self.install()

@@ -70,6 +70,7 @@ def machine(request, xprof):
         yield Machine(xprof)
         return
     xprof.share_cache()
+    xprof.expect_slow_target_clock()
     shared = os.environ.get("XPROF_TEST_EXACT_CARD")
     with locked(f"{shared}.lock") if shared else contextlib.nullcontext():
         yield Machine(xprof, request.getfixturevalue("exact_card"))
