@@ -28,6 +28,10 @@ def threads_are_asleep(pid):
     return all(stat_of(task.name)[:1] == ["S"] for task in pathlib.Path(f"/proc/{pid}/task").iterdir())
 
 
+def threads_are_stopped(pid):
+    return all(is_stopped(task.name) for task in pathlib.Path(f"/proc/{pid}/task").iterdir())
+
+
 def parent_of(pid):
     return int(stat_of(pid)[1])
 

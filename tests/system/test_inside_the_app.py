@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from harness import build, run, wait_until
+from processes import threads_are_stopped
 from runtimes import itt_flags, level_zero_environment, opencl_environment
 
 GPU = ["-collect", "gpu-hotspots", "-no-summary", "-return-app-exitcode"]
@@ -37,6 +38,8 @@ def test_the_app_goes_on_without_an_agent_that_does_not_answer(xprof):
     agent = int(process.stdout.readline().split(b"-")[1])
     os.kill(agent, signal.SIGSTOP)
     try:
+        # One thread takes the signal and then stops the others, which can still answer until it gets a CPU.
+        wait_until(lambda: threads_are_stopped(agent))
         process.stdin.write(b"\n")
         process.stdin.flush()
         assert json.loads(process.stdout.readline()) == {"steady": 1, "awkward": 1}
