@@ -17,6 +17,7 @@ import pytest
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 BUILD = pathlib.Path(os.environ.get("XPROF_BUILD_DIR", ROOT / "build"))
 WORKLOADS = ROOT / "tests/workloads"
+HANG_SECONDS = 120
 NOBODY = 65534
 CROSS = "aarch64-linux-gnu-"
 
@@ -115,6 +116,7 @@ class Xprof:
     """The command, with a working directory and a home of its own."""
 
     def __init__(self, directory):
+        self.hang_seconds = HANG_SECONDS
         self.dir = directory
         self.command = BUILD / "bin/xprof"
         self.user = {}
@@ -136,8 +138,10 @@ class Xprof:
 
     def expect_slow_target_clock(self):
         """The agent sends a heartbeat each second by its own clock. On the card that counts instructions, a second of
-        system calls takes more than a minute of a busy host's time. A hang is still ended by the test's own limit."""
+        system calls takes more than a minute of a busy host's time. The longest run there takes 70 s on an idle
+        2 GHz host and twice that on a busy one, so a hang is told from it only by a longer limit."""
         self.env["XPROF_LINK_TIMEOUT"] = "3600"
+        self.hang_seconds = 600
 
     def become_ordinary_user(self):
         if os.geteuid() == 0:
@@ -154,7 +158,7 @@ class Xprof:
                                 start_new_session=True, **self.user, **{**streams, **options})
 
     @staticmethod
-    def finish(process, status=0, data=None, timeout=120):
+    def finish(process, status=0, data=None, timeout=HANG_SECONDS):
         try:
             process.raw, errors = process.communicate(data, timeout)
         finally:
@@ -167,8 +171,8 @@ class Xprof:
             raise UnexpectedStatus(f"{process.returncode}, not {status}:\n{process.out[-2000:]}{process.err}")
         return process
 
-    def __call__(self, *words, status=0, data=None, timeout=120, **options):
-        return self.finish(self.start(*words, **options), status, data, timeout)
+    def __call__(self, *words, status=0, data=None, timeout=None, **options):
+        return self.finish(self.start(*words, **options), status, data, timeout or self.hang_seconds)
 
     def refuses(self, *words, status, saying, **options):
         """One error, with a remedy, soon, and no result left behind."""
