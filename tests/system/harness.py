@@ -171,8 +171,9 @@ class Xprof:
             raise UnexpectedStatus(f"{process.returncode}, not {status}:\n{process.out[-2000:]}{process.err}")
         return process
 
-    def __call__(self, *words, status=0, data=None, timeout=None, **options):
-        return self.finish(self.start(*words, **options), status, data, timeout or self.hang_seconds)
+    def __call__(self, *words, status=0, data=None, **options):
+        timeout = options.pop("timeout", self.hang_seconds)
+        return self.finish(self.start(*words, **options), status, data, timeout)
 
     def refuses(self, *words, status, saying, **options):
         """One error, with a remedy, soon, and no result left behind."""
