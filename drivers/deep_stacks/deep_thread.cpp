@@ -116,9 +116,10 @@ bool DeepThread::AimAtTracer(const Alarm& alarm) {
 // A stop stands for the events until the next one, so a new period begins with a stop of that weight.
 // False when the tracer's body must return.
 bool DeepThread::Answer(Alarm& alarm) {
-  const uint64_t overdue_weight = (alarm.due_count - 1) * alarm.period;
+  const StopLedger::Overdue overdue{alarm.answered_ns, (alarm.due_count - 1) * alarm.period};
   alarm.due_count = 0;
-  return FollowPacer(alarm) && Attempt(*alarm.event, overdue_weight + alarm.period);
+  alarm.answered_ns = NowNs();
+  return FollowPacer(alarm) && Attempt(alarm, overdue);
 }
 
 // False when the tracer's work is over.
@@ -140,7 +141,7 @@ bool DeepThread::AwaitAlarms() {
 }
 
 // False when the tracer's body must return.
-bool DeepThread::Attempt(const DeepStackContext::Event& event, uint64_t weight) {
+bool DeepThread::Attempt(const Alarm& alarm, StopLedger::Overdue overdue) {
   if (pacer_.manner() == StopManner::kResting) {
     ExplainCut("it keeps entering calls that a stop would disturb");
     pacer_.OnMiss();
@@ -149,7 +150,7 @@ bool DeepThread::Attempt(const DeepStackContext::Event& event, uint64_t weight) 
   const uint64_t before_ns = NowNs(CLOCK_THREAD_CPUTIME_ID);
   const bool sits_out_waits = pacer_.manner() == StopManner::kPatient;
   if (!IsSafeToStop()) return !was_refused_;
-  const BriefStop::Plan plan = PlanStop(event, NowNs(CLOCK_THREAD_CPUTIME_ID) - before_ns);
+  const BriefStop::Plan plan = PlanStop(*alarm.event, NowNs(CLOCK_THREAD_CPUTIME_ID) - before_ns);
   if (!CanStayTraced(task_, ReadBlockedCall(task_), sits_out_waits)) {
     pacer_.OnMiss();
     return true;
@@ -158,7 +159,7 @@ bool DeepThread::Attempt(const DeepStackContext::Event& event, uint64_t weight) 
   SetAttemptStart(NowNs());
   BriefStop stop(task_, tracer_, context_.sink);
   const BriefStop::Result result =
-      stop.Run(plan, [&](const TraceeRegisters& registers) { TakeSample(registers, event.metric, weight); });
+      stop.Run(plan, [&](const TraceeRegisters& registers) { TakeSample(registers, alarm, overdue); });
   const int error = errno;
   has_met_ignored_signal_ = has_met_ignored_signal_ || stop.has_met_ignored_signal();
   SetAttemptStart(kNoTime);
@@ -219,12 +220,15 @@ BriefStop::Plan DeepThread::PlanStop(const DeepStackContext::Event& event, uint6
   return plan;
 }
 
-void DeepThread::TakeSample(const TraceeRegisters& registers, uint32_t metric, uint64_t weight) {
-  RawSample sample{NowNs(), task_, cpu_, metric, weight};
+void DeepThread::TakeSample(const TraceeRegisters& registers, const Alarm& alarm,
+                            StopLedger::Overdue overdue) {
+  RawSample sample{NowNs(), task_, cpu_, alarm.event->metric};
   const StopCover cover = cover_;
+  const StopPlace place{registers.pc(), registers.sp()};
   {
     const std::lock_guard<std::mutex> lock(mutex_);
-    ledger_.AddStop({attempt_ns_, sample.time_ns, {registers.pc(), registers.sp()}, metric, weight, cover});
+    const StopLedger::Stop stop{attempt_ns_, sample.time_ns, place, sample.metric, alarm.period, cover};
+    sample.weight = ledger_.AddStop(stop, overdue);
   }
   SetAttemptStart(kNoTime);
   context_.await_mappings();

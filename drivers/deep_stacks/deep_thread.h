@@ -60,6 +60,7 @@ class DeepThread {
     UniqueFd fd;
     uint64_t period = 0;
     uint64_t due_count = 0;  // How often it has gone off unanswered.
+    uint64_t answered_ns = 0;
   };
 
   void Serve();
@@ -68,10 +69,10 @@ class DeepThread {
   bool AimAtTracer(const Alarm& alarm);
   bool AwaitAlarms();
   bool Answer(Alarm& alarm);
-  bool Attempt(const DeepStackContext::Event& event, uint64_t weight);
+  bool Attempt(const Alarm& alarm, StopLedger::Overdue overdue);
   bool IsSafeToStop();
   BriefStop::Plan PlanStop(const DeepStackContext::Event& event, uint64_t look_ns);
-  void TakeSample(const TraceeRegisters& registers, uint32_t metric, uint64_t weight);
+  void TakeSample(const TraceeRegisters& registers, const Alarm& alarm, StopLedger::Overdue overdue);
   void SetAttemptStart(uint64_t time_ns);
   void ExplainCut(const std::string& why);
   void Refuse(const std::string& why);

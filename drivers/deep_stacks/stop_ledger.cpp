@@ -12,17 +12,25 @@ bool IsSamePlace(StopPlace a, StopPlace b) { return a.pc == b.pc && a.sp == b.sp
 
 }  // namespace
 
-void StopLedger::AddStop(const Stop& stop) {
+uint64_t StopLedger::AddStop(const Stop& stop, Overdue overdue) {
   if (ahead_.size() == kMostStopsAhead) ahead_.pop_front();
   ahead_.push_back(stop);
+  Account& account = accounts_[stop.metric];
+  if (account.last_uncovered_ns > overdue.since_ns) return stop.weight;
+  // The samples of the overdue time come before the stop, so their cover cannot wait for it.
+  account.credit += static_cast<int64_t>(overdue.weight);
+  return stop.weight + overdue.weight;
 }
 
 StopCover StopLedger::TakeUserSample(uint64_t time_ns, uint32_t metric, uint64_t weight) {
   PassStopsUntil(time_ns);
   may_be_in_latest_ = false;
-  int64_t& credit = credits_[metric];
-  if (credit <= 0) return StopCover::kNothing;
-  credit -= static_cast<int64_t>(weight);  // What is overdrawn comes out of the next stop's.
+  Account& account = accounts_[metric];
+  if (account.credit <= 0) {
+    account.last_uncovered_ns = time_ns;
+    return StopCover::kNothing;
+  }
+  account.credit -= static_cast<int64_t>(weight);  // What is overdrawn comes out of the next stop's.
   return latest_.cover;
 }
 
@@ -40,7 +48,7 @@ void StopLedger::PassStopsUntil(uint64_t time_ns) {
     latest_ = ahead_.front();
     ahead_.pop_front();
     may_be_in_latest_ = true;
-    credits_[latest_.metric] += static_cast<int64_t>(latest_.weight);
+    accounts_[latest_.metric].credit += static_cast<int64_t>(latest_.weight);
   }
 }
 

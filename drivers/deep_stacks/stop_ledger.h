@@ -3,7 +3,8 @@
 //
 // A stop stands for some amount of the thread's user time. That much of the samples that follow in the rings
 // is then covered: their deep stacks are dropped, since the stop has given its own. Where a stop fails to
-// come, the cover runs out and the rings' samples stay, cut and marked.
+// come, the cover runs out and the rings' samples stay, cut and marked. A stop that comes late also stands
+// for the time that it is overdue, unless the rings' samples have begun to count that time.
 #pragma once
 
 #include <cstdint>
@@ -32,8 +33,14 @@ class StopLedger {
     StopCover cover = StopCover::kDeepStacks;
   };
 
-  // Before the thread goes on.
-  void AddStop(const Stop& stop);
+  // The periods that passed without a stop, since the tracer last looked at its alarm.
+  struct Overdue {
+    uint64_t since_ns = 0;
+    uint64_t weight = 0;
+  };
+
+  // Before the thread goes on. Returns the weight that the stop's sample must have.
+  uint64_t AddStop(const Stop& stop, Overdue overdue);
 
   // These two take the rings' samples, in time order.
   StopCover TakeUserSample(uint64_t time_ns, uint32_t metric, uint64_t weight);
@@ -41,12 +48,17 @@ class StopLedger {
   bool IsOwnKernelWork(uint64_t time_ns, StopPlace place);
 
  private:
+  struct Account {
+    int64_t credit = 0;
+    uint64_t last_uncovered_ns = 0;
+  };
+
   void PassStopsUntil(uint64_t time_ns);
 
   std::deque<Stop> ahead_;  // Of the rings' samples.
   Stop latest_;
-  bool may_be_in_latest_ = false;        // Until a sample shows the thread elsewhere.
-  std::map<uint32_t, int64_t> credits_;  // By metric.
+  bool may_be_in_latest_ = false;         // Until a sample shows the thread elsewhere.
+  std::map<uint32_t, Account> accounts_;  // By metric.
 };
 
 }  // namespace xprof
