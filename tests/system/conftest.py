@@ -67,6 +67,16 @@ def module_xprof():
 
 
 @pytest.fixture
+def one_cpu():
+    """For a test in which the agent must keep up with the app. A hypervisor can hold up one CPU while another runs on; on a
+    single CPU it holds up both alike. This comes before the fixtures that start servers, which inherit it."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(allowed)})
+    yield
+    os.sched_setaffinity(0, allowed)
+
+
+@pytest.fixture
 def start_sshd(xprof):
     servers = []
 

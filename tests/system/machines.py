@@ -89,11 +89,28 @@ def assert_always_under(stacks, frame, pattern):
     assert not wrong, heaviest(wrong)
 
 
+def assert_never_wrong(stacks, frame, pattern):
+    """Returns the share of the frame's stacks that are whole."""
+    holding = {stack: weight for stack, weight in stacks.items() if matching({stack: 1}, frame)}
+    whole = {stack: weight for stack, weight in holding.items() if stack[0] != SKIPPED}
+    assert matching(whole, pattern) == sum(whole.values()) > 0, heaviest(holding)
+    return sum(whole.values()) / sum(holding.values())
+
+
 def samples_under(xprof, function):
     """Of the latest result, in the order of time."""
     xprof("-report", "sqlite", "-report-output", "samples.db")
     with contextlib.closing(sqlite3.connect(xprof.dir / "samples.db")) as database:
         return [Sample(*row) for row in database.execute(SAMPLES_UNDER, [function])]
+
+
+def whole_share_of_stops(xprof, function):
+    """In real time, the share of a deep thread's stacks that are whole depends on how soon the agent gets a CPU. What a stop
+    reads does not. So tests without the `clock` mark judge the stops here, and all samples on the card that counts
+    instructions."""
+    stops = [sample for sample in samples_under(xprof, function) if sample.is_stop]
+    assert stops, f"no stop in {function}"
+    return sum(stop.is_complete for stop in stops) / len(stops)
 
 
 def heaviest(stacks):

@@ -42,19 +42,32 @@ def await_samples(xprof, result="r000hs"):
     wait_until(lambda: stream.stat().st_size > size)
 
 
-@pytest.mark.clock
-def test_attaching_sees_all_300_threads_under_a_low_limit_of_files(xprof, where):
+def attach_to_crowd(xprof, letters, *options):
+    """Samples these phases of a process with 300 threads, under a limit of 256 files. Returns xprof's messages."""
     with running(build("phases.c"), "300") as app:
-        process = xprof.start(*where, "-target-pid", str(app.pid), wrapper=["prlimit", "--nofile=256:"])
+        process = xprof.start(*options, "-target-pid", str(app.pid), wrapper=["prlimit", "--nofile=256:"])
         await_samples(xprof)
-        play(app, "ca")
+        play(app, letters)
         process.send_signal(signal.SIGINT)
         xprof.finish(process)
         play(app, "c")
-    assert len(xprof.rows("hotspots", "-group-by", "thread", "-filter", "function=in_crowd")) == 300
-    summary = xprof.summary()
-    assert_phases("phase_a", xprof.stacks().under("main", "phase_a") / 1e6, 1, summary)
-    assert summary["Total Thread Count"] == 301
+    return process.err
+
+
+def test_attaching_sees_all_300_threads_under_a_low_limit_of_files(xprof, where):
+    # Each thread works only once, for 3 ms. Without stacks the rings hold the whole run, so none of that is lost however late
+    # the agent reads them. The interval is short because each CPU's timer holds back up to one.
+    said = attach_to_crowd(xprof, "c", *where, "-knob", "enable-stack-collection=false", "-knob", "sampling-interval=0.25")
+    assert len(xprof.rows("hotspots", "-group-by", "thread", "-filter", "function=in_crowd")) == 300, said
+    assert xprof.summary()["Total Thread Count"] == 301
+
+
+@pytest.mark.clock
+def test_an_attached_process_has_its_stacks_and_its_time(xprof, where):
+    attach_to_crowd(xprof, "ca", *where)
+    stacks = xprof.stacks()
+    assert stacks.under("start_thread", "in_crowd") == stacks.under("in_crowd") > 0
+    assert_phases("phase_a", stacks.under("main", "phase_a") / 1e6, 1, xprof.summary())
 
 
 def test_an_attached_process_outlives_a_killed_xprof(xprof):

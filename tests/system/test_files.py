@@ -56,7 +56,7 @@ def test_a_job_that_deletes_its_programs_gets_its_disk_back(xprof, driver):
 
 
 @pytest.mark.parametrize("driver", DRIVERS)
-def test_more_programs_than_descriptors_keep_their_names_and_stacks(xprof, where, driver):
+def test_more_programs_than_descriptors_keep_their_names_and_stacks(one_cpu, xprof, where, driver):
     count = 300
     done = xprof(*where, "-knob", f"driver={driver}", "-app-working-dir", xprof.dir, "--", *MANY_PROGRAMS, str(count),
                  build("ballast.c"), "0.01", wrapper=["sh", "-c", 'ulimit -n 256; exec "$@"', "sh"])
@@ -68,7 +68,7 @@ def test_more_programs_than_descriptors_keep_their_names_and_stacks(xprof, where
     assert_always_under(xprof.stacks(), "work", "main;work")
 
 
-def test_large_programs_fill_neither_the_agent_nor_the_cache(xprof):
+def test_large_programs_fill_neither_the_agent_nor_the_cache(one_cpu, xprof):
     xprof.env["XPROF_CACHE_MB"] = "20"
     done = xprof("--", *MANY_PROGRAMS, "40", build("ballast.c", f"-DBALLAST_BYTES={4 * MEBIBYTE}"), "0.02")
     assert json.loads(done.out)["peak_kib"] < 64 << 10
@@ -76,7 +76,7 @@ def test_large_programs_fill_neither_the_agent_nor_the_cache(xprof):
     assert sum(file.stat().st_size for file in (xprof.dir / "cache").rglob("*") if file.is_file()) <= 20 * MEBIBYTE
 
 
-def test_a_program_that_is_overwritten_in_place_is_never_named_by_its_successor(xprof):
+def test_a_program_that_is_overwritten_in_place_is_never_named_by_its_successor(one_cpu, xprof):
     job = f"cp {build('ballast.c')} app; ./app 0.2; cp {build('shares.c')} app; ./app 0.2"
     xprof("--", "sh", "-c", job)
     stacks = xprof.stacks()

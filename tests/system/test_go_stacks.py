@@ -6,7 +6,7 @@ import os
 import pytest
 
 from harness import BUILD, CROSS, WORKLOADS, locked, run
-from machines import DRIVERS, SKIPPED, assert_always_under, heaviest, matching, samples_under
+from machines import DRIVERS, assert_always_under, assert_never_wrong, heaviest, samples_under, whole_share_of_stops
 
 SOURCES = WORKLOADS / "gopher"
 ROOT = "^runtime.goexit(.abi0)?"  # The symbols of assembly functions have that ending.
@@ -29,25 +29,21 @@ def build_gopher(cross, with_c, *flags):
 
 def profile(machine, *kinds, driver="perf", with_c=False, flags=()):
     machine.profile("-knob", f"driver={driver}", build_gopher(bool(machine.card), with_c, *flags), *kinds)
-    return machine.xprof.stacks()
 
 
-def assert_never_wrong(stacks, frame, pattern):
-    """Returns the share of the frame's stacks that are whole."""
-    holding = {stack: weight for stack, weight in stacks.items() if matching({stack: 1}, frame)}
-    whole = {stack: weight for stack, weight in holding.items() if stack[0] != SKIPPED}
-    assert matching(whole, pattern) == sum(whole.values()) > 0, heaviest(holding)
-    return sum(whole.values()) / sum(holding.values())
-
-
-def assert_mostly_under(stacks, frame, pattern):
+def assert_mostly_under(machine, driver, frame, pattern):
     """Under perf, a stack that leaves the kernel's copy is cut until its thread is first stopped."""
-    assert assert_never_wrong(stacks, frame, pattern) > 0.75, heaviest(stacks)
+    stacks = machine.xprof.stacks()
+    whole_share = assert_never_wrong(stacks, frame, pattern)
+    if driver == "perf" and not machine.card:
+        whole_share = whole_share_of_stops(machine.xprof, frame)
+    assert whole_share > 0.75, heaviest(stacks)
 
 
 @pytest.mark.parametrize("flags", [(), ("-ldflags=-s -w",)], ids=["whole", "stripped"])
 def test_goroutines_end_at_their_root(machine, flags):
-    stacks = profile(machine, "plain", "goroutine", flags=flags)
+    profile(machine, "plain", "goroutine", flags=flags)
+    stacks = machine.xprof.stacks()
     assert_always_under(stacks, "main.plain", f"{MAIN};main.plain")
     assert_always_under(stacks, "main.worker", f"{ROOT};(main.goroutine[^;]*;)?main.worker")
     assert_always_under(stacks, "main.leaf", "main.(plain|worker);(main.repeat;)?main.leaf")
@@ -55,21 +51,22 @@ def test_goroutines_end_at_their_root(machine, flags):
 
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_a_deep_goroutine(machine, driver):
-    stacks = profile(machine, "deep", driver=driver)
-    assert_mostly_under(stacks, "main.leaf", f"{MAIN};main.deep(;main.descend){{1000}};(main.repeat;)?main.leaf")
+    profile(machine, "deep", driver=driver)
+    assert_mostly_under(machine, driver, "main.leaf", f"{MAIN};main.deep(;main.descend){{1000}};(main.repeat;)?main.leaf")
 
 
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_work_on_the_threads_own_stack_has_its_goroutines_callers(machine, driver):
-    stacks = profile(machine, "clock", "alone", "collect", driver=driver)
-    assert_mostly_under(stacks, "time.now", f"{MAIN};main.clock;.*main.readClock;.*time.now")
-    assert_mostly_under(stacks, "runtime.gcDrain", MARKING)
+    profile(machine, "clock", "alone", "collect", driver=driver)
+    assert_mostly_under(machine, driver, "time.now", f"{MAIN};main.clock;.*main.readClock;.*time.now")
+    assert_mostly_under(machine, driver, "runtime.gcDrain", MARKING)
 
 
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_each_stop_of_the_collectors_threads_gives_a_whole_stack(machine, driver):
     """These threads work in short bursts, so how many stops find them at work is up to the scheduler."""
-    stacks = profile(machine, "collect", driver=driver)
+    profile(machine, "collect", driver=driver)
+    stacks = machine.xprof.stacks()
     assert_never_wrong(stacks, "runtime.gcDrain", MARKING)
     samples = samples_under(machine.xprof, "runtime.gcDrain")
     stops = [sample for sample in samples if sample.is_stop or driver == "ptrace"]
@@ -80,6 +77,7 @@ def test_each_stop_of_the_collectors_threads_gives_a_whole_stack(machine, driver
 def test_calls_into_c_and_back(machine, driver):
     # In such a program only a relocation tells where Go's code starts. One is enough: it needs another build of the runtime.
     flags = ["-buildmode=pie", "-ldflags=-extldflags=-fuse-ld=lld"] if driver == "ptrace" and not machine.card else []
-    stacks = profile(machine, "cgo", "callback", driver=driver, with_c=True, flags=flags)
-    assert_mostly_under(stacks, "c_leaf", f"{MAIN};main.cgo;.*runtime.cgocall;.*c_leaf")
-    assert_mostly_under(stacks, "main.leaf", f"{MAIN};main.callback;.*runtime.cgocall;.*c_caller;.*main.calledBack;.*main.leaf")
+    profile(machine, "cgo", "callback", driver=driver, with_c=True, flags=flags)
+    assert_mostly_under(machine, driver, "c_leaf", f"{MAIN};main.cgo;.*runtime.cgocall;.*c_leaf")
+    called_back = f"{MAIN};main.callback;.*runtime.cgocall;.*c_caller;.*main.calledBack;.*main.leaf"
+    assert_mostly_under(machine, driver, "main.leaf", called_back)

@@ -12,12 +12,14 @@ import subprocess
 import pytest
 
 from harness import WORKLOADS, assert_cpu_time, assert_share, build, needs_root, restricted, run, wait_until
-from machines import DRIVERS, SKIPPED, Machine, assert_always_under, heaviest, matching, samples_under
+from machines import (DRIVERS, SKIPPED, Machine, assert_always_under, assert_never_wrong, heaviest, matching, samples_under,
+                      whole_share_of_stops)
 from runtimes import itt_flags
 from servers import free_port, listens
 
 PLAIN = "main;plain;inlined;leaf"
 NO_DWARF = "main;plain;leaf"
+MOST_CUT_SHARE = 0.06  # Of a deep thread's time.
 NO_EH_FRAME = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
 
 
@@ -88,6 +90,7 @@ KINDS = {
     "rust": (rust, "generic::main;generic::engine::turn"),
 }
 NOT_CROSS_COMPILED = {"musl", "static musl", "rust"}
+BEYOND_THE_KERNELS_COPY = {"alternate stack", "huge frame", "untouched pages"}
 
 
 def check_chain(xprof, pattern, least=0.75):
@@ -103,7 +106,11 @@ def test_kinds(xprof, machine, kind):
     prepare, pattern = KINDS[kind]
     xprof.env["OMP_WAIT_POLICY"] = "passive"
     machine.profile(*prepare(machine))
-    check_chain(xprof, pattern)
+    if machine.card or kind not in BEYOND_THE_KERNELS_COPY:
+        check_chain(xprof, pattern)
+        return
+    assert_never_wrong(xprof.stacks(), "leaf", pattern)
+    assert whole_share_of_stops(xprof, "leaf") == 1
 
 
 def test_the_vdso(xprof, machine):
@@ -150,7 +157,7 @@ def test_a_function_without_a_symbol_never_takes_its_neighbours_name(xprof, mach
 
 
 @pytest.mark.parametrize("level", ["-g1", "-g"])
-def test_instances_for_local_types_keep_their_own_names(xprof, machine, level):
+def test_instances_for_local_types_keep_their_own_names(one_cpu, xprof, machine, level):
     machine.profile(machine.build("lambdas.cpp", level))
     stacks = xprof.stacks()
     for own, other in (("First", "Second"), ("Second", "First")):
@@ -204,39 +211,43 @@ def test_debuginfod(xprof):
     check_chain(xprof, PLAIN)
 
 
-def check_depths(xprof, least=0.97):
+def check_depths(machine, driver="perf"):
     """The self-check of workloads/abyss.cpp. Returns the deepest depth."""
-    stacks = xprof.stacks()
+    stacks = machine.xprof.stacks()
     depths = [0]
     for stack in stacks:
         bottom = next(filter(None, map(functools.partial(re.match, r"bottom<(\d), (\d)>"), stack[::-1])), None)
         if bottom and stack[0] != SKIPPED:
             depths.append(stack.count("descend"))
             assert depths[-1] % 5 == int(bottom[1]) and ("left", "right")[int(bottom[2])] in stack[:6]
-    assert 1 - stacks.share(SKIPPED) >= least
+    if machine.card or driver == "ptrace":
+        assert stacks.share(SKIPPED) <= MOST_CUT_SHARE
+    else:
+        assert whole_share_of_stops(machine.xprof, "descend") == 1
     return max(depths)
 
 
 @pytest.mark.parametrize("depth, frame, step", [(1000, 128, 0), (1000, 1024, 200), (10000, 16, 30), (10000, 512, 0)])
 def test_deep_stacks_are_whole_and_true(xprof, machine, depth, frame, step):
     machine.profile(machine.build("abyss.cpp", f"-DFRAME={frame}"), "1", str(depth), str(step))
-    assert check_depths(xprof, 0.94) >= depth - 2 * step
+    assert check_depths(machine) >= depth - 2 * step
     assert xprof.summary()["Thread Hold Time"] > 0
 
 
 @pytest.mark.clock
-def test_deep_stacks_keep_their_time(xprof):
+def test_deep_stacks_keep_their_time_and_few_are_cut(xprof):
     xprof(build("abyss.cpp"), "1.5", "1000", "0")
     summary = xprof.summary()
     # The stops come at four times the interval, and the workload looks at its clock only every 50 ms or so.
     assert_cpu_time("total", summary["CPU Time"], 1.5 + 0.025, 0.025 + 4 * summary["Sampling Interval"])
+    assert xprof.stacks().share(SKIPPED) <= MOST_CUT_SHARE
 
 
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_deep_stacks_through_code_without_tables(xprof, machine, driver):
     app = machine.build("abyss.cpp", "-g0", "-fno-omit-frame-pointer", "-fno-exceptions", *NO_EH_FRAME)
     machine.profile("-knob", f"driver={driver}", app, "0.4", "1000", "0")
-    assert check_depths(xprof, 0.94) == 1000
+    assert check_depths(machine, driver) == 1000
 
 
 def test_no_stacks_are_cut_when_the_stops_get_rarer(xprof, exact_card):
@@ -255,9 +266,9 @@ def test_no_stacks_are_cut_when_the_stops_get_rarer(xprof, exact_card):
 def test_deep_stacks_of_an_ordinary_user_with_each_driver(xprof):
     app = [xprof.copy(build("abyss.cpp")), "1", "1000", "20"]
     xprof.become_ordinary_user()
-    for options in ([], ["-knob", "driver=ptrace"]):
-        xprof(*options, *app)
-        check_depths(xprof, 0.94)
+    for driver in DRIVERS:
+        xprof("-knob", f"driver={driver}", *app)
+        check_depths(Machine(xprof), driver)
 
 
 def test_stacks_that_cannot_be_completed_are_marked_and_counted(xprof):
@@ -284,7 +295,7 @@ def test_a_moment_in_a_large_frame_does_not_get_a_thread_traced(xprof, machine):
 def test_every_report_takes_any_depth_on_a_small_stack(xprof):
     small = {"wrapper": ["prlimit", "--stack=1048576"], "stdout": subprocess.DEVNULL}
     xprof(build("abyss.cpp", "-DFRAME=16"), "0.4", "100000", "0")
-    assert check_depths(xprof, 0.5) == 100000
+    assert check_depths(Machine(xprof)) == 100000
     for report in xprof("-R", "?").out.split():
         xprof("-R", report, *(["-format", "json"] if report == "top-down" else ["-limit", "2"] * (report == "callstacks")),
               **small)
@@ -295,7 +306,7 @@ def test_every_report_takes_any_depth_on_a_small_stack(xprof):
 
 
 @pytest.mark.parametrize("driver", DRIVERS)
-def test_libraries_that_take_turns_at_one_address(xprof, machine, driver):
+def test_libraries_that_take_turns_at_one_address(one_cpu, xprof, machine, driver):
     names = ("first", "other")
     plugins = [machine.install(machine.build("spaces.c", "-shared", "-fPIC", f"-DPLUGIN={name}", name=f"{name}.so"))
                for name in names]
@@ -313,7 +324,7 @@ def test_thousands_of_short_threads(xprof):
 
 
 @pytest.mark.parametrize("replacement", [[], ["frames"]], ids=["deleted", "replaced"])
-def test_a_binary_that_goes_away(xprof, where, replacement):
+def test_a_binary_that_goes_away(one_cpu, xprof, where, replacement):
     xprof.copy(build("frames.c"))
     xprof(*where, "-app-working-dir", xprof.dir, xprof.copy(build("spaces.c")), "vanish", *replacement)
     check_chain(xprof, "main;after_deletion", 0.6)

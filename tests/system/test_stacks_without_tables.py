@@ -120,7 +120,7 @@ def test_the_cards_stripped_busybox_has_whole_stacks(xprof, exact_card):
 
 
 @pytest.mark.parametrize("driver", DRIVERS)
-def test_deep_javascript(xprof, driver):
+def test_deep_javascript(one_cpu, xprof, driver):
     xprof("-knob", f"driver={driver}", "node", WORKLOADS / "deep.js")
     stacks = xprof.stacks()
     deep = sum(weight for stack, weight in stacks.items() if stack[0] != SKIPPED and len(stack) > 1000)

@@ -56,7 +56,7 @@ def test_a_deep_go_program_survives_its_exec(xprof):
     assert xprof.summary()["Thread Hold Time"] > 0
 
 
-def test_a_deep_thread_that_makes_many_calls_has_whole_stacks(xprof):
+def test_a_deep_thread_that_makes_many_calls_has_whole_stacks(one_cpu, xprof):
     profile(xprof, "perf", build("manners.c"), DEEP, "calls")
     assert xprof.stacks("-filter", "function=many_calls").share(CUT) < 0.2
 
