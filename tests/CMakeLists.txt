@@ -30,7 +30,7 @@ xprof_card_fixture(card real)
 xprof_card_fixture(exact_card instructions)
 
 function(xprof_pytest name label marks path)
-  add_test(${name} "${XPROF_PYTHON}" -B -m pytest -q -rs --tb=short -p no:cacheprovider -m "${marks}" "${path}")
+  add_test(${name} "${XPROF_PYTHON}" -B -m pytest -q -rfEs --tb=short -p no:cacheprovider -m "${marks}" "${path}")
   set(environment "XPROF_BUILD_DIR=${CMAKE_BINARY_DIR}" "XPROF_TEST_CARD=${CMAKE_CURRENT_BINARY_DIR}/card"
                   "XPROF_TEST_EXACT_CARD=${CMAKE_CURRENT_BINARY_DIR}/exact_card")
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 1800 FIXTURES_REQUIRED "card;exact_card"
