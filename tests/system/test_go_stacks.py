@@ -6,12 +6,17 @@ import os
 import pytest
 
 from harness import BUILD, CROSS, WORKLOADS, locked, run
-from machines import DRIVERS, assert_always_under, assert_never_wrong, heaviest, samples_under, whole_share_of_stops
+from machines import DRIVERS, Machine, assert_always_under, assert_never_wrong, heaviest, samples_under, whole_share_of_stops
 
 SOURCES = WORKLOADS / "gopher"
 ROOT = "^runtime.goexit(.abi0)?"  # The symbols of assembly functions have that ending.
 MAIN = f"{ROOT};runtime.main;main.main"
 MARKING = f"{ROOT};runtime.gcBgMarkWorker;.*runtime.systemstack.*;runtime.gcDrain"
+DESCENT = f"{MAIN};main.deep(;main.descend){{1000}};(main.repeat;)?main.leaf"
+CLOCK_READING = f"{MAIN};main.clock;.*main.readClock;.*time.now"
+CALL_INTO_C = f"{MAIN};main.cgo;.*runtime.cgocall;.*c_leaf"
+CALL_FROM_C = f"{MAIN};main.callback;.*runtime.cgocall;.*c_caller;.*main.calledBack;.*main.leaf"
+LEAST_WHOLE_SHARE = 0.75
 
 
 @functools.cache
@@ -37,7 +42,7 @@ def assert_mostly_under(machine, driver, frame, pattern):
     whole_share = assert_never_wrong(stacks, frame, pattern)
     if driver == "perf" and not machine.card:
         whole_share = whole_share_of_stops(machine.xprof, frame)
-    assert whole_share > 0.75, heaviest(stacks)
+    assert whole_share > LEAST_WHOLE_SHARE, heaviest(stacks)
 
 
 @pytest.mark.parametrize("flags", [(), ("-ldflags=-s -w",)], ids=["whole", "stripped"])
@@ -52,13 +57,13 @@ def test_goroutines_end_at_their_root(machine, flags):
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_a_deep_goroutine(machine, driver):
     profile(machine, "deep", driver=driver)
-    assert_mostly_under(machine, driver, "main.leaf", f"{MAIN};main.deep(;main.descend){{1000}};(main.repeat;)?main.leaf")
+    assert_mostly_under(machine, driver, "main.leaf", DESCENT)
 
 
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_work_on_the_threads_own_stack_has_its_goroutines_callers(machine, driver):
     profile(machine, "clock", "alone", "collect", driver=driver)
-    assert_mostly_under(machine, driver, "time.now", f"{MAIN};main.clock;.*main.readClock;.*time.now")
+    assert_mostly_under(machine, driver, "time.now", CLOCK_READING)
     assert_mostly_under(machine, driver, "runtime.gcDrain", MARKING)
 
 
@@ -78,6 +83,18 @@ def test_calls_into_c_and_back(machine, driver):
     # In such a program only a relocation tells where Go's code starts. One is enough: it needs another build of the runtime.
     flags = ["-buildmode=pie", "-ldflags=-extldflags=-fuse-ld=lld"] if driver == "ptrace" and not machine.card else []
     profile(machine, "cgo", "callback", driver=driver, with_c=True, flags=flags)
-    assert_mostly_under(machine, driver, "c_leaf", f"{MAIN};main.cgo;.*runtime.cgocall;.*c_leaf")
-    called_back = f"{MAIN};main.callback;.*runtime.cgocall;.*c_caller;.*main.calledBack;.*main.leaf"
-    assert_mostly_under(machine, driver, "main.leaf", called_back)
+    assert_mostly_under(machine, driver, "c_leaf", CALL_INTO_C)
+    assert_mostly_under(machine, driver, "main.leaf", CALL_FROM_C)
+
+
+@pytest.mark.clock
+@pytest.mark.parametrize("kinds, patterns", [
+    pytest.param(["deep"], {"main.leaf": DESCENT}, id="deep"),
+    pytest.param(["clock", "alone", "collect"], {"time.now": CLOCK_READING, "runtime.gcDrain": MARKING}, id="own stack"),
+    pytest.param(["cgo", "callback"], {"c_leaf": CALL_INTO_C, "main.leaf": CALL_FROM_C}, id="cgo"),
+])
+def test_most_stacks_are_whole_in_real_time(one_cpu, xprof, kinds, patterns):
+    profile(Machine(xprof), *kinds, with_c="cgo" in kinds)
+    stacks = xprof.stacks()
+    for frame, pattern in patterns.items():
+        assert assert_never_wrong(stacks, frame, pattern) > LEAST_WHOLE_SHARE, heaviest(stacks)

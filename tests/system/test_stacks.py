@@ -113,6 +113,14 @@ def test_kinds(xprof, machine, kind):
     assert whole_share_of_stops(xprof, "leaf") == 1
 
 
+@pytest.mark.clock
+@pytest.mark.parametrize("kind", sorted(BEYOND_THE_KERNELS_COPY))
+def test_few_stacks_beyond_the_kernels_copy_are_cut_in_real_time(one_cpu, xprof, kind):
+    prepare, pattern = KINDS[kind]
+    xprof(*prepare(Machine(xprof)))
+    check_chain(xprof, pattern)
+
+
 def test_the_vdso(xprof, machine):
     machine.profile(*frames("vdso")(machine))
     if not machine.card:
