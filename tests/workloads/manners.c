@@ -143,19 +143,30 @@ static void unblock(void) {
   puts("unblocked");
 }
 
-static long tracer_of_this_thread(void) {
+static long tracer_of_first_thread(void) {
   char text[4096] = {0};
-  const int file = open("/proc/thread-self/status", O_RDONLY);
+  const int file = open("/proc/self/status", O_RDONLY);
   const ssize_t size = read(file, text, sizeof text - 1);
   close(file);
   return size > 0 ? strtol(strstr(text, "TracerPid:") + strlen("TracerPid:"), NULL, 10) : -1;
 }
 
-// An attempt at a stop ends with the first wait that tracing could disturb.
+static void* report_tracer_and_exit(void* unused) {
+  (void)unused;
+  nanosleep(&kWait, NULL);
+  printf("traced: %d\n", tracer_of_first_thread() != 0);
+  exit(0);
+}
+
+// An attempt at a stop ends with the first wait that tracing could disturb. Another thread looks during the
+// wait, since the next attempt may begin as soon as this one runs again.
 static void look_for_tracer(void) {
+  enum { kLongerThanTheLookMilliseconds = 60000 };
   work(0.3);
-  wait_in_epoll();
-  printf("traced: %d\n", tracer_of_this_thread() != 0);
+  pthread_t onlooker;
+  pthread_create(&onlooker, NULL, report_tracer_and_exit, NULL);
+  struct epoll_event event;
+  epoll_wait(epoll_create1(0), &event, 1, kLongerThanTheLookMilliseconds);
 }
 
 static void exec_next(void) {
