@@ -10,9 +10,12 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 import harness
+import hold_ups
 
 MOST_RERUNS = 2
 LEAST_SHARE = 0.02
+# A single hold-up this long is 2 % of a quarter of a second, however little it is of the whole test.
+LEAST_HOLD_UP_S = 0.005
 PATIENCE_S = 45
 
 reruns = []
@@ -50,10 +53,19 @@ def pytest_runtest_makereport(call):
     report.is_failed_comparison = call.when == "call" and call.excinfo is not None and call.excinfo.type is AssertionError
 
 
-def deserves_rerun(reports, stolen_share):
+def describe_disturbance(stolen_share, longest_hold_up_s):
+    """None if the machine was calm."""
+    if stolen_share >= LEAST_SHARE:
+        return f"the hypervisor took {stolen_share:.0%} of the CPU time"
+    if longest_hold_up_s >= LEAST_HOLD_UP_S:
+        return f"a CPU was held up for {longest_hold_up_s * 1000:.0f} ms or more"
+    return None
+
+
+def may_be_run_again(reports):
     failures = [report for report in reports if report.failed]
     only_comparisons_failed = bool(failures) and all(report.is_failed_comparison for report in failures)
-    return only_comparisons_failed and not harness.breakdowns and stolen_share >= LEAST_SHARE
+    return only_comparisons_failed and not harness.breakdowns
 
 
 def pytest_runtest_protocol(item, nextitem):
@@ -63,11 +75,12 @@ def pytest_runtest_protocol(item, nextitem):
     for reruns_left in reversed(range(MOST_RERUNS + 1)):
         harness.breakdowns.clear()
         meter = Meter()
-        reports = runtestprotocol(item, log=False, nextitem=nextitem)
-        share = meter.stolen_share()
-        if not reruns_left or not deserves_rerun(reports, share):
+        with hold_ups.Watch() as watch:
+            reports = runtestprotocol(item, log=False, nextitem=nextitem)
+        disturbance = describe_disturbance(meter.stolen_share(), watch.longest_s)
+        if not reruns_left or not disturbance or not may_be_run_again(reports):
             break
-        reruns.append(f"RERUN {item.nodeid}: it failed while the hypervisor took {share:.0%} of the CPU time")
+        reruns.append(f"RERUN {item.nodeid}: it failed while {disturbance}")
         await_calm()
     for report in reports:
         item.ihook.pytest_runtest_logreport(report=report)
