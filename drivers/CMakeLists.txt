@@ -1,1 +1,3 @@
-xprof_library(drivers xprof_record)
+foreach(folder source files perf_format perf_event waits tracee deep_stacks perf ptrace call_counts)
+  xprof_library(drivers/${folder})
+endforeach()

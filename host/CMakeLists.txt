@@ -12,12 +12,26 @@ find_library(pfm pfm REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-foreach(folder base events result symbols profile report remote collect exchange selftest cli)
-  add_subdirectory(${folder})
+xprof_library(host/base LINKS fmt::fmt)
+xprof_library(host/pmu LINKS ${pfm})
+xprof_library(host/result LINKS PkgConfig::zstd PkgConfig::sqlite nlohmann_json::nlohmann_json)
+xprof_library(host/symbols LINKS PkgConfig::elfutils PkgConfig::capstone ${iberty} ${CMAKE_DL_LIBS})
+xprof_library(host/remote LINKS PkgConfig::ssh)
+xprof_library(host/export LINKS PkgConfig::zlib)
+foreach(folder model diagnosis load query report viewer collect import selftest cli)
+  xprof_library(host/${folder})
 endforeach()
+target_compile_definitions(xprof_host_cli PRIVATE XPROF_BUILD_NUMBER=${XPROF_BUILD_NUMBER})
+
+# The viewer's page is part of the command.
+file(GLOB page_files CONFIGURE_DEPENDS viewer/web/*)
+add_custom_command(OUTPUT page_text.cpp DEPENDS ${page_files} viewer/embed.cmake
+  COMMAND "${CMAKE_COMMAND}" -DOUTPUT=page_text.cpp -P "${CMAKE_CURRENT_SOURCE_DIR}/viewer/embed.cmake")
+target_sources(xprof_host_viewer PRIVATE page_text.cpp)
+set_source_files_properties(page_text.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(xprof cli/main.cpp)
-target_link_libraries(xprof xprof_cli)
+target_link_libraries(xprof xprof_host_cli)
 set_target_properties(xprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
 install(TARGETS xprof DESTINATION bin)
 

@@ -10,23 +10,22 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
 endif()
 
 set(CMAKE_CXX_STANDARD 14)  # The compilers for Knights Corner go no further.
-add_subdirectory(protocol)
-add_subdirectory(unwind)
-add_subdirectory(record)
-add_subdirectory(../drivers drivers EXCLUDE_FROM_ALL)
-add_subdirectory(trace EXCLUDE_FROM_ALL)
-add_subdirectory(agent EXCLUDE_FROM_ALL)
+xprof_library(target/base LINKS Threads::Threads)
+foreach(folder format link elf system unwind record jit inject/abi inject/server agent)
+  xprof_library(target/${folder})
+endforeach()
+add_subdirectory(../drivers drivers)
 
 if(XPROF_BUILDING_AGENT)
   # It is sent over the link, so what does not run for every sample is built small.
-  foreach(library protocol trace agent)
-    target_compile_options(xprof_${library} PRIVATE $<$<CONFIG:Release>:-Os>)
+  foreach(library link elf jit inject_server agent)
+    target_compile_options(xprof_target_${library} PRIVATE $<$<CONFIG:Release>:-Os>)
   endforeach()
   add_executable(xprof-agent agent/main.cpp)
   # Before glibc 2.34 a static link drops the thread functions that libstdc++ refers to weakly.
-  target_link_libraries(xprof-agent xprof_agent -Wl,--whole-archive -lpthread -Wl,--no-whole-archive rt)
+  target_link_libraries(xprof-agent xprof_target_agent -Wl,--whole-archive -lpthread -Wl,--no-whole-archive rt)
   target_link_options(xprof-agent PRIVATE -static -Wl,--gc-sections -Wl,--build-id $<$<CONFIG:Release>:-s>)
   add_subdirectory(../gpu gpu)
 elseif(XPROF_TESTS)
-  add_subdirectory(../gpu gpu EXCLUDE_FROM_ALL)  # So that the linter knows how it is compiled.
+  add_subdirectory(../gpu gpu EXCLUDE_FROM_ALL)  # For the unit tests and the linter.
 endif()

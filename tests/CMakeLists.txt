@@ -4,8 +4,15 @@ include(GoogleTest)
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests xprof_cli xprof_agent GTest::gmock GTest::gtest_main rapidcheck)
+target_link_libraries(unit_tests xprof_host_cli xprof_target_agent GTest::gmock GTest::gtest_main rapidcheck)
 target_compile_options(unit_tests PRIVATE -O0)  # Optimising them takes far longer than running them.
+# The tests of a folder are one unit, like its library.
+set_target_properties(unit_tests PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS unit_sources)
+  string(REGEX REPLACE ".*/unit/([^/]+)/([^/]+)/.*" "\\1_\\2" folder "${source}")
+  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${folder}")
+endforeach()
+target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h> <gtest/gtest.h> <filesystem> <fstream> <thread>)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit ENVIRONMENT RC_PARAMS=seed=1)
 
 if(NOT XPROF_AGENTS)
@@ -13,7 +20,7 @@ if(NOT XPROF_AGENTS)
 endif()
 
 add_executable(replay bench/replay.cpp)
-target_link_libraries(replay xprof_result xprof_drivers)
+target_link_libraries(replay xprof_host_result xprof_drivers_files xprof_drivers_perf)
 
 # Debian's pytest belongs to Debian's Python, which need not be the first in PATH.
 find_program(XPROF_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED)

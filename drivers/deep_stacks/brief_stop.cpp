@@ -6,11 +6,11 @@
 
 #include <cerrno>
 
-#include "drivers/proc_files.h"
-#include "drivers/program_rights.h"
-#include "drivers/ptrace/call_timeout.h"
-#include "drivers/ptrace/ignored_signals.h"
-#include "drivers/ptrace/timer_installer.h"
+#include "drivers/tracee/call_timeout.h"
+#include "drivers/tracee/ignored_signals.h"
+#include "drivers/tracee/timer_installer.h"
+#include "target/system/proc_files.h"
+#include "target/system/program_rights.h"
 
 namespace xprof {
 namespace {

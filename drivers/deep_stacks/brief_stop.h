@@ -11,8 +11,8 @@
 
 #include "drivers/deep_stacks/tracer_thread.h"
 #include "drivers/perf_event/perf_event.h"
-#include "drivers/ptrace/blocked_call.h"
-#include "drivers/ptrace/call_repair.h"
+#include "drivers/tracee/blocked_call.h"
+#include "drivers/tracee/call_repair.h"
 #include "target/record/sample_sink.h"
 
 namespace xprof {

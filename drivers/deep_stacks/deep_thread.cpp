@@ -8,8 +8,8 @@
 #include <chrono>
 
 #include "drivers/deep_stacks/stay_on_cpu.h"
-#include "drivers/proc_files.h"
-#include "drivers/ptrace/blocked_call.h"
+#include "drivers/tracee/blocked_call.h"
+#include "target/system/proc_files.h"
 
 namespace xprof {
 namespace {

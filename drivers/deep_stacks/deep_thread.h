@@ -16,7 +16,7 @@
 #include "drivers/deep_stacks/stop_ledger.h"
 #include "drivers/deep_stacks/stop_pacer.h"
 #include "drivers/deep_stacks/tracer_thread.h"
-#include "drivers/ptrace/tracing_hazards.h"
+#include "drivers/tracee/tracing_hazards.h"
 
 namespace xprof {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "target/protocol/posix.h"
-#include "target/protocol/text.h"
+#include "target/base/posix.h"
+#include "target/base/text.h"
 
 namespace xprof {
 

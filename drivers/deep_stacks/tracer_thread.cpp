@@ -8,7 +8,7 @@
 #include <system_error>
 #include <utility>
 
-#include "drivers/prompt_thread.h"
+#include "target/system/thread_priority.h"
 
 namespace xprof {
 

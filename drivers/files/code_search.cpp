@@ -7,8 +7,8 @@
 #include "drivers/files/elf_placement.h"
 #include "drivers/files/live_process.h"
 #include "drivers/files/rebuilt_elf.h"
-#include "drivers/proc_files.h"
 #include "target/record/image_table.h"
+#include "target/system/proc_files.h"
 
 namespace xprof {
 namespace {

@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "drivers/files/keeping_policy.h"
-#include "target/protocol/posix.h"
+#include "target/base/posix.h"
 
 namespace xprof {
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "target/protocol/elf_layout.h"
+#include "target/elf/elf_layout.h"
 #include "target/record/image_files.h"
 
 namespace xprof {

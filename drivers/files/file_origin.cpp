@@ -7,9 +7,9 @@
 
 #include "drivers/files/elf_placement.h"
 #include "drivers/files/live_process.h"
-#include "drivers/proc_files.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 #include "target/record/image_table.h"
+#include "target/system/proc_files.h"
 
 namespace xprof {
 namespace {

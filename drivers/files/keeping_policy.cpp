@@ -3,8 +3,8 @@
 #include <fcntl.h>
 
 #include "drivers/files/live_process.h"
-#include "drivers/proc_files.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
+#include "target/system/proc_files.h"
 
 namespace xprof {
 namespace {

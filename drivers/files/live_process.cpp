@@ -9,10 +9,10 @@
 #include <climits>
 #include <cstdio>
 
-#include "drivers/proc_files.h"
-#include "target/protocol/bytes.h"
-#include "target/protocol/text.h"
+#include "target/base/bytes.h"
+#include "target/base/text.h"
 #include "target/record/image_table.h"
+#include "target/system/proc_files.h"
 
 namespace xprof {
 

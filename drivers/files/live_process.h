@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "target/protocol/byte_source.h"
+#include "target/base/byte_source.h"
 #include "target/record/sample_sink.h"
 
 namespace xprof {

@@ -6,7 +6,7 @@
 #include <memory>
 #include <mutex>
 
-#include "target/protocol/byte_source.h"
+#include "target/base/byte_source.h"
 
 namespace xprof {
 

@@ -6,8 +6,8 @@
 #include <cerrno>
 #include <utility>
 
-#include "drivers/perf_event/perf_records.h"
 #include "drivers/perf_event/pmus.h"
+#include "drivers/perf_format/perf_records.h"
 
 namespace xprof {
 

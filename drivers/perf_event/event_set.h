@@ -7,10 +7,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include "drivers/driver.h"
 #include "drivers/perf_event/perf_event.h"
 #include "drivers/perf_event/perf_features.h"
 #include "drivers/perf_event/ring_plan.h"
+#include "drivers/source/driver.h"
 
 namespace xprof {
 

@@ -8,9 +8,9 @@
 #include <memory>
 #include <string>
 
-#include "drivers/perf_event/perf_abi.h"
-#include "target/protocol/bytes.h"
-#include "target/protocol/posix.h"
+#include "drivers/perf_format/perf_abi.h"
+#include "target/base/bytes.h"
+#include "target/base/posix.h"
 
 namespace xprof {
 

@@ -6,8 +6,8 @@
 #include <cstdlib>
 
 #include "drivers/perf_event/perf_event.h"
-#include "drivers/perf_event/perf_records.h"
-#include "target/protocol/text.h"
+#include "drivers/perf_format/perf_records.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

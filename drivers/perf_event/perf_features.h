@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "target/protocol/messages.h"
+#include "target/link/messages.h"
 
 namespace xprof {
 

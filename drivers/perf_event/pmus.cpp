@@ -6,8 +6,8 @@
 
 #include "drivers/perf_event/perf_event.h"
 #include "drivers/perf_event/perf_features.h"
-#include "drivers/proc_files.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
+#include "target/system/proc_files.h"
 
 namespace xprof {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "drivers/perf_event/perf_abi.h"
-#include "target/protocol/messages.h"
+#include "drivers/perf_format/perf_abi.h"
+#include "target/link/messages.h"
 
 namespace xprof {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "drivers/perf_event/perf_event.h"
-#include "drivers/proc_files.h"
-#include "target/protocol/ranks.h"
+#include "target/system/proc_files.h"
+#include "target/system/ranks.h"
 
 namespace xprof {
 namespace {

@@ -3,8 +3,8 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include "drivers/proc_files.h"
 #include "drivers/ptrace/call_filter.h"
+#include "target/system/proc_files.h"
 
 namespace xprof {
 namespace {

@@ -8,9 +8,9 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "drivers/proc_files.h"
-#include "drivers/ptrace/tracee.h"
-#include "target/protocol/posix.h"
+#include "drivers/tracee/tracee.h"
+#include "target/base/posix.h"
+#include "target/system/proc_files.h"
 
 namespace xprof {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <sys/types.h>
 
-#include "target/protocol/messages.h"
+#include "target/link/messages.h"
 
 namespace xprof {
 

@@ -13,8 +13,8 @@
 #include <climits>
 #include <cstdint>
 
-#include "drivers/ptrace/call_timeout.h"
-#include "drivers/ptrace/tracee.h"
+#include "drivers/tracee/call_timeout.h"
+#include "drivers/tracee/tracee.h"
 
 namespace xprof {
 namespace {

@@ -10,7 +10,7 @@
 #include <cerrno>
 #include <vector>
 
-#include "drivers/proc_files.h"
+#include "target/system/proc_files.h"
 
 namespace xprof {
 namespace {

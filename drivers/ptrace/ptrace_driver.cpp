@@ -10,13 +10,13 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "drivers/proc_files.h"
-#include "drivers/program_rights.h"
-#include "drivers/prompt_thread.h"
 #include "drivers/ptrace/app_effects.h"
 #include "drivers/ptrace/attach.h"
 #include "drivers/ptrace/call_filter.h"
-#include "target/protocol/posix.h"
+#include "target/base/posix.h"
+#include "target/system/proc_files.h"
+#include "target/system/program_rights.h"
+#include "target/system/thread_priority.h"
 
 namespace xprof {
 namespace {

@@ -10,14 +10,14 @@
 #include <unordered_map>
 #include <vector>
 
-#include "drivers/driver.h"
-#include "drivers/ptrace/call_repair.h"
-#include "drivers/ptrace/ignored_signals.h"
 #include "drivers/ptrace/leak_checks.h"
 #include "drivers/ptrace/stop_sampler.h"
-#include "drivers/ptrace/timer_installer.h"
-#include "drivers/ptrace/tracing_hazards.h"
 #include "drivers/ptrace/user_time_ledger.h"
+#include "drivers/source/driver.h"
+#include "drivers/tracee/call_repair.h"
+#include "drivers/tracee/ignored_signals.h"
+#include "drivers/tracee/timer_installer.h"
+#include "drivers/tracee/tracing_hazards.h"
 
 namespace xprof {
 

@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "drivers/proc_files.h"
-#include "target/protocol/posix.h"
+#include "target/base/posix.h"
+#include "target/system/proc_files.h"
 
 namespace xprof {
 

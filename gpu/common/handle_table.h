@@ -4,8 +4,8 @@
 #include <memory>
 #include <unordered_map>
 
-#include "gpu/common/forks.h"
-#include "gpu/common/waiting.h"
+#include "target/inject/client/forks.h"
+#include "target/inject/client/waiting.h"
 
 namespace xprof {
 

@@ -12,8 +12,8 @@
 #include <string>
 
 #include "gpu/common/device_clock.h"
-#include "gpu/common/events.h"
 #include "gpu/level_zero/probes.h"
+#include "target/inject/client/events.h"
 
 namespace xprof {
 

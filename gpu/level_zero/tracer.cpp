@@ -2,8 +2,8 @@
 #include <mutex>
 #include <optional>
 
-#include "gpu/common/forks.h"
 #include "gpu/level_zero/timeline.h"
+#include "target/inject/client/forks.h"
 
 namespace xprof {
 namespace {

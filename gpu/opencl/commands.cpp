@@ -4,7 +4,7 @@
 #include <deque>
 #include <map>
 
-#include "gpu/common/forks.h"
+#include "target/inject/client/forks.h"
 
 namespace xprof {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "gpu/common/events.h"
 #include "gpu/common/opencl_info.h"
+#include "target/inject/client/events.h"
 
 namespace xprof {
 

@@ -7,7 +7,7 @@
 #include <climits>
 #include <cstdlib>
 
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

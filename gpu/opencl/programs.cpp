@@ -3,7 +3,7 @@
 
 #include "gpu/common/handle_table.h"
 #include "gpu/opencl/line_tables.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

@@ -10,10 +10,10 @@
 
 #include <tuple>
 
-#include "gpu/common/agent_link.h"
-#include "gpu/common/forks.h"
 #include "gpu/common/level_zero_calls.h"
 #include "gpu/common/opencl_calls.h"
+#include "target/inject/client/agent_link.h"
+#include "target/inject/client/forks.h"
 
 namespace xprof {
 namespace {

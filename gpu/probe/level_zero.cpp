@@ -1,9 +1,9 @@
 #include "gpu/common/device_clock.h"
-#include "gpu/common/events.h"
 #include "gpu/common/level_zero_calls.h"
 #include "gpu/probe/linked_function.h"
 #include "gpu/probe/probe.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
+#include "target/inject/client/events.h"
 
 namespace xprof {
 namespace {

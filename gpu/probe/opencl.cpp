@@ -3,12 +3,12 @@
 
 #include <cstdlib>
 
-#include "gpu/common/events.h"
 #include "gpu/common/opencl_calls.h"
 #include "gpu/common/opencl_info.h"
 #include "gpu/probe/linked_function.h"
 #include "gpu/probe/probe.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
+#include "target/inject/client/events.h"
 
 namespace xprof {
 namespace {

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <utility>
 
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "host/base/escape.h"
-#include "target/protocol/posix.h"
+#include "target/base/posix.h"
 
 namespace xprof {
 namespace {

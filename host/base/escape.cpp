@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "target/protocol/elf_layout.h"
+#include "target/elf/elf_layout.h"
 
 namespace xprof {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "host/base/error.h"
 #include "host/base/temporary_path.h"
-#include "target/protocol/posix.h"
+#include "target/base/posix.h"
 
 namespace xprof {
 

@@ -11,7 +11,7 @@
 #include <cstdio>
 #include <string_view>
 
-#include "target/protocol/posix.h"
+#include "target/base/posix.h"
 
 namespace xprof {
 namespace {

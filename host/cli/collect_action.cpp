@@ -5,10 +5,10 @@
 #include "host/collect/fan_out.h"
 #include "host/collect/job.h"
 #include "host/collect/mpmd.h"
-#include "host/profile/default_metric.h"
-#include "host/profile/open_profile.h"
+#include "host/load/open_profile.h"
+#include "host/query/default_metric.h"
 #include "host/symbols/unwind_tables.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

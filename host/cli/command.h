@@ -8,7 +8,7 @@
 
 #include <set>
 #include "host/collect/analysis.h"
-#include "host/profile/selection.h"
+#include "host/query/selection.h"
 #include "host/report/report.h"
 
 namespace xprof {

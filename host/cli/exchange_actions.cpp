@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include "host/base/console.h"
 #include "host/cli/command.h"
-#include "host/exchange/perf_import.h"
-#include "host/profile/open_profile.h"
+#include "host/import/perf_import.h"
+#include "host/load/open_profile.h"
 #include "host/result/archive.h"
 
 namespace xprof {

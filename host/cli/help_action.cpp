@@ -3,7 +3,7 @@
 #include "host/base/choices.h"
 #include "host/cli/manual.h"
 #include "host/cli/options.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

@@ -4,7 +4,7 @@
 #include "host/base/escape.h"
 #include "host/cli/command.h"
 #include "host/remote/target_name.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

@@ -6,9 +6,9 @@
 #include "host/base/console.h"
 #include "host/cli/parser.h"
 #include "host/cli/roomy_stack.h"
-#include "host/events/pfm_tables.h"
-#include "target/protocol/failure.h"
-#include "target/protocol/text.h"
+#include "host/pmu/pfm_tables.h"
+#include "target/base/failure.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

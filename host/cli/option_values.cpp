@@ -6,7 +6,7 @@
 #include "host/base/console.h"
 #include "host/base/values.h"
 #include "host/remote/target_name.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

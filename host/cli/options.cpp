@@ -4,7 +4,7 @@
 #include "host/base/console.h"
 #include "host/base/values.h"
 #include "host/cli/option_values.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

@@ -8,7 +8,7 @@
 #include "host/base/choices.h"
 #include "host/base/console.h"
 #include "host/cli/options.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

@@ -7,12 +7,12 @@
 #include "host/base/console.h"
 #include "host/base/values.h"
 #include "host/cli/command.h"
-#include "host/profile/default_metric.h"
-#include "host/profile/diagnosis.h"
-#include "host/profile/open_profile.h"
+#include "host/diagnosis/diagnosis.h"
+#include "host/load/open_profile.h"
+#include "host/query/default_metric.h"
 #include "host/report/columns.h"
 #include "host/report/differences.h"
-#include "target/protocol/trace.h"
+#include "target/inject/abi/trace.h"
 
 namespace xprof {
 namespace {

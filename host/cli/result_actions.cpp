@@ -7,8 +7,8 @@
 #include "host/cli/command.h"
 #include "host/collect/job.h"
 #include "host/collect/live_control.h"
-#include "host/profile/diagnosis.h"
-#include "host/profile/open_profile.h"
+#include "host/diagnosis/diagnosis.h"
+#include "host/load/open_profile.h"
 #include "host/report/columns.h"
 
 namespace xprof {

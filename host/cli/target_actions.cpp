@@ -8,7 +8,7 @@
 #include "host/collect/run_plan.h"
 #include "host/report/outline.h"
 #include "host/selftest/self_test.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

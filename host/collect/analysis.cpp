@@ -6,7 +6,7 @@
 #include "host/base/choices.h"
 #include "host/base/console.h"
 #include "host/base/values.h"
-#include "host/events/formulas.h"
+#include "host/pmu/formulas.h"
 
 namespace xprof {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "host/collect/collection.h"
-#include "target/protocol/trace.h"
+#include "target/inject/abi/trace.h"
 
 namespace xprof {
 

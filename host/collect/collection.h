@@ -3,11 +3,11 @@
 
 #include <string>
 
-#include "host/events/event_plan.h"
+#include "host/pmu/event_plan.h"
 #include "host/remote/agent.h"
 #include "host/result/result_dir.h"
 #include "host/symbols/image_store.h"
-#include "target/protocol/messages.h"
+#include "target/link/messages.h"
 
 namespace xprof {
 

@@ -6,8 +6,8 @@
 #include <future>
 
 #include "host/collect/stream_file.h"
-#include "target/protocol/failure.h"
-#include "target/protocol/text.h"
+#include "target/base/failure.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

@@ -5,8 +5,8 @@
 #include <cerrno>
 
 #include "host/base/console.h"
-#include "target/protocol/messages.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
+#include "target/link/messages.h"
 
 namespace xprof {
 namespace {

@@ -11,7 +11,7 @@
 #include <thread>
 
 #include "host/symbols/image_store.h"
-#include "target/protocol/link.h"
+#include "target/link/link.h"
 
 namespace xprof {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "host/base/files.h"
-#include "target/protocol/elf_layout.h"
-#include "target/protocol/text.h"
-#include "target/protocol/trace_socket.h"
+#include "target/base/text.h"
+#include "target/base/unix_socket.h"
+#include "target/elf/elf_layout.h"
 
 namespace xprof {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "target/protocol/ranks.h"
+#include "target/system/ranks.h"
 
 namespace xprof {
 

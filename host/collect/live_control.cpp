@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-#include "target/protocol/trace_socket.h"
+#include "target/base/unix_socket.h"
 
 namespace xprof {
 namespace {

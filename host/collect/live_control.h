@@ -7,8 +7,8 @@
 #include <thread>
 
 #include "host/base/files.h"
-#include "target/protocol/link.h"
-#include "target/protocol/messages.h"
+#include "target/link/link.h"
+#include "target/link/messages.h"
 
 namespace xprof {
 

@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "target/protocol/posix.h"
-#include "target/protocol/text.h"
+#include "target/base/posix.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "host/result/result_dir.h"
-#include "target/protocol/ranks.h"
+#include "target/system/ranks.h"
 
 namespace xprof {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "target/protocol/trace.h"
+#include "target/inject/abi/trace.h"
 
 namespace xprof {
 namespace {

@@ -8,9 +8,9 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "target/protocol/posix.h"
-#include "target/protocol/signals.h"
-#include "target/protocol/text.h"
+#include "target/base/posix.h"
+#include "target/base/text.h"
+#include "target/link/signals.h"
 
 namespace xprof {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "host/remote/signal_handlers.h"
-#include "target/protocol/messages.h"
+#include "target/link/messages.h"
 
 namespace xprof {
 

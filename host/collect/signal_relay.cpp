@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "host/collect/signal_catcher.h"
-#include "target/protocol/signals.h"
+#include "target/link/signals.h"
 
 namespace xprof {
 namespace {

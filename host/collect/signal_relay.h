@@ -4,7 +4,7 @@
 
 #include <atomic>
 
-#include "target/protocol/link.h"
+#include "target/link/link.h"
 
 namespace xprof {
 

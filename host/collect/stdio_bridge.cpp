@@ -5,7 +5,7 @@
 #include <cerrno>
 
 #include "host/base/console.h"
-#include "target/protocol/messages.h"
+#include "target/link/messages.h"
 
 namespace xprof {
 namespace {

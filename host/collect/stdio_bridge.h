@@ -4,7 +4,7 @@
 #include <array>
 #include <thread>
 
-#include "target/protocol/link.h"
+#include "target/link/link.h"
 
 namespace xprof {
 

@@ -5,7 +5,7 @@
 #include <cerrno>
 
 #include "host/base/console.h"
-#include "target/protocol/records.h"
+#include "target/format/records.h"
 
 namespace xprof {
 

@@ -7,8 +7,8 @@
 #include "host/collect/signal_relay.h"
 #include "host/collect/stream_file.h"
 #include "host/remote/upload.h"
-#include "target/protocol/text.h"
-#include "target/protocol/trace.h"
+#include "target/base/text.h"
+#include "target/inject/abi/trace.h"
 
 namespace xprof {
 

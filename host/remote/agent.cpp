@@ -11,8 +11,8 @@
 #include "host/remote/prompt.h"
 #include "host/remote/ssh_transport.h"
 #include "host/remote/target_name.h"
-#include "target/protocol/messages.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
+#include "target/link/messages.h"
 
 namespace xprof {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "host/remote/deploy.h"
-#include "target/protocol/link.h"
+#include "target/link/link.h"
 
 namespace xprof {
 

@@ -7,9 +7,9 @@
 #include <cerrno>
 #include <cstring>
 
-#include "target/protocol/elf_layout.h"
-#include "target/protocol/messages.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
+#include "target/elf/elf_layout.h"
+#include "target/link/messages.h"
 
 namespace xprof {
 namespace {

@@ -8,7 +8,7 @@
 #include "host/base/console.h"
 #include "host/base/escape.h"
 #include "host/remote/agent_file.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "host/base/error.h"
 #include "host/base/escape.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "host/remote/signal_handlers.h"
-#include "target/protocol/posix.h"
+#include "target/base/posix.h"
 
 namespace xprof {
 

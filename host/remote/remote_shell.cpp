@@ -6,7 +6,7 @@
 
 #include <cerrno>
 
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "host/base/files.h"
 #include "host/base/values.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

@@ -9,7 +9,7 @@
 #include "host/base/escape.h"
 #include "host/base/handle.h"
 #include "host/remote/prompt.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

@@ -15,7 +15,7 @@
 #include "host/remote/ssh_login.h"
 #include "host/remote/ssh_pump.h"
 #include "host/remote/target_name.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

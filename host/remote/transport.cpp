@@ -13,8 +13,8 @@
 #include <thread>
 
 #include "host/base/error.h"
-#include "target/protocol/failure.h"
-#include "target/protocol/text.h"
+#include "target/base/failure.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

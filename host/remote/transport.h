@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "host/remote/prompt.h"
-#include "target/protocol/posix.h"
+#include "target/base/posix.h"
 
 namespace xprof {
 

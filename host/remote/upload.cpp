@@ -7,9 +7,9 @@
 
 #include "host/base/console.h"
 #include "host/symbols/elf_file.h"
-#include "target/protocol/file_transfer.h"
-#include "target/protocol/text.h"
-#include "target/protocol/trace.h"
+#include "target/base/text.h"
+#include "target/inject/abi/trace.h"
+#include "target/link/file_transfer.h"
 
 namespace xprof {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "host/remote/agent.h"
 #include "host/symbols/image_store.h"
-#include "target/protocol/messages.h"
+#include "target/link/messages.h"
 
 namespace xprof {
 

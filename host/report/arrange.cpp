@@ -5,7 +5,7 @@
 
 #include "host/base/choices.h"
 #include "host/base/values.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

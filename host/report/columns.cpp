@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "host/profile/derived.h"
+#include "host/query/derived.h"
 #include "host/report/arrange.h"
 
 namespace xprof {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "host/profile/device_tasks.h"
-#include "target/protocol/trace.h"
+#include "host/query/device_tasks.h"
+#include "target/inject/abi/trace.h"
 
 namespace xprof {
 namespace {

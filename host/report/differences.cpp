@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/profile/comparison.h"
+#include "host/query/comparison.h"
 #include "host/report/arrange.h"
 #include "host/report/columns.h"
 #include "host/report/outline.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

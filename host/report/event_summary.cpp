@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "host/profile/derived.h"
+#include "host/query/derived.h"
 
 namespace xprof {
 

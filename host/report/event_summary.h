@@ -1,7 +1,7 @@
 // The summary's parts on events. They use the exact counts, not the samples.
 #pragma once
 
-#include "host/profile/profile.h"
+#include "host/model/profile.h"
 #include "host/report/outline.h"
 
 namespace xprof {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "host/profile/query.h"
+#include "host/query/query.h"
 #include "host/report/output.h"
 #include "host/report/writers.h"
 

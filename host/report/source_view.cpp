@@ -10,7 +10,7 @@
 #include "host/report/arrange.h"
 #include "host/report/columns.h"
 #include "host/symbols/disassembler.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

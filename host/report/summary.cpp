@@ -2,13 +2,13 @@
 #include <fmt/format.h>
 
 #include "host/base/escape.h"
-#include "host/profile/diagnosis.h"
+#include "host/diagnosis/diagnosis.h"
 #include "host/report/columns.h"
 #include "host/report/computing_tasks.h"
 #include "host/report/event_summary.h"
 #include "host/report/outline.h"
 #include "host/report/wait_summary.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

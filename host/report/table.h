@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "host/profile/cell.h"
+#include "host/query/cell.h"
 
 namespace xprof {
 

@@ -1,7 +1,7 @@
 // The summary's parts on threading. Both add nothing unless waits were measured.
 #pragma once
 
-#include "host/profile/query.h"
+#include "host/query/query.h"
 #include "host/report/outline.h"
 
 namespace xprof {

@@ -4,7 +4,7 @@
 
 #include "host/result/chunk_file.h"
 #include "host/result/database.h"
-#include "target/protocol/records.h"
+#include "target/format/records.h"
 
 namespace xprof {
 namespace {

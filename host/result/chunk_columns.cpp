@@ -1,6 +1,6 @@
 #include "host/result/chunk_columns.h"
 
-#include "target/protocol/records.h"
+#include "target/format/records.h"
 
 namespace xprof {
 namespace {

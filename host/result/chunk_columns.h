@@ -5,7 +5,7 @@
 #include <array>
 #include <string>
 
-#include "target/protocol/bytes.h"
+#include "target/base/bytes.h"
 
 namespace xprof {
 

@@ -9,8 +9,8 @@
 #include "host/base/error.h"
 #include "host/base/handle.h"
 #include "host/result/chunk_columns.h"
-#include "target/protocol/fields.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
+#include "target/format/fields.h"
 
 namespace xprof {
 namespace {

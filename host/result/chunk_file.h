@@ -5,8 +5,8 @@
 #include <functional>
 #include <string>
 
-#include "target/protocol/byte_source.h"
-#include "target/protocol/chunk.h"
+#include "target/base/byte_source.h"
+#include "target/format/chunk.h"
 
 namespace xprof {
 

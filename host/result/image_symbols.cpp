@@ -5,8 +5,8 @@
 
 #include "host/base/parallel.h"
 #include "host/result/chunk_file.h"
-#include "target/protocol/records.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
+#include "target/format/records.h"
 
 namespace xprof {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "host/base/files.h"
-#include "target/protocol/fields.h"
+#include "target/format/fields.h"
 
 namespace xprof {
 

@@ -13,8 +13,8 @@
 
 #include "host/base/escape.h"
 #include "host/result/archive.h"
-#include "target/protocol/byte_source.h"
-#include "target/protocol/chunk.h"
+#include "target/base/byte_source.h"
+#include "target/format/chunk.h"
 
 namespace xprof {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <cmath>
 
-#include "host/profile/device_tasks.h"
-#include "target/protocol/text.h"
-#include "target/protocol/trace.h"
+#include "host/query/device_tasks.h"
+#include "target/base/text.h"
+#include "target/inject/abi/trace.h"
 
 namespace xprof {
 namespace {

@@ -1,7 +1,7 @@
 // The stages that judge a run of the probe: one for each device that it found.
 #pragma once
 
-#include "host/profile/profile.h"
+#include "host/model/profile.h"
 #include "host/selftest/self_test.h"
 
 namespace xprof {

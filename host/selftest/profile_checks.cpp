@@ -6,11 +6,11 @@
 #include <set>
 
 #include "host/base/choices.h"
-#include "host/profile/checks/checks.h"
-#include "host/profile/diagnosis.h"
-#include "host/profile/open_profile.h"
+#include "host/diagnosis/checks/checks.h"
+#include "host/diagnosis/diagnosis.h"
+#include "host/load/open_profile.h"
 #include "host/report/report.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

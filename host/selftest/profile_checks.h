@@ -1,7 +1,7 @@
 // The stages that judge the profile of ls.
 #pragma once
 
-#include "host/profile/profile.h"
+#include "host/model/profile.h"
 #include "host/selftest/self_test.h"
 
 namespace xprof {

@@ -6,12 +6,12 @@
 #include <optional>
 
 #include "host/base/escape.h"
-#include "host/profile/open_profile.h"
+#include "host/load/open_profile.h"
 #include "host/remote/upload.h"
 #include "host/selftest/device_checks.h"
 #include "host/selftest/profile_checks.h"
 #include "host/selftest/target_checks.h"
-#include "target/protocol/trace.h"
+#include "target/inject/abi/trace.h"
 
 namespace xprof {
 namespace {

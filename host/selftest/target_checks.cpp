@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "host/remote/agent_file.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

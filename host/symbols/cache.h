@@ -11,7 +11,7 @@
 
 #include "host/base/files.h"
 #include "host/symbols/cache_lease.h"
-#include "target/protocol/byte_source.h"
+#include "target/base/byte_source.h"
 
 namespace xprof {
 

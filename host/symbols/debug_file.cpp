@@ -4,7 +4,7 @@
 #include <iterator>
 
 #include "host/symbols/other_symbols.h"
-#include "target/protocol/chunk.h"
+#include "target/format/chunk.h"
 
 namespace xprof {
 namespace {

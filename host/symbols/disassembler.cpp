@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "host/base/error.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 

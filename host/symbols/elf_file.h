@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "host/base/handle.h"
-#include "target/protocol/elf_layout.h"
+#include "target/elf/elf_layout.h"
 
 namespace xprof {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "target/protocol/elf_layout.h"
+#include "target/elf/elf_layout.h"
 
 namespace xprof {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "host/base/files.h"
 #include "host/symbols/cache.h"
-#include "target/protocol/byte_source.h"
-#include "target/protocol/records.h"
+#include "target/base/byte_source.h"
+#include "target/format/records.h"
 
 namespace xprof {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "host/symbols/elf_file.h"
-#include "target/protocol/bytes.h"
+#include "target/base/bytes.h"
 
 namespace xprof {
 

@@ -2,7 +2,7 @@
 
 #include <elf.h>
 
-#include "target/protocol/bytes.h"
+#include "target/base/bytes.h"
 
 namespace xprof {
 namespace {

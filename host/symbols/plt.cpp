@@ -1,6 +1,6 @@
 #include "host/symbols/plt.h"
 
-#include "target/protocol/bytes.h"
+#include "target/base/bytes.h"
 
 namespace xprof {
 namespace {

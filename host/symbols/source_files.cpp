@@ -6,7 +6,7 @@
 #include <cctype>
 #include <string_view>
 
-#include "target/protocol/byte_source.h"
+#include "target/base/byte_source.h"
 
 namespace xprof {
 namespace {

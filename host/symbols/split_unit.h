@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "host/symbols/dwarf_view.h"
-#include "target/protocol/bytes.h"
+#include "target/base/bytes.h"
 #include "target/unwind/cfi_table.h"
 
 namespace xprof {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "host/symbols/names.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

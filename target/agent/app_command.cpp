@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <climits>
 
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

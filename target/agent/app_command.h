@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "target/agent/scratch.h"
-#include "target/protocol/messages.h"
+#include "target/link/messages.h"
 
 namespace xprof {
 

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "drivers/driver.h"
+#include "drivers/source/driver.h"
 #include "target/agent/app_command.h"
 #include "target/agent/inherited_state.h"
 

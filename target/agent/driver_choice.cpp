@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "drivers/perf_event/perf_driver.h"
+#include "drivers/perf/perf_driver.h"
 #include "drivers/ptrace/ptrace_driver.h"
 
 namespace xprof {

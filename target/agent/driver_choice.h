@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "drivers/driver.h"
 #include "drivers/perf_event/perf_features.h"
+#include "drivers/source/driver.h"
 
 namespace xprof {
 

@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "drivers/proc_files.h"
-#include "target/protocol/signals.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
+#include "target/link/signals.h"
+#include "target/system/proc_files.h"
 
 namespace xprof {
 namespace {

@@ -6,8 +6,8 @@
 
 #include <cerrno>
 
-#include "target/protocol/elf_layout.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
+#include "target/elf/elf_layout.h"
 
 namespace xprof {
 namespace {

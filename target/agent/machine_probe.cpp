@@ -4,14 +4,14 @@
 
 #include <cstdlib>
 
+#include "drivers/files/target_files.h"
 #include "drivers/perf_event/perf_features.h"
 #include "drivers/perf_event/pmus.h"
 #include "drivers/perf_event/ring_plan.h"
-#include "drivers/proc_files.h"
 #include "drivers/ptrace/attach.h"
-#include "drivers/target_files.h"
 #include "target/agent/driver_choice.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
+#include "target/system/proc_files.h"
 
 namespace xprof {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "target/agent/scratch.h"
-#include "target/protocol/messages.h"
+#include "target/link/messages.h"
 #include "target/unwind/unwinder.h"
 
 namespace xprof {

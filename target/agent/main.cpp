@@ -10,7 +10,7 @@
 #include <system_error>
 
 #include "target/agent/session.h"
-#include "target/protocol/failure.h"
+#include "target/base/failure.h"
 
 namespace xprof {
 namespace {

@@ -8,8 +8,8 @@
 #include <cerrno>
 #include <functional>
 
-#include "drivers/proc_files.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
+#include "target/system/proc_files.h"
 
 namespace xprof {
 namespace {

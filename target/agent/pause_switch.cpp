@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "target/protocol/posix.h"
+#include "target/base/posix.h"
 
 namespace xprof {
 

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "drivers/driver.h"
+#include "drivers/source/driver.h"
 #include "target/record/recorder.h"
 
 namespace xprof {

@@ -11,8 +11,8 @@
 #include <map>
 #include <new>
 
-#include "drivers/proc_files.h"
-#include "target/protocol/posix.h"
+#include "target/base/posix.h"
+#include "target/system/proc_files.h"
 
 namespace xprof {
 

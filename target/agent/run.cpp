@@ -9,16 +9,16 @@
 #include <system_error>
 #include <utility>
 
-#include "drivers/proc_files.h"
-#include "drivers/stolen_time.h"
 #include "target/agent/driver_choice.h"
 #include "target/agent/launch_diagnosis.h"
 #include "target/agent/machine_probe.h"
 #include "target/agent/running_process.h"
 #include "target/agent/tracer_setup.h"
-#include "target/protocol/failure.h"
-#include "target/protocol/signals.h"
-#include "target/protocol/text.h"
+#include "target/base/failure.h"
+#include "target/base/text.h"
+#include "target/link/signals.h"
+#include "target/system/proc_files.h"
+#include "target/system/stolen_time.h"
 
 namespace xprof {
 namespace {

@@ -5,15 +5,15 @@
 #include <memory>
 
 #include <csignal>
+#include "drivers/call_counts/call_counter.h"
 #include "target/agent/app_process.h"
-#include "target/agent/call_counter.h"
 #include "target/agent/job_control.h"
 #include "target/agent/pause_switch.h"
 #include "target/agent/process_tree.h"
 #include "target/agent/stdio_relay.h"
+#include "target/inject/server/trace_server.h"
+#include "target/jit/jit_files.h"
 #include "target/record/recorder.h"
-#include "target/trace/jit_files.h"
-#include "target/trace/trace_server.h"
 
 namespace xprof {
 

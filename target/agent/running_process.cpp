@@ -2,9 +2,9 @@
 
 #include <cstdlib>
 
-#include "drivers/proc_files.h"
-#include "target/protocol/posix.h"
-#include "target/protocol/text.h"
+#include "target/base/posix.h"
+#include "target/base/text.h"
+#include "target/system/proc_files.h"
 
 namespace xprof {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "target/protocol/messages.h"
+#include "target/link/messages.h"
 
 namespace xprof {
 

@@ -5,8 +5,8 @@
 
 #include <cerrno>
 
-#include "drivers/proc_files.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
+#include "target/system/proc_files.h"
 
 namespace xprof {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "target/protocol/link.h"
-#include "target/protocol/messages.h"
+#include "target/link/link.h"
+#include "target/link/messages.h"
 
 namespace xprof {
 

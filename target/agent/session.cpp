@@ -3,14 +3,14 @@
 #include <future>
 #include <system_error>
 
+#include "drivers/files/target_files.h"
 #include "drivers/perf_event/pmus.h"
-#include "drivers/target_files.h"
 #include "target/agent/launch_diagnosis.h"
 #include "target/agent/machine_probe.h"
 #include "target/agent/old_agents.h"
 #include "target/agent/run.h"
-#include "target/protocol/failure.h"
-#include "target/protocol/file_transfer.h"
+#include "target/base/failure.h"
+#include "target/link/file_transfer.h"
 
 namespace xprof {
 namespace {

@@ -4,7 +4,7 @@
 #include "target/agent/inherited_state.h"
 #include "target/agent/process_tree.h"
 #include "target/agent/scratch.h"
-#include "target/protocol/link.h"
+#include "target/link/link.h"
 
 namespace xprof {
 

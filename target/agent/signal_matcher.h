@@ -5,8 +5,8 @@
 #include <deque>
 #include <vector>
 
-#include "target/protocol/messages.h"
-#include "target/protocol/posix.h"
+#include "target/base/posix.h"
+#include "target/link/messages.h"
 
 namespace xprof {
 

@@ -9,7 +9,7 @@
 
 #include <vector>
 
-#include "target/protocol/posix.h"
+#include "target/base/posix.h"
 
 namespace xprof {
 

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <thread>
 
-#include "target/protocol/link.h"
+#include "target/link/link.h"
 
 namespace xprof {
 

@@ -1,7 +1,7 @@
 #include "target/agent/tracer_setup.h"
 
 #include "target/agent/launch_diagnosis.h"
-#include "target/protocol/trace.h"
+#include "target/inject/abi/trace.h"
 
 namespace xprof {
 

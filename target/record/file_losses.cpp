@@ -1,6 +1,6 @@
 #include "target/record/file_losses.h"
 
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "target/protocol/byte_source.h"
-#include "target/protocol/ranks.h"
+#include "target/base/byte_source.h"
 #include "target/record/sample_sink.h"
+#include "target/system/ranks.h"
 
 namespace xprof {
 

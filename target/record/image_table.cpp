@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {

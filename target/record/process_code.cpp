@@ -1,6 +1,6 @@
 #include "target/record/process_code.h"
 
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 
 namespace xprof {
 

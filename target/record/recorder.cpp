@@ -1,6 +1,6 @@
 #include "target/record/recorder.h"
 
-#include "target/protocol/posix.h"
+#include "target/base/posix.h"
 #include "target/unwind/function_entry.h"
 
 namespace xprof {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "target/protocol/messages.h"
+#include "target/link/messages.h"
 #include "target/record/image_table.h"
 #include "target/record/pauses.h"
 #include "target/record/process_code.h"

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "target/protocol/records.h"
+#include "target/format/records.h"
 #include "target/unwind/machine.h"
 
 namespace xprof {

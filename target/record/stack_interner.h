@@ -5,8 +5,8 @@
 #include <functional>
 #include <vector>
 
-#include "target/protocol/flat_map.h"
-#include "target/protocol/tree_index.h"
+#include "target/base/flat_map.h"
+#include "target/base/tree_index.h"
 #include "target/record/stream_writer.h"
 #include "target/unwind/code_map.h"
 

@@ -1,6 +1,6 @@
 #include "target/record/stream_writer.h"
 
-#include "target/protocol/chunk.h"
+#include "target/format/chunk.h"
 
 namespace xprof {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "target/protocol/records.h"
+#include "target/format/records.h"
 
 namespace xprof {
 

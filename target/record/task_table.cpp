@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "target/protocol/posix.h"
+#include "target/base/posix.h"
 
 namespace xprof {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "target/protocol/byte_source.h"
+#include "target/base/byte_source.h"
 #include "target/unwind/machine.h"
 
 namespace xprof {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "target/protocol/bytes.h"
+#include "target/base/bytes.h"
 #include "target/unwind/machine.h"
 
 namespace xprof {

@@ -6,7 +6,7 @@
 #include <deque>
 #include <string>
 
-#include "target/protocol/flat_map.h"
+#include "target/base/flat_map.h"
 #include "target/unwind/code_map.h"
 #include "target/unwind/compact_rule.h"
 #include "target/unwind/frame_state.h"

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "target/protocol/bytes.h"
+#include "target/base/bytes.h"
 #include "target/unwind/machine.h"
 
 namespace xprof {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "target/protocol/elf_layout.h"
+#include "target/elf/elf_layout.h"
 #include "target/unwind/cfi_table.h"
 
 namespace xprof {

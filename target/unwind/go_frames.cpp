@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "target/protocol/bytes.h"
+#include "target/base/bytes.h"
 
 namespace xprof {
 namespace {

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <memory>
 
-#include "target/protocol/elf_layout.h"
-#include "target/protocol/flat_map.h"
+#include "target/base/flat_map.h"
+#include "target/elf/elf_layout.h"
 #include "target/unwind/compact_rule.h"
 #include "target/unwind/machine.h"
 

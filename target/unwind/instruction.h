@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "target/protocol/bytes.h"
+#include "target/base/bytes.h"
 
 namespace xprof {
 

@@ -5,9 +5,9 @@
 #include <memory>
 #include <vector>
 
-#include "target/protocol/byte_source.h"
-#include "target/protocol/elf_layout.h"
-#include "target/protocol/flat_map.h"
+#include "target/base/byte_source.h"
+#include "target/base/flat_map.h"
+#include "target/elf/elf_layout.h"
 #include "target/unwind/call_site.h"
 #include "target/unwind/cfi_table.h"
 #include "target/unwind/code_map.h"

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "target/protocol/records.h"
+#include "target/format/records.h"
 #include "target/unwind/code_map.h"
 #include "target/unwind/machine.h"
 

@@ -6,13 +6,13 @@
 
 #include <csignal>
 
+#include "drivers/files/target_files.h"
+#include "drivers/perf/record_queue.h"
 #include "drivers/perf_event/event_set.h"
-#include "drivers/perf_event/record_queue.h"
-#include "drivers/proc_files.h"
-#include "drivers/target_files.h"
 #include "host/result/chunk_file.h"
 #include "host/result/result_dir.h"
 #include "target/record/recorder.h"
+#include "target/system/proc_files.h"
 
 namespace xprof {
 namespace {

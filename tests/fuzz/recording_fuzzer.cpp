@@ -1,6 +1,6 @@
 // Any bytes as a perf recording.
 #include "host/base/error.h"
-#include "host/exchange/perf_sample.h"
+#include "host/import/perf_sample.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace xprof;

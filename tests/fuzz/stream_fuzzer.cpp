@@ -1,5 +1,5 @@
 // The chunk reader and the stream loader. The input is read as a file, and as the records of a sound chunk.
-#include "host/profile/stream_loader.h"
+#include "host/load/stream_loader.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   using namespace xprof;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "target/unwind/link_object.h"
+#include "target/elf/jit_linker.h"
 #include "target/unwind/unwind_module.h"
 #include "target/unwind/unwinder.h"
 

@@ -5,7 +5,7 @@ import subprocess
 
 from harness import BUILD, ROOT, build, run
 
-PROTOCOL = ["target/protocol/byte_source.cpp", "target/protocol/posix.cpp", "target/protocol/elf_layout.cpp"]
+PROTOCOL = ["target/base/byte_source.cpp", "target/base/posix.cpp", "target/elf/elf_layout.cpp"]
 
 
 def fuzz(name, sources, corpus, *options):
@@ -27,9 +27,9 @@ def fuzz(name, sources, corpus, *options):
 def test_the_chunk_reader(tmp_path):
     for stream in ROOT.glob("tests/results/*/stream-0.xps"):
         shutil.copy(stream, tmp_path / stream.parent.name)
-    fuzz("stream_fuzzer", ["target/protocol/chunk.cpp", "host/result/chunk_file.cpp", "host/profile/profile.cpp",
-                           "host/profile/stream_loader.cpp", "host/profile/generated_code.cpp", "host/profile/spans.cpp",
-                           "host/profile/profile_builder.cpp", "host/profile/escaped_time.cpp", "host/result/chunk_columns.cpp"],
+    fuzz("stream_fuzzer", ["target/format/chunk.cpp", "host/result/chunk_file.cpp", "host/model/profile.cpp",
+                           "host/load/stream_loader.cpp", "host/load/generated_code.cpp", "host/model/spans.cpp",
+                           "host/model/profile_builder.cpp", "host/diagnosis/escaped_time.cpp", "host/result/chunk_columns.cpp"],
          tmp_path, "-lzstd", "-lfmt")
 
 
@@ -50,6 +50,6 @@ def test_the_reader_of_perf_recordings(tmp_path):
             subprocess.run([*record, "-o", "-", "true"], stdout=piped, check=True)
     assert [seed.read_bytes()[:8] for seed in tmp_path.iterdir()] == [b"PERFILE2"] * 4
     fuzz("recording_fuzzer",
-         ["host/exchange/perf_file.cpp", "host/exchange/perf_sample.cpp", "host/exchange/off_cpu.cpp",
-          "drivers/perf_event/perf_records.cpp"],
+         ["host/import/perf_file.cpp", "host/import/perf_sample.cpp", "host/import/off_cpu.cpp",
+          "drivers/perf_format/perf_records.cpp"],
          tmp_path, "-lzstd", "-lfmt")

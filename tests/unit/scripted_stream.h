@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "host/profile/open_profile.h"
-#include "host/profile/stream_loader.h"
+#include "host/load/open_profile.h"
+#include "host/load/stream_loader.h"
 #include "target/record/recorder.h"
 
 namespace xprof {

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "drivers/perf_event/perf_event.h"
-#include "drivers/perf_event/perf_records.h"
+#include "drivers/perf_format/perf_records.h"
 
 namespace xprof {
 

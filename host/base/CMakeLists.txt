@@ -1,1 +1,0 @@
-xprof_library(base xprof_protocol fmt::fmt)

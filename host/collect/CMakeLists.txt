@@ -1,1 +1,0 @@
-xprof_library(collect xprof_events xprof_remote xprof_profile)

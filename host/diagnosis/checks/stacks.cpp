@@ -1,0 +1,256 @@
+// Whether the call stacks are whole.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "host/diagnosis/checks/checks.h"
+#include "target/base/text.h"
+
+namespace xprof {
+namespace {
+
+// What the code at the outer end of a cut stack is, which decides what can be done about it.
+enum class EndCode : uint8_t {
+  kOwn,
+  kAssembly,
+  kSystem,
+  kVdso,
+  kGo,
+  kGenerated,
+  kUnreadable,
+  kUnmapped,
+  k32Bit
+};
+
+struct CutStacks {
+  uint64_t weight = 0;
+  uint64_t count = 0;
+
+  void Add(const CutStacks& other) {
+    weight += other.weight;
+    count += other.count;
+  }
+};
+
+struct StackEnding {
+  StackEnd end;
+  EndCode code;
+  uint32_t image;
+  uint32_t stream;
+
+  auto operator<=>(const StackEnding&) const = default;
+};
+
+using CutsByEnding = std::map<StackEnding, CutStacks>;
+
+bool IsInstalledProgram(const ImageRecord& image) {
+  const auto holds_it = [&](const char* directory) { return image.path.starts_with(directory); };
+  return std::ranges::any_of(std::array{"/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib"}, holds_it);
+}
+
+bool IsGoProgram(const ImageInfo& image) {
+  return image.symbols != nullptr &&
+         std::ranges::any_of(image.symbols->functions, [](const FunctionSymbol& function) {
+           return function.linkage_name.starts_with("runtime.") || function.linkage_name.starts_with("main.");
+         });
+}
+
+EndCode CodeOfImage(const ImageInfo& image) {
+  switch (image.record.kind) {
+    case ImageKind::kVdso:
+      return EndCode::kVdso;
+    case ImageKind::kAnonymous:
+    case ImageKind::kJit:
+      return EndCode::kGenerated;
+    case ImageKind::kUnmapped:
+    case ImageKind::kNamed:
+      return EndCode::kUnmapped;
+    default:
+      break;
+  }
+  if (image.record.kind == ImageKind::kFile && image.record.identity.empty()) return EndCode::kUnreadable;
+  if (IsGoProgram(image)) return EndCode::kGo;
+  return IsSystemCode(image.record) || IsInstalledProgram(image.record) ? EndCode::kSystem : EndCode::kOwn;
+}
+
+// The kernel keeps only the start of a program's name.
+bool RunsIn32Bits(const Profile& profile, const ThreadInfo& thread) {
+  const std::string& name = profile.processes[thread.process].name;
+  return std::ranges::any_of(profile.streams[thread.stream].gaps, [&](const GapRecord& gap) {
+    return gap.cause == GapCause::k32Bit && BaseName(gap.program).starts_with(name);
+  });
+}
+
+bool IsInAssemblyFile(const Profile& profile, const FrameInfo& frame) {
+  if (frame.site_count == 0) return false;
+  const std::string& path = profile.files[profile.sites[frame.first_site].file]->path;
+  return path.ends_with(".S") || path.ends_with(".s") || path.ends_with(".asm");
+}
+
+// By metric.
+std::vector<CutsByEnding> TallyCutStacks(const Profile& profile) {
+  std::vector<uint32_t> outermost_frames(profile.stacks.size());
+  for (size_t stack = 0; stack < profile.stacks.size(); ++stack) {
+    const StackNode& node = profile.stacks[stack];
+    outermost_frames[stack] = node.parent < kFirstStack ? node.frame : outermost_frames[node.parent];
+  }
+  std::vector<EndCode> image_codes;
+  for (const ImageInfo& image : profile.images) image_codes.push_back(CodeOfImage(image));
+
+  std::vector<CutsByEnding> cuts(profile.metrics.size());
+  for (const Sample& sample : profile.samples) {
+    if (!IsIncomplete(sample.end)) continue;
+    const FrameInfo& frame = profile.frames[outermost_frames[sample.stack]];
+    const ThreadInfo& thread = profile.threads[sample.thread];
+    EndCode code = image_codes[frame.image];
+    if (code == EndCode::kOwn && IsInAssemblyFile(profile, frame)) code = EndCode::kAssembly;
+    if (RunsIn32Bits(profile, thread)) code = EndCode::k32Bit;
+    cuts[sample.metric][{sample.end, code, frame.image, thread.stream}].Add({sample.weight, sample.count});
+  }
+  return cuts;
+}
+
+// The commonest cause, and within it the commonest place.
+const StackEnding& CommonestEnding(const CutsByEnding& cuts) {
+  std::array<uint64_t, kStackEndCount> weights{};
+  for (const auto& [ending, cut] : cuts) weights[static_cast<size_t>(ending.end)] += cut.weight;
+  const auto rank = [&](const CutsByEnding::value_type& entry) {
+    return std::pair(weights[static_cast<size_t>(entry.first.end)], entry.second.weight);
+  };
+  return std::ranges::max_element(cuts, {}, rank)->first;
+}
+
+std::string ExplainMissingRules(EndCode code) {
+  switch (code) {
+    case EndCode::kOwn:
+      return "which has no usable unwind data there. Build it with -fasynchronous-unwind-tables, give its "
+             "assembly "
+             ".cfi directives, or name its debug file's directory with -search-dir";
+    case EndCode::kAssembly:
+      return "in assembly without unwind data. Give it .cfi directives";
+    case EndCode::kGo:
+      return "in code that Go's function table does not describe";
+    case EndCode::kGenerated:
+      return "generated code that keeps no frame pointer. A Java VM keeps one with -XX:+PreserveFramePointer";
+    case EndCode::kVdso:
+      return "the kernel's own code, which has no usable unwind data there";
+    case EndCode::kUnreadable:
+      return "which could not be read on the target";
+    case EndCode::kUnmapped:
+      return "outside every known mapping";
+    default:
+      return "which came with the system and has no usable unwind data there";
+  }
+}
+
+std::string ExplainDeepStacks(const StreamInfo& stream, EndCode code) {
+  if (stream.description.driver == "ptrace") return "whose frame leads to memory that could not be read";
+  const std::string cause = code == EndCode::kGo
+                                ? "and are deeper than the kernel copies or go on in a goroutine's stack"
+                                : "and are deeper than the kernel copies";
+  const bool was_attached = stream.has_end && !stream.exit;
+  if (was_attached)
+    return cause +
+           ". A process that xprof attaches to is never stopped to read the rest; start it under xprof";
+  const bool has_reason_not_to_stop =
+      std::ranges::count(stream.notes, NoteTopic::kCallers, &NoteRecord::topic) > 0;
+  if (has_reason_not_to_stop)
+    return cause + ". Their thread could not be stopped to read the rest, as another message explains";
+  return cause +
+         ". They were taken inside a system call, or before their thread could be stopped to read the rest";
+}
+
+// What follows "end in MODULE, ".
+std::string ExplainEnding(const Profile& profile, const StackEnding& ending) {
+  if (ending.code == EndCode::k32Bit) return "as the stacks of a 32-bit program are not unwound";
+  const bool is_imported = profile.manifest.analysis == "import";
+  if (is_imported && (ending.end == StackEnd::kCopyExhausted || ending.end == StackEnd::kFramePointers)) {
+    return "and follow frame pointers, or outgrow perf's copy or the CPU's branch records. Record with "
+           "'--call-graph dwarf,65528', or with xprof";
+  }
+  switch (ending.end) {
+    case StackEnd::kCopyExhausted:
+      return ExplainDeepStacks(profile.streams[ending.stream], ending.code);
+    case StackEnd::kCutByPressure:
+      return "and were cut so that the agent could keep up. " + HowToRecordLess(profile);
+    case StackEnd::kFramePointers:
+      return "and follow frame pointers, which cannot be checked. -knob driver=ptrace unwinds them fully";
+    case StackEnd::kCapped:
+      return "and were cut at the size that was asked for";
+    case StackEnd::kUnreadableCode:
+      return "which could not be read on the target; the message about binaries gives the cause";
+    case StackEnd::kBadFrame:
+      if (ending.code == EndCode::kUnmapped) return ExplainMissingRules(ending.code);
+      return "whose frame leads to no caller: its unwind data is wrong there, or its stack was made by hand";
+    default:
+      return ExplainMissingRules(ending.code);
+  }
+}
+
+// Nothing when the cuts are too few to matter. A cut that the user asked for spoils nothing. Nor do those in
+// the system's code, which the user cannot mend, unless they take much of a run that is not short.
+std::optional<Severity> SeverityOfCuts(const CutsByEnding& cuts, uint64_t whole_weight) {
+  CutStacks all;
+  CutStacks unasked;
+  CutStacks outside_system;
+  for (const auto& [ending, cut] : cuts) {
+    all.Add(cut);
+    if (ending.end == StackEnd::kCapped) continue;
+    unasked.Add(cut);
+    if (ending.code != EndCode::kSystem && ending.code != EndCode::kVdso) outside_system.Add(cut);
+  }
+  struct CutThreshold {
+    double percent;
+    uint64_t count;
+  };
+  constexpr CutThreshold kWorthANote{2, 5};
+  constexpr CutThreshold kSpoilsProfile{10, 20};
+  constexpr CutThreshold kSpoilsProfileInSystemCode{25, 200};
+  const auto reaches = [&](const CutStacks& cut, const CutThreshold& threshold) {
+    return Percent(cut.weight, whole_weight) >= threshold.percent && cut.count >= threshold.count;
+  };
+  if (reaches(outside_system, kSpoilsProfile) || reaches(unasked, kSpoilsProfileInSystemCode))
+    return Severity::kWarning;
+  if (reaches(all, kWorthANote)) return Severity::kNote;
+  return std::nullopt;
+}
+
+std::string DescribeCuts(const Profile& profile, const MetricInfo& metric, const CutsByEnding& cuts) {
+  const StackEnding& commonest = CommonestEnding(cuts);
+  uint64_t weight = 0;
+  uint64_t weight_there = 0;
+  for (const auto& [ending, cut] : cuts) {
+    weight += cut.weight;
+    if (ending.end == commonest.end && ending.image == commonest.image) weight_there += cut.weight;
+  }
+  std::string fate = "were in a damaged part of the result";
+  if (commonest.end != StackEnd::kDamaged) {
+    fate = fmt::format("end in {}, {}", BaseName(profile.images[commonest.image].record.path),
+                       ExplainEnding(profile, commonest));
+  }
+  return fmt::format(
+      "{:.1f} % of {} has stacks that are incomplete, and hang under [Skipped stack frame(s)]. {} of them "
+      "{}.",
+      Percent(weight, metric.sampled), metric.name, 2 * weight_there > weight ? "Most" : "Many", fate);
+}
+
+}  // namespace
+
+// By weight, since deep stacks are sampled less often than others. It tells of one metric: the first that is
+// worst off.
+void CheckStacks(const Profile& profile, Findings& findings) {
+  if (profile.IncompleteStackCount() == 0) return;
+  const std::vector<CutsByEnding> cuts = TallyCutStacks(profile);
+  std::optional<NoteRecord> worst;
+  for (size_t index = 0; index < cuts.size(); ++index) {
+    const MetricInfo& metric = profile.metrics[index];
+    const std::optional<Severity> severity = SeverityOfCuts(cuts[index], metric.sampled);
+    if (!severity || (worst && worst->severity >= *severity)) continue;
+    worst = NoteRecord{*severity, DescribeCuts(profile, metric, cuts[index]), NoteTopic::kCallers};
+  }
+  if (worst) findings.push_back(*worst);
+}
+
+}  // namespace xprof

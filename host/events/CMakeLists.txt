@@ -1,1 +1,0 @@
-xprof_library(events xprof_base ${pfm})

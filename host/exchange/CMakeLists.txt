@@ -1,1 +1,0 @@
-xprof_library(exchange xprof_symbols xprof_drivers)

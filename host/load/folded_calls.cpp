@@ -1,0 +1,56 @@
+#include "host/load/folded_calls.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+namespace xprof {
+namespace {
+
+// Among the profile's functions.
+std::optional<uint32_t> FunctionMeantByCall(const Profile& profile, const FrameInfo& caller,
+                                            const FrameInfo& callee) {
+  const ImageSymbols* symbols = profile.images[callee.image].symbols;
+  if (profile.images[caller.image].symbols != symbols) return std::nullopt;
+  const CodeLocation* call = symbols->LocationAt(caller.offset);
+  if (call == nullptr) return std::nullopt;
+  const uint32_t folded = symbols->LocationAt(callee.offset)->sites.front().function;
+  const auto proof = std::ranges::find(call->calls, folded, &FoldedCall::folded);
+  if (proof == call->calls.end()) return std::nullopt;
+  const uint32_t first_function_of_image = profile.sites[callee.first_site].function - folded;
+  return first_function_of_image + proof->meant;
+}
+
+uint32_t CopyFrameAs(Profile& profile, FrameInfo frame, uint32_t function) {
+  const auto copy = static_cast<uint32_t>(profile.frames.size());
+  const auto first_site = static_cast<uint32_t>(profile.sites.size());
+  for (uint32_t index = 0; index < frame.site_count; ++index) {
+    Site site = profile.sites[frame.first_site + index];
+    site.frame = copy;
+    profile.sites.push_back(site);
+  }
+  profile.sites[first_site].function = function;
+  frame.first_site = first_site;
+  profile.frames.push_back(frame);
+  return copy;
+}
+
+}  // namespace
+
+void NameFoldedCallees(Profile& profile) {
+  const auto is_folded = [](const FunctionInfo& function) { return function.symbol->is_folded; };
+  if (std::ranges::none_of(profile.functions, is_folded)) return;
+  std::map<std::pair<uint32_t, uint32_t>, uint32_t> copies;  // By frame and function.
+  for (StackNode& stack : profile.stacks) {
+    const FrameInfo callee = profile.frames[stack.frame];
+    if (!is_folded(profile.functions[profile.sites[callee.first_site].function])) continue;
+    const FrameInfo& caller = profile.frames[profile.stacks[stack.parent].frame];
+    const std::optional<uint32_t> meant = FunctionMeantByCall(profile, caller, callee);
+    if (!meant) continue;
+    const auto [copy, is_new] = copies.try_emplace({stack.frame, *meant});
+    if (is_new) copy->second = CopyFrameAs(profile, callee, *meant);
+    stack.frame = copy->second;
+  }
+}
+
+}  // namespace xprof

@@ -1,1 +1,0 @@
-xprof_library(profile xprof_symbols)

@@ -1,1 +1,0 @@
-xprof_library(remote xprof_symbols PkgConfig::ssh)

@@ -1,1 +1,0 @@
-xprof_library(selftest xprof_collect xprof_report)

@@ -1,1 +1,0 @@
-xprof_library(agent xprof_trace)

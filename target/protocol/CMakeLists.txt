@@ -1,1 +1,0 @@
-xprof_library(protocol Threads::Threads)

@@ -1,1 +1,0 @@
-xprof_library(record xprof_unwind)

@@ -1,1 +1,0 @@
-xprof_library(trace xprof_drivers)

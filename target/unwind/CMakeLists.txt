@@ -1,1 +1,0 @@
-xprof_library(unwind xprof_protocol)

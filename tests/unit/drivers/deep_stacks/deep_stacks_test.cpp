@@ -1,0 +1,168 @@
+#include <gmock/gmock.h>
+#include <sys/syscall.h>
+
+#include "drivers/deep_stacks/stop_ledger.h"
+#include "drivers/deep_stacks/stop_pacer.h"
+#include "drivers/tracee/blocked_call.h"
+#include "target/base/posix.h"
+
+namespace xprof {
+namespace {
+
+constexpr StopPlace kStopped{0x1000, 0x7000};
+constexpr StopPlace kElsewhere{0x2000, 0x7000};
+constexpr StopLedger::Overdue kOnTime{};
+
+StopLedger::Stop StopAt(uint64_t time_ns, uint64_t weight, uint32_t metric = kCpuTimeMetric) {
+  return {time_ns - 10, time_ns, kStopped, metric, weight, StopCover::kDeepStacks};
+}
+
+uint64_t CoveredWeight(StopLedger& ledger, uint64_t from_ns, uint64_t until_ns, uint64_t period_ns) {
+  uint64_t covered = 0;
+  for (uint64_t time_ns = from_ns; time_ns < until_ns; time_ns += period_ns) {
+    if (ledger.TakeUserSample(time_ns, kCpuTimeMetric, period_ns) != StopCover::kNothing)
+      covered += period_ns;
+  }
+  return covered;
+}
+
+TEST(StopLedger, AStopCoversItsWeightOfTheSamplesAfterIt) {
+  StopLedger ledger;
+  ledger.AddStop(StopAt(1000, 400), kOnTime);
+  EXPECT_EQ(CoveredWeight(ledger, 0, 1000, 100), 0U);
+  EXPECT_EQ(CoveredWeight(ledger, 1000, 1400, 100), 400U);
+  EXPECT_EQ(CoveredWeight(ledger, 1400, 3000, 100), 0U);
+}
+
+TEST(StopLedger, NoTimeIsCountedTwiceOrLostWhenStopsFailNowAndThen) {
+  constexpr uint64_t kWeight = 413;
+  StopLedger ledger;
+  uint64_t stop_weight = 0;
+  for (uint64_t stop = 1; stop <= 300; ++stop) {
+    if (stop % 3 == 0) continue;
+    ledger.AddStop(StopAt(stop * kWeight, kWeight), kOnTime);
+    stop_weight += kWeight;
+  }
+  EXPECT_NEAR(CoveredWeight(ledger, 0, 400 * kWeight, 100), stop_weight, 100);
+}
+
+TEST(StopLedger, ALateStopCoversTheOverdueSamplesThatAreStillToCome) {
+  StopLedger ledger;
+  ledger.AddStop(StopAt(1000, 400), kOnTime);
+  EXPECT_EQ(ledger.AddStop(StopAt(2200, 400), {/*since_ns=*/990, /*weight=*/800}), 1200U);
+  EXPECT_EQ(CoveredWeight(ledger, 1000, 2600, 100), 1600U);
+  EXPECT_EQ(CoveredWeight(ledger, 2600, 4000, 100), 0U);
+}
+
+TEST(StopLedger, NoTimeIsCountedTwiceHoweverFarTheRingsAreReadBeforeALateStop) {
+  constexpr uint64_t kEndNs = 2600;
+  for (uint64_t read_until_ns = 1000; read_until_ns <= 2200; read_until_ns += 100) {
+    StopLedger ledger;
+    uint64_t stop_weight = ledger.AddStop(StopAt(1000, 400), kOnTime);
+    uint64_t covered = CoveredWeight(ledger, 1000, read_until_ns, 100);
+    stop_weight += ledger.AddStop(StopAt(2200, 400), {/*since_ns=*/990, /*weight=*/800});
+    covered += CoveredWeight(ledger, read_until_ns, kEndNs, 100);
+    EXPECT_EQ(covered, stop_weight) << read_until_ns;
+  }
+}
+
+TEST(StopLedger, AnEarlierGapDoesNotKeepALateStopFromCovering) {
+  StopLedger ledger;
+  EXPECT_EQ(CoveredWeight(ledger, 0, 900, 100), 0U);
+  ledger.AddStop(StopAt(1000, 400), kOnTime);
+  EXPECT_EQ(ledger.AddStop(StopAt(2200, 400), {/*since_ns=*/990, /*weight=*/800}), 1200U);
+}
+
+TEST(StopLedger, EachMetricHasItsOwnCover) {
+  StopLedger ledger;
+  ledger.AddStop(StopAt(100, 400, /*metric=*/1), kOnTime);
+  EXPECT_EQ(ledger.TakeUserSample(200, /*metric=*/2, 100), StopCover::kNothing);
+  EXPECT_EQ(ledger.TakeUserSample(200, /*metric=*/1, 100), StopCover::kDeepStacks);
+}
+
+TEST(StopLedger, KernelWorkAtAStopIsOursHoweverLongItTakes) {
+  StopLedger ledger;
+  ledger.AddStop(StopAt(100, 400), kOnTime);
+  EXPECT_FALSE(ledger.IsOwnKernelWork(80, kStopped));
+  EXPECT_FALSE(ledger.IsOwnKernelWork(92, kElsewhere));
+  EXPECT_TRUE(ledger.IsOwnKernelWork(95, kStopped));
+  EXPECT_TRUE(ledger.IsOwnKernelWork(kSecond, kStopped));
+}
+
+TEST(StopLedger, KernelWorkIsTheAppsOnceTheThreadHasGoneOn) {
+  StopLedger ledger;
+  ledger.AddStop(StopAt(100, 400), kOnTime);
+  ledger.TakeUserSample(110, kCpuTimeMetric, 100);
+  EXPECT_FALSE(ledger.IsOwnKernelWork(120, kStopped));
+  ledger.AddStop(StopAt(200, 400), kOnTime);
+  EXPECT_FALSE(ledger.IsOwnKernelWork(210, kElsewhere));
+  EXPECT_FALSE(ledger.IsOwnKernelWork(220, kStopped));
+}
+
+void StopForAWindow(StopPacer& pacer, uint64_t held_ns, int useful_stops) {
+  for (int stop = 0; stop < StopPacer::kWindow; ++stop)
+    pacer.OnStop(held_ns, 4 * kMillisecond, stop < useful_stops);
+}
+
+int MissesUntilChange(StopPacer& pacer) {
+  int misses = 0;
+  for (const StopManner before = pacer.manner(); pacer.manner() == before; ++misses) pacer.OnMiss();
+  return misses;
+}
+
+TEST(StopPacer, CheapAndUsefulStopsKeepAPaceThatIsOutOfStepWithTheRings) {
+  StopPacer pacer;
+  for (int window = 0; window < 10; ++window) StopForAWindow(pacer, 50 * kMicrosecond, StopPacer::kWindow);
+  EXPECT_EQ(pacer.manner(), StopManner::kPrompt);
+  EXPECT_EQ(pacer.PeriodFor(kMillisecond) / kMillisecond, 4U);
+  EXPECT_NE(pacer.PeriodFor(kMillisecond) % kMillisecond, 0U);
+}
+
+TEST(StopPacer, CostlyStopsComeHalfAsOften) {
+  StopPacer pacer;
+  StopForAWindow(pacer, kMillisecond, StopPacer::kWindow);
+  EXPECT_EQ(pacer.PeriodFor(kMillisecond) / kMillisecond, 8U);
+}
+
+TEST(StopPacer, AThreadThatIsSeldomDeepIsStoppedLessUntilThatChanges) {
+  StopPacer pacer;
+  for (int window = 0; window < 10; ++window) StopForAWindow(pacer, 0, /*useful_stops=*/1);
+  EXPECT_EQ(pacer.manner(), StopManner::kPrompt);
+  EXPECT_EQ(pacer.PeriodFor(kMillisecond) / kMillisecond, 33U);
+  StopForAWindow(pacer, 0, StopPacer::kWindow);
+  EXPECT_EQ(pacer.PeriodFor(kMillisecond) / kMillisecond, 4U);
+}
+
+TEST(StopPacer, AThreadThatIsNoLongerDeepIsLeftAlone) {
+  StopPacer pacer;
+  StopForAWindow(pacer, 0, /*useful_stops=*/0);
+  EXPECT_EQ(pacer.manner(), StopManner::kPrompt);
+  StopForAWindow(pacer, 0, /*useful_stops=*/0);
+  EXPECT_EQ(pacer.manner(), StopManner::kRetired);
+}
+
+TEST(StopPacer, MissesLeadToPatienceThenToRestAndThenToAnotherTry) {
+  StopPacer pacer;
+  EXPECT_EQ(MissesUntilChange(pacer), 4);
+  EXPECT_EQ(pacer.manner(), StopManner::kPatient);
+  EXPECT_EQ(MissesUntilChange(pacer), 13);
+  EXPECT_EQ(pacer.manner(), StopManner::kResting);
+  EXPECT_EQ(MissesUntilChange(pacer), StopPacer::kWindow);
+  EXPECT_EQ(pacer.manner(), StopManner::kPrompt);
+}
+
+TEST(BlockedCall, OnlyWaitsThatTheKernelResumesAreSatOut) {
+  const auto waiting_in = [](long number) {
+    return ParseBlockedCall(std::to_string(number) + " 0x3 0x0 0x1 0x12c 0x0 0x8 0x7ffc0000 0x401000\n");
+  };
+  EXPECT_EQ(waiting_in(SYS_epoll_pwait).call.arguments[3], 300U);
+  EXPECT_TRUE(IsResumedExactly({}, waiting_in(SYS_futex)));
+  EXPECT_TRUE(IsResumedExactly({}, ParseBlockedCall("-1 0x7ffc0000 0x401000\n")));
+  for (const long number : {SYS_epoll_pwait, SYS_rt_sigtimedwait, SYS_recvfrom, SYS_write, SYS_execve})
+    EXPECT_FALSE(IsResumedExactly({}, waiting_in(number))) << number;
+  EXPECT_EQ(ParseBlockedCall("running\n").state, BlockedCall::State::kRunning);
+  EXPECT_EQ(ParseBlockedCall("").state, BlockedCall::State::kUnknown);
+}
+
+}  // namespace
+}  // namespace xprof

@@ -1,0 +1,106 @@
+#include "drivers/perf/escape_watch.h"
+
+#include <gmock/gmock.h>
+
+#include "tests/unit/drivers/recording_sink.h"
+#include "tests/unit/drivers/ring_records.h"
+
+namespace xprof {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+class ScriptedProcesses final : public ProcessView {
+ public:
+  bool Describe(uint32_t pid, GapRecord& gap) override {
+    gap = {GapCause::kGainsRights, "program " + std::to_string(pid)};
+    return Look(pid) != Sight::kGone;
+  }
+  Sight Look(uint32_t pid) override { return sights.count(pid) != 0 ? sights[pid] : Sight::kGone; }
+  std::vector<uint32_t> ChildrenOf(uint32_t pid) override { return children[pid]; }
+
+  std::map<uint32_t, Sight> sights;
+  std::map<uint32_t, std::vector<uint32_t>> children;
+};
+
+class Escapes : public testing::Test {
+ protected:
+  using Sight = ProcessView::Sight;
+  static constexpr uint32_t kPid = 7;
+
+  std::vector<uint32_t> Pass(const std::vector<RingRecord>& records = {}) {
+    for (const RingRecord& record : records) watch_.OnTaskRecord(record.header, ByteReader(record.body));
+    now_ns_ += kSecond;
+    return watch_.EndPass(now_ns_);
+  }
+  static RingRecord Fork(uint32_t pid, uint64_t time) {
+    return LifeRecord(perf::kRecordFork, {pid, pid}, time);
+  }
+  static RingRecord Exit(uint32_t pid, uint64_t time) {
+    return LifeRecord(perf::kRecordExit, {pid, pid}, time);
+  }
+
+  ScriptedProcesses processes_;
+  RecordingSink sink_;
+  EscapeWatch watch_{processes_, sink_};
+  uint64_t now_ns_ = 0;
+};
+
+TEST_F(Escapes, AnExitIsNone) {
+  Pass({Fork(kPid, 1), Exit(kPid, 2)});
+  Pass();
+  EXPECT_THAT(sink_.gaps, IsEmpty());
+  EXPECT_EQ(watch_.PatienceNs(now_ns_), UINT64_MAX);
+}
+
+TEST_F(Escapes, AProcessThatOutlivesItsExitIsNamedEvenIfItEndsAtOnce) {
+  processes_.sights[kPid] = Sight::kHidden;
+  Pass({Fork(kPid, 1), Exit(kPid, 2)});
+  EXPECT_EQ(watch_.PatienceNs(now_ns_), 0U);
+  processes_.sights.clear();
+  Pass();
+  ASSERT_EQ(sink_.gaps.size(), 1U);
+  EXPECT_EQ(sink_.gaps[0].program, "program 7");
+}
+
+TEST_F(Escapes, AnExecByAnotherThreadIsNoneWhicheverRecordIsReadFirst) {
+  processes_.sights[kPid] = Sight::kVisible;
+  Pass({Exit(kPid, 2)});
+  Pass({ExecRecord(kPid, 3)});
+  Pass({ExecRecord(kPid, 5), Exit(kPid, 4)});
+  Pass();
+  EXPECT_THAT(sink_.gaps, IsEmpty());
+}
+
+TEST_F(Escapes, AnIdThatIsUsedAgainIsNone) {
+  processes_.sights[kPid] = Sight::kVisible;
+  Pass({Exit(kPid, 2)});
+  Pass({Fork(kPid, 3)});
+  EXPECT_THAT(sink_.gaps, IsEmpty());
+}
+
+TEST_F(Escapes, AnAppThatRunsWithoutAnyRecordIsNamedOnce) {
+  watch_.AwaitExecOf(kPid);
+  Pass();
+  processes_.sights[kPid] = Sight::kHidden;
+  for (int pass = 0; pass < 4; ++pass) Pass();
+  EXPECT_EQ(sink_.gaps.size(), 1U);
+}
+
+TEST_F(Escapes, OnlyProcessesWithoutEventsGetNewOnesAndOnlyOnce) {
+  constexpr uint32_t kOlderChild = 8;
+  constexpr uint32_t kLaterChild = 9;
+  processes_.sights = {
+      {kPid, Sight::kHidden}, {kOlderChild, Sight::kVisible}, {kLaterChild, Sight::kVisible}};
+  processes_.children[kPid] = {kOlderChild, kLaterChild};
+  Pass({Fork(kOlderChild, 1), Exit(kPid, 2)});
+  EXPECT_THAT(Pass(), ElementsAre(kLaterChild));
+  EXPECT_THAT(Pass(), IsEmpty());
+  processes_.sights[kPid] = Sight::kVisible;
+  EXPECT_THAT(Pass(), ElementsAre(kPid));
+  EXPECT_THAT(Pass(), IsEmpty());
+}
+
+}  // namespace
+}  // namespace xprof
