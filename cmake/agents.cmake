@@ -1,7 +1,7 @@
 # Builds an agent for each file in toolchain/ whose compiler is present.
 include(ExternalProject)
 set(XPROF_AGENT_BUILD_TYPE Release CACHE STRING "Build type of the agents; Release strips them")
-
+set(XPROF_AGENT_ARCHITECTURES "" CACHE STRING "The agents to build, such as x86_64; empty for all")
 set(XPROF_NATIVE_AGENT_FLAGS "" CACHE STRING "Compiler flags for the agent of this architecture")
 
 # A function, so that the toolchain file's settings do not reach the host build.
@@ -35,5 +35,8 @@ endfunction()
 
 file(GLOB toolchains CONFIGURE_DEPENDS "${XPROF_ROOT}/toolchain/*.cmake")
 foreach(toolchain IN LISTS toolchains)
-  xprof_add_agent("${toolchain}")
+  get_filename_component(architecture "${toolchain}" NAME_WE)
+  if(NOT XPROF_AGENT_ARCHITECTURES OR architecture IN_LIST XPROF_AGENT_ARCHITECTURES)
+    xprof_add_agent("${toolchain}")
+  endif()
 endforeach()

@@ -32,6 +32,16 @@ function(xprof_layers_below folder variable)
   set(${variable} ${folders} PARENT_SCOPE)
 endfunction()
 
+# Makes the sources of each folder one unit, in a target whose UNITY_BUILD_MODE is GROUP.
+function(xprof_group_by_folder)
+  foreach(source IN LISTS ARGN)
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY "${XPROF_ROOT}" OUTPUT_VARIABLE path)
+    cmake_path(GET path PARENT_PATH folder)
+    string(REPLACE "/" "_" group "${folder}")
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
+  endforeach()
+endfunction()
+
 # Makes the library of a folder: xprof_host_query for host/query. It holds every source below the folder, except
 # main.cpp and those whose path matches WITHOUT. LINKS names the outside libraries that it needs.
 function(xprof_library folder)

@@ -14,6 +14,7 @@ xprof_library(target/base LINKS Threads::Threads)
 foreach(folder format link elf system unwind record jit inject/abi inject/server agent)
   xprof_library(target/${folder})
 endforeach()
+add_subdirectory(arch)
 add_subdirectory(../drivers drivers)
 
 if(XPROF_BUILDING_AGENT)

@@ -8,10 +8,7 @@ target_link_libraries(unit_tests xprof_host_cli xprof_target_agent GTest::gmock 
 target_compile_options(unit_tests PRIVATE -O0)  # Optimising them takes far longer than running them.
 # The tests of a folder are one unit, like its library.
 set_target_properties(unit_tests PROPERTIES UNITY_BUILD_MODE GROUP)
-foreach(source IN LISTS unit_sources)
-  string(REGEX REPLACE ".*/unit/([^/]+)/([^/]+)/.*" "\\1_\\2" folder "${source}")
-  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${folder}")
-endforeach()
+xprof_group_by_folder(${unit_sources})
 target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h> <gtest/gtest.h> <filesystem> <fstream> <thread>)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit ENVIRONMENT RC_PARAMS=seed=1)
 

@@ -2,6 +2,7 @@
 # compiler or run on a real card. Set MPSS_SDK if the SDK is not in its usual place.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR k1om)
+set(XPROF_INSTRUCTION_SET x86_64)
 set(XPROF_COMPILER_NAMES k1om-mpss-linux-g++)
 file(GLOB XPROF_COMPILER_HINTS "$ENV{MPSS_SDK}/sysroots/*-mpsssdk-linux/usr/bin/k1om-mpss-linux"
      "/opt/mpss/*/sysroots/*-mpsssdk-linux/usr/bin/k1om-mpss-linux")

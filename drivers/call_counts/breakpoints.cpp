@@ -1,5 +1,7 @@
 #include "drivers/call_counts/breakpoints.h"
 
+#include "target/unwind/machine.h"
+
 #include <algorithm>
 
 #include "target/format/records.h"

@@ -3,6 +3,7 @@
 #include "drivers/files/code_search.h"
 #include "drivers/files/elf_placement.h"
 #include "drivers/files/live_process.h"
+#include "target/base/content_hash.h"
 #include "target/base/text.h"
 #include "target/elf/elf_layout.h"
 #include "target/system/proc_files.h"

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "target/elf/elf_layout.h"
+#include "target/base/content_hash.h"
 
 namespace xprof {
 namespace {

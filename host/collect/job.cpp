@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "host/base/files.h"
+#include "target/base/content_hash.h"
 #include "target/base/text.h"
 #include "target/base/unix_socket.h"
-#include "target/elf/elf_layout.h"
 
 namespace xprof {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <numeric>
 
-#include "target/elf/elf_layout.h"
+#include "target/base/content_hash.h"
 
 namespace xprof {
 namespace {

@@ -7,6 +7,7 @@
 
 #include "host/base/console.h"
 #include "host/symbols/elf_file.h"
+#include "target/base/content_hash.h"
 #include "target/base/text.h"
 #include "target/inject/abi/trace.h"
 #include "target/link/file_transfer.h"

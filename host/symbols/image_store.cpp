@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "target/base/content_hash.h"
 #include "target/elf/elf_layout.h"
 
 namespace xprof {

@@ -4,7 +4,7 @@
 #include <exception>
 #include <string>
 
-#include "target/link/messages.h"
+#include "target/base/problem.h"
 
 namespace xprof {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "target/base/bytes.h"
+#include "target/base/content_hash.h"
 #include "target/base/text.h"
 
 namespace xprof {
@@ -171,37 +172,10 @@ std::string ArchitectureName(uint16_t machine) {
   }
 }
 
-std::string HashOfFiles(const std::vector<std::string>& paths) {
-  std::string hashes;
-  for (const std::string& path : paths) {
-    const auto file = FileSource::Open(path);
-    if (!file) return {};
-    hashes += ContentHash(*file);
-  }
-  return ContentHash(MemorySource(hashes));
-}
-
 std::string IdentityOf(const ByteSource& file) {
   std::string build_id = ReadElfLayout(file).build_id;
   if (!build_id.empty()) return build_id;
   return file.size() <= kMaxHashedBytes ? "h" + ContentHash(file) : "hh" + HashOfExcerpts(file);
-}
-
-// Tells builds apart; it is no defence against a forger. Part of the result format.
-std::string ContentHash(const ByteSource& file) {
-  constexpr uint64_t kBlockBytes = 256 << 10;
-  uint64_t hash = file.size();
-  for (uint64_t offset = 0; offset < file.size(); offset += kBlockBytes) {
-    std::string block = file.Read(offset, std::min(kBlockBytes, file.size() - offset));
-    block.resize((block.size() + 7) / 8 * 8);
-    for (ByteReader in(block); !in.empty();) {
-      hash = (hash ^ in.Fixed<uint64_t>()) * 0x9e3779b97f4a7c15;
-      hash ^= hash >> 29;
-    }
-  }
-  std::string bytes;
-  AppendFixed(bytes, hash);
-  return ToHex(bytes);
 }
 
 }  // namespace xprof

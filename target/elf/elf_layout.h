@@ -45,8 +45,5 @@ std::string ArchitectureName(uint16_t machine);
 // Names one build of a binary: its build id, else "h" and a hash of its bytes. Of a file over 256 MiB it is
 // "hh" and a hash of 64 MiB from all over it, since samples wait meanwhile.
 std::string IdentityOf(const ByteSource& file);
-std::string ContentHash(const ByteSource& file);
-// Empty if any cannot be read.
-std::string HashOfFiles(const std::vector<std::string>& paths);
 
 }  // namespace xprof

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 
+#include "target/base/content_hash.h"
 #include "target/elf/jit_linker.h"
 #include "target/system/proc_files.h"
 

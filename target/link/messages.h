@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "target/base/problem.h"
 #include "target/format/fields.h"
 #include "target/format/records.h"
 
@@ -17,14 +18,6 @@ namespace xprof {
 #define XPROF_AGENT_BANNER XPROF_AGENT_BANNER_PREFIX XPROF_VERSION " protocol 2"
 // What an agent that cannot start prints in place of the banner, before a line of cause and one of remedy.
 #define XPROF_AGENT_REFUSAL "xprof-agent cannot start\n"
-
-// What went wrong and what cures it. Empty means success.
-struct Problem {
-  std::string what;
-  std::string remedy;
-  explicit operator bool() const { return !what.empty(); }
-  XPROF_FIELDS(what, remedy)
-};
 
 enum class DriverChoice : uint8_t { kAuto, kPerf, kPtrace };
 

@@ -7,25 +7,11 @@
 #include <vector>
 
 #include "target/format/records.h"
+#include "target/system/mapping.h"
+#include "target/system/task_id.h"
 #include "target/unwind/machine.h"
 
 namespace xprof {
-
-struct TaskId {
-  uint32_t pid = 0;
-  uint32_t tid = 0;
-};
-
-// An executable mapping.
-struct Mapping {
-  uint64_t start = 0;
-  uint64_t end = 0;
-  uint64_t file_offset = 0;
-  uint64_t inode = 0;  // Zero when the kernel does not tell.
-  std::string path;
-  std::string held_path =
-      {};  // Of a descriptor that the driver opened while the file was surely the mapped one.
-};
 
 struct RawSample {
   uint64_t time_ns = 0;

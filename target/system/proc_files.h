@@ -7,7 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "target/record/sample_sink.h"
+#include "target/system/mapping.h"
+#include "target/system/task_id.h"
 
 namespace xprof {
 

@@ -1,7 +1,8 @@
 // Programs that gain rights, or that their user may not read. The kernel hides both from their user's tools.
 #pragma once
 
-#include "target/record/sample_sink.h"
+#include "target/format/records.h"
+#include "target/system/task_id.h"
 
 namespace xprof {
 

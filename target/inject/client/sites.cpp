@@ -3,8 +3,8 @@
 #include <sys/syscall.h>
 #include <unwind.h>
 
+#include "target/base/content_hash.h"
 #include "target/base/flat_map.h"
-#include "target/elf/elf_layout.h"
 #include "target/inject/client/events.h"
 #include "target/inject/client/forks.h"
 #include "target/inject/client/own_code.h"

@@ -3,6 +3,7 @@
 #include <climits>
 #include <cstdlib>
 
+#include "target/base/content_hash.h"
 #include "target/base/text.h"
 #include "target/system/proc_files.h"
 
