@@ -1,4 +1,4 @@
-#include "drivers/perf_event/record_queue.h"
+#include "drivers/perf/record_queue.h"
 
 #include <gmock/gmock.h>
 

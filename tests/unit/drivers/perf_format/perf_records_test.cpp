@@ -1,4 +1,4 @@
-#include "drivers/perf_event/perf_records.h"
+#include "drivers/perf_format/perf_records.h"
 
 #include <gmock/gmock.h>
 

@@ -6,7 +6,7 @@
 #include <cstdio>
 
 #include "host/base/handle.h"
-#include "target/protocol/posix.h"
+#include "target/base/posix.h"
 
 namespace xprof {
 namespace {

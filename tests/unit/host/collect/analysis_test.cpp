@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "host/base/choices.h"
-#include "host/events/formulas.h"
+#include "host/pmu/formulas.h"
 
 namespace xprof {
 namespace {

@@ -1,4 +1,4 @@
-#include "host/events/catalogue.h"
+#include "host/pmu/catalogue.h"
 
 #include <gmock/gmock.h>
 #include <linux/perf_event.h>

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "host/events/event_plan.h"
+#include "host/pmu/event_plan.h"
 
 namespace xprof {
 

@@ -1,10 +1,10 @@
-#include "host/events/event_plan.h"
+#include "host/pmu/event_plan.h"
 
 #include <gmock/gmock.h>
 
 #include "host/base/error.h"
-#include "host/events/formulas.h"
-#include "target/protocol/text.h"
+#include "host/pmu/formulas.h"
+#include "target/base/text.h"
 #include "tests/unit/host/pmu/described_targets.h"
 
 namespace xprof {

@@ -7,7 +7,7 @@
 
 #include "host/base/escape.h"
 #include "host/base/handle.h"
-#include "target/protocol/text.h"
+#include "target/base/text.h"
 #include "tests/unit/host/base/scratch_directory.h"
 
 namespace xprof {

@@ -5,7 +5,7 @@
 
 #include "host/result/chunk_file.h"
 #include "host/result/database.h"
-#include "target/protocol/records.h"
+#include "target/format/records.h"
 #include "tests/unit/host/base/scratch_directory.h"
 #include "tests/unit/host/base/thrown_error.h"
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "host/result/chunk_columns.h"
-#include "target/protocol/records.h"
+#include "target/format/records.h"
 #include "tests/unit/host/base/thrown_error.h"
 
 namespace xprof {

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "target/protocol/chunk.h"
+#include "target/format/chunk.h"
 #include "tests/unit/host/base/scratch_directory.h"
 #include "tests/unit/host/base/thrown_error.h"
 

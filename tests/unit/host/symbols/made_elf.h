@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "host/symbols/elf_file.h"
-#include "target/protocol/bytes.h"
-#include "target/protocol/posix.h"
+#include "target/base/bytes.h"
+#include "target/base/posix.h"
 
 namespace xprof {
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "target/protocol/chunk.h"
+#include "target/format/chunk.h"
 #include "target/record/stream_writer.h"
 
 namespace xprof {

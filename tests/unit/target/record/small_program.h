@@ -7,7 +7,7 @@
 #include <initializer_list>
 #include <string>
 
-#include "target/protocol/bytes.h"
+#include "target/base/bytes.h"
 
 namespace xprof::small_program {
 
