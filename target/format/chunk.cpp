@@ -1,21 +1,33 @@
 #include "target/format/chunk.h"
 
 #include <array>
+#include <climits>
 
 namespace xprof {
 namespace {
 
-// Table k advances the remainder over a byte followed by k zero bytes, so eight bytes take one step.
-using CrcTables = std::array<std::array<uint32_t, 256>, 8>;
+// The CRC is computed by "slicing-by-8". Table k advances the remainder over a byte that is followed by k
+// zero bytes, so eight bytes take one step.
+constexpr size_t kCrcStepBytes = sizeof(uint64_t);
+using CrcTables = std::array<std::array<uint32_t, 256>, kCrcStepBytes>;
+
+uint32_t AdvanceOneByte(uint32_t remainder) {
+  constexpr uint32_t kReflectedPolynomial = 0xedb88320;
+  for (int bit = 0; bit < CHAR_BIT; ++bit) {
+    const bool carries = (remainder & 1) != 0;
+    remainder >>= 1;
+    if (carries) remainder ^= kReflectedPolynomial;
+  }
+  return remainder;
+}
 
 CrcTables MakeCrcTables() {
-  constexpr uint32_t kPolynomial = 0xedb88320;  // zlib's
   CrcTables tables{};
-  for (uint32_t byte = 0; byte < 256; ++byte) {
-    uint32_t crc = byte;
+  for (uint32_t byte = 0; byte <= UINT8_MAX; ++byte) {
+    uint32_t remainder = byte;
     for (auto& table : tables) {
-      for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ ((crc & 1) != 0 ? kPolynomial : 0);
-      table[byte] = crc;
+      remainder = AdvanceOneByte(remainder);
+      table[byte] = remainder;
     }
   }
   return tables;
@@ -29,12 +41,20 @@ uint32_t Crc32(const void* data, size_t size) {
   static const CrcTables tables = MakeCrcTables();
   ByteReader in(data, size);
   uint32_t crc = ~uint32_t{0};
-  while (in.remaining() >= 8) {
+
+  while (in.remaining() >= kCrcStepBytes) {
     const uint64_t word = in.Fixed<uint64_t>() ^ crc;
     crc = 0;
-    for (size_t i = 0; i < 8; ++i) crc ^= tables[7 - i][(word >> (8 * i)) & 0xff];
+    for (size_t index = 0; index < kCrcStepBytes; ++index) {
+      const auto byte = static_cast<uint8_t>(word >> (CHAR_BIT * index));
+      crc ^= tables[kCrcStepBytes - 1 - index][byte];
+    }
   }
-  while (!in.empty()) crc = (crc >> 8) ^ tables[0][(crc ^ in.Fixed<uint8_t>()) & 0xff];
+
+  while (!in.empty()) {
+    const auto byte = static_cast<uint8_t>(crc ^ in.Fixed<uint8_t>());
+    crc = (crc >> CHAR_BIT) ^ tables[0][byte];
+  }
   return ~crc;
 }
 
@@ -43,6 +63,7 @@ std::string SealChunk(ChunkHeader header, const std::string& payload) {
   if (header.codec == Codec::kNone) header.raw_size = header.stored_size;
   header.payload_crc = Crc32(payload.data(), payload.size());
   header.header_crc = HeaderCrc(header);
+
   std::string chunk;
   AppendFixed(chunk, header);
   return chunk + payload;
@@ -56,6 +77,7 @@ bool IsIntact(const ChunkHeader& header) {
 bool OpenChunk(ByteReader& in, ChunkHeader& header, ByteReader& payload) {
   header = in.Fixed<ChunkHeader>();
   if (!in.ok() || !IsIntact(header)) return false;
+
   payload = in.Take(header.stored_size);
   return in.ok() && Crc32(payload.position(), payload.remaining()) == header.payload_crc;
 }

@@ -1,16 +1,18 @@
-// Encodes a struct as its fields in order. A reader ignores fields past those it knows and leaves missing
-// ones at their defaults, so fields may be appended but never reordered or removed.
+// The record codec. A struct is encoded as its fields in order. A reader ignores the fields past those that
+// it knows and leaves missing ones at their defaults, so fields may be appended but never reordered or
+// removed.
 #pragma once
 
-#include <initializer_list>
+#include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <string>
 #include <type_traits>
-#include <utility>
 #include <vector>
 
 #include "target/base/bytes.h"
 
+// Lists a struct's fields, in the order in which they are stored.
 #define XPROF_FIELDS(...)              \
   template <typename Visitor>          \
   void Visit(Visitor& visitor) {       \
@@ -30,36 +32,55 @@ using IfEnum = std::enable_if_t<std::is_enum<T>::value, int>;
 template <typename T>
 using IfStruct = std::enable_if_t<std::is_class<T>::value, int>;
 
+// Zigzag coding maps 0, -1, 1, -2 ... to 0, 1, 2, 3 ..., so that a small negative number makes a short
+// varint.
+inline uint64_t ZigzagEncode(int64_t value) {
+  const uint64_t doubled = static_cast<uint64_t>(value) << 1;
+  return value < 0 ? ~doubled : doubled;
+}
+
+inline int64_t ZigzagDecode(uint64_t code) {
+  const bool is_negative = (code & 1) != 0;
+  const uint64_t halved = code >> 1;
+  return static_cast<int64_t>(is_negative ? ~halved : halved);
+}
+
+// Appends fields to a string.
 class FieldWriter {
  public:
   explicit FieldWriter(std::string& out) : out_(out) {}
 
-  template <typename... Fields>
-  void operator()(const Fields&... fields) {
-    (void)std::initializer_list<int>{(Put(fields), 0)...};
+  void operator()() {}
+  template <typename First, typename... Rest>
+  void operator()(const First& first, const Rest&... rest) {
+    Put(first);
+    (*this)(rest...);
   }
 
   template <typename T, IfUnsigned<T> = 0>
   void Put(T value) {
     AppendVarint(out_, value);
   }
+
   template <typename T, IfEnum<T> = 0>
   void Put(T value) {
     AppendVarint(out_, static_cast<uint64_t>(value));
   }
-  void Put(int64_t value) {
-    const auto bits = static_cast<uint64_t>(value);
-    AppendVarint(out_, value < 0 ? ~(bits << 1) : bits << 1);
-  }
+
+  void Put(int64_t value) { AppendVarint(out_, ZigzagEncode(value)); }
+
   void Put(const std::string& text) {
     AppendVarint(out_, text.size());
     out_ += text;
   }
+
   template <typename T>
   void Put(const std::vector<T>& items) {
     AppendVarint(out_, items.size());
     for (const T& item : items) Put(item);
   }
+
+  // The length stands in front of the fields, but is known only after them.
   template <typename T, IfStruct<T> = 0>
   void Put(const T& nested) {
     const size_t start = out_.size();
@@ -73,18 +94,23 @@ class FieldWriter {
   std::string& out_;
 };
 
+// Reads fields from untrusted bytes. After a malformed field ok() is false, and the fields mean nothing.
 class FieldReader {
  public:
   explicit FieldReader(ByteReader in) : in_(in) {}
+
   bool ok() const { return in_.ok(); }
 
-  template <typename... Fields>
-  void operator()(Fields&... fields) {
-    (void)std::initializer_list<int>{(in_.empty() ? 0 : (Get(fields), 0))...};
+  void operator()() {}
+  template <typename First, typename... Rest>
+  void operator()(First& first, Rest&... rest) {
+    if (in_.empty()) return;
+    Get(first);
+    (*this)(rest...);
   }
 
  private:
-  // Keeps a one-byte item from growing into a large object many times over.
+  // An item of one byte may decode to a large struct, so the size of the input alone bounds memory poorly.
   static constexpr size_t kMaxListBytes = size_t{64} << 20;
 
   template <typename T, IfUnsigned<T> = 0>
@@ -93,24 +119,30 @@ class FieldReader {
     if (wide > uint64_t{std::numeric_limits<T>::max()}) in_.Fail();
     value = static_cast<T>(wide);
   }
+
+  // A value that the enum does not name is kept, since a later version may have added it.
   template <typename T, IfEnum<T> = 0>
   void Get(T& value) {
     std::underlying_type_t<T> number = 0;
     Get(number);
     value = static_cast<T>(number);
   }
-  void Get(int64_t& value) {
-    const uint64_t bits = in_.Varint();
-    value = static_cast<int64_t>((bits & 1) != 0 ? ~(bits >> 1) : bits >> 1);
-  }
+
+  void Get(int64_t& value) { value = ZigzagDecode(in_.Varint()); }
+
   void Get(std::string& text) { text = in_.Take(in_.Varint()).Rest(); }
+
   template <typename T>
   void Get(std::vector<T>& items) {
     const uint64_t count = in_.Varint();
-    if (count > in_.remaining() || count > kMaxListBytes / sizeof(T)) return in_.Fail();
-    items.assign(count, T{});
+    if (count > in_.remaining() || count > kMaxListBytes / sizeof(T)) {
+      in_.Fail();
+      return;
+    }
+    items.assign(static_cast<size_t>(count), T{});
     for (T& item : items) Get(item);
   }
+
   template <typename T, IfStruct<T> = 0>
   void Get(T& nested) {
     FieldReader inner(in_.Take(in_.Varint()));
@@ -135,7 +167,7 @@ std::string EncodeRecord(const Record& record) {
   return out;
 }
 
-// One record of any type, still encoded.
+// One record of any type, still encoded. It points into the bytes that it was read from.
 struct RecordView {
   uint64_t type = 0;
   ByteReader fields;
@@ -150,6 +182,7 @@ struct RecordView {
   }
 };
 
+// False at the end of the input. It is also false for a record that is cut short, and then `in` is not ok().
 inline bool NextRecord(ByteReader& in, RecordView& record) {
   if (in.empty()) return false;
   record.type = in.Varint();
@@ -157,6 +190,7 @@ inline bool NextRecord(ByteReader& in, RecordView& record) {
   return in.ok();
 }
 
+// Decodes the first record of `bytes`.
 template <typename Record>
 bool DecodeRecord(const std::string& bytes, Record& record) {
   ByteReader in(bytes);
