@@ -15,21 +15,6 @@ uint64_t ModuleBytesOf(const Image& image) { return image.module ? image.module-
 
 }  // namespace
 
-bool IsAnonymousPath(const std::string& path) {
-  return !StartsWith(path, "/") || StartsWith(path, "//anon") || StartsWith(path, "/dev/zero") ||
-         StartsWith(path, "/anon_hugepage") || StartsWith(path, "/SYSV") ||
-         StartsWith(path, "/memfd:doublemapper");
-}
-
-bool IsJitDump(const std::string& path) {
-  return StartsWith(BaseName(path), "jit-") && EndsWith(path, ".dump");
-}
-
-std::string WithoutDeletedMark(const std::string& path) {
-  const std::string mark = " (deleted)";
-  return EndsWith(path, mark) ? path.substr(0, path.size() - mark.size()) : path;
-}
-
 ImageTable::ImageTable(Architecture architecture, ImageFiles& files, StreamWriter& writer,
                        const IdleImageLimits& limits)
     : architecture_(architecture), files_(files), writer_(writer), limits_(limits) {

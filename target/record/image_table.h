@@ -12,13 +12,14 @@
 
 #include "target/record/file_losses.h"
 #include "target/record/image_files.h"
+#include "target/record/image_pulls.h"
+#include "target/record/jit_sink.h"
+#include "target/record/mapping_paths.h"
 #include "target/record/stream_writer.h"
 #include "target/unwind/code_map.h"
 #include "target/unwind/unwind_module.h"
 
 namespace xprof {
-
-constexpr uint32_t kKernelImage = 1;
 
 // Images are the same when their names and their sources are.
 using ImageKey = std::pair<std::string, const ByteSource*>;
@@ -47,17 +48,6 @@ struct IdleImageLimits {
   uint64_t transient_bytes = uint64_t{8} << 20;
   uint64_t settled_bytes = uint64_t{24} << 20;
 };
-
-// A process that may name its generated code in a file.
-struct JitHint {
-  uint32_t pid;
-  std::string dump_path;  // Empty for a perf map.
-};
-
-bool IsAnonymousPath(const std::string& path);
-bool IsJitDump(const std::string& path);
-// The kernel adds " (deleted)" to the path of a file that has no name any more.
-std::string WithoutDeletedMark(const std::string& path);
 
 class ImageTable {
  public:

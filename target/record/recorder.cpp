@@ -35,7 +35,8 @@ void Recorder::Begin(const StreamRecord& stream, const std::vector<MetricRecord>
                      const ClockRecord& start, const std::string& preamble) {
   const Lock lock(mutex_);
   stream_ = stream;
-  metrics_ = metrics;
+  metrics_.insert(metrics_.begin(), metrics.begin(), metrics.end());
+  for (const MetricRecord& metric : metrics) metric_ids_.SkipPast(metric.id);
   start_ = start;
   WriteDeclarations();
   writer_.WriteEncoded(preamble);
@@ -149,6 +150,12 @@ StackEnd Recorder::OnSample(const RawSample& sample) {
   }
   const uint32_t stack = stacks_.Intern(IsIncomplete(end) ? kSkippedStack : kRootStack, frames_);
   SampleRecord record{0, stack, thread.record.id, sample.cpu, sample.metric, sample.weight - paused, end};
+  if (sample.is_wait && sample.count_metric == 0) {
+    writer_.WriteSample(start_ns,
+                        SliceRecord{0, stack, record.weight, record.thread, sample.cpu, sample.metric, end});
+    CountForLosses(end);
+    return end;
+  }
   // Finer times would be most of a stream's size.
   writer_.WriteSample(sample.is_wait ? start_ns : (start_ns + kMicrosecond - 1) / kMicrosecond * kMicrosecond,
                       record);
@@ -184,6 +191,43 @@ void Recorder::AddMetric(const MetricRecord& metric) {
   const Lock lock(mutex_);
   metrics_.push_back(metric);
   writer_.Write(metric);
+}
+
+uint32_t Recorder::AddMetric(MetricRole role) {
+  const Lock lock(mutex_);
+  for (const MetricRecord& metric : metrics_) {
+    if (metric.role == role) return metric.id;
+  }
+  metrics_.push_back(MakeMetric(role, metric_ids_.Next()));
+  writer_.Write(metrics_.back());
+  return metrics_.back().id;
+}
+
+uint32_t Recorder::AddTrack(TrackRecord track) {
+  const Lock lock(mutex_);
+  track.id = static_cast<uint32_t>(tracks_.size() + 1);
+  tracks_.push_back(track);
+  writer_.Write(track);
+  return track.id;
+}
+
+void Recorder::AddSlice(uint64_t start_ns, TaskId task, TracedSite& site, SliceRecord slice) {
+  const Lock lock(mutex_);
+  if ((site.heeds_pauses && pauses_.Contain(start_ns)) || !MakeRoomForSample(output_.BacklogBytes())) return;
+  if (std::exchange(site.epoch, writer_.epoch()) != writer_.epoch()) {
+    site.stack = stacks_.Intern(IsIncomplete(site.end) ? kSkippedStack : kRootStack, site.frames);
+    if (site.labels.id != 0) writer_.Write(site.labels);
+  }
+  slice.stack = site.stack;
+  slice.thread = tasks_.Get(start_ns, task).record.id;
+  slice.end = site.end;
+  slice.labels = site.labels.id;
+  writer_.WriteSample(start_ns, slice);
+}
+
+void Recorder::AddCounter(uint64_t time_ns, CounterRecord counter) {
+  const Lock lock(mutex_);
+  writer_.WriteSample(time_ns, counter);
 }
 
 std::vector<JitHint> Recorder::TakeJitHints() {
@@ -355,6 +399,7 @@ void Recorder::WriteDeclarations() {
   writer_.Write(stream_);
   writer_.Write(start_);
   for (const MetricRecord& metric : metrics_) writer_.Write(metric);
+  for (const TrackRecord& track : tracks_) writer_.Write(track);
 }
 
 }  // namespace xprof

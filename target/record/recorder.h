@@ -10,12 +10,15 @@
 #include <vector>
 
 #include "target/link/messages.h"
+#include "target/record/code_lookup.h"
 #include "target/record/image_table.h"
+#include "target/record/pause_sink.h"
 #include "target/record/pauses.h"
 #include "target/record/process_code.h"
 #include "target/record/sample_sink.h"
 #include "target/record/stack_interner.h"
 #include "target/record/task_table.h"
+#include "target/record/trace_sink.h"
 #include "target/unwind/unwinder.h"
 
 namespace xprof {
@@ -30,20 +33,38 @@ struct RecorderLimits {
   IdleImageLimits idle_images;
 };
 
-// A stack and labels that many traced events share.
-struct TracedSite {
-  std::vector<Frame> frames;  // Innermost first.
-  StackEnd end = StackEnd::kComplete;
-  LabelsRecord labels;
-  uint32_t stack = 0;
-  uint32_t epoch = 0;  // In which `stack` holds.
-  bool heeds_pauses = true;
-};
-
-class Recorder final : public SampleSink {
+class Recorder final : public SampleSink,
+                       public TraceSink,
+                       public JitSink,
+                       public CodeLookup,
+                       public ImagePulls,
+                       public PauseSink {
  public:
   Recorder(const UnwindTarget& target, ImageFiles& files, ChunkOutput& output,
            const RecorderLimits& limits = {});
+
+  SampleSink& samples() { return *this; }
+  TraceSink& traces() { return *this; }
+  JitSink& jit() { return *this; }
+  CodeLookup& code() { return *this; }
+  ImagePulls& image_pulls() { return *this; }
+  PauseSink& pauses() { return *this; }
+  MetricIds& metric_ids() { return metric_ids_; }
+  void AddExit(const ExitRecord& exit) { Add(exit); }
+
+  uint32_t NewMetricId() override { return metric_ids_.Next(); }
+  void Pause(uint64_t time_ns) override { SetPaused(time_ns, true); }
+  void Resume(uint64_t time_ns) override { SetPaused(time_ns, false); }
+  uint32_t AddMetric(MetricRole role) override;
+  uint32_t AddTrack(TrackRecord track) override;
+  void AddSample(uint64_t time_ns, TaskId task, TracedSite& site, SampleRecord sample) override {
+    AddTraced(time_ns, task, site, sample);
+  }
+  void AddSlice(uint64_t start_ns, TaskId task, TracedSite& site, SliceRecord slice) override;
+  void AddCounter(uint64_t time_ns, CounterRecord counter) override;
+  void AddSource(const SourceRecord& source) override { Add(source); }
+  void AddThreadName(const ThreadNameRecord& name) override { Add(name); }
+  void AddGeneratedFunction(const GeneratedFunctionRecord& function) override { Add(function); }
 
   void Begin(const StreamRecord& stream, const std::vector<MetricRecord>& metrics, const ClockRecord& start,
              const std::string& preamble = {});
@@ -52,13 +73,13 @@ class Recorder final : public SampleSink {
   void End();
   void SetPaused(uint64_t time_ns, bool is_paused);
   // Of the samples that were dropped for being in a pause.
-  uint64_t PausedWeight(uint32_t metric);
+  uint64_t PausedWeight(uint32_t metric) override;
 
   // Null for the kernel, and for an image that could not be opened.
-  std::shared_ptr<const ByteSource> ImageBytes(uint32_t id);
+  std::shared_ptr<const ByteSource> ImageBytes(uint32_t id) override;
   // A binary that has been sampled is kept until one of these.
-  void OnImageSent(uint32_t id);
-  void OnImageDeclined(uint32_t id);
+  void OnImageSent(uint32_t id) override;
+  void OnImageDeclined(uint32_t id) override;
 
   // For tracers, whose news comes apart from the driver's.
   void AddMetric(const MetricRecord& metric);
@@ -68,18 +89,19 @@ class Recorder final : public SampleSink {
     const Lock lock(mutex_);
     writer_.Write(record);
   }
-  std::vector<JitHint> TakeJitHints();
+  std::vector<JitHint> TakeJitHints() override;
   void AddUnwindTables(const std::vector<Label>& tables);
   // The object's code is there from `time_ns` on, which is later than every such time before.
-  void AddGeneratedObject(uint64_t time_ns, uint32_t pid, std::shared_ptr<const ByteSource> object);
-  AddressSpace SpaceOf(TaskId task, const std::vector<Mapping>& mappings);
+  void AddGeneratedObject(uint64_t time_ns, uint32_t pid, std::shared_ptr<const ByteSource> object) override;
+  AddressSpace SpaceOf(TaskId task, const std::vector<Mapping>& mappings) override;
   // The first instruction of the function at `address`, if a breakpoint there would count its calls.
-  bool FindEntry(uint64_t time_ns, TaskId task, uint64_t address, FunctionEntry& entry, Frame& frame);
+  bool FindEntry(uint64_t time_ns, TaskId task, uint64_t address, FunctionEntry& entry,
+                 Frame& frame) override;
   // Whether the code at the address has no caller, as in _start.
-  bool IsThreadEntry(uint64_t time_ns, TaskId task, uint64_t address);
+  bool IsThreadEntry(uint64_t time_ns, TaskId task, uint64_t address) override;
   // The frame for an offset in a mapping.
-  Frame FrameIn(TaskId task, const Mapping& mapping, uint64_t offset);
-  Frame NamedFrame(const std::string& module, const std::string& function);
+  Frame FrameIn(TaskId task, const Mapping& mapping, uint64_t offset) override;
+  Frame NamedFrame(const std::string& module, const std::string& function) override;
   // The sample's metric, weight and delay are the caller's to set.
   void AddTraced(uint64_t time_ns, TaskId task, TracedSite& site, SampleRecord sample);
 
@@ -126,6 +148,8 @@ class Recorder final : public SampleSink {
   StackInterner stacks_;
   StreamRecord stream_;
   std::vector<MetricRecord> metrics_;
+  std::vector<TrackRecord> tracks_;
+  MetricIds metric_ids_;
   ClockRecord start_;
   std::array<uint64_t, kLossKindCount> losses_{};
   std::set<std::string> notes_;

@@ -4,12 +4,6 @@
 
 namespace xprof {
 
-void StreamWriter::WriteSample(uint64_t time_ns, SampleRecord sample) {
-  sample.time_step_ns = static_cast<int64_t>(time_ns - previous_time_ns_);
-  previous_time_ns_ = time_ns;
-  Write(sample);
-}
-
 void StreamWriter::Flush() {
   if (payload_.empty()) return;
   ChunkHeader header;

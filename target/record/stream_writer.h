@@ -26,7 +26,13 @@ class StreamWriter {
     if (payload_.size() >= kChunkBytes) Flush();
   }
   void WriteEncoded(const std::string& records) { payload_ += records; }
-  void WriteSample(uint64_t time_ns, SampleRecord sample);
+  // For a sample, a slice or a counter.
+  template <typename Record>
+  void WriteSample(uint64_t time_ns, Record record) {
+    record.time_step_ns = static_cast<int64_t>(time_ns - previous_time_ns_);
+    previous_time_ns_ = time_ns;
+    Write(record);
+  }
   void Flush();
 
   void StartEpoch();

@@ -1,0 +1,17 @@
+// What the path of a mapping tells about it.
+#pragma once
+
+#include <string>
+
+namespace xprof {
+
+// Whether no file is behind a mapping with this path. Shared anonymous memory has paths that look like files.
+bool IsAnonymousPath(const std::string& path);
+
+// Whether the path is named like the file in which a JIT compiler describes its code for perf.
+bool IsJitDump(const std::string& path);
+
+// The kernel adds " (deleted)" to the path of a file that has no name any more.
+std::string WithoutDeletedMark(const std::string& path);
+
+}  // namespace xprof
