@@ -1,0 +1,33 @@
+// What the agent needs of the instruction set that it was built for. Each set defines these in its own
+// native.cpp, and only one of those is compiled. What the host must know of any set is in arch.h.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+
+#include "target/arch/native_abi.h"
+
+namespace xprof {
+
+// The numbers of the system calls that are newer than the oldest headers that the agent is built with, which
+// are those of Linux 2.6.38. For all others, use the SYS_ names of <sys/syscall.h>.
+struct SystemCallNumbers {
+  long process_vm_readv = 0;  // Linux 3.2
+  long sched_setattr = 0;     // Linux 3.14
+  long seccomp = 0;           // Linux 3.17
+  long memfd_create = 0;      // Linux 3.17
+};
+
+// These constants are set before any code runs, so they may be read between fork and exec.
+extern const SystemCallNumbers kNativeSystemCalls;
+extern const TraceeAbi kNativeTraceeAbi;
+
+// The bits of a return address that are the address, without those of pointer authentication.
+uint64_t NativeCodeAddressMask();
+
+// The length of the scalable vectors of a thread that ptrace has stopped, in 64-bit words. The size of some
+// stack frames depends on it. Zero where vectors have a fixed length.
+uint64_t ReadVectorGranules(pid_t tid);
+
+}  // namespace xprof
