@@ -1,4 +1,4 @@
-// A source of samples. The agent's main thread makes every call, and is the only one that waits for children.
+// The source of a run's samples. A run has exactly one driver: the first that passes its probe.
 #pragma once
 
 #include <sys/types.h>
@@ -7,18 +7,28 @@
 #include <string>
 #include <vector>
 
+#include "drivers/source/data_source.h"
+#include "target/base/posix.h"
 #include "target/link/messages.h"
 #include "target/record/sample_sink.h"
 
 namespace xprof {
 
+// Every driver samples this much of the start of a run at a higher rate. That is most of a short program.
+constexpr uint64_t kFastPhaseNs = 50 * kMillisecond;
+
 struct SamplingRequest {
+  enum class Reach : uint8_t {
+    kNewProcess,      // The app that the agent starts, and its descendants.
+    kRunningProcess,  // A process that was running already, and the descendants that it gets from now on.
+    kSystem,          // Everything on the target.
+  };
+
   uint64_t interval_ns = 0;  // Zero lets the driver choose.
   bool stacks = true;
-  bool samples_clock = true;
+  bool samples_clock = true;  // Whether CPU time is sampled, beside the events of `groups`.
   std::vector<EventGroup> groups;
-  uint64_t stack_bytes = 0;
-  enum class Reach : uint8_t { kNewProcess, kRunningProcess, kSystem };
+  uint64_t stack_bytes = 0;  // The most of a stack that is read; zero for no limit.
   Reach reach = Reach::kNewProcess;
   bool starts_paused = false;
   bool measures_waits = false;
@@ -30,34 +40,24 @@ struct DriverDescription {
   std::vector<MetricRecord> metrics;
 };
 
-class Driver {
+// A driver's Probe arranges to sample a new process from its next exec on.
+class Driver : public DataSource {
  public:
-  virtual ~Driver() = default;
-
   // Runs in the app's process between fork and exec, so it may make only async-signal-safe calls.
   virtual void PrepareChild() const {}
-  // Arranges to sample `pid` and its descendants from their next exec on, unless it is running already.
-  // Reports nothing to the sink yet.
-  virtual Problem Open(pid_t pid) = 0;
+  // After a probe that has passed.
   virtual DriverDescription Describe() const = 0;
-  // Called just before the app is let go.
-  virtual void Start() = 0;
-
-  // Every status that waitpid gives.
+  // Only the main thread waits for children. It passes on every status that waitpid gives it.
   virtual void OnChildStatus(pid_t /*tid*/, int /*status*/) {}
-  // Does timed work, and returns when it is next due.
-  virtual uint64_t OnTime(uint64_t /*now_ns*/) { return ~uint64_t{0}; }
-
-  // Spares the app the cost of samples that would be dropped anyway. Like Totals, it may come from any
-  // thread.
-  virtual void SetPaused(bool /*is_paused*/) {}
-  // Delivers all that is left.
-  virtual void Finish() = 0;
-  // Exact counts so far, whether sampled or not.
+  // The exact counts so far, sampled or not, always in the same order. It may be called from any thread.
   virtual std::vector<TotalRecord> Totals() = 0;
-};
 
-// Most of a short program's life is sampled at a higher rate.
-constexpr uint64_t kFastPhaseNs = 50000000;
+  // BEGIN OLD. Going away: override Probe and Tick.
+  virtual Problem Open(pid_t /*pid*/) { return {}; }
+  virtual uint64_t OnTime(uint64_t /*now_ns*/) { return kNeverDue; }
+  Problem Probe(pid_t pid) override { return Open(pid); }
+  uint64_t Tick(uint64_t now_ns) override { return OnTime(now_ns); }
+  // END OLD
+};
 
 }  // namespace xprof

@@ -152,7 +152,7 @@ Problem Run::Launch() {
                                           stdio[0] >= 0 ? &stdio : nullptr);
       pid_ = app_->pid();
     }
-    const Problem refusal = candidate.driver->Open(pid_);
+    const Problem refusal = candidate.driver->Probe(pid_);
     const Problem& worth_telling = refusal ? refusal : candidate.why_not_better;
     if (worth_telling) {
       causes.push_back(worth_telling.what);
@@ -204,7 +204,7 @@ bool Run::Supervise() {
     for (const Control control : orders.controls) Obey(control);
     for (const SignalRequest& signal : orders.signals) OnHostSignal(signal);
     if (!app_ && stopped_.time_ns != 0) break;
-    uint64_t wake_ns = std::min({checkpoint_ns, resume_ns_, stop_ns_, driver_->OnTime(now_ns)});
+    uint64_t wake_ns = std::min({checkpoint_ns, resume_ns_, stop_ns_, driver_->Tick(now_ns)});
     if (calls_) wake_ns = std::min(wake_ns, calls_->OnTime(now_ns));
     if (job_) wake_ns = std::min(wake_ns, job_->OnTime(now_ns));
     AwaitSignal(wake_ns);
