@@ -43,7 +43,7 @@ class PerfRing {
 
   // May be called from any thread.
   bool IsEmpty() const {
-    const auto* head_and_tail = reinterpret_cast<const uint64_t*>(mapping_ + perf::kRingHeadOffset);
+    const auto* head_and_tail = reinterpret_cast<const uint64_t*>(mapping_ + perf::kRingPositionsOffset);
     return __atomic_load_n(head_and_tail, __ATOMIC_ACQUIRE) ==
            __atomic_load_n(head_and_tail + 1, __ATOMIC_ACQUIRE);
   }
@@ -57,7 +57,7 @@ class PerfRing {
   bool Drain(Take take) {
     constexpr uint64_t kSmallRecordsBytes = 256;
     bool was_full = false;
-    auto* head_and_tail = reinterpret_cast<uint64_t*>(mapping_ + perf::kRingHeadOffset);
+    auto* head_and_tail = reinterpret_cast<uint64_t*>(mapping_ + perf::kRingPositionsOffset);
     const uint64_t head = __atomic_load_n(head_and_tail, __ATOMIC_ACQUIRE);
     most_held_bytes_ = std::max(most_held_bytes_, head > tail_ ? head - tail_ : 0);
     // Some kernels step the head backwards for a moment.

@@ -34,14 +34,6 @@ uint64_t RecordTime(const perf::RecordHeader& header, ByteReader body) {
   return body.Fixed<uint64_t>();
 }
 
-TaskId SubjectOf(const perf::RecordHeader& header, ByteReader body) {
-  TaskId task;
-  task.pid = body.Fixed<uint32_t>();
-  if (header.type != perf::kRecordComm) body.Skip(sizeof(uint32_t));  // The parent.
-  task.tid = body.Fixed<uint32_t>();
-  return task;
-}
-
 ByteReader SampleParser::Trim(ByteReader body, size_t max_stack_bytes, bool& was_cut) const {
   was_cut = false;
   if ((sample_type_ & perf::kSampleStackUser) == 0) return body;
@@ -106,41 +98,6 @@ void ReadSampledRegisters(Architecture architecture, uint64_t mask, ByteReader& 
     if (number == (is_x86 ? 16 : 32)) registers.pc = value;
     if (!is_x86 && bit == kVectorGranulesRegister) registers.vector_granules = value;
   }
-}
-
-bool ParseMapping(const perf::RecordHeader& header, ByteReader body, TaskId& task, Mapping& mapping) {
-  if (header.type != perf::kRecordMmap && header.type != perf::kRecordMmap2) return false;
-  task = body.Fixed<TaskId>();
-  mapping.start = body.Fixed<uint64_t>();
-  mapping.end = mapping.start + body.Fixed<uint64_t>();
-  mapping.file_offset = body.Fixed<uint64_t>();
-  if (header.type == perf::kRecordMmap2) {
-    body.Skip(8);  // The device, which overlay and btrfs file systems report differently to stat.
-    mapping.inode = body.Fixed<uint64_t>();
-    body.Skip(16);  // Generation, protection and flags.
-  }
-  mapping.path = body.CString();
-  return body.ok();
-}
-
-void DeliverTaskRecord(const perf::RecordHeader& header, ByteReader body, uint64_t time_ns,
-                       bool execs_are_marked, SampleSink& sink) {
-  if (header.type == perf::kRecordFork || header.type == perf::kRecordExit) {
-    TaskId task;
-    TaskId parent;
-    for (uint32_t* field : {&task.pid, &parent.pid, &task.tid, &parent.tid}) *field = body.Fixed<uint32_t>();
-    return header.type == perf::kRecordFork ? sink.OnFork(time_ns, parent, task) : sink.OnExit(time_ns, task);
-  }
-  if (header.type == perf::kRecordComm) {
-    const auto task = body.Fixed<TaskId>();
-    const bool may_be_exec =
-        execs_are_marked ? (header.misc & perf::kMiscCommExec) != 0 : task.pid == task.tid;
-    return may_be_exec ? sink.OnExec(time_ns, task.pid, body.CString(), execs_are_marked)
-                       : sink.OnRename(time_ns, task, body.CString());
-  }
-  TaskId task;
-  Mapping mapping;
-  if (ParseMapping(header, body, task, mapping)) sink.OnMapping(time_ns, task, mapping);
 }
 
 }  // namespace xprof

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "drivers/perf_format/perf_abi.h"
+#include "drivers/perf_format/task_records.h"
 #include "target/base/bytes.h"
 #include "target/record/sample_sink.h"
 
@@ -28,8 +29,6 @@ uint64_t SampledRegisterMask(Architecture architecture);
 void ReadSampledRegisters(Architecture architecture, uint64_t mask, ByteReader& in, Registers& registers);
 void SplitCallchain(ByteReader chain, RawSample& raw);
 uint64_t RecordTime(const perf::RecordHeader& header, ByteReader body);
-// The task that a name, fork or exit record is about.
-TaskId SubjectOf(const perf::RecordHeader& header, ByteReader body);
 
 struct ParsedSample {
   SampleHead head{};
@@ -56,12 +55,5 @@ class SampleParser {
   uint64_t sample_type_;
   uint64_t register_mask_;
 };
-
-// False if the record is no mapping, or is cut short.
-bool ParseMapping(const perf::RecordHeader& header, ByteReader body, TaskId& task, Mapping& mapping);
-
-// Passes a mapping, name, fork or exit record on.
-void DeliverTaskRecord(const perf::RecordHeader& header, ByteReader body, uint64_t time_ns,
-                       bool execs_are_marked, SampleSink& sink);
 
 }  // namespace xprof

@@ -10,13 +10,7 @@ namespace {
 using namespace perf;
 
 constexpr uint64_t kSampleAddress = 1 << 3;
-constexpr uint64_t kSampleRead = 1 << 4;
-constexpr uint64_t kSamplePeriod = 1 << 8;
-constexpr uint64_t kSampleStreamId = 1 << 9;
-constexpr uint64_t kSampleRaw = 1 << 10;
 constexpr uint64_t kSampleBranches = 1 << 11;
-constexpr uint64_t kSampleIdentifier = 1 << 16;
-constexpr uint64_t kReadGroup = 1 << 3;
 constexpr uint64_t kBranchCallStack = 1 << 11;
 constexpr uint64_t kBranchIndex = 1 << 17;
 constexpr uint64_t kBranchCounters = 1 << 19;

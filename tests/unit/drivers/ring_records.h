@@ -5,6 +5,7 @@
 
 #include <cstring>
 #include <string>
+#include <vector>
 
 #include "drivers/perf_event/perf_event.h"
 #include "drivers/perf_format/perf_records.h"
@@ -19,6 +20,10 @@ struct RingRecord {
 template <typename Value>
 std::string BytesOfValue(const Value& value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+inline std::string BytesOfWords(const std::vector<uint64_t>& words) {
+  return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint64_t)};
 }
 
 // Every record but a sample ends with a sample's head, less its address.
@@ -57,7 +62,7 @@ class ScriptedRing {
 
   // False when there is no room, and the kernel would lose the record.
   bool Write(const RingRecord& record) {
-    auto* head_and_tail = reinterpret_cast<uint64_t*>(mapping_ + perf::kRingHeadOffset);
+    auto* head_and_tail = reinterpret_cast<uint64_t*>(mapping_ + perf::kRingPositionsOffset);
     uint64_t& head = head_and_tail[0];
     if (head - head_and_tail[1] + record.header.size >= PageBytes()) return false;
     for (const char byte : BytesOfValue(record.header) + record.body)

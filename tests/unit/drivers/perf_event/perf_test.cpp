@@ -56,7 +56,7 @@ TEST(PerfAbi, MatchesTheKernelHeader) {
       {kRegsAbi32, PERF_SAMPLE_REGS_ABI_32},
       {kMiscPreempted, PERF_RECORD_MISC_SWITCH_OUT_PREEMPT},
       {kIocDisable, PERF_EVENT_IOC_DISABLE},
-      {kRingHeadOffset, offsetof(perf_event_mmap_page, data_head)},
+      {kRingPositionsOffset, offsetof(perf_event_mmap_page, data_head)},
       {offsetof(Attr, config2), offsetof(perf_event_attr, config2)},
       {offsetof(Attr, clock_id), offsetof(perf_event_attr, clockid)},
       {sizeof(Attr), PERF_ATTR_SIZE_VER3},

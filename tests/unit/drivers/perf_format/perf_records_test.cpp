@@ -14,10 +14,6 @@ constexpr TaskId kSampledTask{20, 21};
 constexpr uint64_t kWithChain = kCommonSampleFields | perf::kSampleCallchain;
 constexpr uint64_t kWithCopy = kWithChain | perf::kSampleRegsUser | perf::kSampleStackUser;
 
-std::string BytesOfWords(const std::vector<uint64_t>& words) {
-  return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint64_t)};
-}
-
 // The n-th register that the kernel writes has the value 100 + n.
 std::string NumberedRegisters(size_t count) {
   std::vector<uint64_t> values;
