@@ -18,7 +18,7 @@ perf::Attr AttrWithEveryField() {
                      PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW |
                      PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
   attr.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_ID | PERF_FORMAT_LOST;
-  attr.branch_sample_type = perf::kBranchSampleCounters | PERF_SAMPLE_BRANCH_HW_INDEX;
+  attr.branch_sample_type = perf::kBranchSampleCounters | uint64_t{PERF_SAMPLE_BRANCH_HW_INDEX};
   attr.sample_regs_user = 0b1010;
   attr.flags = perf::kSampleIdAll;
   return attr;
