@@ -6,7 +6,7 @@
 #include <set>
 
 #include "host/base/console.h"
-#include "host/symbols/elf_file.h"
+#include "host/symbols/elf/elf_file.h"
 #include "target/base/content_hash.h"
 #include "target/base/text.h"
 #include "target/inject/abi/trace.h"

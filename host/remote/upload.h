@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/remote/agent.h"
-#include "host/symbols/image_store.h"
+#include "host/symbols/store/image_store.h"
 #include "target/link/messages.h"
 
 namespace xprof {

@@ -1,22 +1,4 @@
+// This header has moved.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
-
-#include "host/result/image_symbols.h"
-
-namespace xprof {
-
-struct Instruction {
-  uint64_t address = 0;
-  uint64_t size = 0;
-  std::string text;
-};
-
-// Covers every byte; those that the decoder does not know appear as data. `known_starts` are sorted addresses
-// at which an instruction is known to start, and bring it back into step after such bytes.
-std::vector<Instruction> Disassemble(const std::string& architecture, const CodeBlock& block,
-                                     const std::vector<uint64_t>& known_starts);
-
-}  // namespace xprof
+#include "host/symbols/disassembly/disassembler.h"

@@ -5,19 +5,19 @@
 #include <algorithm>
 #include <set>
 
-#include "host/symbols/debug_file.h"
-#include "host/symbols/debug_info.h"
-#include "host/symbols/folded_functions.h"
-#include "host/symbols/function_table.h"
-#include "host/symbols/go_symbols.h"
-#include "host/symbols/kernel_symbols.h"
-#include "host/symbols/names.h"
-#include "host/symbols/opencl_kernels.h"
-#include "host/symbols/other_symbols.h"
+#include "host/symbols/debug_files/debug_file.h"
+#include "host/symbols/debug_files/other_symbols.h"
+#include "host/symbols/debug_files/unpacked_debug.h"
+#include "host/symbols/debug_files/unwind_tables.h"
+#include "host/symbols/dwarf/debug_info.h"
+#include "host/symbols/dwarf/folded_functions.h"
+#include "host/symbols/elf/function_table.h"
+#include "host/symbols/go/go_symbols.h"
+#include "host/symbols/jit/opencl_kernels.h"
+#include "host/symbols/linux/kernel_symbols.h"
+#include "host/symbols/names/names.h"
 #include "host/symbols/source_files.h"
 #include "host/symbols/symbols_builder.h"
-#include "host/symbols/unpacked_debug.h"
-#include "host/symbols/unwind_tables.h"
 
 namespace xprof {
 namespace {

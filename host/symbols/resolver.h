@@ -5,7 +5,7 @@
 #include <map>
 
 #include "host/result/image_symbols.h"
-#include "host/symbols/image_store.h"
+#include "host/symbols/store/image_store.h"
 
 namespace xprof {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "host/symbols/names.h"
+#include "host/symbols/names/names.h"
 #include "target/base/text.h"
 
 namespace xprof {

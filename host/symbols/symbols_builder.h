@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "host/result/image_symbols.h"
-#include "host/symbols/folded_functions.h"
-#include "host/symbols/function_table.h"
-#include "host/symbols/names.h"
+#include "host/symbols/dwarf/folded_functions.h"
+#include "host/symbols/elf/function_table.h"
+#include "host/symbols/names/names.h"
 #include "host/symbols/source_scopes.h"
 
 namespace xprof {

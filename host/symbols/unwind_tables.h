@@ -1,18 +1,4 @@
-// Unwind data that an agent cannot read for itself: .debug_frame in a debug file on the host, or compressed.
+// This header has moved.
 #pragma once
 
-#include <vector>
-
-#include "host/symbols/elf_file.h"
-#include "host/symbols/image_store.h"
-
-namespace xprof {
-
-// Keeps the table of `debug`, which may be the binary itself, for later runs.
-void RememberUnwindTable(const ElfFile& binary, const ElfFile& debug);
-
-// Tables by build id: those of the app, of the files in the search directories, and the latest that were
-// kept.
-std::vector<Label> HostUnwindTables(const std::string& app, const SearchPaths& search);
-
-}  // namespace xprof
+#include "host/symbols/debug_files/unwind_tables.h"

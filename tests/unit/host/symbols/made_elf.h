@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "host/symbols/elf_file.h"
+#include "host/symbols/elf/elf_file.h"
 #include "target/base/bytes.h"
 #include "target/base/posix.h"
 

@@ -1,0 +1,18 @@
+// Unwind data that an agent cannot read for itself: .debug_frame in a debug file on the host, or compressed.
+#pragma once
+
+#include <vector>
+
+#include "host/symbols/elf/elf_file.h"
+#include "host/symbols/store/image_store.h"
+
+namespace xprof {
+
+// Keeps the table of `debug`, which may be the binary itself, for later runs.
+void RememberUnwindTable(const ElfFile& binary, const ElfFile& debug);
+
+// Tables by build id: those of the app, of the files in the search directories, and the latest that were
+// kept.
+std::vector<Label> HostUnwindTables(const std::string& app, const SearchPaths& search);
+
+}  // namespace xprof

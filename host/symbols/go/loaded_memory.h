@@ -1,0 +1,37 @@
+// A binary's data as it would be after loading at its link-time addresses.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "host/symbols/elf/elf_file.h"
+#include "target/base/bytes.h"
+
+namespace xprof {
+
+class LoadedMemory {
+ public:
+  explicit LoadedMemory(const ElfFile& binary);
+
+  size_t pointer_size() const { return pointer_size_; }
+  // Up to the end of the segment. It has failed already if there is none.
+  ByteReader At(uint64_t address) const;
+  // In a position-independent binary the value may stand only in a relocation.
+  uint64_t PointerAt(uint64_t address) const;
+  // The addresses of the writable pointers with this value.
+  std::vector<uint64_t> FindPointersTo(uint64_t target) const;
+  std::vector<uint64_t> Find(std::string_view bytes) const;
+
+ private:
+  void ReadRelocations();
+  std::vector<uint64_t> FindInSegments(std::string_view bytes, uint32_t required_flags) const;
+
+  const ElfFile& binary_;
+  std::string_view file_;
+  size_t pointer_size_;
+  std::map<uint64_t, uint64_t> relocated_;  // Values by address.
+};
+
+}  // namespace xprof

@@ -1,0 +1,34 @@
+#include "host/symbols/linux/kernel_symbols.h"
+
+#include <gtest/gtest.h>
+
+namespace xprof {
+namespace {
+
+// Empty when the address gets no name.
+std::string KernelFunctionAt(const std::string& kallsyms, uint64_t address) {
+  ImageSymbols symbols;
+  ResolveKernel(MemorySource(kallsyms), {{address, true}}, symbols);
+  const CodeLocation* location = symbols.LocationAt(address);
+  return location != nullptr ? symbols.functions.at(location->sites.at(0).function).name : "";
+}
+
+TEST(Kallsyms, AFunctionReachesToTheNextInAnyOrderOfLines) {
+  const std::string kallsyms = "ffffffff81000200 T second\n\nrubbish\nffffffff81000100 t first.isra.0";
+  EXPECT_EQ(KernelFunctionAt(kallsyms, 0xffffffff810000ff), "");
+  EXPECT_EQ(KernelFunctionAt(kallsyms, 0xffffffff810001ff), "first");
+  EXPECT_EQ(KernelFunctionAt(kallsyms, 0xffffffff81000200), "second");
+}
+
+TEST(Kallsyms, AFunctionOutranksTheSectionMarkerBeforeIt) {
+  EXPECT_EQ(KernelFunctionAt("1000 T __sched_text_start\n1000 T schedule\n", 0x1000), "schedule");
+}
+
+TEST(Kallsyms, CodeThatTheListCannotKnowGetsNoName) {
+  EXPECT_EQ(KernelFunctionAt("1000 T _etext\n", 0x1010), "");
+  EXPECT_EQ(KernelFunctionAt("1000 t bpf_prog_1\t[bpf]\n", 0x1010), "");
+  EXPECT_EQ(KernelFunctionAt("1000 T last\n", 0x1000 + (1 << 20)), "");
+}
+
+}  // namespace
+}  // namespace xprof
