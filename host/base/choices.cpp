@@ -3,23 +3,27 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <numeric>
-#include <utility>
 
+#include "host/base/values.h"
 #include "target/base/text.h"
 
 namespace xprof {
 namespace {
 
-size_t EditDistance(std::string_view a, std::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
+// Levenshtein's distance, computed one row of its table at a time.
+size_t EditDistance(std::string_view from, std::string_view to) {
+  std::vector<size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
-  for (const unsigned char letter : a) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 0; j < b.size(); ++j) {
-      const size_t change = std::tolower(letter) == std::tolower(static_cast<unsigned char>(b[j])) ? 0 : 1;
-      diagonal = std::exchange(row[j + 1], std::min({row[j] + 1, row[j + 1] + 1, diagonal + change}));
+  for (const char letter : from) {
+    size_t diagonal = row[0];
+    ++row[0];
+    for (size_t column = 1; column <= to.size(); ++column) {
+      const size_t by_insertion = row[column - 1] + 1;
+      const size_t by_deletion = row[column] + 1;
+      const size_t by_substitution = letter == to[column - 1] ? diagonal : diagonal + 1;
+      diagonal = row[column];
+      row[column] = std::min({by_insertion, by_deletion, by_substitution});
     }
   }
   return row.back();
@@ -28,13 +32,20 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string Nearest(std::string_view word, const std::vector<std::string>& candidates) {
+  // Two swapped letters are two edits, and are always forgiven. A long word may be wrong by a third.
+  constexpr size_t kAlwaysNearDistance = 2;
+  constexpr size_t kShortestAbbreviation = 3;
+  const size_t greatest_near_distance = std::max(kAlwaysNearDistance, word.size() / 3);
+  const std::string lower_word = Lower(word);
+
   std::string nearest;
-  size_t least = std::max<size_t>(2, word.size() / 3) + 1;
+  size_t least_distance = greatest_near_distance + 1;
   for (const std::string& candidate : candidates) {
-    const bool is_abbreviated = word.size() >= 3 && candidate.starts_with(word);
-    const size_t distance = std::min(EditDistance(word, candidate), is_abbreviated ? 2 : SIZE_MAX);
-    if (distance < least) {
-      least = distance;
+    size_t distance = EditDistance(lower_word, Lower(candidate));
+    const bool is_abbreviation = word.size() >= kShortestAbbreviation && candidate.starts_with(word);
+    if (is_abbreviation) distance = std::min(distance, kAlwaysNearDistance);
+    if (distance < least_distance) {
+      least_distance = distance;
       nearest = candidate;
     }
   }
@@ -42,10 +53,13 @@ std::string Nearest(std::string_view word, const std::vector<std::string>& candi
 }
 
 Error UnknownChoice(std::string_view what, std::string_view word, const std::vector<std::string>& choices) {
+  std::string remedy = "The choices are " + Join(choices, ", ");
   const std::string nearest = Nearest(word, choices);
-  return UsageError(
-      fmt::format("Cannot find {} {}", what, word.empty() ? "''" : word),
-      (nearest.empty() ? "" : "did you mean " + nearest + "? ") + "The choices are " + Join(choices, ", "));
+  if (!nearest.empty()) remedy = fmt::format("did you mean {}? {}", nearest, remedy);
+
+  Error error = UsageError(fmt::format("Cannot find {} {}", what, word.empty() ? "''" : word), remedy);
+  if (word == "?") error.set_choices_asked_for(choices);
+  return error;
 }
 
 }  // namespace xprof

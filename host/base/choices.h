@@ -14,11 +14,20 @@ struct ChoicesWanted {
   std::vector<std::string> names;
 };
 
-// Empty when nothing is near.
+// A row of a table that only gives names to values.
+template <typename Value>
+struct Named {
+  std::string_view name;
+  Value value;
+};
+
+// The candidate that `word` is most likely a slip or an abbreviation of. Empty when none is near.
 std::string Nearest(std::string_view word, const std::vector<std::string>& candidates);
 
+// The usage error for a `word` that is not among the choices. `what` is the kind of thing, such as "report".
 Error UnknownChoice(std::string_view what, std::string_view word, const std::vector<std::string>& choices);
 
+// A table is any range of rows that have a `name`.
 template <typename Table>
 std::vector<std::string> NamesOf(const Table& table) {
   std::vector<std::string> names;
@@ -27,6 +36,7 @@ std::vector<std::string> NamesOf(const Table& table) {
   return names;
 }
 
+// The row that has the name `word`. Throws UnknownChoice if there is none.
 template <typename Table>
 const auto& Choose(const Table& table, std::string_view word, std::string_view what) {
   for (const auto& row : table) {
@@ -35,11 +45,5 @@ const auto& Choose(const Table& table, std::string_view word, std::string_view w
   if (word == "?") throw ChoicesWanted{NamesOf(table)};
   throw UnknownChoice(what, word, NamesOf(table));
 }
-
-template <typename Value>
-struct Named {
-  std::string_view name;
-  Value value;
-};
 
 }  // namespace xprof

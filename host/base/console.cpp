@@ -1,9 +1,10 @@
 #include "host/base/console.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <mutex>
-#include <utility>
+#include <string>
 
 #include "host/base/escape.h"
 #include "target/base/posix.h"
@@ -11,17 +12,24 @@
 namespace xprof {
 namespace {
 
-std::mutex console_mutex;
-bool is_quiet = false;
+constexpr uint64_t kProgressDelayNs = 300 * kMillisecond;  // A quicker step is over before anyone wonders.
+constexpr uint64_t kProgressIntervalNs = 100 * kMillisecond;
+
+bool is_quiet = false;  // Set while the command line is parsed, before there are other threads.
+
+std::mutex console_mutex;  // Guards stderr, the flag below, and the times of every Progress.
 bool shows_progress = false;
 
-void Write(const std::string& text) {
-  WriteAll(STDERR_FILENO, (std::exchange(shows_progress, false) ? "\r\x1b[K" : "") + text);
+// The caller holds console_mutex.
+void ReplaceProgressLine(const std::string& text) {
+  constexpr const char* kEraseLine = "\r\x1b[K";
+  WriteAll(STDERR_FILENO, shows_progress ? kEraseLine + text : text);
+  shows_progress = false;
 }
 
 void WriteLine(std::string_view kind, std::string_view text) {
   const std::lock_guard lock(console_mutex);
-  Write(fmt::format("xprof: {}{}\n", kind, Printable(text)));
+  ReplaceProgressLine(fmt::format("xprof: {}{}\n", kind, Printable(text)));
 }
 
 }  // namespace
@@ -39,21 +47,30 @@ void ShowError(const Error& error) {
   if (!error.remedy().empty()) WriteLine("Remedy: ", error.remedy());
 }
 
-Progress::Progress() : next_ns_(NowNs() + 300 * kMillisecond) {}
+Progress::Progress() : next_update_ns_(NowNs() + kProgressDelayNs) {}
 
 Progress::~Progress() {
   const std::lock_guard lock(console_mutex);
-  Write("");
+  ReplaceProgressLine("");
 }
 
 void Progress::Show(std::string_view step, uint64_t done, uint64_t total) {
   constexpr size_t kMaxStepBytes = 60;  // A line that wraps cannot be erased.
   const std::lock_guard lock(console_mutex);
-  if (is_quiet || NowNs() < next_ns_ || isatty(STDERR_FILENO) == 0) return;
-  next_ns_ = NowNs() + 100 * kMillisecond;
+  if (is_quiet || NowNs() < next_update_ns_ || isatty(STDERR_FILENO) == 0) return;
+  next_update_ns_ = NowNs() + kProgressIntervalNs;
+
   const std::string amount = total > 0 ? fmt::format("{} %", 100 * done / total) : "...";
-  Write(fmt::format("xprof: {} {}", Printable(step.substr(0, kMaxStepBytes)), amount));
+  ReplaceProgressLine(fmt::format("xprof: {} {}", Printable(step.substr(0, kMaxStepBytes)), amount));
   shows_progress = true;
+}
+
+void Progress::ShowNow(std::string_view step) {
+  {
+    const std::lock_guard lock(console_mutex);
+    next_update_ns_ = 0;
+  }
+  Show(step, /*done=*/0, /*total=*/0);
 }
 
 }  // namespace xprof

@@ -15,7 +15,8 @@ void Say(std::string_view text);
 void Warn(std::string_view text);
 void ShowError(const Error& error);
 
-// A status line that appears only on a terminal, and only once a step has proved slow.
+// A status line that appears only on a terminal, and only once a step has proved slow. The next
+// message, or the destructor, erases it.
 class Progress {
  public:
   Progress();
@@ -23,15 +24,13 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
+  // `total` is zero when it is not known.
   void Show(std::string_view step, uint64_t done, uint64_t total);
   // For a step that is known to be slow, and has no measure.
-  void ShowNow(std::string_view step) {
-    next_ns_ = 0;
-    Show(step, 0, 0);
-  }
+  void ShowNow(std::string_view step);
 
  private:
-  uint64_t next_ns_;
+  uint64_t next_update_ns_;
 };
 
 }  // namespace xprof

@@ -3,22 +3,22 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <pwd.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
 #include <cstdlib>
+#include <utility>
 
 namespace xprof {
 namespace {
-
-constexpr mode_t kNewFileMode = 0666;  // Less the umask.
 
 std::string PathOfDescriptor(const UniqueFd& fd) { return fmt::format("/proc/self/fd/{}", fd.get()); }
 
 // Invalid unless the file can be given a name later, for which an ordinary user needs /proc.
 UniqueFd OpenUnnamedFile(const fs::path& directory) {
-  UniqueFd fd(
-      open(directory.empty() ? "." : directory.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, kNewFileMode));
+  const char* name = directory.empty() ? "." : directory.c_str();
+  UniqueFd fd(open(name, O_TMPFILE | O_RDWR | O_CLOEXEC, kNewFileMode));
   if (fd && access(PathOfDescriptor(fd).c_str(), F_OK) != 0) fd.Reset();
   return fd;
 }
@@ -32,14 +32,20 @@ Error CannotWrite(const fs::path& path, int error) {
 }
 
 std::string Environment(const char* name) {
-  const char* value = std::getenv(name);
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): no thread changes the environment.
   return value != nullptr ? value : "";
 }
 
 fs::path HomeDirectory() {
   const std::string home = Environment("HOME");
-  const passwd* account = home.empty() ? getpwuid(getuid()) : nullptr;
-  return account != nullptr ? account->pw_dir : home;
+  if (!home.empty()) return home;
+
+  constexpr size_t kAccountTextBytes = 16 << 10;  // What getpwuid_r(3) suggests.
+  std::string text(kAccountTextBytes, '\0');
+  passwd account{};
+  passwd* found = nullptr;
+  getpwuid_r(getuid(), &account, text.data(), text.size(), &found);
+  return found != nullptr ? found->pw_dir : "";
 }
 
 fs::path CacheDirectory() {
@@ -49,21 +55,25 @@ fs::path CacheDirectory() {
 
 fs::path LibexecDirectory() {
   std::error_code ignored;
-  return fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "libexec/xprof";
+  const fs::path bin_directory = fs::read_symlink("/proc/self/exe", ignored).parent_path();
+  return bin_directory.parent_path() / "libexec/xprof";
 }
 
 fs::path UniqueHiddenPath(const fs::path& directory) {
   static std::atomic<unsigned> count = 0;
+  const unsigned number = count.fetch_add(1) + 1;
   // The time tells apart the hosts that share a file system.
-  return directory / fmt::format(".xprof-{}-{}-{}.tmp", getpid(), NowNs(CLOCK_REALTIME), ++count);
+  return directory / fmt::format(".xprof-{}-{}-{}.tmp", getpid(), NowNs(CLOCK_REALTIME), number);
 }
 
 TemporaryDirectory::TemporaryDirectory(const std::vector<fs::path>& parents) {
   const auto make = [](char* pattern) { return mkdtemp(pattern) != nullptr; };
   for (const fs::path& parent : parents) {
-    if (parent.empty() || !directory_.Create(parent / "xprof.XXXXXX", make)) continue;
-    path_ = directory_.path();
-    return;
+    if (parent.empty()) continue;
+    if (directory_.Create(parent / "xprof.XXXXXX", make)) {
+      path_ = directory_.path();
+      return;
+    }
   }
   throw Error("cannot make a temporary directory: " + ErrnoText(errno),
               "set TMPDIR to a place that you may write to");
@@ -71,6 +81,7 @@ TemporaryDirectory::TemporaryDirectory(const std::vector<fs::path>& parents) {
 
 AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)), fd_(OpenUnnamedFile(path_.parent_path())) {
   if (fd_) return;
+
   const auto create = [this](const char* name) {
     fd_.Reset(open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, kNewFileMode));
     return static_cast<bool>(fd_);
@@ -93,11 +104,17 @@ void AtomicFile::Commit() {
     const auto link_as = [&](const char* name) {
       return linkat(AT_FDCWD, source.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
     };
-    if (link_as(path_.c_str())) return fd_.Reset();
+    if (link_as(path_.c_str())) {
+      fd_.Reset();
+      return;
+    }
     // A link cannot replace a file. Only a rename can.
     if (!temporary_.Create(UniqueHiddenPath(path_.parent_path()), link_as)) throw CannotWrite(path_, errno);
   }
-  if (close(fd_.Release()) != 0 || !temporary_.RenameTo(path_)) throw CannotWrite(path_, errno);
+
+  // NFS may report a full disk only now.
+  if (close(fd_.Release()) != 0) throw CannotWrite(path_, errno);
+  if (!temporary_.RenameTo(path_)) throw CannotWrite(path_, errno);
 }
 
 }  // namespace xprof

@@ -1,4 +1,7 @@
+// Where xprof keeps its files on this machine, and files that leave nothing half-written behind.
 #pragma once
+
+#include <sys/types.h>
 
 #include <filesystem>
 #include <string>
@@ -12,6 +15,9 @@ namespace xprof {
 
 namespace fs = std::filesystem;
 
+constexpr mode_t kNewFileMode = 0666;  // The umask takes away from this.
+
+// `error` is an errno value.
 Error CannotWrite(const fs::path& path, int error);
 
 // Empty when the variable is not set.
@@ -27,7 +33,7 @@ fs::path UniqueHiddenPath(const fs::path& directory);
 // Removed with all that it holds, also when a signal other than SIGKILL ends the process.
 class TemporaryDirectory {
  public:
-  // In the first of `parents` that will take it.
+  // In the first of `parents` that will take it. Empty paths are passed over.
   explicit TemporaryDirectory(const std::vector<fs::path>& parents);
 
   const fs::path& path() const { return path_; }
@@ -46,12 +52,13 @@ class AtomicFile {
   int fd() const { return fd_.get(); }
   // Where it can be opened until it is committed.
   fs::path temporary_path() const;
+  // Both throw CannotWrite. Commit replaces any file that has the name.
   void Write(const std::string& bytes);
   void Commit();
 
  private:
   fs::path path_;
-  TemporaryPath temporary_;
+  TemporaryPath temporary_;  // Empty while the file has no name.
   UniqueFd fd_;
 };
 

@@ -1,3 +1,4 @@
+// Ownership of the objects that C libraries hand out.
 #pragma once
 
 #include <memory>
@@ -9,7 +10,7 @@ struct ReleaseWith {
   void operator()(auto* handle) const noexcept { Release(handle); }
 };
 
-// Owns an object of a C library.
+// For example, Handle<Elf, elf_end>.
 template <typename T, auto Release>
 using Handle = std::unique_ptr<T, ReleaseWith<Release>>;
 

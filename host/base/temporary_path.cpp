@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
@@ -20,9 +21,10 @@ namespace {
 constexpr int kEndingSignals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGPIPE, SIGALRM,
                                   SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU};
 
+// All the TemporaryPaths that have something to remove form a list, which PathListLock guards.
 TemporaryPath* first_temporary_path = nullptr;
 std::atomic_flag is_path_list_locked;
-std::atomic<pid_t> path_list_owner = 0;
+std::atomic<pid_t> path_list_owner = 0;  // The process that made the paths.
 
 // A lock that a signal handler can take: its holder has all signals blocked, so the handler never waits for
 // the thread that it has interrupted.
@@ -45,37 +47,52 @@ class PathListLock {
   sigset_t earlier_mask_;
 };
 
-// As fs::remove_all, but safe in a signal handler. Links are not followed.
-void RemoveTree(int parent, const char* name) {  // NOLINT(misc-no-recursion): our trees are shallow.
-  if (unlinkat(parent, name, 0) == 0) return;
-  const UniqueFd directory(openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-  if (!directory) return;
-  constexpr int kMaxPasses = 8;  // Another thread may still be adding files.
-  for (int pass = 0; pass < kMaxPasses && unlinkat(parent, name, AT_REMOVEDIR) != 0; ++pass) {
-    lseek(directory.get(), 0, SEEK_SET);
-    alignas(dirent64) char entries[2048];
-    for (;;) {
-      // glibc 2.17, which the portable build uses, has no wrapper for this call.
-      const ssize_t size = syscall(SYS_getdents64, directory.get(), entries, sizeof entries);
-      if (size <= 0) break;
-      for (ssize_t offset = 0; offset < size;) {
-        const auto* entry = reinterpret_cast<const dirent64*>(entries + offset);
-        const std::string_view child = entry->d_name;
-        if (child != "." && child != "..") RemoveTree(directory.get(), entry->d_name);
-        offset += entry->d_reclen;
-      }
+// NOLINTBEGIN(misc-no-recursion): our trees are shallow.
+void RemoveTree(int parent, const char* name);
+
+// Not readdir, which allocates.
+void RemoveEntriesOf(int directory) {
+  lseek(directory, 0, SEEK_SET);
+  alignas(dirent64) char entries[2048];
+  while (true) {
+    // glibc 2.17, which the portable build uses, has no wrapper for this system call.
+    const ssize_t size = syscall(SYS_getdents64, directory, entries, sizeof entries);
+    if (size <= 0) return;
+
+    ssize_t offset = 0;
+    while (offset < size) {
+      const auto* entry = reinterpret_cast<const dirent64*>(entries + offset);
+      const std::string_view name = entry->d_name;
+      if (name != "." && name != "..") RemoveTree(directory, entry->d_name);
+      offset += entry->d_reclen;
     }
   }
 }
 
+// As fs::remove_all, but safe in a signal handler. Links are not followed.
+void RemoveTree(int parent, const char* name) {
+  const bool was_a_file = unlinkat(parent, name, 0) == 0;
+  if (was_a_file) return;
+  const UniqueFd directory(openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  if (!directory) return;
+
+  constexpr int kMaxPasses = 8;  // Another thread may still be adding files.
+  for (int pass = 0; pass < kMaxPasses; ++pass) {
+    if (unlinkat(parent, name, AT_REMOVEDIR) == 0) return;
+    RemoveEntriesOf(directory.get());
+  }
+}
+// NOLINTEND(misc-no-recursion)
+
 // The parent must see that it was this signal which ended us.
-void EndBySignal(int number) {
-  (void)signal(number, SIG_DFL);
+[[noreturn]] void EndBySignal(int number) {
+  std::signal(number, SIG_DFL);
   sigset_t only;
   sigemptyset(&only);
   sigaddset(&only, number);
   pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
-  (void)raise(number);
+  std::raise(number);
+
   // The first process of a pid namespace is not ended by its own signals.
   constexpr int kShellSignalBase = 128;
   _exit(kShellSignalBase + number);
@@ -85,10 +102,12 @@ void EndBySignal(int number) {
 
 void TemporaryPath::RemoveAllAndEnd(int signal) {
   // A forked child has this handler until it runs exec.
-  if (getpid() != path_list_owner) return EndBySignal(signal);
+  if (getpid() != path_list_owner) EndBySignal(signal);
+
   const PathListLock lock;
-  for (const TemporaryPath* entry = first_temporary_path; entry != nullptr; entry = entry->next_)
+  for (const TemporaryPath* entry = first_temporary_path; entry != nullptr; entry = entry->next_) {
     RemoveTree(AT_FDCWD, entry->path_.c_str());
+  }
   EndBySignal(signal);
 }
 
@@ -111,7 +130,8 @@ bool TemporaryPath::Create(std::string path, const std::function<bool(char*)>& c
   const PathListLock lock;
   if (!create(path.data())) return false;
   path_.swap(path);
-  next_ = std::exchange(first_temporary_path, this);
+  next_ = first_temporary_path;
+  first_temporary_path = this;
   return true;
 }
 

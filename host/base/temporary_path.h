@@ -16,12 +16,12 @@ class TemporaryPath {
   TemporaryPath& operator=(const TemporaryPath&) = delete;
   ~TemporaryPath() { Remove(); }
 
-  // `create` makes something at the path, whose letters it may change as mkdtemp does. No signal can end the
-  // process between that and our knowing of it, so it must make system calls only, and not allocate. Returns
-  // what `create` returns, and keeps its errno.
-  bool Create(std::string path, const std::function<bool(char* path)>& create);
+  // `create` makes a file or directory at the path, whose letters it may change as mkdtemp does. It runs with
+  // the signal handler locked out, so that the new file cannot be missed, and therefore must only make system
+  // calls and not allocate. Returns what `create` returns, and keeps its errno.
+  [[nodiscard]] bool Create(std::string path, const std::function<bool(char* path)>& create);
   // Gives it a lasting name. False, with errno set, if that fails.
-  bool RenameTo(const std::string& lasting_path);
+  [[nodiscard]] bool RenameTo(const std::string& lasting_path);
   void Remove();
 
   // Empty when there is nothing to remove.

@@ -3,16 +3,21 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <optional>
 
 #include "host/base/choices.h"
 
 namespace xprof {
 namespace {
 
+// Nothing unless the whole text is one number.
 template <typename Number>
-bool ParseWhole(const std::string& text, Number& number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size();
+std::optional<Number> ParseNumber(const std::string& text) {
+  const char* text_end = text.data() + text.size();
+  Number number = 0;
+  const auto [number_end, error] = std::from_chars(text.data(), text_end, number);
+  if (error != std::errc() || number_end != text_end) return std::nullopt;
+  return number;
 }
 
 }  // namespace
@@ -24,15 +29,15 @@ bool ParseBool(const std::string& text) {
 }
 
 double ParseReal(const std::string& text, std::string_view what, double least, double most) {
-  double number = 0;
-  if (ParseWhole(text, number) && number >= least && number <= most) return number;
+  const std::optional<double> number = ParseNumber<double>(text);
+  if (number && *number >= least && *number <= most) return *number;
   throw UsageError(fmt::format("'{}' will not do for {}", text, what),
                    fmt::format("give a number from {} to {}", least, most));
 }
 
 uint64_t ParseCount(const std::string& text, std::string_view what, uint64_t least) {
-  uint64_t number = 0;
-  if (ParseWhole(text, number) && number >= least) return number;
+  const std::optional<uint64_t> number = ParseNumber<uint64_t>(text);
+  if (number && *number >= least) return *number;
   throw UsageError(fmt::format("'{}' will not do for {}", text, what),
                    fmt::format("give a whole number, {} or more", least));
 }

@@ -53,6 +53,20 @@ TEST(Escaping, WidthCountsCharactersAndNotBytes) {
   EXPECT_EQ(DisplayWidth("größe"), 5U);
 }
 
+TEST(Escaping, WideCharactersTakeTwoColumnsAndCombiningMarksNone) {
+  EXPECT_EQ(DisplayWidth("f関数"), 5U);
+  EXPECT_EQ(DisplayWidth("e\u0301"), 1U);
+}
+
+TEST(Escaping, APrefixHoldsOnlyWholeCharacters) {
+  EXPECT_EQ(PrefixOfWidth("f関数", 4), "f関");
+  EXPECT_EQ(PrefixOfWidth("f関数", 5), "f関数");
+  EXPECT_EQ(PrefixOfWidth("e\u0301x", 1), "e\u0301");
+  EXPECT_EQ(PrefixOfWidth("main", 0), "");
+}
+
+TEST(Escaping, ValidUtf8KeepsControlCharacters) { EXPECT_EQ(ValidUtf8("\n\xff"), "\n\\xff"); }
+
 TEST(Escaping, ACutNameFitsAndEndsBetweenCharacters) {
   // The dots and the hash take 16 bytes, which leaves room for two and a half of these letters.
   EXPECT_THAT(CutName("ééééééééé", 21, "id"), testing::MatchesRegex("éé\\.\\.\\.#[0-9a-f]{12}"));
