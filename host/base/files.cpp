@@ -5,6 +5,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cstdlib>
@@ -57,6 +58,23 @@ fs::path LibexecDirectory() {
   std::error_code ignored;
   const fs::path bin_directory = fs::read_symlink("/proc/self/exe", ignored).parent_path();
   return bin_directory.parent_path() / "libexec/xprof";
+}
+
+bool PathExists(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(path, ignored));
+}
+
+std::vector<fs::path> ListDirectory(const fs::path& directory, std::string_view prefix) {
+  std::vector<fs::path> entries;
+  std::error_code error;
+  fs::directory_iterator next(directory, error);
+  while (!error && next != end(next)) {
+    if (next->path().filename().native().starts_with(prefix)) entries.push_back(next->path());
+    next.increment(error);
+  }
+  std::ranges::sort(entries);
+  return entries;
 }
 
 fs::path UniqueHiddenPath(const fs::path& directory) {

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "host/base/error.h"
@@ -26,6 +27,11 @@ fs::path HomeDirectory();
 fs::path CacheDirectory();
 // Where agents and tracers lie, relative to the running command.
 fs::path LibexecDirectory();
+
+// A symbolic link exists even if its target does not.
+bool PathExists(const fs::path& path);
+// The entries whose names start with `prefix`, sorted. Empty when the directory cannot be read.
+std::vector<fs::path> ListDirectory(const fs::path& directory, std::string_view prefix = {});
 
 // A hidden name in `directory` that no other thread or process has.
 fs::path UniqueHiddenPath(const fs::path& directory);

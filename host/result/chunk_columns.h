@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <string>
 
 #include "target/base/bytes.h"
@@ -12,8 +13,10 @@ namespace xprof {
 constexpr size_t kColumnCount = 10;
 using Columns = std::array<std::string, kColumnCount>;
 
+// Malformed records may not come back as they were, so a writer must check by joining.
 Columns SplitIntoColumns(ByteReader payload);
 // False unless the columns make exactly `size` bytes of records.
-bool JoinColumns(std::array<ByteReader, kColumnCount> columns, size_t size, std::string& payload);
+[[nodiscard]] bool JoinColumns(std::array<ByteReader, kColumnCount> columns, size_t size,
+                               std::string& payload);
 
 }  // namespace xprof

@@ -4,8 +4,11 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <array>
+#include <optional>
+#include <utility>
+#include <vector>
 
-#include <span>
 #include "host/base/error.h"
 #include "host/base/handle.h"
 #include "host/result/chunk_columns.h"
@@ -17,122 +20,166 @@ namespace {
 
 // Keeps what a file can make a reader allocate in proportion to its size.
 constexpr uint64_t kMaxExpansion = 100;
+// Levels of zstd. Symbols, which have no columns, are compressed while the user waits for a report.
 constexpr int kColumnsLevel = 5;
 constexpr int kPlainLevel = 2;
 
-bool Decompress(const ChunkHeader& header, ByteReader& payload, std::string& buffer) {
-  if (header.codec == Codec::kNone) return true;
-  if (header.codec > Codec::kZstdColumns || header.raw_size > kMaxExpansion * header.stored_size)
-    return false;
+// A reader of the result, which lies in `buffer`. It has failed if the frame is bad or over `max_size`.
+ByteReader DecompressZstd(ByteReader frame, size_t max_size, std::string& buffer) {
   thread_local const Handle<ZSTD_DCtx, ZSTD_freeDCtx> context(ZSTD_createDCtx());
-  thread_local std::string joined;
-  std::string& unpacked = header.codec == Codec::kZstd ? buffer : joined;
-  unpacked.resize(header.raw_size);
-  const size_t size = ZSTD_decompressDCtx(context.get(), unpacked.data(), unpacked.size(), payload.position(),
-                                          payload.remaining());
-  if (ZSTD_isError(size) != 0) return false;
-  ByteReader in(unpacked.data(), size);
-  std::array<ByteReader, kColumnCount> columns;
-  for (ByteReader& column : header.codec == Codec::kZstd ? std::span<ByteReader>() : columns)
-    column = in.Take(in.Varint());
-  const bool is_whole = header.codec == Codec::kZstd
-                            ? size == header.raw_size
-                            : in.ok() && JoinColumns(columns, header.raw_size, buffer);
-  payload = ByteReader(buffer);
-  return is_whole;
+  buffer.resize(max_size);
+  const size_t size =
+      ZSTD_decompressDCtx(context.get(), buffer.data(), buffer.size(), frame.position(), frame.remaining());
+  if (ZSTD_isError(size) == 0) return {buffer.data(), size};
+  ByteReader failed;
+  failed.Fail();
+  return failed;
 }
 
-// One frame, in which each part starts a block, and so gets a code of its own.
-std::string Compress(const std::vector<std::string>& parts, int level) {
-  constexpr size_t kLeastBlockBytes = 48;
+// The records of a chunk, which lie in `stored` or in `buffer`. Nothing if they cannot be restored.
+std::optional<ByteReader> DecompressPayload(const ChunkHeader& header, ByteReader stored,
+                                            std::string& buffer) {
+  if (header.codec == Codec::kNone) return stored;
+  if (header.raw_size > kMaxExpansion * header.stored_size) return std::nullopt;
+
+  if (header.codec == Codec::kZstd) {
+    const ByteReader records = DecompressZstd(stored, header.raw_size, buffer);
+    if (!records.ok() || records.remaining() != header.raw_size) return std::nullopt;
+    return records;
+  }
+
+  if (header.codec != Codec::kZstdColumns) return std::nullopt;
+  thread_local std::string columns_buffer;
+  ByteReader all_columns = DecompressZstd(stored, header.raw_size, columns_buffer);
+  std::array<ByteReader, kColumnCount> columns;
+  for (ByteReader& column : columns) column = all_columns.Take(all_columns.Varint());
+  if (!all_columns.ok() || !JoinColumns(columns, header.raw_size, buffer)) return std::nullopt;
+  return ByteReader(buffer);
+}
+
+// Makes one zstd frame in which each part starts a block, and so gets an entropy code of its own.
+std::optional<std::string> CompressParts(const std::vector<std::string>& parts, int level) {
+  constexpr size_t kLeastBlockBytes = 48;  // A smaller part would not pay for the block's header.
+  constexpr size_t kRoomPerBlockBytes = 32;
   thread_local const Handle<ZSTD_CCtx, ZSTD_freeCCtx> context(ZSTD_createCCtx());
   const std::string whole = Join(parts, "");
-  std::string packed(ZSTD_compressBound(whole.size()) + 32 * parts.size(), '\0');
   ZSTD_CCtx_reset(context.get(), ZSTD_reset_session_only);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, level);
   ZSTD_CCtx_setPledgedSrcSize(context.get(), whole.size());
-  ZSTD_outBuffer out{packed.data(), packed.size(), 0};
-  ZSTD_inBuffer in{whole.data(), 0, 0};
+
+  std::string frame(ZSTD_compressBound(whole.size()) + kRoomPerBlockBytes * parts.size(), '\0');
+  ZSTD_outBuffer output{.dst = frame.data(), .size = frame.size()};
+  ZSTD_inBuffer input{.src = whole.data()};
   for (const std::string& part : parts) {
-    in.size += part.size();
+    input.size += part.size();
     const bool is_last = &part == &parts.back();
-    if ((is_last || in.size - in.pos >= kLeastBlockBytes) &&
-        ZSTD_compressStream2(context.get(), &out, &in, is_last ? ZSTD_e_end : ZSTD_e_flush) != 0)
-      return {};
+    if (!is_last && input.size - input.pos < kLeastBlockBytes) continue;
+    const ZSTD_EndDirective directive = is_last ? ZSTD_e_end : ZSTD_e_flush;
+    if (ZSTD_compressStream2(context.get(), &output, &input, directive) != 0) return std::nullopt;
   }
-  packed.resize(out.pos);
-  return packed;
+  frame.resize(output.pos);
+  return frame;
 }
 
-uint64_t NextMagic(const ByteSource& file, uint64_t offset) {
+// Nothing if columns do not shrink the records, or cannot hold them.
+std::optional<std::string> SealInColumns(ChunkHeader header, const std::string& records) {
+  std::vector<std::string> columns;
+  for (const std::string& column : SplitIntoColumns(ByteReader(records))) {
+    FieldWriter(columns.emplace_back()).Put(column);
+  }
+  const std::optional<std::string> frame = CompressParts(columns, kColumnsLevel);
+  if (!frame || frame->size() >= records.size()) return std::nullopt;
+  header.codec = Codec::kZstdColumns;
+  header.stored_size = static_cast<uint32_t>(frame->size());
+
+  // A target may send any bytes, and columns hold only well-formed records. So they are read back as a check.
+  std::string restored;
+  if (!DecompressPayload(header, ByteReader(*frame), restored) || restored != records) return std::nullopt;
+  return SealChunk(header, *frame);
+}
+
+std::string SealWithoutColumns(ChunkHeader header, const std::string& records) {
+  const std::optional<std::string> frame = CompressParts({records}, kPlainLevel);
+  const bool is_useful =
+      frame && frame->size() < records.size() && records.size() <= kMaxExpansion * frame->size();
+  header.codec = is_useful ? Codec::kZstd : Codec::kNone;
+  return SealChunk(header, is_useful ? *frame : records);
+}
+
+// The end of the file if there is none.
+uint64_t FindChunkMagic(const ByteSource& file, uint64_t start) {
   constexpr uint64_t kBlockBytes = 4096;
   std::string magic;
   AppendFixed(magic, kChunkMagic);
-  for (; offset < file.size(); offset += kBlockBytes - magic.size()) {
-    const size_t found = file.Read(offset, std::min(kBlockBytes, file.size() - offset)).find(magic);
+  // The blocks overlap, since the magic number may lie across the end of one.
+  for (uint64_t offset = start; offset < file.size(); offset += kBlockBytes - magic.size()) {
+    const std::string block = file.Read(offset, std::min(kBlockBytes, file.size() - offset));
+    const size_t found = block.find(magic);
     if (found != std::string::npos) return offset + found;
   }
   return file.size();
 }
 
+// The header and the payload of the chunk at `offset`. Empty unless an intact header stands there.
+std::string ReadSealedChunk(const ByteSource& file, uint64_t offset) {
+  ChunkHeader header;
+  if (!file.ReadAt(offset, &header, sizeof header) || !IsIntact(header)) return {};
+  if (header.version > kFormatVersion) throw NewerFormat("the result", std::to_string(header.version));
+  return file.Read(offset, sizeof header + header.stored_size);
+}
+
 }  // namespace
 
+Error NewerFormat(const std::string& what, const std::string& version) {
+  return {
+      fmt::format("{} has format version {}, and this xprof reads up to {}", what, version, kFormatVersion),
+      "open it with a newer xprof"};
+}
+
 std::string CompressChunk(ChunkHeader header, ByteReader payload, Codec best) {
-  const std::string raw = payload.Rest();
-  header.raw_size = static_cast<uint32_t>(raw.size());
+  const std::string records = payload.Rest();
+  header.raw_size = static_cast<uint32_t>(records.size());
   if (best == Codec::kZstdColumns) {
-    std::vector<std::string> columns;
-    for (const std::string& column : SplitIntoColumns(ByteReader(raw)))
-      FieldWriter(columns.emplace_back()).Put(column);
-    const std::string packed = Compress(columns, kColumnsLevel);
-    header.codec = best;
-    header.stored_size = static_cast<uint32_t>(packed.size());
-    // Columns cannot hold every record, and a target may send any. So what is stored has been read back.
-    ByteReader check(packed);
-    std::string restored;
-    if (packed.size() < raw.size() && Decompress(header, check, restored) && restored == raw)
-      return SealChunk(header, packed);
+    std::optional<std::string> in_columns = SealInColumns(header, records);
+    if (in_columns) return std::move(*in_columns);
   }
-  const std::string packed = Compress({raw}, kPlainLevel);
-  const bool is_useful = packed.size() < raw.size() && raw.size() <= kMaxExpansion * packed.size();
-  header.codec = is_useful ? Codec::kZstd : Codec::kNone;
-  return SealChunk(header, is_useful ? packed : raw);
+  return SealWithoutColumns(header, records);
 }
 
 std::string CompressChunk(const std::string& sealed) {
   ByteReader in(sealed);
   ChunkHeader header;
   ByteReader payload;
-  return OpenChunk(in, header, payload) ? CompressChunk(header, payload) : "";
+  if (!OpenChunk(in, header, payload)) return sealed;  // A reader will report it as damage.
+  return CompressChunk(header, payload);
 }
 
 ChunkDamage ReadChunks(const ByteSource& file, const TakeChunk& take) {
   ChunkDamage damage;
   std::string buffer;
   uint32_t next_sequence = 0;
-  for (uint64_t offset = 0; offset < file.size();) {
+  uint64_t offset = 0;
+  while (offset < file.size()) {
+    const std::string sealed = ReadSealedChunk(file, offset);
+    ByteReader in(sealed);
     ChunkHeader header;
-    const bool has_header = file.ReadAt(offset, &header, sizeof header) && IsIntact(header);
-    if (has_header && header.version > kFormatVersion) {
-      throw Error(fmt::format("the result has format version {}, and this xprof reads up to {}",
-                              header.version, kFormatVersion),
-                  "open it with a newer xprof");
-    }
-    const std::string chunk = has_header ? file.Read(offset, sizeof header + header.stored_size) : "";
-    ByteReader in(chunk);
-    ByteReader payload;
+    ByteReader stored;
+    const bool is_intact = OpenChunk(in, header, stored);
     // A chunk that repeats would count its samples twice.
-    if (OpenChunk(in, header, payload) && header.sequence >= next_sequence &&
-        Decompress(header, payload, buffer)) {
-      damage.missing_chunks += header.sequence - next_sequence;
-      next_sequence = header.sequence + 1;
-      take(header, payload);
-      offset += chunk.size();
-    } else {
-      const uint64_t resume = NextMagic(file, offset + 1);
-      damage.skipped_bytes += resume - offset;
-      offset = resume;
+    const bool is_new = is_intact && header.sequence >= next_sequence;
+    const std::optional<ByteReader> records =
+        is_new ? DecompressPayload(header, stored, buffer) : std::nullopt;
+    if (!records) {
+      const uint64_t next_offset = FindChunkMagic(file, offset + 1);
+      damage.skipped_bytes += next_offset - offset;
+      offset = next_offset;
+      continue;
     }
+
+    damage.missing_chunks += header.sequence - next_sequence;
+    next_sequence = header.sequence + 1;
+    take(header, *records);
+    offset += sealed.size();
   }
   return damage;
 }

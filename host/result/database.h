@@ -1,12 +1,15 @@
-// An SQLite file. Every failure is an Error.
+// An SQLite file, for archives and the SQLite export. Every failure throws an Error.
 #pragma once
 
 #include <sqlite3.h>
 
+#include <cstdint>
 #include <functional>
 #include <initializer_list>
 #include <string>
+#include <string_view>
 #include <variant>
+#include <vector>
 
 #include "host/base/files.h"
 #include "host/base/handle.h"
@@ -31,9 +34,11 @@ class Database {
 
   void Execute(const char* script);
   Statement Prepare(const char* sql);
+  // Runs the statement once, with these values for its parameters.
   void Insert(const Statement& statement, std::initializer_list<Value> values);
   // False after the last row.
   bool Step(const Statement& statement);
+  // A column of the current row. The bytes last until the next step.
   static std::string_view BytesAt(const Statement& statement, int column);
 
  private:

@@ -1,6 +1,7 @@
 #include "host/result/image_symbols.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "host/base/parallel.h"
@@ -11,6 +12,7 @@
 namespace xprof {
 namespace {
 
+// Small enough to keep all cores busy compressing, and large enough to compress well.
 constexpr size_t kChunkBytes = size_t{512} << 10;
 constexpr size_t kMaxInlineDepth = 1024;
 
@@ -32,6 +34,7 @@ uint64_t RecordCount(const ImageSymbols& image) {
   return image.files.size() + image.functions.size() + image.locations.size() + image.code.size();
 }
 
+// A result is not trusted, and reports follow these indexes without checking them.
 bool IsConsistent(const ImageSymbols& image) {
   using std::ranges::all_of;
   const auto has_file = [&](const auto& item) { return item.file < image.files.size(); };
@@ -45,21 +48,117 @@ bool IsConsistent(const ImageSymbols& image) {
     return !location.sites.empty() && location.sites.size() <= kMaxInlineDepth &&
            all_of(location.sites, is_site) && all_of(location.calls, is_call);
   };
-  return all_of(image.functions, has_file) && all_of(image.locations, is_location) &&
-         all_of(image.code, [&](const CodeBlock& block) { return all_of(block.lines, has_file); }) &&
-         std::ranges::is_sorted(image.locations, {}, &CodeLocation::offset);
+  const auto is_block = [&](const CodeBlock& block) { return all_of(block.lines, has_file); };
+  const bool is_sorted = std::ranges::is_sorted(image.locations, {}, &CodeLocation::offset);
+  return is_sorted && all_of(image.functions, has_file) && all_of(image.locations, is_location) &&
+         all_of(image.code, is_block);
 }
 
-template <typename Record>
-void Collect(const RecordView& view, std::vector<Record>& records) {
-  if (Record record; view.As(record)) records.push_back(std::move(record));
-}
+// Cuts a series of records into the payloads of chunks.
+class PayloadCutter {
+ public:
+  void AddImage(const std::string& identity, const ImageSymbols& image) {
+    AppendRecord(payloads_.back(), SymbolsHeader{.identity = identity,
+                                                 .architecture = image.architecture,
+                                                 .problem = image.problem,
+                                                 .record_count = RecordCount(image),
+                                                 .is_kernel_code = image.is_kernel_code,
+                                                 .debug_problem = image.debug_problem,
+                                                 .is_beyond_debug_files = image.is_beyond_debug_files});
+    AddEach(image.files);
+    AddEach(image.functions);
+    AddEach(image.locations);
+    AddEach(image.code);
+  }
+
+  std::vector<std::string> Finish() {
+    AppendRecord(payloads_.back(), EndRecord{});
+    return std::move(payloads_);
+  }
+
+ private:
+  template <typename Record>
+  void AddEach(const std::vector<Record>& records) {
+    for (const Record& record : records) {
+      AppendRecord(payloads_.back(), record);
+      if (payloads_.back().size() >= kChunkBytes) payloads_.emplace_back();
+    }
+  }
+
+  std::vector<std::string> payloads_ = {""};
+};
+
+// Gathers the records of each image, and keeps the images that turn out whole.
+class SymbolsReader {
+ public:
+  StoredSymbols Read(const ByteSource& file) {
+    const ChunkDamage damage = ReadChunks(
+        file, [this](const ChunkHeader& header, ByteReader records) { ReadChunk(header, records); });
+    FinishImage();
+    if (damage.any() || !has_end_) stored_.is_damaged = true;
+    return std::move(stored_);
+  }
+
+ private:
+  void ReadChunk(const ChunkHeader& chunk, ByteReader records) {
+    // After a lost chunk, the records may be another image's.
+    if (chunk.sequence != next_sequence_) FinishImage();
+    next_sequence_ = chunk.sequence + 1;
+
+    RecordView record;
+    while (NextRecord(records, record)) {
+      if (SymbolsHeader header; record.As(header)) StartImage(header);
+      if (record.type == EndRecord::kType) has_end_ = true;
+      AppendIfOfType(record, image_.files);
+      AppendIfOfType(record, image_.functions);
+      AppendIfOfType(record, image_.locations);
+      AppendIfOfType(record, image_.code);
+    }
+  }
+
+  template <typename Record>
+  static void AppendIfOfType(const RecordView& view, std::vector<Record>& records) {
+    if (Record record; view.As(record)) records.push_back(std::move(record));
+  }
+
+  void StartImage(const SymbolsHeader& header) {
+    FinishImage();
+    image_ = {.identity = header.identity,
+              .architecture = header.architecture,
+              .problem = header.problem,
+              .is_kernel_code = header.is_kernel_code,
+              .debug_problem = header.debug_problem,
+              .is_beyond_debug_files = header.is_beyond_debug_files};
+    announced_records_ = header.record_count;
+  }
+
+  void FinishImage() {
+    ImageSymbols image = std::exchange(image_, {});
+    const std::string identity = image.identity;
+    if (identity.empty()) return;
+    if (RecordCount(image) == announced_records_ && IsConsistent(image)) {
+      stored_.by_identity.emplace(identity, std::move(image));
+    } else {
+      stored_.is_damaged = true;
+    }
+  }
+
+  StoredSymbols stored_;
+  ImageSymbols image_;
+  uint64_t announced_records_ = 0;
+  uint32_t next_sequence_ = 0;
+  bool has_end_ = false;
+};
 
 }  // namespace
 
-LineRow CodeBlock::LineAt(uint64_t link_address) const {
-  const auto next = std::ranges::upper_bound(lines, link_address - address, {}, &LineRow::distance);
-  return next == lines.begin() ? LineRow() : next[-1];
+std::string FirstOfFoldedNames(const std::string& name) {
+  return name.substr(0, name.rfind(kOtherFoldedNamesMark));
+}
+
+LineRow CodeBlock::LineAt(uint64_t elf_address) const {
+  const auto next = std::ranges::upper_bound(lines, elf_address - address, {}, &LineRow::distance);
+  return next == lines.begin() ? LineRow() : *std::prev(next);
 }
 
 const CodeLocation* ImageSymbols::LocationAt(uint64_t offset) const {
@@ -68,26 +167,9 @@ const CodeLocation* ImageSymbols::LocationAt(uint64_t offset) const {
 }
 
 std::string EncodeSymbols(const SymbolsByIdentity& symbols) {
-  std::vector<std::string> chunks;
-  std::string payload;
-  const auto flush = [&] { chunks.push_back(std::exchange(payload, {})); };
-  const auto write_all = [&](const auto& records) {
-    for (const auto& record : records) {
-      AppendRecord(payload, record);
-      if (payload.size() >= kChunkBytes) flush();
-    }
-  };
-  for (const auto& [identity, image] : symbols) {
-    AppendRecord(payload,
-                 SymbolsHeader{identity, image.architecture, image.problem, RecordCount(image),
-                               image.is_kernel_code, image.debug_problem, image.is_beyond_debug_files});
-    write_all(image.files);
-    write_all(image.functions);
-    write_all(image.locations);
-    write_all(image.code);
-  }
-  AppendRecord(payload, EndRecord{});
-  flush();
+  PayloadCutter cutter;
+  for (const auto& [identity, image] : symbols) cutter.AddImage(identity, image);
+  std::vector<std::string> chunks = cutter.Finish();
   ParallelFor(chunks.size(), [&](size_t index) {
     ChunkHeader header;
     header.sequence = static_cast<uint32_t>(index);
@@ -102,44 +184,15 @@ void WriteSymbols(const fs::path& path, const SymbolsByIdentity& symbols) {
   file.Commit();
 }
 
-SymbolsByIdentity ReadSymbols(const fs::path& path, bool& is_damaged) {
-  SymbolsByIdentity symbols;
+StoredSymbols ReadSymbols(const fs::path& path) {
   const auto file = FileSource::Open(path);
-  is_damaged = false;
-  if (!file) return symbols;
-  ImageSymbols image;
-  uint64_t expected = 0;
-  bool has_end = false;
-  const auto close_image = [&] {
-    if (!image.identity.empty() && RecordCount(image) == expected && IsConsistent(image)) {
-      symbols.emplace(std::string(image.identity), std::move(image));
-    } else if (!image.identity.empty()) {
-      is_damaged = true;
-    }
-    image = {};
-  };
-  uint32_t next_sequence = 0;
-  const ChunkDamage damage = ReadChunks(*file, [&](const ChunkHeader& chunk, ByteReader payload) {
-    if (std::exchange(next_sequence, chunk.sequence + 1) != chunk.sequence) close_image();
-    for (RecordView view; NextRecord(payload, view);) {
-      if (SymbolsHeader header; view.As(header)) {
-        close_image();
-        image = {header.identity, header.architecture, header.problem};
-        image.is_kernel_code = header.is_kernel_code;
-        image.debug_problem = header.debug_problem;
-        image.is_beyond_debug_files = header.is_beyond_debug_files;
-        expected = header.record_count;
-      }
-      has_end |= view.type == EndRecord::kType;
-      Collect(view, image.files);
-      Collect(view, image.functions);
-      Collect(view, image.locations);
-      Collect(view, image.code);
-    }
-  });
-  close_image();
-  is_damaged |= damage.any() || !has_end;
-  return symbols;
+  return file ? SymbolsReader().Read(*file) : StoredSymbols();
+}
+
+SymbolsByIdentity ReadSymbols(const fs::path& path, bool& is_damaged) {
+  StoredSymbols stored = ReadSymbols(path);
+  is_damaged = stored.is_damaged;
+  return std::move(stored.by_identity);
 }
 
 }  // namespace xprof

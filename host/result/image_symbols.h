@@ -1,10 +1,12 @@
-// What finalizing learns of one image, and the file that keeps it. docs/result-format.md describes the
-// records.
+// What finalizing learns of an image (a program, a library, the kernel or generated code), and the file that
+// keeps it. A `file` or `function` here is an index into the image's lists, and an address is an ELF address,
+// as the linker gave it. docs/result-format.md describes the records.
 #pragma once
 
 #include <cstdint>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "host/base/files.h"
@@ -28,12 +30,18 @@ struct FunctionSymbol {
   std::string linkage_name;
   uint32_t file = 0;
   uint64_t start_address = 0;
-  bool is_named = true;
+  bool is_named = true;    // Else no symbol covers it, and its name is made from its address.
   std::string module;      // For a part of the image with its own name, such as a kernel module.
   bool is_folded = false;  // It stands for several functions that share their code, and its name says so.
   XPROF_FIELDS(name, full_name, linkage_name, file, start_address, is_named, module, is_folded)
 };
 
+// A folded function is named "first [or second]" or "first [or 12 others]".
+inline constexpr std::string_view kOtherFoldedNamesMark = " [or ";
+// Any other name comes back as it is.
+std::string FirstOfFoldedNames(const std::string& name);
+
+// A line of a function.
 struct SourceSite {
   uint32_t function = 0;
   uint32_t file = 0;
@@ -48,6 +56,7 @@ struct FoldedCall {
   XPROF_FIELDS(folded, meant)
 };
 
+// What is known of one instruction that a stack refers to.
 struct CodeLocation {
   static constexpr uint32_t kType = 35;
   uint64_t offset = 0;  // A frame's offset, less one if it is a return address.
@@ -57,6 +66,7 @@ struct CodeLocation {
   XPROF_FIELDS(offset, address, sites, calls)
 };
 
+// It holds up to the next row.
 struct LineRow {
   uint64_t distance = 0;  // From the start of the block.
   uint32_t file = 0;
@@ -64,6 +74,7 @@ struct LineRow {
   XPROF_FIELDS(distance, file, line)
 };
 
+// The machine code of a function that has samples.
 struct CodeBlock {
   static constexpr uint32_t kType = 36;
   uint64_t address = 0;
@@ -71,18 +82,19 @@ struct CodeBlock {
   std::vector<LineRow> lines;
   XPROF_FIELDS(address, bytes, lines)
 
-  LineRow LineAt(uint64_t link_address) const;
+  // An empty row when the address is before the first.
+  LineRow LineAt(uint64_t elf_address) const;
 };
 
 struct ImageSymbols {
   std::string identity;
   std::string architecture;
-  std::string problem;  // Why there are no symbols at all.
+  std::string problem;  // Why there are no symbols at all, for the summary.
   std::vector<SourceFile> files;
   std::vector<FunctionSymbol> functions;
   std::vector<CodeLocation> locations;  // By offset.
   std::vector<CodeBlock> code;
-  bool is_kernel_code = false;         // Of OpenCL kernels.
+  bool is_kernel_code = false;         // Of OpenCL kernels, not of Linux.
   std::string debug_problem;           // Why some of the debug data that it refers to could not be read.
   bool is_beyond_debug_files = false;  // It is no ELF file, or has nothing to recognise a debug file by.
 
@@ -96,6 +108,14 @@ using SymbolsByIdentity = std::map<std::string, ImageSymbols>;
 std::string EncodeSymbols(const SymbolsByIdentity& symbols);
 // Replaces the file atomically.
 void WriteSymbols(const fs::path& path, const SymbolsByIdentity& symbols);
+
+struct StoredSymbols {
+  SymbolsByIdentity by_identity;
+  bool is_damaged = false;
+};
+
+// Leaves out each image that is not whole. A missing file is no damage.
+StoredSymbols ReadSymbols(const fs::path& path);
 // Leaves out each image that is not whole, and then sets `is_damaged`. A missing file is no damage.
 SymbolsByIdentity ReadSymbols(const fs::path& path, bool& is_damaged);
 

@@ -1,69 +1,78 @@
-// A result directory: its name, its manifest and the files in it.
+// A result directory: making it, opening it, and the paths of the files in it.
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include <memory>
 #include "host/base/files.h"
+#include "host/result/manifest.h"
+#include "host/result/result_names.h"
 
 namespace xprof {
 
-inline constexpr const char* kDefaultResultPattern = "r@@@{at}";
-
-struct Manifest {
-  std::string analysis;
-  std::string target;  // As the user named it; empty for this machine.
-  std::string job;     // Set when the ranks of one job share the result.
-  uint32_t rank_count = 0;
-};
-
+// The ranks that one part of a launch starts, as in `mpirun -n 2 a : -n 6 b`.
 struct RankRange {
   uint32_t first = 0;
   uint32_t count = 0;
+
   bool operator==(const RankRange&) const = default;
 };
 
+// Several processes, also on different hosts, may make results in one place at once. They agree through the
+// file system alone, and take no locks.
 class ResultDir {
  public:
-  // In `pattern`, @@@ is a counter and {at} is `analysis_code`. Neither of these two touches existing data.
+  // result_names.h describes `pattern`. Both throw a usage error and touch nothing if the directory holds
+  // data.
   static void CheckUnused(const std::string& pattern, const std::string& analysis_code);
   static ResultDir Create(const std::string& pattern, const std::string& analysis_code,
                           const Manifest& manifest);
-  // Joins the result that another rank of the manifest's job has made, or else makes it.
-  static ResultDir CreateOrJoin(const std::string& pattern, const std::string& analysis_code,
-                                const Manifest& manifest, unsigned rank);
-  // Also opens an archive.
+  // Undoes Create.
+  void Discard() const;
+
+  // `path` is the directory, its manifest, or an archive. An archive is unpacked into a temporary directory
+  // that lasts as long as any copy of this object.
   static ResultDir Open(const fs::path& path);
   static ResultDir OpenLatest(const fs::path& parent);
   static bool IsPartOfResult(const fs::path& file);
 
   const fs::path& path() const { return path_; }
   const Manifest& manifest() const { return manifest_; }
+  bool is_archive() const { return unpacked_ != nullptr; }
+
+  fs::path ManifestPath() const { return path_ / kManifestName; }
+  fs::path SymbolsPath() const { return path_ / "symbols.xps"; }
   // `member` is a rank, or the number of a target.
   fs::path StreamPath(unsigned member, unsigned run = 0) const;
-  // For a launch in parts, of which only some run xprof. The result then expects the ranks of the parts that
-  // have said this, whatever the manifest's count was.
-  void ExpectRanks(RankRange part) const;
-  // True for exactly one rank, once all have said so.
-  bool FinishRank(unsigned rank);
+  // The streams that exist, sorted by name.
   std::vector<fs::path> StreamPaths() const;
-  fs::path SymbolsPath() const { return path_ / "symbols.xps"; }
-  fs::path ManifestPath() const;
-  bool is_archive() const { return unpacked_ != nullptr; }
   uint64_t SizeBytes() const;
 
-  // Undoes Create.
-  void Discard() const;
+  // The rest is for a result that the ranks of an MPI job share, and is in shared_result.cpp.
+
+  // Joins the result that another rank of the manifest's job has made, or else makes it.
+  static ResultDir CreateOrJoin(const std::string& pattern, const std::string& analysis_code,
+                                const Manifest& manifest, unsigned rank);
+  // For a launch in parts, of which only some run xprof. The result then expects the ranks of the parts that
+  // have called this, whatever the manifest's count was.
+  void ExpectRanks(RankRange part) const;
+  // Says that the rank's stream is complete. True for exactly one rank, once all have said so.
+  bool FinishRank(unsigned rank);
 
  private:
-  uint32_t CountRanksOfParts(const std::vector<RankRange>& parts) const;
+  static constexpr const char* kStreamPrefix = "stream-";
+
+  static Error AlreadyUsed(const fs::path& path);
+  // Sets the manifest's count from the parts that called ExpectRanks. False if none has.
+  bool CountRanksOfParts();
+  void RemovePartMarks() const;
 
   fs::path path_;
   Manifest manifest_;
   std::shared_ptr<TemporaryDirectory> unpacked_;
-  std::vector<fs::path> made_directories_;  // Innermost first.
+  std::vector<fs::path> made_directories_;  // By Create, the innermost first.
 };
 
 }  // namespace xprof

@@ -33,8 +33,7 @@ class Archives : public testing::Test {
   }
 
   static ImageSymbols ImageIn(const ResultDir& result) {
-    bool is_damaged = false;
-    return ReadSymbols(result.SymbolsPath(), is_damaged).at("ab");
+    return ReadSymbols(result.SymbolsPath()).by_identity.at("ab");
   }
 
   const ScratchDirectory scratch_;

@@ -44,6 +44,12 @@ std::string RecordsOfADeepeningStack(uint32_t depth) {
   return records;
 }
 
+std::array<ByteReader, kColumnCount> ReadersOf(const Columns& columns) {
+  std::array<ByteReader, kColumnCount> readers;
+  for (size_t column = 0; column < kColumnCount; ++column) readers[column] = ByteReader(columns[column]);
+  return readers;
+}
+
 TEST(ChunkFiles, ADamagedChunkCostsOnlyItself) {
   std::string middle = ChunkNumbered(1, "second");
   middle.back() ^= 1;
@@ -87,6 +93,21 @@ TEST(ChunkFiles, ColumnsHalveTheSizeOfAStream) {
   EXPECT_THAT(ReadChunkFile(in_columns).payloads, ElementsAre(records));
 }
 
+TEST(ChunkColumns, SlicesAndSamplesEachRememberTheirOwnOtherFields) {
+  std::string records;
+  for (const uint64_t length_ns : {5, 6}) {
+    AppendRecord(records, SliceRecord{.time_step_ns = 3, .stack = 2, .length_ns = length_ns, .metric = 1});
+    AppendRecord(records, SampleRecord{.time_step_ns = 3, .stack = 2, .weight = 9});
+  }
+  const Columns columns = SplitIntoColumns(ByteReader(records));
+  EXPECT_EQ(columns[0], "\7\5\6\4");
+  EXPECT_EQ(columns[1], "");
+  EXPECT_EQ(columns[3], "\5\6");
+  std::string joined;
+  EXPECT_TRUE(JoinColumns(ReadersOf(columns), records.size(), joined));
+  EXPECT_EQ(joined, records);
+}
+
 // Stored results depend on these bytes. They are worked out from docs/result-format.md.
 TEST(ChunkColumns, HoldWhatTheFormatSays) {
   using namespace std::string_literals;
@@ -102,11 +123,9 @@ TEST(ChunkColumns, HoldWhatTheFormatSays) {
   EXPECT_THAT(columns, ElementsAre("\2\0\3\5\4\4"s, first_stack, "\7", "\x09", "\2", "\2", "\0\1"s,
                                    "\x14\2\x0d", "\0\3\3"s, testing::_));
 
-  std::array<ByteReader, kColumnCount> readers;
-  for (size_t column = 0; column < kColumnCount; ++column) readers[column] = ByteReader(columns[column]);
   std::string joined;
-  EXPECT_FALSE(JoinColumns(readers, records.size() + 1, joined));
-  EXPECT_TRUE(JoinColumns(readers, records.size(), joined));
+  EXPECT_FALSE(JoinColumns(ReadersOf(columns), records.size() + 1, joined));
+  EXPECT_TRUE(JoinColumns(ReadersOf(columns), records.size(), joined));
   EXPECT_EQ(joined, records);
 }
 

@@ -18,7 +18,9 @@ class SymbolsFiles : public testing::Test {
   }
 
   SymbolsByIdentity Read(const std::string& bytes) {
-    return ReadSymbols(scratch_.Write("symbols", bytes), is_damaged_);
+    const StoredSymbols stored = ReadSymbols(scratch_.Write("symbols", bytes));
+    is_damaged_ = stored.is_damaged;
+    return stored.by_identity;
   }
 
   const ScratchDirectory scratch_;
@@ -61,8 +63,12 @@ TEST_F(SymbolsFiles, ACutFileKeepsItsWholeImagesOnly) {
 TEST_F(SymbolsFiles, AnEmptyFileIsDamageAndAMissingOneIsNot) {
   Read("");
   EXPECT_TRUE(is_damaged_);
-  ReadSymbols(scratch_ / "missing", is_damaged_);
-  EXPECT_FALSE(is_damaged_);
+  EXPECT_FALSE(ReadSymbols(scratch_ / "missing").is_damaged);
+}
+
+TEST(FoldedNames, TheFirstIsWhatStandsBeforeTheOthers) {
+  EXPECT_EQ(FirstOfFoldedNames("operator[] [or 12 others]"), "operator[]");
+  EXPECT_EQ(FirstOfFoldedNames("main"), "main");
 }
 
 TEST(CodeBlocks, ALineHoldsUntilTheNextRow) {
