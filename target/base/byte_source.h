@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "target/base/posix.h"
 
@@ -14,6 +15,7 @@ class ByteSource {
  public:
   virtual ~ByteSource() = default;
   virtual uint64_t size() const = 0;
+  // False unless the whole range could be read.
   virtual bool ReadAt(uint64_t offset, void* data, size_t count) const = 0;
 
   // Empty unless the whole range exists.

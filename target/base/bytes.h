@@ -15,16 +15,27 @@ void AppendFixed(std::string& out, const T& value) {
   out.append(reinterpret_cast<const char*>(&value), sizeof value);
 }
 
+// LEB128 holds seven bits in each byte, the lowest first. The top bit says that another byte follows.
+constexpr unsigned kLeb128BitsPerByte = 7;
+constexpr uint8_t kLeb128ValueMask = 0x7f;
+constexpr uint8_t kLeb128MoreFollows = 0x80;
+
 inline void AppendVarint(std::string& out, uint64_t value) {
-  for (; value >= 0x80; value >>= 7) out.push_back(static_cast<char>(value | 0x80));
+  while (value > kLeb128ValueMask) {
+    out.push_back(static_cast<char>(value | kLeb128MoreFollows));
+    value >>= kLeb128BitsPerByte;
+  }
   out.push_back(static_cast<char>(value));
 }
 
+// Two lower-case digits for each byte.
 inline std::string ToHex(const std::string& bytes) {
+  constexpr const char* kDigits = "0123456789abcdef";
   std::string hex;
-  for (const char byte : bytes) {
-    hex.push_back("0123456789abcdef"[static_cast<uint8_t>(byte) >> 4]);
-    hex.push_back("0123456789abcdef"[byte & 15]);
+  for (const char character : bytes) {
+    const auto byte = static_cast<uint8_t>(character);
+    hex.push_back(kDigits[byte / 16]);
+    hex.push_back(kDigits[byte % 16]);
   }
   return hex;
 }
@@ -36,7 +47,7 @@ class ByteReader {
   ByteReader() = default;
   ByteReader(const void* data, size_t size) : next_(static_cast<const char*>(data)), end_(next_ + size) {}
   explicit ByteReader(const std::string& bytes) : ByteReader(bytes.data(), bytes.size()) {}
-  explicit ByteReader(std::string&&) = delete;
+  explicit ByteReader(std::string&&) = delete;  // The reader would outlive the bytes.
 
   bool ok() const { return ok_; }
   bool empty() const { return next_ == end_; }
@@ -76,10 +87,12 @@ class ByteReader {
   int64_t SignedLeb128() {
     unsigned bits = 0;
     uint64_t value = Leb128(bits);
-    if (bits > 0 && bits < 64 && (value >> (bits - 1)) != 0) value |= ~uint64_t{0} << bits;
+    const bool needs_sign_extension = bits > 0 && bits < 64 && (value >> (bits - 1)) != 0;
+    if (needs_sign_extension) value |= ~uint64_t{0} << bits;
     return static_cast<int64_t>(value);
   }
 
+  // Text up to a zero byte, which is consumed too.
   std::string CString() {
     const void* zero = empty() ? nullptr : std::memchr(next_, 0, remaining());
     if (zero == nullptr) {
@@ -92,13 +105,15 @@ class ByteReader {
   }
 
  private:
+  // Adds the number of bits that the encoding holds to `bits`.
   uint64_t Leb128(unsigned& bits) {
     uint64_t value = 0;
     while (next_ != end_ && bits < 64) {
-      const auto byte = static_cast<uint8_t>(*next_++);
-      value |= uint64_t{byte & 0x7fu} << bits;
-      bits += 7;
-      if (byte < 0x80) return value;
+      const auto byte = static_cast<uint8_t>(*next_);
+      ++next_;
+      value |= static_cast<uint64_t>(byte & kLeb128ValueMask) << bits;
+      bits += kLeb128BitsPerByte;
+      if ((byte & kLeb128MoreFollows) == 0) return value;
     }
     Fail();
     return 0;

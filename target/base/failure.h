@@ -8,7 +8,7 @@
 
 namespace xprof {
 
-// The error with which the kernel refuses another thread or process.
+// Whether this is the error with which the kernel refuses another thread or process.
 bool IsOutOfTasks(const std::exception& error);
 Problem OutOfTasks();
 

@@ -9,8 +9,11 @@
 
 namespace xprof {
 
+// One key made of two numbers.
 inline uint64_t PairKey(uint32_t high, uint32_t low) { return uint64_t{high} << 32 | low; }
 
+// Uses linear probing in a table whose size is a power of two. Entries cannot be removed one by one. It is
+// not thread-safe.
 template <typename Value>
 class FlatMap {
  public:
@@ -32,11 +35,13 @@ class FlatMap {
 
   // The key's value, and whether it was just made. The reference lasts until the next insertion.
   std::pair<Value&, bool> Insert(uint64_t key) {
-    if (size_ * 3 >= slots_.size() * 2) Grow();
+    const bool is_two_thirds_full = size_ * 3 >= slots_.size() * 2;
+    if (is_two_thirds_full) Grow();
+
     Slot& slot = slots_[IndexOf(key)];
     const bool is_new = slot.key == kEmpty;
     slot.key = key;
-    size_ += is_new ? 1 : 0;
+    if (is_new) ++size_;
     return {slot.value, is_new};
   }
 
@@ -46,16 +51,27 @@ class FlatMap {
     Value value{};
   };
 
+  // Fibonacci hashing. Keys are often addresses or pairs, so the upper half is mixed into the lower first.
+  static size_t Hash(uint64_t key) {
+    constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+    const uint64_t mixed = key ^ (key >> 29);
+    return (mixed * kGoldenRatio) >> 32;
+  }
+
+  // The slot that holds the key, or else the empty one where it belongs.
   size_t IndexOf(uint64_t key) const {
     const size_t mask = slots_.size() - 1;
-    size_t index = ((key ^ (key >> 29)) * 0x9e3779b97f4a7c15) >> 32 & mask;
-    while (slots_[index].key != key && slots_[index].key != kEmpty) index = (index + 1) & mask;
+    size_t index = Hash(key) & mask;
+    while (slots_[index].key != key && slots_[index].key != kEmpty) {
+      index = (index + 1) & mask;
+    }
     return index;
   }
 
   void Grow() {
-    std::vector<Slot> old(slots_.empty() ? 64 : slots_.size() * 2);
-    old.swap(slots_);
+    constexpr size_t kFirstSlotCount = 64;
+    std::vector<Slot> old = std::move(slots_);
+    slots_ = std::vector<Slot>(old.empty() ? kFirstSlotCount : old.size() * 2);
     for (Slot& slot : old) {
       if (slot.key != kEmpty) slots_[IndexOf(slot.key)] = std::move(slot);
     }

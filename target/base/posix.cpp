@@ -12,10 +12,12 @@
 namespace xprof {
 namespace {
 
+// After a failed read or write. If the descriptor was only not ready, waits until it is.
 bool ShouldRetry(int fd, short events) {
-  if (errno != EAGAIN) return errno == EINTR;
+  if (errno == EINTR) return true;
+  if (errno != EAGAIN) return false;
   pollfd ready{fd, events, 0};
-  poll(&ready, 1, -1);
+  poll(&ready, 1, /*timeout=*/-1);
   return true;
 }
 
@@ -30,13 +32,16 @@ Pipe::Pipe() {
 
 UniqueFd AnonymousFile() {
 #ifdef SYS_memfd_create
-  UniqueFd memory(
-      static_cast<int>(syscall(SYS_memfd_create, "xprof", /*MFD_CLOEXEC | MFD_ALLOW_SEALING*/ 3)));
+  // Old C libraries lack the names of the flags.
+  constexpr unsigned kCloseOnExec = 1;   // MFD_CLOEXEC
+  constexpr unsigned kAllowSealing = 2;  // MFD_ALLOW_SEALING
+  UniqueFd memory(static_cast<int>(syscall(SYS_memfd_create, "xprof", kCloseOnExec | kAllowSealing)));
   if (memory) return memory;
 #endif
   for (std::string path : {"/dev/shm/xprof-XXXXXX", "/tmp/xprof-XXXXXX"}) {
     UniqueFd file(mkostemp(&path[0], O_CLOEXEC));
-    if (file && unlink(path.c_str()) == 0) return file;
+    if (!file) continue;
+    if (unlink(path.c_str()) == 0) return file;
   }
   return {};
 }
@@ -59,7 +64,8 @@ ssize_t ReadSome(int fd, void* data, size_t size) {
 }
 
 bool WriteAll(int fd, const void* data, size_t size) {
-  for (size_t done = 0; done < size;) {
+  size_t done = 0;
+  while (done < size) {
     const ssize_t count = write(fd, static_cast<const char*>(data) + done, size - done);
     if (count >= 0) {
       done += static_cast<size_t>(count);

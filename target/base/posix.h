@@ -1,4 +1,4 @@
-// The few descriptor and clock helpers that both ends of the link need.
+// Descriptors, clocks and threads: the little of POSIX that the host, the agent and the tracers all use.
 #pragma once
 
 #include <unistd.h>
@@ -11,17 +11,19 @@
 
 namespace xprof {
 
+// Every time is kept in nanoseconds.
 constexpr uint64_t kMicrosecond = 1000;
 constexpr uint64_t kMillisecond = 1000 * kMicrosecond;
 constexpr uint64_t kSecond = 1000 * kMillisecond;
 
+// Owns a descriptor, and closes it. It is false when it has none.
 class UniqueFd {
  public:
   UniqueFd() = default;
   explicit UniqueFd(int fd) : fd_(fd) {}
-  UniqueFd(UniqueFd&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  UniqueFd(UniqueFd&& other) noexcept : fd_(other.Release()) {}
   UniqueFd& operator=(UniqueFd&& other) noexcept {
-    Reset(std::exchange(other.fd_, -1));
+    Reset(other.Release());
     return *this;
   }
   ~UniqueFd() { Reset(); }
@@ -66,6 +68,7 @@ std::vector<char*> ExecArray(const std::vector<std::string>& strings);
 // A new thread's stack is otherwise as small as 'ulimit -s' says. Call before any thread starts.
 void GiveThreadsRoomyStacks();
 
+// Like strerror, but safe in threads.
 std::string ErrnoText(int error);
 
 }  // namespace xprof

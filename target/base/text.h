@@ -29,7 +29,8 @@ inline std::string Trim(const std::string& text, const char* blanks = " \t\r\n")
 // Keeps empty parts, except one after a final separator.
 inline std::vector<std::string> Split(const std::string& text, char separator) {
   std::vector<std::string> parts;
-  for (size_t start = 0; start < text.size();) {
+  size_t start = 0;
+  while (start < text.size()) {
     const size_t end = std::min(text.find(separator, start), text.size());
     parts.push_back(text.substr(start, end - start));
     start = end + 1;
@@ -39,7 +40,10 @@ inline std::vector<std::string> Split(const std::string& text, char separator) {
 
 inline std::string Join(const std::vector<std::string>& parts, const std::string& separator) {
   std::string text;
-  for (size_t i = 0; i < parts.size(); ++i) text += (i == 0 ? "" : separator) + parts[i];
+  for (size_t index = 0; index < parts.size(); ++index) {
+    if (index > 0) text += separator;
+    text += parts[index];
+  }
   return text;
 }
 
@@ -52,6 +56,10 @@ inline std::string Between(const std::string& text, const std::string& before, c
   return end == std::string::npos ? std::string() : text.substr(start, end - start);
 }
 
-inline std::string BaseName(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+// What follows the last slash, or the whole path if it has none.
+inline std::string BaseName(const std::string& path) {
+  const size_t slash = path.rfind('/');
+  return slash == std::string::npos ? path : path.substr(slash + 1);
+}
 
 }  // namespace xprof

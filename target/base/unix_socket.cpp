@@ -11,16 +11,9 @@
 namespace xprof {
 namespace {
 
-template <typename Use>
-UniqueFd OpenNamed(const std::string& name, Use use) {
-  const LocalAddress local = AbstractAddress(name.data(), name.size());
-  UniqueFd fd(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  while (fd && use(fd.get(), local.get(), local.size) != 0) {
-    if (errno != EINTR) fd.Reset();
-  }
-  return fd;
-}
+UniqueFd NewStreamSocket() { return UniqueFd(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)); }
 
+// The arguments of sendmsg and recvmsg. It points into itself, so it must not be copied.
 struct Envelope {
   Envelope(const char* data, size_t size) : part{const_cast<char*>(data), size} {
     header.msg_iov = &part;
@@ -29,6 +22,14 @@ struct Envelope {
   void MakeRoomForDescriptor() {
     header.msg_control = control;
     header.msg_controllen = sizeof control;
+  }
+  void AttachDescriptor(int fd) {
+    MakeRoomForDescriptor();
+    cmsghdr* rights = CMSG_FIRSTHDR(&header);
+    rights->cmsg_level = SOL_SOCKET;
+    rights->cmsg_type = SCM_RIGHTS;
+    rights->cmsg_len = CMSG_LEN(sizeof fd);
+    std::memcpy(CMSG_DATA(rights), &fd, sizeof fd);
   }
 
   iovec part;
@@ -48,12 +49,23 @@ LocalAddress AbstractAddress(const char* name, size_t name_size) {
 }
 
 UniqueFd ListenLocally(const std::string& name) {
-  return OpenNamed(name, [](int fd, const sockaddr* address, socklen_t size) {
-    return bind(fd, address, size) | listen(fd, SOMAXCONN);
-  });
+  const LocalAddress local = AbstractAddress(name.data(), name.size());
+  UniqueFd listener = NewStreamSocket();
+  if (!listener) return {};
+  if (bind(listener.get(), local.get(), local.size) != 0) return {};
+  if (listen(listener.get(), SOMAXCONN) != 0) return {};
+  return listener;
 }
 
-UniqueFd ConnectLocally(const std::string& name) { return OpenNamed(name, connect); }
+UniqueFd ConnectLocally(const std::string& name) {
+  const LocalAddress local = AbstractAddress(name.data(), name.size());
+  UniqueFd connection = NewStreamSocket();
+  if (!connection) return {};
+  while (connect(connection.get(), local.get(), local.size) != 0) {
+    if (errno != EINTR) return {};
+  }
+  return connection;
+}
 
 ucred PeerOf(int socket) {
   ucred peer{0, static_cast<uid_t>(-1), static_cast<gid_t>(-1)};
@@ -69,16 +81,10 @@ bool AdmitOwnUser(int socket, int patience_s) {
 }
 
 bool SendWhole(int socket, const std::string& bytes, int attached_fd) {
-  for (size_t sent = 0; sent < bytes.size();) {
+  size_t sent = 0;
+  while (sent < bytes.size()) {
     Envelope envelope(bytes.data() + sent, bytes.size() - sent);
-    if (sent == 0 && attached_fd >= 0) {
-      envelope.MakeRoomForDescriptor();
-      cmsghdr* control = CMSG_FIRSTHDR(&envelope.header);
-      control->cmsg_level = SOL_SOCKET;
-      control->cmsg_type = SCM_RIGHTS;
-      control->cmsg_len = CMSG_LEN(sizeof attached_fd);
-      std::memcpy(CMSG_DATA(control), &attached_fd, sizeof attached_fd);
-    }
+    if (sent == 0 && attached_fd >= 0) envelope.AttachDescriptor(attached_fd);
     const ssize_t count = sendmsg(socket, &envelope.header, MSG_NOSIGNAL);
     if (count < 0 && errno != EINTR) return false;
     if (count > 0) sent += static_cast<size_t>(count);
@@ -91,7 +97,7 @@ std::string ReceiveWhole(int socket) {
   std::string bytes;
   while (bytes.size() < kMaxBytes) {
     char block[4096];
-    const ssize_t count = ReceiveSome(socket, block, sizeof block, nullptr);
+    const ssize_t count = ReceiveSome(socket, block, sizeof block, /*attached=*/nullptr);
     if (count == 0) return bytes;
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) break;
@@ -104,10 +110,12 @@ ssize_t ReceiveSome(int socket, char* data, size_t size, UniqueFd* attached) {
   Envelope envelope(data, size);
   if (attached != nullptr) envelope.MakeRoomForDescriptor();
   const ssize_t count = recvmsg(socket, &envelope.header, MSG_CMSG_CLOEXEC);
-  const cmsghdr* control = count > 0 ? CMSG_FIRSTHDR(&envelope.header) : nullptr;
-  if (attached != nullptr && control != nullptr) {
+  if (count <= 0 || attached == nullptr) return count;
+
+  const cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header);
+  if (rights != nullptr) {
     int fd = -1;
-    std::memcpy(&fd, CMSG_DATA(control), sizeof fd);
+    std::memcpy(&fd, CMSG_DATA(rights), sizeof fd);
     attached->Reset(fd);
   }
   return count;

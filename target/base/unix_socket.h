@@ -25,11 +25,13 @@ UniqueFd ConnectLocally(const std::string& name);
 
 // The process at the other end. Its uid is -1 when there is none.
 ucred PeerOf(int socket);
-// Any user can reach an abstract socket. For one of our own, also bounds how long a read waits.
+// Whether the peer runs as our own user, which must be asked because any user can reach an abstract socket.
+// Also makes reads from the socket give up after `patience_s`.
 bool AdmitOwnUser(int socket, int patience_s);
 
-// Ends the sender's half of the connection.
+// Sends the bytes, and ends the sender's half of the connection to show that they are whole.
 bool SendWhole(int socket, const std::string& bytes, int attached_fd = -1);
+// All that the peer sends until it ends its half. Empty if that fails, or is more than 64 MiB.
 std::string ReceiveWhole(int socket);
 // One call of recvmsg. `attached` may be null.
 ssize_t ReceiveSome(int socket, char* data, size_t size, UniqueFd* attached);

@@ -1,29 +1,35 @@
-// Several channels over one duplex byte stream. Each has its own window, so a blocked terminal or a large
-// file never holds up samples or control. All methods may be called from any thread.
+// The connection between the host and an agent: several channels over one duplex byte stream.
 #pragma once
 
 #include <array>
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
-#include <deque>
 #include <mutex>
 #include <string>
 #include <thread>
 
 #include "target/base/posix.h"
 #include "target/format/fields.h"
+#include "target/link/flow_control.h"
 
 namespace xprof {
 
-// In order of priority. By convention an empty frame ends what a channel was carrying.
-enum class Channel : uint8_t { kControl, kRecords, kStdin, kStdout, kStderr, kFiles };
+enum class LinkState : uint8_t {
+  kOpen,
+  kClosed,   // By either end.
+  kSilent,   // The peer sent nothing for longer than the limit.
+  kGarbled,  // The peer broke the protocol.
+};
 
-enum class LinkState : uint8_t { kOpen, kClosed, kSilent, kGarbled };
-
+// Moves the frames of a FlowControl through two descriptors, so a blocked terminal or a large file never
+// holds up samples or control messages.
+//
+// It owns two threads, one that reads and one that writes. Every method may be called from any other thread.
+// One mutex guards the queues and the state, and is never held while the descriptors are read or written.
 class Link {
  public:
-  static constexpr size_t kMaxFrameBytes = size_t{8} << 20;
+  static constexpr size_t kMaxFrameBytes = kMaxFramePayloadBytes;
   static constexpr size_t kBulkFrameBytes = size_t{32} << 10;
   static constexpr uint64_t kForever = ~uint64_t{0};
 
@@ -58,38 +64,39 @@ class Link {
   void Close() { Fail(LinkState::kClosed); }
 
  private:
-  static constexpr size_t kChannelCount = 6;
-
-  struct Lane {
-    std::deque<std::string> outgoing;
-    size_t outgoing_bytes = 0;
-    size_t in_flight = 0;  // Sent, and not yet consumed by the peer.
-    std::deque<std::string> incoming;
-    size_t incoming_bytes = 0;
-    size_t credit_due = 0;  // Consumed here, and not yet reported to the peer.
+  // What the users of one channel wait on.
+  struct ChannelSignals {
     std::condition_variable arrived;
     std::condition_variable drained;
   };
 
-  void ReadFrames();
-  bool Accept(uint8_t tag, std::string payload);
+  ChannelSignals& signals(Channel channel) { return signals_[static_cast<size_t>(channel)]; }
+  void Fail(LinkState state);
+
+  // On the reading thread.
+  LinkState ReadFrames();
+  bool Accept(const FrameHeader& header, std::string payload);
   bool ReadExactly(void* data, size_t size);
   void CountSilentSecond();
+
+  // On the writing thread.
   void WriteFrames();
-  std::string TakeNextFrame();
+  std::string AwaitNextFrame();
   bool WriteUnlessDown(const std::string& bytes);
-  void Fail(LinkState state);
 
   const int in_fd_;
   const int out_fd_;
   std::atomic<unsigned> silence_limit_s_;
   std::atomic<unsigned> silent_s_{0};
-  Pipe down_;  // Readable once the link is down.
+  Pipe down_;  // Readable once the link is down, which ends the threads' waits in poll.
+
   mutable std::mutex mutex_;
   std::condition_variable sendable_;
-  std::array<Lane, kChannelCount> lanes_;
+  std::array<ChannelSignals, kChannelCount> signals_;
+  FlowControl flow_;
   LinkState state_ = LinkState::kOpen;
   uint64_t bytes_received_ = 0;
+
   std::thread reader_;
   std::thread writer_;
 };

@@ -13,6 +13,23 @@
 #include "target/base/text.h"
 
 namespace xprof {
+namespace {
+
+// The entries of a directory of /proc that are processes or threads.
+std::vector<pid_t> NumbersIn(const std::string& directory) {
+  std::vector<pid_t> ids;
+  for (const std::string& name : ListDirectory(directory)) {
+    const long id = std::strtol(name.c_str(), nullptr, 10);
+    if (id != 0) ids.push_back(static_cast<pid_t>(id));
+  }
+  return ids;
+}
+
+uint64_t TimevalNs(const timeval& time) {
+  return static_cast<uint64_t>(time.tv_sec) * kSecond + static_cast<uint64_t>(time.tv_usec) * kMicrosecond;
+}
+
+}  // namespace
 
 std::string ProcPath(pid_t pid, const std::string& name) {
   return "/proc/" + std::to_string(pid) + "/" + name;
@@ -27,26 +44,36 @@ long ReadNumber(const std::string& path, long fallback) {
   return text.empty() ? fallback : std::strtol(text.c_str(), nullptr, 10);
 }
 
-bool HasChildren(TaskId task) { return !ReadSmallFile(TaskPath(task, "children"), 1).empty(); }
+bool HasChildren(TaskId task) { return !ReadSmallFile(TaskPath(task, "children"), /*max_bytes=*/1).empty(); }
 
 std::string FieldOf(const std::string& text, const std::string& name) {
-  for (size_t at = text.find(name); at != std::string::npos; at = text.find(name, at + 1)) {
-    if (at > 0 && text[at - 1] != '\n') continue;
-    const std::string rest = Trim(text.substr(at + name.size(), text.find('\n', at) - at - name.size()));
+  for (size_t start = text.find(name); start != std::string::npos; start = text.find(name, start + 1)) {
+    const bool starts_line = start == 0 || text[start - 1] == '\n';
+    if (!starts_line) continue;
+
+    const size_t name_end = start + name.size();
+    const size_t line_end = std::min(text.find('\n', name_end), text.size());
+    const std::string rest = Trim(text.substr(name_end, line_end - name_end));
     if (StartsWith(rest, ":")) return Trim(rest.substr(1));
   }
   return {};
 }
 
-std::vector<std::string> ReadStatFields(const std::string& path) {
-  const std::string text = ReadSmallFile(path);
-  const size_t name_end = text.rfind(')');  // The name may hold anything.
+std::vector<std::string> ParseStatFields(const std::string& text) {
+  // The name stands in parentheses, and may hold anything, even spaces and parentheses.
+  const size_t name_end = text.rfind(')');
   if (name_end == std::string::npos) return {};
   const size_t name_start = text.find('(') + 1;
+
+  // Two spaces, and the one after the name, give empty fields 0 to 2, so the state is field 3 as in proc(5).
   std::vector<std::string> fields = Split("  " + text.substr(name_end + 1), ' ');
   fields.resize(std::max<size_t>(fields.size(), kStatParent + 1));
   fields[kStatName] = text.substr(name_start, name_end - name_start);
   return fields;
+}
+
+std::vector<std::string> ReadStatFields(const std::string& path) {
+  return ParseStatFields(ReadSmallFile(path));
 }
 
 uint64_t UserTimeNs(const std::vector<std::string>& stat) {
@@ -65,7 +92,10 @@ unsigned long KernelFlagsOf(TaskId task) {
 bool HasEnded(TaskId task) {
   constexpr unsigned long kExiting = 0x4;  // PF_EXITING
   const std::vector<std::string> stat = ReadStatFields(TaskPath(task, "stat"));
-  return stat.size() <= kStatFlags || (std::strtoul(stat[kStatFlags].c_str(), nullptr, 10) & kExiting) != 0;
+  const bool is_gone = stat.size() <= kStatFlags;
+  if (is_gone) return true;
+  const unsigned long flags = std::strtoul(stat[kStatFlags].c_str(), nullptr, 10);
+  return (flags & kExiting) != 0;
 }
 
 pid_t LiveThreadOf(pid_t pid) {
@@ -78,7 +108,9 @@ pid_t LiveThreadOf(pid_t pid) {
 }
 
 pid_t InnerTidOf(pid_t tid) {
-  const std::vector<std::string> ids = Split(FieldOf(ReadSmallFile(ProcPath(tid, "status")), "NSpid"), '\t');
+  const std::string status = ReadSmallFile(ProcPath(tid, "status"));
+  // One id for each nested namespace, the innermost last.
+  const std::vector<std::string> ids = Split(FieldOf(status, "NSpid"), '\t');
   return ids.empty() ? tid : static_cast<pid_t>(std::strtol(ids.back().c_str(), nullptr, 10));
 }
 
@@ -90,6 +122,7 @@ std::vector<std::string> ListDirectory(const std::string& path) {
   std::vector<std::string> names;
   DIR* directory = opendir(path.c_str());
   if (directory == nullptr) return names;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc's readdir is safe on a stream that no other thread uses.
   while (const dirent* entry = readdir(directory)) {
     const std::string name = entry->d_name;
     if (name != "." && name != "..") names.push_back(name);
@@ -97,14 +130,6 @@ std::vector<std::string> ListDirectory(const std::string& path) {
   closedir(directory);
   std::sort(names.begin(), names.end());
   return names;
-}
-
-static std::vector<pid_t> NumbersIn(const std::string& directory) {
-  std::vector<pid_t> ids;
-  for (const std::string& name : ListDirectory(directory)) {
-    if (const long id = std::strtol(name.c_str(), nullptr, 10)) ids.push_back(static_cast<pid_t>(id));
-  }
-  return ids;
 }
 
 std::vector<pid_t> ListProcesses() { return NumbersIn("/proc"); }
@@ -124,32 +149,41 @@ std::vector<int> ParseCpuList(const std::string& text) {
 
 std::vector<int> OnlineCpus() {
   const std::string online = ReadSmallFile("/sys/devices/system/cpu/online");
-  return ParseCpuList(online.empty() ? "0-" + std::to_string(sysconf(_SC_NPROCESSORS_ONLN) - 1) : online);
+  if (!online.empty()) return ParseCpuList(online);
+
+  // Without sysfs, assume that they are numbered without gaps.
+  const long count = sysconf(_SC_NPROCESSORS_ONLN);
+  return ParseCpuList("0-" + std::to_string(count - 1));
 }
 
 CpuTime ChildrenCpuTime() {
   rusage usage{};
   getrusage(RUSAGE_CHILDREN, &usage);
-  const auto to_ns = [](const timeval& time) {
-    return static_cast<uint64_t>(time.tv_sec) * kSecond + static_cast<uint64_t>(time.tv_usec) * kMicrosecond;
-  };
-  return {to_ns(usage.ru_utime), to_ns(usage.ru_stime)};
+  return {TimevalNs(usage.ru_utime), TimevalNs(usage.ru_stime)};
 }
 
-std::vector<Mapping> ReadExecutableMappings(pid_t tid) {
+std::vector<Mapping> ParseExecutableMappings(const std::string& maps) {
+  // A line is: start-end permissions offset device inode path
+  constexpr int kScannedFields = 5;
   std::vector<Mapping> mappings;
-  for (const std::string& line : Split(ReadSmallFile(ProcPath(tid, "maps")), '\n')) {
+  for (const std::string& line : Split(maps, '\n')) {
     Mapping mapping;
-    char permissions[5] = {};
+    char permissions[sizeof "rwxp"] = {};
     int path_start = 0;
     const int found = std::sscanf(line.c_str(), "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
                                   &mapping.start, &mapping.end, permissions, &mapping.file_offset,
                                   &mapping.inode, &path_start);
-    if (found != 5 || permissions[2] != 'x') continue;
+    const bool is_executable = permissions[2] == 'x';
+    if (found != kScannedFields || !is_executable) continue;
+
     mapping.path = line.substr(static_cast<size_t>(path_start));
     mappings.push_back(mapping);
   }
   return mappings;
+}
+
+std::vector<Mapping> ReadExecutableMappings(pid_t tid) {
+  return ParseExecutableMappings(ReadSmallFile(ProcPath(tid, "maps")));
 }
 
 }  // namespace xprof

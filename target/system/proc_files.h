@@ -12,6 +12,7 @@
 
 namespace xprof {
 
+// /proc/PID/NAME and /proc/PID/task/TID/NAME.
 std::string ProcPath(pid_t pid, const std::string& name);
 std::string TaskPath(TaskId task, const std::string& name);
 
@@ -20,7 +21,8 @@ long ReadNumber(const std::string& path, long fallback);
 // The value in a file of "Name: value" lines; empty when there is none.
 std::string FieldOf(const std::string& text, const std::string& name);
 bool HasChildren(TaskId task);
-// The fields of a stat file, numbered as in proc(5). Empty if the task is gone.
+
+// The fields of a stat file, numbered as in proc(5).
 enum StatField : size_t {
   kStatName = 2,
   kStatState = 3,
@@ -30,6 +32,8 @@ enum StatField : size_t {
   kStatVirtualSize = 23,
   kStatProcessor = 39
 };
+// The result is indexed by StatField, and is empty if the task is gone.
+std::vector<std::string> ParseStatFields(const std::string& text);
 std::vector<std::string> ReadStatFields(const std::string& path);
 // Rounded down to a hundredth of a second; zero if the task is gone.
 uint64_t UserTimeNs(const std::vector<std::string>& stat);
@@ -48,6 +52,7 @@ constexpr uint64_t SignalBit(int signal) { return uint64_t{1} << (signal - 1); }
 // Such as "SigPnd", from the text of a status file.
 uint64_t SignalSetOf(const std::string& status, const char* name);
 
+// The names in it, sorted. Empty when it cannot be read.
 std::vector<std::string> ListDirectory(const std::string& path);
 
 std::vector<pid_t> ListProcesses();
@@ -57,14 +62,16 @@ std::vector<pid_t> ListThreads(pid_t pid);
 std::vector<int> ParseCpuList(const std::string& text);
 std::vector<int> OnlineCpus();
 
-// Of the children that have been waited for, with theirs.
 struct CpuTime {
   uint64_t user_ns = 0;
   uint64_t system_ns = 0;
   uint64_t total_ns() const { return user_ns + system_ns; }
 };
+// Of the children that have been waited for, with the descendants that those waited for.
 CpuTime ChildrenCpuTime();
 
+// From the text of /proc/PID/maps.
+std::vector<Mapping> ParseExecutableMappings(const std::string& maps);
 std::vector<Mapping> ReadExecutableMappings(pid_t tid);
 
 }  // namespace xprof

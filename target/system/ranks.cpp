@@ -11,6 +11,7 @@
 namespace xprof {
 namespace {
 
+// The value of the first of these variables that holds a number.
 int64_t FirstNumber(const VariableLookup& variable, const std::vector<const char*>& names, int64_t fallback) {
   for (const char* name : names) {
     const std::string value = variable(name);
@@ -26,14 +27,19 @@ constexpr int64_t kFirstSpecialStep = 0xfffffff0;
 // inherited by the steps that the user starts from there, but their tasks have no terminal.
 bool IsInInteractiveStep(const VariableLookup& variable) {
   if (FirstNumber(variable, {"SLURM_STEP_ID"}, -1) >= kFirstSpecialStep) return true;
-  if (variable("SLURM_PTY_PORT").empty() || FirstNumber(variable, {"SLURM_PROCID"}, 0) != 0) return false;
+  if (variable("SLURM_PTY_PORT").empty()) return false;
+  if (FirstNumber(variable, {"SLURM_PROCID"}, 0) != 0) return false;
+
   const int64_t task = FirstNumber(variable, {"SLURM_TASK_PID"}, 0);
   if (task == getpid()) return false;  // 'srun --pty xprof ...'
+
   char input[PATH_MAX] = {};
   const std::string link = "/proc/" + std::to_string(task) + "/fd/0";
-  return readlink(link.c_str(), input, sizeof input - 1) < 0 || StartsWith(input, "/dev/pts/");
+  const bool is_input_unknown = readlink(link.c_str(), input, sizeof input - 1) < 0;
+  return is_input_unknown || StartsWith(input, "/dev/pts/");
 }
 
+// The variables that may hold this process's rank, the most specific first.
 std::vector<const char*> RankVariables(const VariableLookup& variable) {
   if (!IsInInteractiveStep(variable)) {
     std::vector<const char*> names = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PMI_ID"};

@@ -8,9 +8,9 @@
 namespace xprof {
 
 struct Rank {
-  int64_t number = -1;
-  uint32_t count = 0;        // Zero when the launcher does not say, like the next.
-  uint32_t local_count = 0;  // On this host.
+  int64_t number = -1;       // Negative outside an MPI job.
+  uint32_t count = 0;        // Zero when the launcher does not say.
+  uint32_t local_count = 0;  // The ranks on this host; zero likewise.
 };
 
 // Gives the value of a name, or an empty string.

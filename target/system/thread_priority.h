@@ -1,3 +1,4 @@
+// Scheduling for the agent's threads that must not be late.
 #pragma once
 
 namespace xprof {
