@@ -7,6 +7,12 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   add_compile_options(-ffunction-sections -fdata-sections)
   set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # The tracers share the protocol.
   set(XPROF_BUILDING_AGENT ON)
+
+  set(XPROF_SANITIZE "" CACHE STRING "Sanitizers for the agent and the tracers, such as address,undefined or thread")
+  if(XPROF_SANITIZE)
+    add_compile_options(-fsanitize=${XPROF_SANITIZE} -g1)
+    add_link_options(-fsanitize=${XPROF_SANITIZE})
+  endif()
 endif()
 
 set(CMAKE_CXX_STANDARD 14)  # The compilers for Knights Corner go no further.
@@ -23,9 +29,13 @@ if(XPROF_BUILDING_AGENT)
     target_compile_options(xprof_target_${library} PRIVATE $<$<CONFIG:Release>:-Os>)
   endforeach()
   add_executable(xprof-agent agent/main.cpp)
-  # Before glibc 2.34 a static link drops the thread functions that libstdc++ refers to weakly.
-  target_link_libraries(xprof-agent xprof_target_agent -Wl,--whole-archive -lpthread -Wl,--no-whole-archive rt)
-  target_link_options(xprof-agent PRIVATE -static -Wl,--gc-sections -Wl,--build-id $<$<CONFIG:Release>:-s>)
+  target_link_libraries(xprof-agent xprof_target_agent)
+  target_link_options(xprof-agent PRIVATE -Wl,--gc-sections -Wl,--build-id $<$<CONFIG:Release>:-s>)
+  if(NOT XPROF_SANITIZE)  # The sanitizers' runtimes need the dynamic linker.
+    target_link_options(xprof-agent PRIVATE -static)
+    # Before glibc 2.34 a static link drops the thread functions that libstdc++ refers to weakly.
+    target_link_libraries(xprof-agent -Wl,--whole-archive -lpthread -Wl,--no-whole-archive rt)
+  endif()
   add_subdirectory(../gpu gpu)
 elseif(XPROF_TESTS)
   add_subdirectory(../gpu gpu EXCLUDE_FROM_ALL)  # For the unit tests and the linter.
