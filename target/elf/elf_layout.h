@@ -1,49 +1,56 @@
-// The little of ELF that the agent needs: where things are, and which build a file is.
+// The little of ELF that the agent needs: where a file's segments and sections are, and its build id. The
+// bytes are untrusted, and a table that cannot be read is left empty.
 #pragma once
-
-#include <elf.h>
 
 #include <cstdint>
 #include <string>
 #include <vector>
 
+#include "target/arch/arch.h"
 #include "target/base/byte_source.h"
+#include "target/elf/elf_format.h"
+#include "target/elf/identity.h"
 
 namespace xprof {
 
 struct ElfSection {
   std::string name;
-  Elf64_Shdr header;
+  ElfSectionHeader header;
 };
 
 struct ElfLayout {
   uint16_t machine = EM_NONE;  // EM_NONE when the file is not ELF.
-  bool is_64_bit = false;      // Only little-endian 64-bit files have the rest filled in.
-  uint64_t entry = 0;
-  std::vector<Elf64_Phdr> segments;
+  ElfFormat format;
+  bool is_64_bit = false;  // The old form of format.IsSupported().
+  ElfHeader header{};      // Zeros unless the format is known.
+
+  // ReadElfLayout fills these in only if the format is supported.
+  std::vector<ElfSegment> segments;
   std::vector<ElfSection> sections;
   std::string build_id;  // In hex.
   std::string interpreter;
+  uint64_t entry = 0;
 
-  const Elf64_Shdr* FindSection(const std::string& name) const;
-  // The section of linkage stubs that holds the address, if one does.
+  // Sections without bytes in the file are not found.
+  const ElfSectionHeader* FindSection(const std::string& name) const;
+  // The section of PLT stubs that holds the address, if one does.
   const ElfSection* FindPlt(uint64_t link_address) const;
-  const Elf64_Phdr* FindSegment(uint32_t type) const;
+  // The first segment of that type.
+  const ElfSegment* FindSegment(uint32_t type) const;
+
+  // Both are false unless a segment loads that byte of the file. `available` is how many bytes of the segment
+  // there are from it on.
   bool OffsetToAddress(uint64_t file_offset, uint64_t& link_address) const;
-  // Also gives how many bytes of the segment follow.
   bool AddressToOffset(uint64_t link_address, uint64_t& file_offset, uint64_t& available) const;
 };
 
 ElfLayout ReadElfLayout(const ByteSource& file);
 
+// Also reads the tables of a class that no supported instruction set has. The host names the functions of
+// such programs too.
+ElfLayout ReadElfLayoutOfAnyClass(const ByteSource& file);
+
 // The build id, in hex, among ELF notes; empty when there is none.
 std::string FindBuildId(const std::string& notes, uint64_t alignment = 4);
-
-// The name that `uname -m` gives a machine.
-std::string ArchitectureName(uint16_t machine);
-
-// Names one build of a binary: its build id, else "h" and a hash of its bytes. Of a file over 256 MiB it is
-// "hh" and a hash of 64 MiB from all over it, since samples wait meanwhile.
-std::string IdentityOf(const ByteSource& file);
 
 }  // namespace xprof

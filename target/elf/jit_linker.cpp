@@ -1,43 +1,60 @@
 #include "target/elf/jit_linker.h"
 
+#include <utility>
+
+#include "target/arch/arch.h"
 #include "target/base/bytes.h"
 #include "target/elf/elf_layout.h"
 
 namespace xprof {
 namespace {
 
-class Linker {
+bool IsCodeSection(const ElfSectionHeader& section) { return (section.sh_flags & SHF_EXECINSTR) != 0; }
+
+ElfSegment SegmentForCode(const ElfSectionHeader& section) {
+  ElfSegment segment{};
+  segment.p_type = PT_LOAD;
+  segment.p_flags = PF_R | PF_X;
+  segment.p_offset = section.sh_offset;
+  segment.p_vaddr = section.sh_addr;
+  segment.p_paddr = section.sh_addr;
+  segment.p_filesz = section.sh_size;
+  segment.p_memsz = section.sh_size;
+  segment.p_align = 1;
+  return segment;
+}
+
+// Changes the object's bytes in place. They are untrusted, so whatever lies outside them reads as zeros and
+// is not written.
+class JitLinker {
  public:
-  explicit Linker(std::string object)
-      : bytes_(std::move(object)), layout_(ReadElfLayout(MemorySource(bytes_))) {}
+  explicit JitLinker(std::string object)
+      : bytes_(std::move(object)),
+        layout_(ReadElfLayout(MemorySource(bytes_))),
+        format_(layout_.format),
+        arch_(FindArchByElfMachine(layout_.machine)) {}
 
   std::string Link(const ByteSource& memory) {
-    auto header = Get<Elf64_Ehdr>(0);
-    if (!layout_.is_64_bit || header.e_type != ET_REL) return {};
-    std::string segments;
+    if (!format_.IsSupported() || layout_.header.e_type != ET_REL) return {};
+
+    // Relocations use the symbols' final values.
     for (const ElfSection& section : layout_.sections) {
       if (section.header.sh_type == SHT_SYMTAB) PlaceSymbols(section.header);
     }
+
+    std::string segments;
     for (size_t index = 0; index < layout_.sections.size(); ++index) {
-      Elf64_Shdr section = layout_.sections[index].header;
+      const ElfSectionHeader& section = layout_.sections[index].header;
       if (section.sh_type == SHT_RELA) {
-        Relocate(section);
-        section.sh_type = SHT_NULL;
-        Put(header.e_shoff + index * sizeof section, section);
-      } else if ((section.sh_flags & SHF_EXECINSTR) != 0 && section.sh_size > 0 &&
-                 Holds(section.sh_offset, section.sh_size)) {
+        ApplyRelocations(section);
+        HideSection(index);
+      } else if (IsCodeSection(section) && section.sh_size > 0 && Holds(section.sh_offset, section.sh_size)) {
         memory.ReadAt(section.sh_addr, &bytes_[section.sh_offset], section.sh_size);
-        AppendFixed(segments, Elf64_Phdr{PT_LOAD, PF_R | PF_X, section.sh_offset, section.sh_addr,
-                                         section.sh_addr, section.sh_size, section.sh_size, 1});
+        format_.Append(segments, SegmentForCode(section));
       }
     }
-    bytes_.resize((bytes_.size() + 7) / 8 * 8);
-    header.e_type = ET_EXEC;
-    header.e_phoff = bytes_.size();
-    header.e_phentsize = sizeof(Elf64_Phdr);
-    header.e_phnum = static_cast<uint16_t>(segments.size() / sizeof(Elf64_Phdr));
-    Put(0, header);
-    return bytes_ + segments;
+    AppendSegments(segments);
+    return std::move(bytes_);
   }
 
  private:
@@ -45,61 +62,101 @@ class Linker {
     return offset <= bytes_.size() && size <= bytes_.size() - offset;
   }
 
-  template <typename T>
-  T Get(uint64_t offset) const {
+  template <typename Structure>
+  Structure Get(uint64_t offset) const {
     ByteReader in(bytes_);
     in.Skip(offset);
-    return in.Fixed<T>();
+    return format_.Read<Structure>(in);
   }
 
-  template <typename T>
-  void Put(uint64_t offset, const T& value) {
-    if (Holds(offset, sizeof value)) std::memcpy(&bytes_[offset], &value, sizeof value);
+  template <typename Structure>
+  void Put(uint64_t offset, const Structure& value) {
+    std::string encoded;
+    format_.Append(encoded, value);
+    Overwrite(offset, encoded);
   }
 
-  Elf64_Shdr Section(size_t index) const {
-    return index < layout_.sections.size() ? layout_.sections[index].header : Elf64_Shdr();
+  void Overwrite(uint64_t offset, const std::string& bytes) {
+    if (Holds(offset, bytes.size())) bytes.copy(&bytes_[offset], bytes.size());
   }
 
-  void PlaceSymbols(const Elf64_Shdr& table) {
-    for (uint64_t at = 0; at < table.sh_size && Holds(table.sh_offset, table.sh_size);
-         at += sizeof(Elf64_Sym)) {
-      auto symbol = Get<Elf64_Sym>(table.sh_offset + at);
-      symbol.st_value += Section(symbol.st_shndx).sh_addr;
-      Put(table.sh_offset + at, symbol);
+  ElfSectionHeader SectionAt(size_t index) const {
+    return index < layout_.sections.size() ? layout_.sections[index].header : ElfSectionHeader();
+  }
+
+  // A symbol of a relocatable object counts from its section.
+  void PlaceSymbols(const ElfSectionHeader& table) {
+    if (!Holds(table.sh_offset, table.sh_size)) return;
+    for (uint64_t offset = 0; offset < table.sh_size; offset += format_.SizeOf<ElfSymbol>()) {
+      auto symbol = Get<ElfSymbol>(table.sh_offset + offset);
+      symbol.st_value += SectionAt(symbol.st_shndx).sh_addr;
+      Put(table.sh_offset + offset, symbol);
     }
   }
 
-  // Only the kinds that debug and unwind tables use.
-  void Relocate(const Elf64_Shdr& table) {
-    const bool is_arm = layout_.machine == 183;
-    const uint32_t absolute_64 = is_arm ? 257 : 1;
-    const uint32_t absolute_32 = is_arm ? 258 : 10;
-    const uint32_t relative_64 = is_arm ? 260 : 24;
-    const uint32_t relative_32 = is_arm ? 261 : 2;
-    const Elf64_Shdr target = Section(table.sh_info);
-    if ((target.sh_flags & SHF_EXECINSTR) != 0 || !Holds(table.sh_offset, table.sh_size)) return;
-    for (uint64_t at = 0; at < table.sh_size; at += sizeof(Elf64_Rela)) {
-      const auto entry = Get<Elf64_Rela>(table.sh_offset + at);
-      const auto symbol =
-          Get<Elf64_Sym>(Section(table.sh_link).sh_offset + ELF64_R_SYM(entry.r_info) * sizeof(Elf64_Sym));
-      const auto type = static_cast<uint32_t>(ELF64_R_TYPE(entry.r_info));
-      uint64_t value = symbol.st_value + static_cast<uint64_t>(entry.r_addend);
-      if (type == relative_64 || type == relative_32) value -= target.sh_addr + entry.r_offset;
-      if (type == absolute_64 || type == relative_64) Put(target.sh_offset + entry.r_offset, value);
-      if (type == absolute_32 || type == relative_32)
-        Put(target.sh_offset + entry.r_offset, static_cast<uint32_t>(value));
+  // Code is copied from memory instead, where it is relocated already.
+  void ApplyRelocations(const ElfSectionHeader& table) {
+    const ElfSectionHeader target = SectionAt(table.sh_info);
+    if (IsCodeSection(target) || !Holds(table.sh_offset, table.sh_size)) return;
+    for (uint64_t offset = 0; offset < table.sh_size; offset += format_.SizeOf<ElfRelocation>()) {
+      ApplyRelocation(Get<ElfRelocation>(table.sh_offset + offset), SectionAt(table.sh_link), target);
     }
+  }
+
+  void ApplyRelocation(const ElfRelocation& relocation, const ElfSectionHeader& symbols,
+                       const ElfSectionHeader& target) {
+    const DataRelocation* kind = FindKind(ElfRelocationType(relocation.r_info));
+    if (kind == nullptr) return;
+
+    const uint64_t symbol_index = ElfRelocationSymbol(relocation.r_info);
+    const auto symbol = Get<ElfSymbol>(symbols.sh_offset + symbol_index * format_.SizeOf<ElfSymbol>());
+    uint64_t value = symbol.st_value + static_cast<uint64_t>(relocation.r_addend);
+    if (kind->base == DataRelocation::Base::kPcRelative) value -= target.sh_addr + relocation.r_offset;
+
+    std::string stored;
+    AppendFixed(stored, value);
+    stored.resize(kind->stored_bytes);  // The low bytes come first.
+    Overwrite(target.sh_offset + relocation.r_offset, stored);
+  }
+
+  const DataRelocation* FindKind(uint32_t type) const {
+    if (arch_ == nullptr) return nullptr;
+    for (const DataRelocation& kind : arch_->data_relocations) {
+      if (kind.type == type) return &kind;
+    }
+    return nullptr;
+  }
+
+  // Otherwise a reader of the result would apply the relocations again.
+  void HideSection(size_t index) {
+    ElfSectionHeader section = SectionAt(index);
+    section.sh_type = SHT_NULL;
+    Put(layout_.header.e_shoff + index * format_.SizeOf<ElfSectionHeader>(), section);
+  }
+
+  void AppendSegments(const std::string& segments) {
+    const size_t alignment = format_.word_bytes();
+    bytes_.resize((bytes_.size() + alignment - 1) / alignment * alignment);
+
+    ElfHeader header = layout_.header;
+    header.e_type = ET_EXEC;
+    header.e_phoff = bytes_.size();
+    header.e_phentsize = static_cast<uint16_t>(format_.SizeOf<ElfSegment>());
+    header.e_phnum = static_cast<uint16_t>(segments.size() / header.e_phentsize);
+    Put(/*offset=*/0, header);
+    bytes_ += segments;
   }
 
   std::string bytes_;
   const ElfLayout layout_;
+  const ElfFormat format_;
+  const Arch* const arch_;  // Null for an object of an unsupported machine.
 };
 
 }  // namespace
 
 std::string LinkObject(std::string object, const ByteSource& memory) {
-  return Linker(std::move(object)).Link(memory);
+  return JitLinker(std::move(object)).Link(memory);
 }
 
 }  // namespace xprof

@@ -3,20 +3,18 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
-#include <string>
 
-#include "target/base/flat_map.h"
+#include "target/unwind/address_range.h"
 #include "target/unwind/code_map.h"
+#include "target/unwind/code_reader.h"
 #include "target/unwind/compact_rule.h"
-#include "target/unwind/frame_state.h"
 
 namespace xprof {
 
-// How a function can go on from a place.
+// How a function can go on from a place. The rules are for that place.
 struct WaysOut {
   CompactRule by_return;
-  CompactRule by_tail_call;  // Less certain, since it may be a switch.
+  CompactRule by_tail_call;  // This is less certain, since the jump may be that of a switch.
   bool may_go_on = false;    // Some path could not be followed to its end.
   bool makes_calls = false;
 };
@@ -24,53 +22,30 @@ struct WaysOut {
 // How control can get to a place from the start of a function.
 struct WayIn {
   bool is_found = false;
-  CompactRule rule;           // Missing unless the path tells where the return address is.
-  bool has_no_frame = false;  // It has put nothing on the stack.
+  CompactRule rule;           // kMissing unless the path tells where the return address is.
+  bool has_no_frame = false;  // The function has not saved anything that it would need to return.
   bool may_exist = false;     // Some path ends in an indirect jump, or was too long to follow.
 };
 
+// It is made for a few questions about one place, by the thread that has the module.
 class CodePaths {
  public:
   explicit CodePaths(UnwindModule& module);
 
   WaysOut FindWaysOut(CodePlace place);
   WayIn FindWayIn(uint64_t entry, CodePlace place);
-  // For a function whose start is not known: by the way to the place from the nearest prologue that has one.
+  // For a function whose start is not known. It takes the nearest prologue from which a path leads there.
   CompactRule RuleFromPrologue(CodePlace place);
-  // Whether an instruction between a function's start and a place points the frame pointer at the stack.
-  bool SetsFramePointer(uint64_t entry, CodePlace place);
+  // Whether one of these instructions points the frame pointer at the stack.
+  bool SetsFramePointer(AddressRange instructions);
 
  private:
-  struct Path {
-    uint64_t address = 0;
-    FrameState state;
-    // To tell when it has run from a call that never returns into the next function.
-    bool may_have_left_function = false;
-    SymbolicValue sp_at_call;  // The highest.
-  };
-
-  void Start(const Path& path);
-  bool TakePath(Path& path);
-  bool Visit(const Path& path, FrameInstruction& instruction);
-  bool Advance(Path& path, const FrameInstruction& instruction);
-  void PassCall(Path& path);
-  FrameInstruction DecodeAt(uint64_t address);
-  ByteReader CodeAt(uint64_t address);
-
-  bool FindX86Prologue(uint64_t address, uint64_t& start);
-  bool FindAarch64Prologue(uint64_t address, uint64_t& start);
-  CompactRule RuleAtExit(const Path& path) const;
-  CompactRule RuleSinceEntry(const FrameState& state) const;
-  bool HasDismantledFrame(const FrameState& state) const;
-  WayIn Arrive(const FrameState& state) const;
+  bool FindPrologue(uint64_t link_address, uint64_t& start);
+  bool FindStartOfLinkSaving(uint64_t link_address, uint64_t& start);
 
   UnwindModule& module_;
-  const bool is_x86_;
-  std::deque<Path> pending_;
-  FlatMap<bool> visited_;
-  bool was_cut_short_ = false;
-  uint64_t block_address_ = 0;
-  std::string block_;
+  const Arch& arch_;
+  CodeReader code_;
 };
 
 }  // namespace xprof

@@ -2,109 +2,122 @@
 
 #include <string>
 
+#include "target/unwind/cfi_sections.h"
 #include "target/unwind/code_paths.h"
 #include "target/unwind/unwind_module.h"
 
 namespace xprof {
 namespace {
 
-CompactRule RuleOfKind(CompactRule::Kind kind) {
-  CompactRule rule;
-  rule.kind = kind;
-  rule.is_derived = true;
-  return rule;
-}
-
 // The dynamic loader's entry code has no unwind data, nor has musl's.
-bool IsInEntryCode(const UnwindModule& module, CodePlace place) {
+bool IsInEntryCode(const UnwindData& data, CodePlace place) {
   constexpr uint64_t kEntryCodeBytes = 160;
-  const uint64_t entry = module.layout().entry;
-  return entry != 0 && place.address - entry < kEntryCodeBytes &&
-         GapAround(module.tables(), place.inside()).range.Contains(entry);
+  const uint64_t entry = data.layout().entry;
+  const bool is_near_entry = entry != 0 && place.link_address - entry < kEntryCodeBytes;
+  return is_near_entry && GapAround(data.tables(), place.inside()).range.Contains(entry);
 }
 
-// A stub leaves the stack alone. The code for lazy binding, at the head of the PLT, pushes one pair.
-CompactRule Aarch64StubRule(const UnwindModule& module, CodePlace place) {
-  constexpr uint32_t kPushX16AndLink = 0xa9bf7bf0;  // stp x16, x30, [sp, -16]!
-  constexpr uint64_t kMostBytesAfterPush = 16;
-  CompactRule rule = RuleOfKind(CompactRule::Kind::kFromSp);
-  const std::string before = module.ReadCodeBefore(place.address, kMostBytesAfterPush);
-  for (ByteReader in(before); !in.empty();) {
-    if (in.Fixed<uint32_t>() == kPushX16AndLink) rule.cfa_offset = 16;
+bool FollowsPltPush(const UnwindData& data, CodePlace place) {
+  const Arch& arch = data.arch();
+  const std::string push = BytesOfCode(arch.plt.push);
+  const std::string before = data.ReadCodeBefore(place.link_address, arch.plt.most_bytes_after_push);
+  for (size_t offset = 0; offset < before.size(); offset += arch.instruction_alignment_bytes) {
+    if (before.compare(offset, push.size(), push) == 0) return true;
   }
+  return false;
+}
+
+CompactRule PltRule(const UnwindData& data, CodePlace place) {
+  const PltLayout& plt = data.arch().plt;
+  if (place.is_return) return {};  // A stub makes no calls.
+  if (plt.most_pushed_words != 0) return CompactRule::Derived(CompactRule::Kind::kLazyStub);
+
+  CompactRule rule = CompactRule::Derived(CompactRule::Kind::kFromSp);
+  if (FollowsPltPush(data, place)) rule.cfa_offset = plt.pushed_bytes;
   return rule;
 }
 
+// Weighs the evidence about one place in an ordinary function, from the most certain to the least.
 class RuleDeriver {
  public:
   RuleDeriver(UnwindModule& module, CodePlace place)
-      : module_(module), place_(place), paths_(module), function_(module.FunctionAround(place.inside())) {}
+      : module_(module),
+        place_(place),
+        paths_(module),
+        function_(module.FunctionAround(place.inside()).range),
+        call_(place.is_return ? module.CallBefore(place.link_address) : CallSite()) {}
 
-  // From the most certain evidence to the least.
   CompactRule Derive() {
-    const CallSite call = place_.is_return ? module_.CallBefore(place_.address) : CallSite();
-    const bool lacks_call = place_.is_return && !call.may_be_call();
-    if (lacks_call && StartsFunction()) return RuleOfKind(CompactRule::Kind::kPlanted);
+    const bool lacks_call = place_.is_return && !call_.may_be_call();
+    if (lacks_call && StartsFunction()) return CompactRule::Derived(Kind::kFibreStart);
 
-    const WaysOut out = paths_.FindWaysOut(place_);
-    if (out.by_return.is_derived) return out.by_return;
-    if (IsInEntryCode(module_, place_)) return RuleOfKind(CompactRule::Kind::kOutermost);
-    const bool never_returns = !out.may_go_on;
-    if (lacks_call && never_returns) return RuleOfKind(CompactRule::Kind::kPlanted);
-
-    const bool is_entry_known = function_.range.Contains(place_.inside());
-    const WayIn in = is_entry_known ? paths_.FindWayIn(function_.range.start, place_) : WayIn();
-    // What starts a thread or a fibre calls its function, and then exits or traps. It keeps no return
-    // address.
-    const bool may_be_starter = call.may_be_indirect && never_returns;
-    if (may_be_starter && in.has_no_frame) return RuleOfKind(CompactRule::Kind::kOutermost);
-    if (in.rule.is_derived) return in.rule;
-    const CompactRule by_prologue = paths_.RuleFromPrologue(place_);
-    if (by_prologue.is_derived) return by_prologue;
-    if (out.by_tail_call.is_derived) return out.by_tail_call;
-    if (may_be_starter && !out.makes_calls && HasClearedFramePointer())
-      return RuleOfKind(CompactRule::Kind::kOutermost);
-    return {};
+    const WaysOut ways_out = paths_.FindWaysOut(place_);
+    if (ways_out.by_return.is_derived) return ways_out.by_return;
+    if (IsInEntryCode(module_.data(), place_)) return CompactRule::Derived(Kind::kOutermost);
+    if (lacks_call && !ways_out.may_go_on) return CompactRule::Derived(Kind::kFibreStart);
+    return DeriveWithoutReturn(ways_out);
   }
 
  private:
-  bool StartsFunction() { return module_.FunctionAround(place_.address).range.start == place_.address; }
+  using Kind = CompactRule::Kind;
 
-  // That is how both ABIs mark the outermost frame.
+  CompactRule DeriveWithoutReturn(const WaysOut& ways_out) {
+    // The code that starts a thread or a fibre calls its function through a pointer, and then exits or traps.
+    // It keeps no return address.
+    const bool may_start_thread = call_.may_be_indirect && !ways_out.may_go_on;
+
+    if (function_.Contains(place_.inside())) {
+      const WayIn way_in = paths_.FindWayIn(function_.start, place_);
+      if (may_start_thread && way_in.has_no_frame) return CompactRule::Derived(Kind::kOutermost);
+      if (way_in.rule.is_derived) return way_in.rule;
+    }
+
+    const CompactRule by_prologue = paths_.RuleFromPrologue(place_);
+    if (by_prologue.is_derived) return by_prologue;
+    if (ways_out.by_tail_call.is_derived) return ways_out.by_tail_call;
+
+    const bool starts_thread = may_start_thread && !ways_out.makes_calls && HasClearedFramePointer();
+    return starts_thread ? CompactRule::Derived(Kind::kOutermost) : CompactRule();
+  }
+
+  bool StartsFunction() {
+    return module_.FunctionAround(place_.link_address).range.start == place_.link_address;
+  }
+
   bool HasClearedFramePointer() const {
-    constexpr uint64_t kMostBytesBefore = 32;
-    const std::string clearing = module_.architecture() == Architecture::kX86_64
-                                     ? std::string("\x31\xed")            // xor %ebp, %ebp
-                                     : std::string("\x1d\0\x80\xd2", 4);  // mov x29, 0
-    return module_.ReadCodeBefore(place_.address, kMostBytesBefore).find(clearing) != std::string::npos;
+    constexpr uint64_t kMostBytesBefore = 32;  // Enough to set up the arguments of the call.
+    const std::string before = module_.data().ReadCodeBefore(place_.link_address, kMostBytesBefore);
+    return before.find(BytesOfCode(module_.arch().clear_frame_pointer)) != std::string::npos;
   }
 
   UnwindModule& module_;
   const CodePlace place_;
   CodePaths paths_;
-  const KnownFunction function_;
+  const AddressRange function_;  // Empty if it is not known.
+  const CallSite call_;          // What ends at the place, if that is a return address.
 };
 
 }  // namespace
 
-bool IsInSignalTrampoline(const UnwindModule& module, CodePlace place) {
-  const bool is_x86 = module.architecture() == Architecture::kX86_64;
-  const std::string code = is_x86 ? std::string("\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9)  // mov $15,%rax; syscall
-                                  : std::string("\x68\x11\x80\xd2\x01\0\0\xd4", 8);   // mov x8,139; svc 0
-  const uint64_t first_instruction_bytes = is_x86 ? 7 : 4;
-  const auto starts_before = [&](uint64_t distance) {
-    return module.ReadCode(place.address - distance, code.size()) == code;
+bool IsInSignalTrampoline(const UnwindData& data, CodePlace place) {
+  const SignalFrameLayout& frame = data.arch().signal_frame;
+  const std::string trampoline = BytesOfCode(frame.trampoline);
+  const auto starts_at = [&](uint64_t link_address) {
+    return data.ReadCode(link_address, trampoline.size()) == trampoline;
   };
-  if (starts_before(0)) return true;
-  return !place.is_return && (starts_before(first_instruction_bytes) || starts_before(code.size()));
+  if (starts_at(place.link_address)) return true;
+  if (place.is_return) return false;
+
+  // The thread may be between the two instructions, or in the system call.
+  return starts_at(place.link_address - frame.first_instruction_bytes) ||
+         starts_at(place.link_address - trampoline.size());
 }
 
 CompactRule DeriveRule(UnwindModule& module, CodePlace place) {
-  if (IsInSignalTrampoline(module, place)) return RuleOfKind(CompactRule::Kind::kSignalReturn);
-  if (module.layout().FindPlt(place.inside()) == nullptr) return RuleDeriver(module, place).Derive();
-  if (place.is_return) return {};
-  return module.architecture() == Architecture::kX86_64 ? RuleOfKind(CompactRule::Kind::kLazyStub)
-                                                        : Aarch64StubRule(module, place);
+  const UnwindData& data = module.data();
+  if (IsInSignalTrampoline(data, place)) return CompactRule::Derived(CompactRule::Kind::kSignalReturn);
+  if (data.layout().FindPlt(place.inside()) != nullptr) return PltRule(data, place);
+  return RuleDeriver(module, place).Derive();
 }
 
 }  // namespace xprof

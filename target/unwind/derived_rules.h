@@ -4,13 +4,14 @@
 
 #include "target/unwind/code_map.h"
 #include "target/unwind/compact_rule.h"
+#include "target/unwind/unwind_data.h"
 
 namespace xprof {
 
-// Whether it is in the code that calls rt_sigreturn.
-bool IsInSignalTrampoline(const UnwindModule& module, CodePlace place);
+// Whether the place is in the code that makes the system call rt_sigreturn.
+bool IsInSignalTrampoline(const UnwindData& data, CodePlace place);
 
-// Missing when the instructions do not tell.
+// The rule is kMissing when the instructions do not tell.
 CompactRule DeriveRule(UnwindModule& module, CodePlace place);
 
 }  // namespace xprof

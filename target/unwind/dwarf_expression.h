@@ -1,15 +1,25 @@
+// Evaluates the DWARF expressions of call frame information (DWARF 5, sections 2.5 and 6.4.2).
 #pragma once
 
 #include <cstdint>
 
+#include "target/arch/arch.h"
 #include "target/base/bytes.h"
-#include "target/unwind/machine.h"
+#include "target/unwind/stack_memory.h"
 
 namespace xprof {
 
-// Evaluates an expression of call frame information (DWARF 5 section 2.5), starting with `*initial` on the
-// stack if given. False when it is malformed, runs too long, or needs a register or memory that is unknown.
-bool EvaluateExpression(ByteReader expression, const Registers& registers, StackMemory& memory,
-                        const uint64_t* initial, uint64_t& result);
+// The frame in which an expression is evaluated.
+struct ExpressionContext {
+  const Arch& arch;
+  const Registers& registers;
+  StackMemory& memory;
+};
+
+// Both are false when the expression is malformed, runs too long, or needs a register or memory that is not
+// known. The expression of a register starts with the CFA on its stack.
+bool EvaluateCfaExpression(ByteReader expression, const ExpressionContext& context, uint64_t& result);
+bool EvaluateRegisterExpression(ByteReader expression, const ExpressionContext& context, uint64_t cfa,
+                                uint64_t& result);
 
 }  // namespace xprof

@@ -3,29 +3,31 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
-#include "target/unwind/instruction.h"
+#include "target/arch/instruction.h"
 
 namespace xprof {
 
-// A register's first value plus an offset, or the word that was at that address.
+// A register's first value plus an offset, or the word that was at that address when the path started.
 struct SymbolicValue {
-  FrameRegister origin = FrameRegister::kOther;  // kOther: nothing is known.
+  FrameRegister origin = FrameRegister::kOther;  // With kOther, nothing is known.
   bool is_loaded = false;
   int64_t offset = 0;
 
-  bool IsAddress() const {
-    return !is_loaded && (origin == FrameRegister::kSp || origin == FrameRegister::kFp);
-  }
+  // Whether it is a known place on the stack.
+  bool IsAddress() const { return IsAddressFrom(FrameRegister::kSp) || IsAddressFrom(FrameRegister::kFp); }
   bool IsAddressFrom(FrameRegister base) const { return !is_loaded && origin == base; }
   bool IsWordFrom(FrameRegister base) const { return is_loaded && origin == base; }
   bool IsFirstValueOf(FrameRegister original) const { return IsAddressFrom(original) && offset == 0; }
+
   bool operator==(const SymbolicValue& other) const {
     return origin == other.origin && is_loaded == other.is_loaded && offset == other.offset;
   }
 };
 
+// Runs instructions on symbolic values. At first each register holds its own first value.
 class FrameState {
  public:
   const SymbolicValue& sp() const { return ValueOf(FrameRegister::kSp); }
@@ -36,11 +38,18 @@ class FrameState {
   const SymbolicValue& saved_link_at() const { return saved_link_at_; }
 
   void Apply(const FrameInstruction& instruction);
-  void Apply(const FrameEffect& effect);
-  void Lose(FrameRegister subject) { Apply({FrameEffect::Kind::kMove, subject, FrameRegister::kOther, 0}); }
+  // Any call overwrites the link register.
+  void LoseLink() { values_[static_cast<size_t>(FrameRegister::kLink)] = {}; }
 
  private:
+  // After a tail call, the next function saves again what the epilogue has just loaded.
+  struct MovedWord {
+    SymbolicValue address;
+    SymbolicValue value;
+  };
+
   const SymbolicValue& ValueOf(FrameRegister name) const { return values_[static_cast<size_t>(name)]; }
+  void ApplyEffect(const FrameEffect& effect);
   SymbolicValue WordAt(const SymbolicValue& address) const;
   void Store(FrameRegister source, const SymbolicValue& address);
 
@@ -49,13 +58,8 @@ class FrameState {
       {{FrameRegister::kSp}, {FrameRegister::kFp}, {FrameRegister::kLink}, {FrameRegister::kOther}}};
   SymbolicValue saved_fp_at_;
   SymbolicValue saved_link_at_;
-
-  // After a tail call, the next function saves again what the epilogue has just loaded.
-  struct MovedWord {
-    SymbolicValue address;
-    SymbolicValue value;
-  };
-  std::array<MovedWord, 2> moved_;  // From the frame pointer, and from the link register.
+  MovedWord moved_through_fp_;
+  MovedWord moved_through_link_;
 };
 
 }  // namespace xprof

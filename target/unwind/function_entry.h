@@ -1,3 +1,4 @@
+// Finds the instruction at which a breakpoint counts the calls of a function.
 #pragma once
 
 #include <cstdint>
@@ -6,10 +7,14 @@
 
 namespace xprof {
 
-// The file offset of the first instruction of the function that holds `offset`. False unless that instruction
-// runs once for each call: not for a cold part, which is jumped to, nor for a function that loops back to its
-// start.
-bool FindCountableEntry(Architecture architecture, UnwindModule& module, uint64_t offset,
-                        uint64_t& entry_offset);
+// Gives the file offset of the first instruction of the function that holds `file_offset`. False unless that
+// instruction runs once for each call. It does not in a cold part, which is jumped to, or in a function that
+// loops back to its start.
+bool FindCountableEntry(UnwindModule& module, uint64_t file_offset, uint64_t& entry_offset);
+
+// Old form.
+inline bool FindCountableEntry(Architecture, UnwindModule& module, uint64_t offset, uint64_t& entry_offset) {
+  return FindCountableEntry(module, offset, entry_offset);
+}
 
 }  // namespace xprof

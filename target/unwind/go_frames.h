@@ -1,80 +1,66 @@
 // The function table that Go's runtime unwinds by, and that a stripped program keeps too. The layout is that
-// of pcHeader and _func in Go's runtime package, since Go 1.18. It is read from the file as it is needed.
+// of pcHeader and _func in Go's runtime package, since Go 1.18.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
 
-#include "target/base/flat_map.h"
+#include "target/arch/arch.h"
+#include "target/base/byte_source.h"
 #include "target/elf/elf_layout.h"
 #include "target/unwind/compact_rule.h"
-#include "target/unwind/machine.h"
+#include "target/unwind/go_table_header.h"
 
 namespace xprof {
 
 struct GoFrame {
   enum class Role : uint8_t {
-    kNotGo,
-    kOrdinary,
-    kRoot,
+    kNotGo,        // The table does not describe the address.
+    kOrdinary,     // Its caller is on the same stack.
+    kRoot,         // It has no caller, or none that means anything.
     kInjected,     // A signal handler has made it look called from where the goroutine was.
-    kSystemStack,  // These two call from a goroutine onto the thread's own stack.
-    kCgoCall,
-    kCgoCallback,  // This one calls from there back onto a goroutine.
+    kSystemStack,  // It calls Go code on the thread's own stack, from a goroutine.
+    kCgoCall,      // It calls C code on the thread's own stack, from a goroutine.
+    kCgoCallback,  // It calls from there back onto a goroutine.
     kOtherSwitch,  // It changes stacks, and keeps its frame pointer meanwhile.
   };
   Role role = Role::kNotGo;
-  int32_t size = 0;      // How far the stack pointer is below its value at the entry.
-  size_t name_hash = 0;  // A function and its ABI wrapper have the same name.
+  int32_t size_bytes = 0;  // How far the stack pointer is below its value at the entry.
+  size_t name_hash = 0;    // A function and its ABI wrapper have the same name.
   bool is_assembly = false;
+
+  bool is_go() const { return role != Role::kNotGo; }
 };
 
 // For a frame that is where the stack pointer says.
-CompactRule GoRule(Architecture architecture, const GoFrame& frame);
+CompactRule GoRule(const Arch& arch, const GoFrame& frame);
 
+// It reads from the file for each question, and never changes, so several threads may use it.
 class GoFrameTable {
  public:
   // Null unless the binary has such a table. `file` must outlive it.
-  static std::unique_ptr<GoFrameTable> Find(Architecture architecture, const ByteSource& file,
+  static std::unique_ptr<GoFrameTable> Find(const Arch& arch, const ByteSource& file,
                                             const ElfLayout& layout);
 
-  struct Header {
-    uint32_t magic;
-    uint16_t padding;
-    uint8_t instruction_bytes;
-    uint8_t pointer_bytes;
-    uint64_t function_count;
-    uint64_t file_count;
-    uint64_t text_start;
-    // These count from the header.
-    uint64_t names;
-    uint64_t units;
-    uint64_t files;
-    uint64_t values;
-    uint64_t functions;
-  };
+  GoFrameTable(const ByteSource& file, const GoTableHeader& header) : file_(file), header_(header) {}
 
-  GoFrameTable(const ByteSource& file, uint64_t file_offset, const Header& header)
-      : file_(file), file_offset_(file_offset), header_(header) {}
-
-  GoFrame FrameAt(uint64_t link_address);
-  size_t MemoryBytes() const { return 3 * frames_.size() * sizeof(GoFrame); }
+  GoFrame FrameAt(uint64_t link_address) const;
 
  private:
   struct IndexEntry {
-    uint32_t start;  // From text_start.
-    uint32_t record;
+    uint32_t text_offset;    // Of the function's first instruction, from the header's text_start.
+    uint32_t record_offset;  // Of its _func, from the start of the index.
   };
 
-  GoFrame ReadFrame(uint64_t link_address) const;
+  bool FindFunction(uint64_t text_offset, IndexEntry& entry) const;
   IndexEntry EntryAt(uint64_t index) const;
-  bool ReadFrameSize(uint32_t table, uint64_t distance_from_entry, int32_t& size) const;
-  std::string ReadUpTo(uint64_t from_header, uint64_t count) const;
+  bool ReadFrameSize(uint32_t table_offset, uint64_t bytes_from_entry, int32_t& size_bytes) const;
+  std::string ReadUpTo(uint64_t offset_from_header, uint64_t count) const;
 
   const ByteSource& file_;
-  const uint64_t file_offset_;
-  const Header header_;
-  FlatMap<GoFrame> frames_;
+  const GoTableHeader header_;
 };
 
 }  // namespace xprof

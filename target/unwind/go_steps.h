@@ -1,36 +1,50 @@
 // Steps out of the functions with which Go's runtime changes between a goroutine's stack and the thread's
-// own.
+// own, which Go calls the system stack.
 #pragma once
 
 #include <cstdint>
 
 #include "target/unwind/cursor.h"
+#include "target/unwind/go_frames.h"
 
 namespace xprof {
 
-// The runtime's structures change between releases, so a frame that is found through them counts only if it
-// returns to a call of the very function. They lie outside the stack, so only a stopped thread has them.
+// It lives for one walk. The runtime's structures change between releases, so a frame that is found through
+// them counts only if it returns to a call of the very function. The structures lie outside the stack, so
+// they can be read only while the thread is stopped.
 class GoSteps {
  public:
-  explicit GoSteps(Cursor& cursor);
+  explicit GoSteps(Cursor& cursor) : cursor_(cursor) { NoteGoroutine(); }
 
-  // For any frame of Go's. Foreign code further in, such as the vDSO, may have borrowed the register.
-  void NoteGoroutine();
-  // For kGoRuntime.
+  // Call it in any frame of Go's. Foreign code further in, such as the vDSO, may have borrowed the register.
+  void NoteGoroutine() {
+    const unsigned number = cursor_.arch.go.goroutine_register;
+    if (cursor_.registers.Has(number)) goroutine_ = cursor_.registers.values[number];
+  }
+
+  // For a rule of kind kGoRuntime.
   Step StepOut();
 
  private:
+  Step LeaveFrame();
   Step LeaveInjectedCall();
+
+  // Each of these moves the cursor to the caller if it gives true.
+  bool LeaveForOtherStack();
   bool LeaveSystemStack();
   bool LeaveCgoCall();
   bool LeaveCgoCallback();
   bool LeaveByFramePointer();
   bool LeaveFrameAt(uint64_t sp);
+
   bool IsCallOfThisFunction(uint64_t return_address) const;
+  bool ReadField(uint64_t structure, uint64_t word_index, uint64_t& value);
 
   Cursor& cursor_;
   uint64_t goroutine_ = 0;    // The address of a `g` of this thread.
-  uint64_t callback_sp_ = 0;  // Of the next callback further out, on the thread's own stack.
+  uint64_t callback_sp_ = 0;  // That of the next callback further out, on the system stack.
+
+  // The frame that is being left.
   UnwindModule* module_ = nullptr;
   GoFrame frame_;
 };

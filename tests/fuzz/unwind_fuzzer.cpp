@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "target/elf/identity.h"
 #include "target/elf/jit_linker.h"
 #include "target/unwind/unwind_module.h"
 #include "target/unwind/unwinder.h"
@@ -15,7 +16,7 @@ constexpr size_t kMaxFunctions = 16;
 
 struct WholeFile final : CodeMap {
   bool Find(uint64_t address, CodeRegion& region) override {
-    region = {0, module->file().size(), 0, 2, module};
+    region = {0, module->data().file().size(), 0, 2, module};
     return region.Contains(address);
   }
   UnwindModule* module = nullptr;
@@ -25,26 +26,26 @@ struct WholeFile final : CodeMap {
 std::vector<uint64_t> PlacesToStart(const UnwindModule& module) {
   constexpr uint64_t kScatteredPlaces = 8;
   std::vector<uint64_t> places;
-  for (const CfiTable& table : module.tables()) {
+  for (const CfiTable& table : module.data().tables()) {
     for (size_t index = 0; index < std::min(table.entries().size(), kMaxFunctions); ++index) {
       places.push_back(table.entries()[index].range().end - 1);
       places.push_back(table.entries()[index].range().end);
     }
   }
   for (uint64_t index = 0; index < kScatteredPlaces; ++index)
-    places.push_back(index * module.file().size() / kScatteredPlaces);
+    places.push_back(index * module.data().file().size() / kScatteredPlaces);
   return places;
 }
 
-void UnwindFromEachPlace(Architecture architecture, const std::string& input) {
-  UnwindModule module(architecture, std::make_shared<MemorySource>(input));
+void UnwindFromEachPlace(const Arch* arch, const std::string& input) {
+  UnwindModule module(*arch, std::make_shared<MemorySource>(input));
   WholeFile code;
   code.module = &module;
   for (const uint64_t pc : PlacesToStart(module)) {
     const Registers registers{pc, ~0U};
     StackMemory stack(0, input.data(), input.size());
     std::vector<Frame> frames;
-    Unwind({architecture}, registers, stack, code, frames);
+    Unwind({arch}, registers, stack, code, frames);
     const bool starts_at_pc = !frames.empty() && frames[0].offset == pc && !frames[0].is_return;
     if (!starts_at_pc) std::abort();
   }
@@ -56,13 +57,11 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   const std::string input(data, size);
   IdentityOf(MemorySource(input));
   LinkObject(input, MemorySource(input));
-  for (const Architecture architecture : {Architecture::kX86_64, Architecture::kAarch64})
-    UnwindFromEachPlace(architecture, input);
+  for (const Arch* arch : AllArchs()) UnwindFromEachPlace(arch, input);
   for (const CfiTable::Flavor flavor : {CfiTable::Flavor::kEhFrame, CfiTable::Flavor::kDebugFrame}) {
-    const CfiTable table(flavor, input, 0x1000);
+    const CfiTable table(flavor, input, /*section_address=*/0x1000, NativeArch().word_bytes);
     for (size_t index = 0; index < std::min(table.entries().size(), kMaxFunctions); ++index) {
-      if (CfiRow row; table.FindRow(table.entries()[index].range().end - 1, row))
-        Compact(row, Architecture::kX86_64);
+      if (CfiRow row; table.FindRow(table.entries()[index].range().end - 1, row)) Compact(row, NativeArch());
     }
   }
   return 0;

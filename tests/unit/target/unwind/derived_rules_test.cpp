@@ -3,15 +3,14 @@
 #include <gtest/gtest.h>
 
 #include "host/symbols/disassembler.h"
-#include "target/unwind/instruction.h"
+#include "target/arch/arch.h"
 #include "target/unwind/unwind_module.h"
 
 namespace xprof {
 namespace {
 
-std::string SystemLibrary(Architecture architecture, const std::string& name) {
-  const std::string triplet =
-      architecture == Architecture::kX86_64 ? "x86_64-linux-gnu" : "aarch64-linux-gnu";
+std::string SystemLibrary(const Arch* arch, const std::string& name) {
+  const std::string triplet = arch == &x86_64::kArch ? "x86_64-linux-gnu" : "aarch64-linux-gnu";
   auto file = FileSource::Open("/usr/lib/" + triplet + "/" + name);
   if (!file) file = FileSource::Open("/usr/" + triplet + "/lib/" + name);
   return file ? file->Read(0, file->size()) : "";
@@ -29,17 +28,17 @@ std::string WithoutTablesAndSymbols(std::string file) {
 }
 
 TEST(X86Instructions, AreAsLongAsCapstoneSays) {
-  const std::string file = SystemLibrary(Architecture::kX86_64, "libc.so.6");
+  const std::string file = SystemLibrary(&x86_64::kArch, "libc.so.6");
   ASSERT_FALSE(file.empty()) << "run install/packages card";
-  const UnwindModule module(Architecture::kX86_64, std::make_shared<MemorySource>(file));
+  const UnwindModule module(x86_64::kArch, std::make_shared<MemorySource>(file));
   size_t compared = 0;
-  for (const CfiTable::Entry& function : module.tables().at(0).entries()) {
-    const CodeBlock block{function.start, module.ReadCode(function.start, function.length)};
+  for (const CfiTable::Entry& function : module.data().tables().at(0).entries()) {
+    const CodeBlock block{function.start, module.data().ReadCode(function.start, function.length)};
     for (const Instruction& known : Disassemble("x86_64", block, {})) {
       if (known.text.starts_with("(bytes")) break;  // Capstone lacks some of AVX-512.
       ByteReader code(block.bytes);
       code.Skip(known.address - block.address);
-      const FrameInstruction decoded = DecodeX86(code);
+      const FrameInstruction decoded = x86_64::kArch.decode(code);
       const bool is_wait = *code.position() == '\x9b';  // Capstone joins it to the next instruction.
       ASSERT_TRUE(decoded.length == known.size || is_wait)
           << known.text << " at " << std::hex << known.address;
@@ -70,29 +69,29 @@ void CompareRules(const CompactRule& truth, const CompactRule& derived, RuleTall
   tally.different += is_derived && differs ? 1 : 0;
 }
 
-class DerivedRules : public testing::TestWithParam<Architecture> {};
+class DerivedRules : public testing::TestWithParam<const Arch*> {};
 
 // A wrong rule must still get past the check that it has found a return address.
 TEST_P(DerivedRules, AreNearlyAllTheCompilers) {
   constexpr size_t kEveryNthFunction = 7;
   constexpr size_t kEveryNthInstruction = 11;
-  const Architecture architecture = GetParam();
-  const std::string file = SystemLibrary(architecture, "libc.so.6");
+  const Arch* arch = GetParam();
+  const std::string file = SystemLibrary(arch, "libc.so.6");
   ASSERT_FALSE(file.empty()) << "run install/packages card";
-  UnwindModule whole(architecture, std::make_shared<MemorySource>(file));
-  UnwindModule bare(architecture, std::make_shared<MemorySource>(WithoutTablesAndSymbols(file)));
-  ASSERT_TRUE(bare.tables().empty());
+  UnwindModule whole(*arch, std::make_shared<MemorySource>(file));
+  UnwindModule bare(*arch, std::make_shared<MemorySource>(WithoutTablesAndSymbols(file)));
+  ASSERT_TRUE(bare.data().tables().empty());
 
   RuleTally tally;
   size_t count = 0;
-  const std::vector<CfiTable::Entry>& functions = whole.tables().at(0).entries();
+  const std::vector<CfiTable::Entry>& functions = whole.data().tables().at(0).entries();
   for (size_t index = 0; index < functions.size(); index += kEveryNthFunction) {
     uint64_t offset = 0;
     uint64_t available = 0;
     ASSERT_TRUE(whole.layout().AddressToOffset(functions[index].start, offset, available));
     const std::string code = file.substr(offset, functions[index].length);
     for (ByteReader in(code); !in.empty();) {
-      const FrameInstruction next = architecture == Architecture::kX86_64 ? DecodeX86(in) : DecodeAarch64(in);
+      const FrameInstruction next = arch->decode(in);
       ASSERT_NE(next.flow, Flow::kInvalid) << std::hex << offset;
       // Padding after a jump never runs.
       if (++count % kEveryNthInstruction == 0 && !next.is_padding)
@@ -110,7 +109,7 @@ TEST_P(DerivedRules, AreNearlyAllTheCompilers) {
   EXPECT_LT(tally.different, tally.compared / 400);
 }
 
-INSTANTIATE_TEST_SUITE_P(Libc, DerivedRules, testing::Values(Architecture::kX86_64, Architecture::kAarch64));
+INSTANTIATE_TEST_SUITE_P(Libc, DerivedRules, testing::Values(&x86_64::kArch, &aarch64::kArch));
 
 }  // namespace
 }  // namespace xprof

@@ -7,8 +7,24 @@
 namespace xprof {
 namespace {
 
+// As in Go's runtime package.
+struct PcHeader {
+  uint32_t magic;
+  uint16_t padding;
+  uint8_t pc_quantum;
+  uint8_t pointer_bytes;
+  uint64_t function_count;
+  uint64_t file_count;
+  uint64_t text_start;
+  uint64_t names;
+  uint64_t units;
+  uint64_t files;
+  uint64_t values;
+  uint64_t functions;
+};
+
 // The parameter's second part is the table's magic number: Go 1.18's, or Go 1.20's.
-class GoUnwinding : public testing::TestWithParam<std::tuple<Architecture, uint32_t>> {
+class GoUnwinding : public testing::TestWithParam<std::tuple<const Arch*, uint32_t>> {
  protected:
   enum Flag : uint8_t { kPlain = 0, kTopFrame = 1, kWritesSp = 2, kAssembly = 4 };
   static constexpr uint32_t kFrameBytes = 32;
@@ -71,7 +87,7 @@ class GoUnwinding : public testing::TestWithParam<std::tuple<Architecture, uint3
       records += records_[number];
     }
     index += MachineWords({static_cast<uint32_t>(program_.next_address() - MadeProgram::kCodeStart), 0});
-    GoFrameTable::Header header{magic_, 0, static_cast<uint8_t>(is_x86_ ? 1 : 4), 8, entries_.size()};
+    PcHeader header{magic_, 0, static_cast<uint8_t>(is_x86_ ? 1 : 4), 8, entries_.size()};
     header.text_start = MadeProgram::kCodeStart;
     header.names = sizeof header;
     header.values = header.names + names_.size();
@@ -79,7 +95,7 @@ class GoUnwinding : public testing::TestWithParam<std::tuple<Architecture, uint3
     program_.go_table.clear();
     AppendFixed(program_.go_table, header);
     program_.go_table += names_ + values_ + index + records;
-    return {architecture_, program_};
+    return {arch_, program_};
   }
 
   void ExpectWholeOnlyWhenStopped(uint64_t pc, uint64_t in_switch) {
@@ -90,12 +106,12 @@ class GoUnwinding : public testing::TestWithParam<std::tuple<Architecture, uint3
                 testing::FieldsAre(StackEnd::kCopyExhausted, testing::ElementsAre(pc, in_switch)));
   }
 
-  const Architecture architecture_ = std::get<0>(GetParam());
+  const Arch* const arch_ = std::get<0>(GetParam());
   const uint32_t magic_ = std::get<1>(GetParam());
-  const bool is_x86_ = architecture_ == Architecture::kX86_64;
+  const bool is_x86_ = arch_ == &x86_64::kArch;
   const uint32_t switch_frame_bytes_ = is_x86_ ? 0 : 16;
-  MadeProgram program_{architecture_};
-  MadeThread thread_{architecture_};
+  MadeProgram program_{arch_};
+  MadeThread thread_{arch_};
   uint64_t in_main_ = 0;
   uint64_t in_root_ = 0;
 
@@ -175,7 +191,7 @@ TEST_P(GoUnwinding, SoDoesACallOfC) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Made, GoUnwinding,
-                         testing::Combine(testing::Values(Architecture::kX86_64, Architecture::kAarch64),
+                         testing::Combine(testing::Values(&x86_64::kArch, &aarch64::kArch),
                                           testing::Values(0xfffffff0, 0xfffffff1)));
 
 }  // namespace

@@ -24,7 +24,7 @@ class MadeProgram {
  public:
   static constexpr uint64_t kCodeStart = 0x1000;
 
-  explicit MadeProgram(Architecture architecture) : is_x86_(architecture == Architecture::kX86_64) {}
+  explicit MadeProgram(const Arch* arch) : is_x86_(arch == &x86_64::kArch) {}
 
   uint64_t next_address() const { return kCodeStart + code_.size(); }
 
@@ -122,7 +122,7 @@ class MadeThread {
   static constexpr uint64_t kMemoryStart = 0x7f0000;
   static constexpr uint64_t kStackTop = 0x800000;
 
-  explicit MadeThread(Architecture architecture) : architecture_(architecture) {}
+  explicit MadeThread(const Arch* arch) : arch_(arch) {}
 
   void Write(uint64_t address, uint64_t word) {
     std::memcpy(&memory.at(address - kMemoryStart), &word, sizeof word);
@@ -134,13 +134,13 @@ class MadeThread {
   }
 
   void Call(uint64_t return_address) {
-    if (architecture_ == Architecture::kX86_64) return Push(return_address);
+    if (arch_ == &x86_64::kArch) return Push(return_address);
     link = return_address;
   }
 
   // As GCC lays it out: the record is at the top of an x86-64 frame, and at the bottom of an aarch64 one.
   void EnterFrame(uint64_t bytes) {
-    if (architecture_ == Architecture::kX86_64) {
+    if (arch_ == &x86_64::kArch) {
       Push(fp);
       fp = sp;
       sp -= bytes - 16;
@@ -153,12 +153,12 @@ class MadeThread {
   }
 
   Registers RegistersAt(uint64_t pc) const {
-    const RegisterRoles roles = RolesOf(architecture_);
+    const RegisterRoles roles = arch_->roles;
     Registers registers = others;
     registers.pc = pc;
     registers.Set(roles.sp, sp);
     registers.Set(roles.fp, fp);
-    if (architecture_ == Architecture::kAarch64) registers.Set(roles.return_address, link);
+    if (arch_ == &aarch64::kArch) registers.Set(roles.return_address, link);
     return registers;
   }
 
@@ -169,7 +169,7 @@ class MadeThread {
   std::string memory = std::string(kStackTop - kMemoryStart, '\0');
 
  private:
-  const Architecture architecture_;
+  const Arch* const arch_;
 };
 
 struct UnwoundStack {
@@ -182,10 +182,10 @@ class MadeProcess final : CodeMap {
  public:
   static constexpr uint64_t kGeneratedCode = 0x500000;
 
-  MadeProcess(Architecture architecture, const MadeProgram& program)
-      : architecture_(architecture),
+  MadeProcess(const Arch* arch, const MadeProgram& program)
+      : arch_(arch),
         code_end_(program.next_address()),
-        module_(architecture, std::make_shared<MemorySource>(program.Link())) {}
+        module_(*arch, std::make_shared<MemorySource>(program.Link())) {}
 
   // From a copy of the stack, as perf_event makes one.
   UnwoundStack UnwindCopy(const MadeThread& thread, uint64_t pc, uint64_t most_bytes = 32768) {
@@ -201,7 +201,7 @@ class MadeProcess final : CodeMap {
  private:
   UnwoundStack Run(const Registers& registers, StackMemory memory) {
     std::vector<Frame> frames;
-    UnwoundStack stack{Unwind({architecture_}, registers, memory, *this, frames)};
+    UnwoundStack stack{Unwind({arch_}, registers, memory, *this, frames)};
     for (const Frame& frame : frames) stack.addresses.push_back(frame.offset);
     return stack;
   }
@@ -217,7 +217,7 @@ class MadeProcess final : CodeMap {
     return false;
   }
 
-  const Architecture architecture_;
+  const Arch* const arch_;
   const uint64_t code_end_;
   UnwindModule module_;
 };

@@ -11,7 +11,7 @@ enum class WayOfCalling : uint8_t { kDirect, kIndirect, kThroughStub, kTailCall 
 // The root calls `outer`, which calls `caller`, which calls the routine under test. Those two have frame
 // pointers and unwind data, so a step along the frame pointer out of a routine that has none would skip
 // `caller`.
-class Unwinding : public testing::TestWithParam<std::tuple<Architecture, WayOfCalling>> {
+class Unwinding : public testing::TestWithParam<std::tuple<const Arch*, WayOfCalling>> {
  protected:
   static constexpr uint64_t kCallerFrameBytes = 48;
   static constexpr uint64_t kGenerated = MadeProcess::kGeneratedCode + 0x10;
@@ -58,7 +58,7 @@ class Unwinding : public testing::TestWithParam<std::tuple<Architecture, WayOfCa
   }
 
   UnwoundStack UnwindAt(uint64_t pc, uint64_t copy_bytes = 32768) const {
-    return MadeProcess(architecture_, program_).UnwindCopy(thread_, pc, copy_bytes);
+    return MadeProcess(arch_, program_).UnwindCopy(thread_, pc, copy_bytes);
   }
 
   // `inner` is innermost first, and ends in the routine.
@@ -75,9 +75,9 @@ class Unwinding : public testing::TestWithParam<std::tuple<Architecture, WayOfCa
     EXPECT_EQ(stack.end, StackEnd::kNoUnwindInfo);
   }
 
-  const Architecture architecture_ = std::get<0>(GetParam());
+  const Arch* const arch_ = std::get<0>(GetParam());
   const WayOfCalling way_ = std::get<1>(GetParam());
-  const bool is_x86_ = architecture_ == Architecture::kX86_64;
+  const bool is_x86_ = arch_ == &x86_64::kArch;
 
   const std::string trap_ = Code({0xcc}, {0xd4200000});
   const std::string return_ = Code({0xc3}, {0xd65f03c0});
@@ -94,8 +94,8 @@ class Unwinding : public testing::TestWithParam<std::tuple<Architecture, WayOfCa
   // push %rbx, or stp x19,x30,[sp,-16]!
   const std::string save_for_call_ = Code({0x53}, {0xa9bf7bf3});
 
-  MadeProgram program_{architecture_};
-  MadeThread thread_{architecture_};
+  MadeProgram program_{arch_};
+  MadeThread thread_{arch_};
   uint64_t routine_ = 0;
   uint64_t in_stub_ = 0;
   uint64_t in_caller_ = 0;
@@ -249,7 +249,7 @@ TEST_P(UnwindingByPointer, GeneratedCodeAtAnyDepth) {
   }
   thread_.EnterFrame(32);
   expected.insert(expected.end(), {in_caller_, in_outer_, in_root_});
-  const UnwoundStack whole = MadeProcess(architecture_, program_).UnwindStopped(thread_, kGenerated);
+  const UnwoundStack whole = MadeProcess(arch_, program_).UnwindStopped(thread_, kGenerated);
   EXPECT_EQ(whole.addresses, expected);
   EXPECT_EQ(whole.end, StackEnd::kComplete);
   EXPECT_EQ(UnwindAt(kGenerated).end, StackEnd::kCopyExhausted);
@@ -309,11 +309,11 @@ TEST_P(UnwindingOnAarch64, AFrameThatHoldsAnSveVector) {
 
 std::string NameOfUnwindingCase(const testing::TestParamInfo<Unwinding::ParamType>& test) {
   constexpr const char* kWays[] = {"direct", "indirect", "stub", "tail_call"};
-  const std::string architecture = std::get<0>(test.param) == Architecture::kX86_64 ? "x86_64_" : "aarch64_";
-  return architecture + kWays[static_cast<size_t>(std::get<1>(test.param))];
+  const std::string arch = std::get<0>(test.param) == &x86_64::kArch ? "x86_64_" : "aarch64_";
+  return arch + kWays[static_cast<size_t>(std::get<1>(test.param))];
 }
 
-const auto kBothArchitectures = testing::Values(Architecture::kX86_64, Architecture::kAarch64);
+const auto kBothArchitectures = testing::Values(&x86_64::kArch, &aarch64::kArch);
 
 INSTANTIATE_TEST_SUITE_P(Made, Unwinding,
                          testing::Combine(kBothArchitectures,
@@ -325,7 +325,7 @@ INSTANTIATE_TEST_SUITE_P(Made, UnwindingByPointer,
                          testing::Combine(kBothArchitectures, testing::Values(WayOfCalling::kIndirect)),
                          NameOfUnwindingCase);
 INSTANTIATE_TEST_SUITE_P(Made, UnwindingOnAarch64,
-                         testing::Values(std::tuple(Architecture::kAarch64, WayOfCalling::kDirect)),
+                         testing::Values(std::tuple(&aarch64::kArch, WayOfCalling::kDirect)),
                          NameOfUnwindingCase);
 
 }  // namespace
