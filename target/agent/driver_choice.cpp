@@ -6,27 +6,51 @@
 #include "drivers/ptrace/ptrace_driver.h"
 
 namespace xprof {
+namespace {
+
+SamplingRequest::Reach ReachOf(const Scope& scope) {
+  if (scope.is_whole_system) return SamplingRequest::Reach::kSystem;
+  if (scope.attaches()) return SamplingRequest::Reach::kRunningProcess;
+  return SamplingRequest::Reach::kNewProcess;
+}
+
+SamplingRequest SamplingRequestOf(const StartRequest& request) {
+  SamplingRequest sampling;
+  sampling.interval_ns = request.interval_ns;
+  sampling.stacks = request.stacks;
+  sampling.samples_clock = request.samples_clock;
+  sampling.groups = request.groups;
+  sampling.stack_bytes = request.stack_bytes;
+  sampling.reach = ReachOf(request.scope);
+  sampling.starts_paused = request.schedule.starts_paused;
+  sampling.measures_waits = request.measures_waits;
+  return sampling;
+}
+
+bool PtraceCanServe(const SamplingRequest& sampling) {
+  const bool wants_only_cpu_time = sampling.groups.empty() && !sampling.measures_waits;
+  return wants_only_cpu_time && sampling.reach == SamplingRequest::Reach::kNewProcess;
+}
+
+}  // namespace
 
 std::vector<DriverCandidate> ChooseDrivers(const StartRequest& request, SampleSink& sink) {
-  using Reach = SamplingRequest::Reach;
-  const Reach reach = request.scope.is_whole_system ? Reach::kSystem
-                      : request.scope.attaches()    ? Reach::kRunningProcess
-                                                    : Reach::kNewProcess;
-  const SamplingRequest sampling{
-      request.interval_ns, request.stacks, request.samples_clock,          request.groups,
-      request.stack_bytes, reach,          request.schedule.starts_paused, request.measures_waits};
+  const SamplingRequest sampling = SamplingRequestOf(request);
   std::vector<DriverCandidate> candidates;
-  Problem no_stacks;
+  Problem perf_lacks_stacks;
+
   if (request.driver != DriverChoice::kPtrace) {
     const PerfFeatures features = ProbePerfFeatures();
-    if (!features.unusable && request.stacks && !features.stack_copies) no_stacks = PerfLimitation(features);
-    candidates.push_back({std::make_unique<PerfDriver>(features, sampling, sink), no_stacks});
+    const bool is_usable = !features.unusable.failed();
+    if (is_usable && request.stacks && !features.stack_copies) perf_lacks_stacks = PerfLimitation(features);
+    candidates.push_back({std::make_unique<PerfDriver>(features, sampling, sink), perf_lacks_stacks});
   }
-  if (request.driver != DriverChoice::kPerf && request.groups.empty() && reach == Reach::kNewProcess &&
-      !request.measures_waits) {
-    candidates.push_back({std::make_unique<PtraceDriver>(sampling, sink), no_stacks});
+  if (request.driver != DriverChoice::kPerf && PtraceCanServe(sampling)) {
+    candidates.push_back({std::make_unique<PtraceDriver>(sampling, sink), perf_lacks_stacks});
   }
-  if (no_stacks) std::swap(candidates.front(), candidates.back());
+
+  // Whole stacks are worth more than perf_event's other advantages.
+  if (perf_lacks_stacks.failed()) std::swap(candidates.front(), candidates.back());
   return candidates;
 }
 

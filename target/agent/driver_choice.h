@@ -11,7 +11,7 @@ namespace xprof {
 
 struct DriverCandidate {
   std::unique_ptr<Driver> driver;
-  Problem why_not_better;  // Tell the user if this one is taken.
+  Problem why_not_better;  // What to tell the user if this one is taken.
 };
 
 std::vector<DriverCandidate> ChooseDrivers(const StartRequest& request, SampleSink& sink);

@@ -1,17 +1,26 @@
 #include "target/agent/inherited_state.h"
 
+#include <pthread.h>
+
 namespace xprof {
 
 InheritedState InheritedState::TakeOver() {
   InheritedState state;
-  sigset_t blocked;
-  // A terminal or a batch system signals the whole job, and the app decides what comes of that.
-  sigfillset(&blocked);
-  sigprocmask(SIG_BLOCK, &blocked, &state.mask_);
+
+  // A terminal or a batch system signals the whole job, and the app decides what comes of that. The signals
+  // are blocked and not caught, which leaves their dispositions as the app must inherit them.
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &state.mask_);
+
+  // While SIGCHLD is ignored, no child can be waited for.
   const struct sigaction default_action {};
-  sigaction(SIGCHLD, &default_action, &state.child_action_);  // If it is ignored, no child can be waited for.
+  sigaction(SIGCHLD, &default_action, &state.child_action_);
+
+  // perf_event takes a descriptor for each event on each CPU.
   getrlimit(RLIMIT_NOFILE, &state.open_files_);
-  const rlimit raised{state.open_files_.rlim_max, state.open_files_.rlim_max};
+  rlimit raised = state.open_files_;
+  raised.rlim_cur = raised.rlim_max;
   setrlimit(RLIMIT_NOFILE, &raised);
   return state;
 }
@@ -24,7 +33,7 @@ void InheritedState::StopIgnoringSignals() {
 void InheritedState::Restore() const {
   setrlimit(RLIMIT_NOFILE, &open_files_);
   sigaction(SIGCHLD, &child_action_, nullptr);
-  sigprocmask(SIG_SETMASK, &mask_, nullptr);
+  pthread_sigmask(SIG_SETMASK, &mask_, nullptr);
 }
 
 }  // namespace xprof

@@ -1,5 +1,5 @@
-// The agent needs other signal handling and limits than it was started with, and the app must get the
-// originals.
+// The signal handling and the limits that the agent was started with. The agent needs others for itself, but
+// the app must get these, as it would without xprof.
 #pragma once
 
 #include <sys/resource.h>
@@ -10,12 +10,13 @@ namespace xprof {
 
 class InheritedState {
  public:
-  // Call before any thread starts. Signals are blocked, not caught, which leaves their dispositions alone.
+  // Saves the state, and sets the agent's own. Call it before any thread starts, so that all inherit the
+  // mask.
   static InheritedState TakeOver();
-  // As an SSH server does for a login. What an -ssh-command ignores for its own sake is not meant for the
-  // app.
+  // Gives every signal its default action, as an SSH server does for a login. What an -ssh-command ignores
+  // for its own sake is not meant for the app.
   static void StopIgnoringSignals();
-  // Async-signal-safe.
+  // For the app's process, before exec; async-signal-safe.
   void Restore() const;
 
  private:

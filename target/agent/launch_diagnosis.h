@@ -4,17 +4,21 @@
 #include <string>
 
 #include "target/agent/app_command.h"
+#include "target/base/problem.h"
 
 namespace xprof {
 
+// For a command whose program was not found.
 Problem ExplainMissingApp(const AppCommand& command);
+// `error` is the errno of execve.
 Problem ExplainExecFailure(const AppCommand& command, int error);
 
-// A binary for another machine, which the kernel might hand to an emulator or the shell.
+// Refuses a binary for another machine, which the kernel might hand to an emulator, or the agent to the
+// shell.
 Problem CheckArchitecture(const AppCommand& command);
 
 struct LoaderVerdict {
-  std::string missing_library;
+  std::string missing_library;  // The first one, if any.
   Problem problem;
 };
 

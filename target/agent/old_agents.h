@@ -1,4 +1,5 @@
-// Every build of xprof leaves an agent and a directory of tracers on each target that it is used on.
+// Every build of xprof leaves an agent and a directory of tracers on each target that it is used on. This
+// removes the old ones.
 #pragma once
 
 #include <string>
@@ -7,7 +8,8 @@
 
 namespace xprof {
 
-// Marks an agent or a directory of tracers as just used, and as in use until the result is closed.
+// Marks an agent or a directory of tracers as just used, and as in use until the returned descriptor is
+// closed.
 UniqueFd MarkInUse(const std::string& path);
 
 // Of each of the two kinds, removes those that are not in use, not among the last four used, and were not

@@ -16,28 +16,47 @@
 
 namespace xprof {
 
-void AdoptOrphans() {
-  constexpr int kSetChildSubreaper = 36;
-  prctl(kSetChildSubreaper, 1);
+namespace {
+
+// Collects every child that has ended. False if there are no children at all any more.
+bool ReapEndedChildren() {
+  for (;;) {
+    const pid_t reaped = waitpid(/*pid=*/-1, nullptr, __WALL | WNOHANG);
+    if (reaped == 0) return true;
+    if (reaped < 0) return errno != ECHILD;
+  }
 }
 
+}  // namespace
+
+void AdoptOrphans() {
+  constexpr int kSetChildSubreaper = 36;  // PR_SET_CHILD_SUBREAPER, which old headers lack.
+  prctl(kSetChildSubreaper, /*is_on=*/1);
+}
+
+// The memory is never unmapped, since there is one tree for the agent's whole life.
 ProcessTree::ProcessTree(const SignalWitness& witness) : witness_(witness) {
-  void* shared = mmap(nullptr, sizeof *group_, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  void* shared = mmap(nullptr, sizeof *group_, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, /*fd=*/-1,
+                      /*offset=*/0);
   if (shared == MAP_FAILED) throw std::bad_alloc();
   group_ = new (shared) std::atomic<pid_t>(0);
 }
 
 std::vector<pid_t> ProcessTree::Members() {
-  std::multimap<pid_t, pid_t> children;
+  std::multimap<pid_t, pid_t> children_by_parent;
   for (const pid_t pid : ListProcesses()) {
     const std::vector<std::string> stat = ReadStatFields(ProcPath(pid, "stat"));
-    if (!stat.empty()) children.emplace(std::strtol(stat[kStatParent].c_str(), nullptr, 10), pid);
+    if (stat.empty()) continue;
+    const auto parent = static_cast<pid_t>(std::strtol(stat[kStatParent].c_str(), nullptr, /*base=*/10));
+    children_by_parent.emplace(parent, pid);
   }
+
+  // The list is no snapshot, so reused ids could form a loop. Erasing what has been visited rules that out.
   std::vector<pid_t> members = {getpid()};
-  for (size_t i = 0; i < members.size(); ++i) {
-    const auto range = children.equal_range(members[i]);
-    for (auto child = range.first; child != range.second; ++child) members.push_back(child->second);
-    children.erase(range.first, range.second);
+  for (size_t visited = 0; visited < members.size(); ++visited) {
+    const auto children = children_by_parent.equal_range(members[visited]);
+    for (auto child = children.first; child != children.second; ++child) members.push_back(child->second);
+    children_by_parent.erase(children.first, children.second);
   }
   members.erase(members.begin());
   return members;
@@ -46,14 +65,17 @@ std::vector<pid_t> ProcessTree::Members() {
 void ProcessTree::Signal(int signal) const {
   const pid_t group = *group_;
   for (const pid_t pid : Members()) {
-    if (group == 0 || getpgid(pid) != group) kill(pid, signal);
+    const bool gets_it_with_group = group != 0 && getpgid(pid) == group;
+    if (!gets_it_with_group) kill(pid, signal);
   }
   if (group != 0) kill(-group, signal);
 }
 
 void ProcessTree::SignalGroup(pid_t group, int signal) {
-  // A local app shares its group with xprof and the rest of the pipeline. To kill, 1 means every process.
-  if (group > 1 && group != getpgrp()) {
+  // A local app shares our group with xprof and with the rest of the user's pipeline, which must not get the
+  // signal. And for group 1 or 0, kill would signal every process or our own group.
+  const bool is_apps_own_group = group > 1 && group != getpgrp();
+  if (is_apps_own_group) {
     kill(-group, signal);
     return;
   }
@@ -63,15 +85,17 @@ void ProcessTree::SignalGroup(pid_t group, int signal) {
 }
 
 void ProcessTree::KillAndReap() const {
-  constexpr int kMaxRounds = 500;  // A process stuck in the kernel cannot be killed.
-  for (int round = 0; round < kMaxRounds; ++round) {
-    pid_t reaped = 0;
-    while ((reaped = waitpid(-1, nullptr, __WALL | WNOHANG)) > 0) continue;
-    if (reaped < 0 && errno == ECHILD) break;
+  // A process that is stuck in the kernel cannot be killed, so we give up after some seconds.
+  constexpr int kMostRounds = 500;
+  constexpr uint64_t kRoundNs = 5 * kMillisecond;
+  for (int round = 0; round < kMostRounds; ++round) {
+    if (!ReapEndedChildren()) break;
     Signal(SIGKILL);
-    const timespec pause = ToTimespec(5 * kMillisecond);
+    const timespec pause = ToTimespec(kRoundNs);
     nanosleep(&pause, nullptr);
   }
+
+  // The group is forgotten, or the keeper might later kill another that has been given the same id.
   const pid_t group = group_->exchange(0);
   if (group != 0) kill(-group, SIGKILL);
 }

@@ -13,9 +13,9 @@ namespace xprof {
 // Makes orphans among our descendants our children. Does nothing before Linux 3.4.
 void AdoptOrphans();
 
+// The keeper makes it, and the worker gets a copy by fork. In each, only the main thread uses it.
 class ProcessTree {
  public:
-  // Copies made by fork share the group.
   explicit ProcessTree(const SignalWitness& witness);
 
   const SignalWitness& witness() const { return witness_; }
@@ -25,6 +25,7 @@ class ProcessTree {
 
   // This process's live descendants.
   static std::vector<pid_t> Members();
+  // To each of them, once.
   void Signal(int signal) const;
   // To those of them in this process group.
   static void SignalGroup(pid_t group, int signal);
@@ -33,7 +34,7 @@ class ProcessTree {
 
  private:
   const SignalWitness& witness_;
-  std::atomic<pid_t>* group_;
+  std::atomic<pid_t>* group_;  // Zero for none. It lies in memory that the keeper and the worker share.
 };
 
 }  // namespace xprof

@@ -1,51 +1,30 @@
-// One run of the app, from launch to its last descendant's exit. Uses the main thread, which alone may wait
-// for children and call ptrace.
+// One run, from the launch of the app to its last descendant's exit, or from attaching to the order to stop.
 #pragma once
 
+#include <sys/types.h>
+#include <unistd.h>
+
+#include <cstdint>
 #include <memory>
 
-#include <csignal>
-#include "drivers/call_counts/call_counter.h"
+#include "target/agent/app_command.h"
 #include "target/agent/app_process.h"
+#include "target/agent/host_requests.h"
+#include "target/agent/inherited_state.h"
+#include "target/agent/job_access.h"
 #include "target/agent/job_control.h"
-#include "target/agent/pause_switch.h"
 #include "target/agent/process_tree.h"
+#include "target/agent/run_sources.h"
 #include "target/agent/stdio_relay.h"
-#include "target/inject/server/trace_server.h"
-#include "target/jit/jit_files.h"
+#include "target/link/link.h"
 #include "target/record/recorder.h"
+#include "target/system/proc_files.h"
 
 namespace xprof {
 
-// From the thread that listens to the host to the main one.
-class Orders {
- public:
-  struct Batch {
-    std::vector<Control> controls;
-    std::vector<SignalRequest> signals;
-  };
-
-  void Give(Control control) { Add(given_.controls, control); }
-  void Give(const SignalRequest& signal) { Add(given_.signals, signal); }
-  Batch Take() {
-    const std::lock_guard<std::mutex> lock(mutex_);
-    return std::exchange(given_, {});
-  }
-
- private:
-  template <typename Order>
-  void Add(std::vector<Order>& orders, const Order& order) {
-    const std::lock_guard<std::mutex> lock(mutex_);
-    orders.push_back(order);
-    kill(getpid(), SIGCHLD);  // Wakes the main thread.
-  }
-
-  std::mutex mutex_;
-  Batch given_;
-};
-
+// What a run shares with the session around it, which outlives it.
 struct RunContext {
-  Orders& orders;
+  HostRequests& host_requests;
   const InheritedState& inherited;
   ProcessTree& tree;
   Link& link;
@@ -53,49 +32,59 @@ struct RunContext {
   StdioRelay* relay;  // Null for a local run.
 };
 
-// Passes a message from the host on to the run, if it is an order or a signal.
-void PassToRun(const RunContext& context, const std::string& message);
-
+// It belongs to the agent's main thread, which alone waits for children.
 class Run {
  public:
+  // `command` has no words if nothing is to be launched.
   Run(const RunContext& context, StartRequest request, AppCommand command);
 
-  // Returns when the run is over, with its stream ended unless the host or the keeper has gone.
+  // Returns when the run is over. Its stream has then been ended, unless the host or the keeper has gone.
   Outcome Execute();
 
  private:
-  Outcome Prepare();
-  Problem StartThreads();
-  ClockRecord ReadClocks() const;
-  bool GoesOn();
-  void Obey(Control control);
-  Problem Launch();
-  bool Supervise();
+  enum class Ending : uint8_t {
+    kRegular,    // What was sampled has ended, or the collection was stopped.
+    kAbandoned,  // The host or the keeper has gone.
+  };
+
+  Problem FindSubject();
+  Problem LaunchAndBeginStream();
+  void BeginStream(const Problem& why_not_better_driver);
+  void LetAppGo();
+  Outcome Finish(Ending ending);
+  Problem ExplainAppFailure(const ExitRecord& exit) const;
+
+  Ending Supervise();
+  bool SubjectGoesOn();
   bool ReapChildren();
+  void HandleDueRequests(uint64_t now_ns);
   void AwaitSignal(uint64_t until_ns);
-  void OnHostSignal(const SignalRequest& signal);
+  void HandleControl(Control control);
+  void StopCollecting();
+  void HandleHostSignal(const SignalRequest& signal);
   void MentionLostHost() const;
-  void Checkpoint(const ClockRecord& now);
+
+  ClockRecord ReadClocks() const;
+  bool was_stopped() const { return stopped_.time_ns != 0; }
 
   RunContext context_;
   const StartRequest request_;
   AppCommand command_;
-  JitFiles jit_files_;
+  SystemJobAccess job_access_;
 
-  std::unique_ptr<CallCounter> calls_;
-  std::unique_ptr<Driver> driver_;
-  std::unique_ptr<PauseSwitch> pauses_;
-  std::unique_ptr<TraceServer> tracing_;
+  RunSources sources_;
   std::unique_ptr<AppProcess> app_;  // Null when nothing is launched.
   std::unique_ptr<JobControl> job_;  // Likewise.
-  pid_t pid_ = 0;
+  pid_t pid_ = 0;                    // The app's, or that of the process attached to; else zero.
+  int app_wait_status_ = 0;
+  CpuTime children_cpu_before_;
+
   const pid_t keeper_ = getppid();
   const ClockRecord origin_{NowNs(), NowNs(CLOCK_REALTIME)};
   ClockRecord started_;
-  ClockRecord stopped_;
-  uint64_t resume_ns_ = Link::kForever;
-  uint64_t stop_ns_ = Link::kForever;
-  int app_status_ = 0;
+  ClockRecord stopped_;  // Zero until the collection is stopped.
+  uint64_t resume_due_ns_ = DataSource::kNeverDue;
+  uint64_t stop_due_ns_ = DataSource::kNeverDue;
 };
 
 }  // namespace xprof

@@ -2,18 +2,41 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 
+#include "target/base/posix.h"
 #include "target/base/text.h"
 #include "target/system/proc_files.h"
 
 namespace xprof {
 namespace {
 
-Problem CannotStore(const std::string& path, int error) {
+Problem CannotWrite(const std::string& path, int error) {
   return {"cannot write " + path + " on the target (" + ErrnoText(error) + ")",
           "free some space there, or name another directory with -target-tmp-dir"};
+}
+
+UniqueFd CreateNewFile(const std::string& path, mode_t mode) {
+  return UniqueFd(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+}
+
+// After a failure it goes on reading, so that the next upload does not get the rest of this one.
+Problem ReceiveIntoFile(Link& link, const UniqueFd& file, const std::string& path, uint64_t size) {
+  Problem problem;
+  if (!file) problem = CannotWrite(path, errno);
+
+  uint64_t received = 0;
+  std::string part;
+  while (link.Receive(Channel::kFiles, part) && !part.empty()) {
+    if (!problem.failed() && !WriteAll(file.get(), part)) problem = CannotWrite(path, errno);
+    received += part.size();
+  }
+
+  if (!problem.failed() && received != size) return CannotWrite(path, EIO);
+  return problem;
 }
 
 }  // namespace
@@ -23,39 +46,42 @@ Scratch::Scratch(const std::string& private_dir)
     : private_dir_(private_dir),
       path_(private_dir + "/run-" + std::to_string(getpid()) + "-" + std::to_string(NowNs(CLOCK_REALTIME))) {}
 
-std::string Scratch::AppPath(const std::string& name) const { return path_ + "/bin/" + BaseName(name); }
+std::string Scratch::AppPath(const std::string& name) const { return AppDir() + "/" + BaseName(name); }
 
 Problem Scratch::Receive(const UploadRequest& upload, Link& link) const {
-  const std::string path =
-      upload.kind == UploadKind::kApp ? AppPath(upload.name) : LibraryDir() + "/" + BaseName(upload.name);
-  for (const std::string& directory : {path_, path_ + "/bin", LibraryDir(), upload.tracer_dir})
-    mkdir(directory.c_str(), 0700);
-  const UniqueFd file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0700));
-  int error = file ? 0 : errno;
-  uint64_t received = 0;
-  for (std::string part; link.Receive(Channel::kFiles, part) && !part.empty(); received += part.size()) {
-    if (error == 0 && !WriteAll(file.get(), part)) error = errno;
+  for (const std::string& directory : {path_, AppDir(), LibraryDir(), upload.tracer_dir}) {
+    mkdir(directory.c_str(), S_IRWXU);
   }
-  if (error == 0 && received != upload.size) error = EIO;
-  const bool stays = error == 0 && upload.kind == UploadKind::kTracer;
-  if (stays && rename(path.c_str(), (upload.tracer_dir + "/" + BaseName(upload.name)).c_str()) != 0)
-    error = errno;
-  return error == 0 ? Problem() : CannotStore(path, error);
+
+  const std::string name = BaseName(upload.name);
+  const std::string path = upload.kind == UploadKind::kApp ? AppPath(name) : LibraryDir() + "/" + name;
+  const UniqueFd file = CreateNewFile(path, S_IRWXU);
+  Problem problem = ReceiveIntoFile(link, file, path, upload.size);
+  if (problem.failed() || upload.kind != UploadKind::kTracer) return problem;
+
+  // A tracer stays for later runs. It gets its place only now, so that none of them finds half a file.
+  const std::string lasting_path = upload.tracer_dir + "/" + name;
+  if (rename(path.c_str(), lasting_path.c_str()) != 0) return CannotWrite(path, errno);
+  return {};
 }
 
 Problem Scratch::CheckWritable() const {
-  if (private_dir_.empty()) return {};
-  const UniqueFd file(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  const int error = file && WriteAll(file.get(), std::string(size_t{64} << 10, 'x')) ? 0 : errno;
+  // A full file system may still take an empty file.
+  constexpr size_t kTrialBytes = size_t{64} << 10;
+  if (!is_remote()) return {};
+
+  const UniqueFd file = CreateNewFile(path_, S_IRUSR | S_IWUSR);
+  const bool is_written = file && WriteAll(file.get(), std::string(kTrialBytes, 'x'));
+  const int error = errno;
   unlink(path_.c_str());
-  return error == 0 ? Problem() : CannotStore("in " + private_dir_, error);
+  return is_written ? Problem() : CannotWrite("in " + private_dir_, error);
 }
 
 // Whatever the app itself wrote beside its binary goes too, as far as it is plain files.
 void Scratch::Remove() const {
-  if (private_dir_.empty()) return;
-  for (const std::string& directory : {path_ + "/bin/", LibraryDir() + "/", path_ + "/"}) {
-    for (const std::string& name : ListDirectory(directory)) unlink((directory + name).c_str());
+  if (!is_remote()) return;
+  for (const std::string& directory : {AppDir(), LibraryDir(), path_}) {
+    for (const std::string& name : ListDirectory(directory)) unlink((directory + "/" + name).c_str());
     rmdir(directory.c_str());
   }
 }

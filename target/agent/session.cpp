@@ -1,7 +1,12 @@
 #include "target/agent/session.h"
 
+#include <cstdlib>
 #include <future>
+#include <memory>
+#include <string>
 #include <system_error>
+#include <thread>
+#include <utility>
 
 #include "drivers/files/target_files.h"
 #include "drivers/perf_event/pmus.h"
@@ -9,13 +14,22 @@
 #include "target/agent/machine_probe.h"
 #include "target/agent/old_agents.h"
 #include "target/agent/run.h"
-#include "target/base/content_hash.h"
 #include "target/base/failure.h"
+#include "target/elf/identity.h"
 #include "target/link/file_transfer.h"
 
 namespace xprof {
 namespace {
 
+// What lasts as long as the link.
+struct Session {
+  Link& link;
+  const InheritedState& inherited;
+  ProcessTree& tree;
+  const Scratch& scratch;
+};
+
+// Sends the recorder's chunks to the host.
 class LinkOutput final : public ChunkOutput {
  public:
   explicit LinkOutput(Link& link) : link_(link) {}
@@ -26,101 +40,149 @@ class LinkOutput final : public ChunkOutput {
   Link& link_;
 };
 
-AppInfo Inspect(const AppSpec& app, const Scratch& scratch) {
+AppInfo InspectApp(const AppSpec& app, const Scratch& scratch) {
   const AppCommand command = ResolveCommand(app, scratch);
-  AppInfo info{command.path, "", ""};
+  AppInfo info;
+  info.path = command.path;
   if (app.uploaded) {
     info.missing_library = AskLoader(command).missing_library;
-  } else if (const auto file = FileSource::Open(command.path)) {
-    info.identity = IdentityOf(*file);
+    return info;
   }
+  const auto file = FileSource::Open(command.path);
+  if (file) info.identity = IdentityOf(*file);
   return info;
 }
 
+// The host gets an empty file for an image that cannot be read.
 void SendImage(const RunContext& context, uint32_t image) {
-  std::shared_ptr<const ByteSource> bytes = context.recorder.ImageBytes(image);
+  ImagePulls& images = context.recorder.image_pulls();
+  std::shared_ptr<const ByteSource> bytes = images.ImageBytes(image);
   if (!bytes) bytes = std::make_shared<MemorySource>(image == kKernelImage ? ReadKernelSymbols() : "");
   SendFile(context.link, *bytes);
-  context.recorder.OnImageSent(image);
+  images.OnImageSent(image);
 }
 
-// The host asks for one file at a time, and signals must not wait behind it.
-void ServeDuringRun(const RunContext& context) {
+// A file is sent on a thread of its own, since signals must not wait behind it. The host asks for one file at
+// a time, so one `transfer` is enough.
+void ServeFileRequest(const RunContext& context, const FileRequest& request, std::future<void>& transfer) {
+  if (request.is_declined) {
+    context.recorder.image_pulls().OnImageDeclined(request.image);
+    return;
+  }
+  try {
+    transfer = std::async(std::launch::async, SendImage, context, request.image);
+  } catch (const std::system_error&) {  // This user may start no more threads.
+    SendImage(context, request.image);
+  }
+}
+
+// The body of the thread that listens to the host from the start of a run until the link closes.
+void ListenDuringRun(const RunContext& context) {
   std::future<void> transfer;
-  for (std::string message; context.link.Receive(Channel::kControl, message);) {
+  std::string message;
+  while (context.link.Receive(Channel::kControl, message)) {
+    ControlRequest control;
+    SignalRequest signal;
     CloseOutputRequest close_output;
     FileRequest file;
-    PassToRun(context, message);
-    if (DecodeRecord(message, close_output) && context.relay != nullptr)
-      context.relay->CloseOutput(close_output.is_stderr);
-    if (!DecodeRecord(message, file)) continue;
-    if (file.is_declined) {
-      context.recorder.OnImageDeclined(file.image);
-      continue;
-    }
-    try {
-      transfer = std::async(std::launch::async, SendImage, context, file.image);
-    } catch (const std::system_error&) {  // This user may start no more threads.
-      SendImage(context, file.image);
+    if (DecodeRecord(message, control)) {
+      context.host_requests.Add(control.control);
+    } else if (DecodeRecord(message, signal)) {
+      context.host_requests.Add(signal);
+    } else if (DecodeRecord(message, close_output) && context.relay != nullptr) {
+      context.relay->CloseOutput(close_output.is_stderr ? Channel::kStderr : Channel::kStdout);
+    } else if (DecodeRecord(message, file)) {
+      ServeFileRequest(context, file, transfer);
     }
   }
 }
 
-AppSpec WithShell(AppSpec app) {
-  const char* shell = std::getenv("SHELL");
-  if (app.is_shell_command)
-    app.argv.insert(app.argv.begin(), {shell != nullptr && *shell == '/' ? shell : "/bin/sh", "-c"});
-  return app;
+std::string UsersShell() {
+  const char* shell = std::getenv("SHELL");  // NOLINT(concurrency-mt-unsafe): the agent sets no variable.
+  return shell != nullptr && *shell == '/' ? shell : "/bin/sh";
 }
 
-void RunApp(const StartRequest& request, Link& link, bool is_remote, const InheritedState& inherited,
-            ProcessTree& tree, const Scratch& scratch) {
-  const bool has_deployed_tracers = is_remote && !request.tracer_dir.empty();
-  const UniqueFd tracers = has_deployed_tracers ? MarkInUse(request.tracer_dir) : UniqueFd();
-  if (is_remote) RemoveOldAgents(scratch.private_dir());
-  TargetFiles files;
-  LinkOutput output(link);
-  Recorder recorder(NativeUnwindTarget(), files, output);
-  const std::unique_ptr<StdioRelay> relay = is_remote ? std::make_unique<StdioRelay>(link) : nullptr;
-  Orders orders;
-  const RunContext context{orders, inherited, tree, link, recorder, relay.get()};
-  std::thread control(ServeDuringRun, context);
-  Outcome outcome;
+// It has no words if the run launches nothing.
+AppCommand CommandOf(AppSpec app, const Scratch& scratch) {
+  if (app.argv.empty()) return {};
+  if (app.is_shell_command) app.argv.insert(app.argv.begin(), {UsersShell(), "-c"});
+  return ResolveCommand(app, scratch);
+}
+
+Outcome ExecuteRun(const RunContext& context, const StartRequest& request, const Scratch& scratch) {
   try {
-    outcome = Run(context, request,
-                  request.app.argv.empty() ? AppCommand() : ResolveCommand(WithShell(request.app), scratch))
-                  .Execute();
+    Run run(context, request, CommandOf(request.app, scratch));
+    return run.Execute();
   } catch (const std::exception& error) {
+    Outcome outcome;
     outcome.problem = ExplainException(error);
-    tree.KillAndReap();
+    context.tree.KillAndReap();
+    return outcome;
   }
+}
+
+// Returns only when the link closes, since the host pulls binaries from the recorder after the run.
+void ServeRun(const Session& session, const StartRequest& request) {
+  const bool is_remote = session.scratch.is_remote();
+  UniqueFd tracers_in_use;
+  if (is_remote && !request.tracer_dir.empty()) tracers_in_use = MarkInUse(request.tracer_dir);
+  if (is_remote) RemoveOldAgents(session.scratch.private_dir());
+
+  TargetFiles files;
+  LinkOutput output(session.link);
+  Recorder recorder(NativeUnwindTarget(), files, output);
+  std::unique_ptr<StdioRelay> relay;
+  if (is_remote) relay = std::make_unique<StdioRelay>(session.link);
+  HostRequests requests;
+  const RunContext context{requests, session.inherited, session.tree, session.link, recorder, relay.get()};
+
+  std::thread listener(ListenDuringRun, context);
+  const Outcome outcome = ExecuteRun(context, request, session.scratch);
   if (relay) relay->CloseAppEnds();
-  link.Send(Channel::kRecords, "");
-  link.SendControl(outcome);
-  control.join();
+  session.link.Send(Channel::kRecords, "");  // An empty frame ends the stream.
+  session.link.SendControl(outcome);
+  listener.join();
+}
+
+void ServeRequest(const Session& session, const std::string& message) {
+  Link& link = session.link;
+  ClockRequest clock;
+  TryGroupsRequest groups;
+  HashRequest hash;
+  ProbeRequest probe;
+  InspectRequest inspect;
+  UploadRequest upload;
+  StartRequest start;
+  if (DecodeRecord(message, clock)) {
+    link.SendControl(ClockRequest{NowNs(CLOCK_REALTIME)});
+  } else if (DecodeRecord(message, groups)) {
+    link.SendControl(JudgeGroups(groups.groups));
+  } else if (DecodeRecord(message, hash)) {
+    AppInfo info;
+    info.identity = HashOfFiles(hash.paths);
+    link.SendControl(info);
+  } else if (DecodeRecord(message, probe)) {
+    link.SendControl(ProbeTarget(session.scratch));
+  } else if (DecodeRecord(message, inspect)) {
+    link.SendControl(InspectApp(inspect.app, session.scratch));
+  } else if (DecodeRecord(message, upload)) {
+    Outcome outcome;
+    outcome.problem = session.scratch.Receive(upload, link);
+    link.SendControl(outcome);
+  } else if (DecodeRecord(message, start)) {
+    ServeRun(session, start);
+  }
 }
 
 }  // namespace
 
-void ServeHost(Link& link, bool is_remote, const InheritedState& inherited, ProcessTree& tree,
-               const Scratch& scratch) {
-  const UniqueFd agent = is_remote ? MarkInUse("/proc/self/exe") : UniqueFd();
-  for (std::string message; link.Receive(Channel::kControl, message);) {
-    ProbeRequest probe;
-    InspectRequest inspect;
-    UploadRequest upload;
-    StartRequest start;
-    HashRequest hash;
-    TryGroupsRequest groups;
-    ClockRequest clock;
-    if (DecodeRecord(message, clock)) link.SendControl(ClockRequest{NowNs(CLOCK_REALTIME)});
-    if (DecodeRecord(message, groups)) link.SendControl(JudgeGroups(groups.groups));
-    if (DecodeRecord(message, hash)) link.SendControl(AppInfo{"", HashOfFiles(hash.paths), ""});
-    if (DecodeRecord(message, probe)) link.SendControl(ProbeTarget(scratch));
-    if (DecodeRecord(message, inspect)) link.SendControl(Inspect(inspect.app, scratch));
-    if (DecodeRecord(message, upload)) link.SendControl(Outcome{scratch.Receive(upload, link), false});
-    if (DecodeRecord(message, start)) RunApp(start, link, is_remote, inherited, tree, scratch);
-  }
+void ServeHost(Link& link, const InheritedState& inherited, ProcessTree& tree, const Scratch& scratch) {
+  UniqueFd agent_in_use;
+  if (scratch.is_remote()) agent_in_use = MarkInUse("/proc/self/exe");
+
+  const Session session{link, inherited, tree, scratch};
+  std::string message;
+  while (link.Receive(Channel::kControl, message)) ServeRequest(session, message);
 }
 
 }  // namespace xprof

@@ -1,4 +1,4 @@
-// Serves the host: probes and uploads, then at most one run, and files until the link closes.
+// Serves the host: probes and uploads, then at most one run, and then files until the link closes.
 #pragma once
 
 #include "target/agent/inherited_state.h"
@@ -8,7 +8,7 @@
 
 namespace xprof {
 
-void ServeHost(Link& link, bool is_remote, const InheritedState& inherited, ProcessTree& tree,
-               const Scratch& scratch);
+// For the worker's main thread. Returns once the link is down.
+void ServeHost(Link& link, const InheritedState& inherited, ProcessTree& tree, const Scratch& scratch);
 
 }  // namespace xprof

@@ -13,6 +13,7 @@ void SignalMatcher::AddRequest(const SignalRequest& request, uint64_t now_ns) {
 }
 
 void SignalMatcher::AddSighting(int signal, uint64_t time_ns) {
+  // An app that keeps signalling its own group must not fill our memory.
   constexpr size_t kMostSightings = 4096;
   if (sightings_.size() == kMostSightings) sightings_.pop_front();
   sightings_.push_back({signal, time_ns});
@@ -24,13 +25,15 @@ std::vector<SignalMatcher::Verdict> SignalMatcher::TakeVerdicts(uint64_t now_ns)
     const HeldRequest& held = requests_.front();
     ForgetOldSightings(held.time_ns);
     const bool was_seen = UseSighting(held.request.number);
-    if (!was_seen && now_ns < held.time_ns + kHoldNs) break;
+    const bool may_yet_be_seen = !was_seen && now_ns < held.time_ns + kHoldNs;
+    if (may_yet_be_seen) break;
     verdicts.push_back({held.request, was_seen});
     requests_.pop_front();
   }
   return verdicts;
 }
 
+// Each sighting answers for one request.
 bool SignalMatcher::UseSighting(int signal) {
   const auto found = std::find_if(sightings_.begin(), sightings_.end(),
                                   [&](const SeenSignal& seen) { return seen.signal == signal; });

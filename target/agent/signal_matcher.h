@@ -2,6 +2,7 @@
 // lacks. It makes no system calls.
 #pragma once
 
+#include <cstdint>
 #include <deque>
 #include <vector>
 
@@ -10,11 +11,14 @@
 
 namespace xprof {
 
+// A "request" is a signal that xprof has got, and a "sighting" is one that the witness has got. A request is
+// held back until a sighting shows that the app has had it, or until that is no longer to be expected.
 class SignalMatcher {
  public:
   // A batch system signals one process after another, so the witness may get its copy this much later.
   static constexpr uint64_t kHoldNs = 250 * kMillisecond;
-  // It may also get it first, while xprof's copy waits for a CPU and crosses the link.
+  // The witness may also get its copy this much earlier, while xprof's copy waits for a CPU and crosses the
+  // link.
   static constexpr uint64_t kMemoryNs = kSecond;
 
   struct Verdict {

@@ -7,8 +7,10 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <system_error>
 
@@ -17,6 +19,7 @@ namespace {
 
 constexpr const char* kWitnessName = "sig-witness";
 
+// pkill looks at the kernel's name for a process, and with -f at the memory of its command line.
 void TakeWitnessName(char** argv) {
   prctl(PR_SET_NAME, kWitnessName);
   const size_t room = std::strlen(argv[0]);
@@ -24,26 +27,46 @@ void TakeWitnessName(char** argv) {
   std::memcpy(argv[0], kWitnessName, std::min(room, std::strlen(kWitnessName)));
 }
 
+void ReportSignal(int signal_fd, pid_t followed_group, int socket) {
+  signalfd_siginfo info{};
+  ReadSome(signal_fd, &info, sizeof info);
+
+  Sighting sighting;
+  sighting.signal = static_cast<int>(info.ssi_signo);
+  sighting.sender = static_cast<pid_t>(info.ssi_pid);
+  sighting.followed_group = followed_group;
+  sighting.time_ns = NowNs();
+  send(socket, &sighting, sizeof sighting, MSG_NOSIGNAL);
+}
+
+void JoinGroup(pid_t group) {
+  // Joining our own group again would fail where it has no id, as in a new pid namespace.
+  if (group == getpgrp()) return;
+  // A group in another session cannot be joined. Then we at least leave the one that the app has left.
+  if (setpgid(/*pid=*/0, group) != 0) setpgid(/*pid=*/0, /*pgid=*/0);
+}
+
+// The witness's whole life. It ends when the other end of the socket closes.
 [[noreturn]] void WatchSignals(int socket) {
+  enum Awaited : size_t { kSignals, kNewGroup, kAwaitedCount };
   sigset_t all;
   sigfillset(&all);
-  const int signals = signalfd(-1, &all, 0);
+  const int signal_fd = signalfd(/*fd=*/-1, &all, /*flags=*/0);
   pid_t group = kNoGroup;
+
   for (;;) {
-    pollfd ready[] = {{signals, POLLIN, 0}, {socket, POLLIN, 0}};
-    if (poll(ready, 2, -1) <= 0) continue;
-    // Signals first: those that are pending were sent while we were in the old group.
-    if (ready[0].revents != 0) {
-      signalfd_siginfo info{};
-      ReadSome(signals, &info, sizeof info);
-      const Sighting sighting{static_cast<int>(info.ssi_signo), static_cast<pid_t>(info.ssi_pid), group,
-                              NowNs()};
-      send(socket, &sighting, sizeof sighting, MSG_NOSIGNAL);
+    std::array<pollfd, kAwaitedCount> awaited{};
+    awaited[kSignals] = {signal_fd, POLLIN, /*revents=*/0};
+    awaited[kNewGroup] = {socket, POLLIN, /*revents=*/0};
+    if (poll(awaited.data(), awaited.size(), /*timeout=*/-1) <= 0) continue;
+
+    // Signals come first, since those that are pending were sent while we were in the old group.
+    if (awaited[kSignals].revents != 0) {
+      ReportSignal(signal_fd, group, socket);
       continue;
     }
-    if (ReadSome(socket, &group, sizeof group) != sizeof group) _exit(0);
-    // Joining our own group again would fail where it has no id, as in a new pid namespace.
-    if (group != getpgrp() && setpgid(0, group) != 0) setpgid(0, 0);
+    if (ReadSome(socket, &group, sizeof group) != sizeof group) _exit(EXIT_SUCCESS);
+    JoinGroup(group);
   }
 }
 
@@ -51,17 +74,20 @@ void TakeWitnessName(char** argv) {
 
 SignalWitness::SignalWitness(char** argv) {
   int ends[2];
-  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, /*protocol=*/0, ends) != 0) {
     throw std::system_error(errno, std::generic_category(), "socketpair");
+  }
   socket_.Reset(ends[0]);
-  const UniqueFd its_end(ends[1]);
+  const UniqueFd witness_end(ends[1]);
+
   pid_ = fork();
   if (pid_ < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
   if (pid_ > 0) return;
+
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   socket_.Reset();
   TakeWitnessName(argv);
-  WatchSignals(its_end.get());
+  WatchSignals(witness_end.get());
 }
 
 void SignalWitness::Follow(pid_t group) const {
@@ -71,14 +97,15 @@ void SignalWitness::Follow(pid_t group) const {
 std::vector<Sighting> SignalWitness::TakeSightings() const {
   std::vector<Sighting> sightings;
   Sighting sighting;
-  while (recv(socket_.get(), &sighting, sizeof sighting, MSG_DONTWAIT) == sizeof sighting)
+  while (recv(socket_.get(), &sighting, sizeof sighting, MSG_DONTWAIT) == sizeof sighting) {
     sightings.push_back(sighting);
+  }
   return sightings;
 }
 
 void SignalWitness::KillAndReap() const {
   kill(pid_, SIGKILL);
-  waitpid(pid_, nullptr, 0);
+  waitpid(pid_, nullptr, /*options=*/0);
 }
 
 }  // namespace xprof

@@ -7,15 +7,17 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <vector>
 
 #include "target/base/posix.h"
 
 namespace xprof {
 
-// Not zero, which is the id of a group whose leader is outside our pid namespace.
+// This cannot be zero, which is the id of a group whose leader is outside our pid namespace.
 constexpr pid_t kNoGroup = -1;
 
+// A signal that the witness has got.
 struct Sighting {
   int signal = 0;
   pid_t sender = 0;
@@ -23,14 +25,16 @@ struct Sighting {
   uint64_t time_ns = 0;
 };
 
+// The keeper makes it and ends it. The worker's main thread talks to it through the copy that it gets by
+// fork.
 class SignalWitness {
  public:
   // Forks, so call it before any thread starts, with all signals blocked. Overwrites the child's `argv`.
   explicit SignalWitness(char** argv);
 
-  // The witness joins this process group, or else leaves ours, which the app has left too.
+  // Makes the witness join the app's process group. If it cannot, it gets a group of its own.
   void Follow(pid_t group) const;
-  // Those since the last call. Never waits.
+  // The sightings since the last call. Never waits.
   std::vector<Sighting> TakeSightings() const;
   // Only for the process that made it.
   void KillAndReap() const;

@@ -2,15 +2,19 @@
 
 #include <poll.h>
 
+#include <array>
+#include <initializer_list>
+#include <string>
+
 namespace xprof {
 
 StdioRelay::StdioRelay(Link& link) : link_(link) {
   try {
     input_thread_ = std::thread([this] { RelayInput(); });
-    outputs_[0].thread = std::thread([this] { RelayOutput(outputs_[0], Channel::kStdout); });
-    outputs_[1].thread = std::thread([this] { RelayOutput(outputs_[1], Channel::kStderr); });
+    stdout_.thread = std::thread([this] { RelayOutput(stdout_, Channel::kStdout); });
+    stderr_.thread = std::thread([this] { RelayOutput(stderr_, Channel::kStderr); });
   } catch (...) {
-    StopThreads();
+    StopThreads();  // The destructor will not run, and a thread that has started must be joined.
     throw;
   }
 }
@@ -20,44 +24,57 @@ StdioRelay::~StdioRelay() { StopThreads(); }
 void StdioRelay::StopThreads() {
   is_stopping_ = true;
   CloseAppEnds();
-  for (Output& output : outputs_) {
-    output.stop.write_end.Reset();
-    if (output.thread.joinable()) output.thread.join();
+  for (Output* output : {&stdout_, &stderr_}) {
+    output->stop.write_end.Reset();
+    if (output->thread.joinable()) output->thread.join();
   }
   if (input_thread_.joinable()) input_thread_.join();
 }
 
-std::array<int, 3> StdioRelay::AppEnds() const {
-  return {{input_.read_end.get(), outputs_[0].data.write_end.get(), outputs_[1].data.write_end.get()}};
+StandardStreams StdioRelay::AppEnds() const {
+  return {{input_.read_end.get(), stdout_.data.write_end.get(), stderr_.data.write_end.get()}};
 }
 
 void StdioRelay::CloseAppEnds() {
   input_.read_end.Reset();
-  for (Output& output : outputs_) output.data.write_end.Reset();
+  stdout_.data.write_end.Reset();
+  stderr_.data.write_end.Reset();
 }
 
-void StdioRelay::CloseOutput(bool is_stderr) { outputs_[is_stderr ? 1 : 0].stop.write_end.Reset(); }
+void StdioRelay::CloseOutput(Channel channel) {
+  Output& output = channel == Channel::kStderr ? stderr_ : stdout_;
+  output.stop.write_end.Reset();
+}
 
 void StdioRelay::RelayInput() {
+  // A closed link ends the wait at once, so this matters only when the run fails while the link is open.
   constexpr uint64_t kStopCheckNs = 500 * kMillisecond;
   while (!is_stopping_ && link_.state() == LinkState::kOpen) {
     std::string bytes;
     if (!link_.Receive(Channel::kStdin, bytes, kStopCheckNs)) continue;
-    if (bytes.empty() || !WriteAll(input_.write_end.get(), bytes)) break;
+    if (bytes.empty()) break;                             // The host's stdin has ended.
+    if (!WriteAll(input_.write_end.get(), bytes)) break;  // The app has closed its own.
   }
   input_.write_end.Reset();
 }
 
 void StdioRelay::RelayOutput(Output& output, Channel channel) {
+  enum Awaited : size_t { kData, kStop, kAwaitedCount };
   for (;;) {
-    pollfd ready[] = {{output.data.read_end.get(), POLLIN, 0}, {output.stop.read_end.get(), POLLIN, 0}};
-    if (poll(ready, 2, -1) <= 0) continue;
+    std::array<pollfd, kAwaitedCount> awaited{};
+    awaited[kData] = {output.data.read_end.get(), POLLIN, /*revents=*/0};
+    awaited[kStop] = {output.stop.read_end.get(), POLLIN, /*revents=*/0};
+    if (poll(awaited.data(), awaited.size(), /*timeout=*/-1) <= 0) continue;
+    if (awaited[kStop].revents != 0) break;
+
     char block[Link::kBulkFrameBytes];
-    const ssize_t count = ready[1].revents != 0 ? 0 : ReadSome(ready[0].fd, block, sizeof block);
-    if (count <= 0 || !link_.SendPaced(channel, std::string(block, static_cast<size_t>(count)))) break;
+    const ssize_t count = ReadSome(output.data.read_end.get(), block, sizeof block);
+    if (count <= 0) break;
+    if (!link_.SendPaced(channel, std::string(block, static_cast<size_t>(count)))) break;
   }
+
   output.data.read_end.Reset();
-  link_.Send(channel, "");
+  link_.Send(channel, "");  // An empty frame ends the stream.
 }
 
 }  // namespace xprof

@@ -1,14 +1,16 @@
 // Carries a remote app's standard streams over the link.
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <thread>
 
+#include "target/agent/app_process.h"
+#include "target/base/posix.h"
 #include "target/link/link.h"
 
 namespace xprof {
 
+// The app gets three pipes, and each has a thread here, so that a blocked stream holds up no other.
 class StdioRelay {
  public:
   explicit StdioRelay(Link& link);
@@ -16,16 +18,16 @@ class StdioRelay {
   StdioRelay& operator=(const StdioRelay&) = delete;
   ~StdioRelay();
 
-  std::array<int, 3> AppEnds() const;
-  // Once the app has its own copies.
+  StandardStreams AppEnds() const;
+  // Call this once the app has its own copies, or the end of its output would never be seen.
   void CloseAppEnds();
-  // Makes the app's next write fail, as it would if its reader had gone.
-  void CloseOutput(bool is_stderr);
+  // Makes the app's next write to stdout or stderr fail, as it would if its reader had gone.
+  void CloseOutput(Channel channel);
 
  private:
   struct Output {
     Pipe data;
-    Pipe stop;
+    Pipe stop;  // Closing its write end stops the thread.
     std::thread thread;
   };
 
@@ -37,7 +39,8 @@ class StdioRelay {
   std::atomic<bool> is_stopping_{false};
   Pipe input_;
   std::thread input_thread_;
-  std::array<Output, 2> outputs_;
+  Output stdout_;
+  Output stderr_;
 };
 
 }  // namespace xprof

@@ -1,0 +1,136 @@
+#include "target/agent/run_sources.h"
+
+#include <algorithm>
+#include <system_error>
+#include <utility>
+
+#include "drivers/call_counts/call_counter.h"
+#include "target/agent/stolen_time_source.h"
+#include "target/agent/tracer_setup.h"
+#include "target/base/failure.h"
+#include "target/inject/server/trace_server.h"
+#include "target/jit/jit_files.h"
+
+namespace xprof {
+
+// BEGIN OLD JIT. Going away once JitFiles is a DataSource.
+class JitFilesAdapter final : public DataSource {
+ public:
+  explicit JitFilesAdapter(Recorder& recorder) : files_(recorder) {}
+  void AdjustTotals(std::vector<TotalRecord>& /*totals*/) override { files_.Poll(); }
+
+ private:
+  JitFiles files_;
+};
+// END OLD JIT
+
+// BEGIN OLD CALLS. Going away once CallCounter is a DataSource.
+struct CallCounterAdapter final : public DataSource {
+  CallCounterAdapter(const StartRequest& request, Recorder& recorder) : counter(request, recorder) {}
+  Problem Probe(pid_t probed) override {
+    pid = probed;
+    return {};
+  }
+  void Start() override { counter.Start(pid); }
+  uint64_t Tick(uint64_t now_ns) override { return counter.OnTime(now_ns); }
+  void AdjustTotals(std::vector<TotalRecord>& totals) override { counter.DeductCost(totals); }
+  void Finish() override { counter.Finish(); }
+  void AddToOutcome(Outcome& outcome) override { outcome.hottest = counter.Hottest(); }
+  CallCounter counter;
+  pid_t pid = 0;
+};
+// END OLD CALLS
+
+// BEGIN OLD TRACERS. Going away once TraceServer is a DataSource.
+struct TraceServerAdapter final : public DataSource {
+  TraceServerAdapter(const std::string& directory, uint32_t flags, Recorder& recorder,
+                     std::function<void(bool)> pause)
+      : server(directory, flags, recorder), request_pause(std::move(pause)) {}
+  std::string Address() const { return server.Address(); }
+  void Start() override { server.Start(request_pause); }
+  void Finish() override { server.Finish(); }
+  TraceServer server;
+  std::function<void(bool)> request_pause;
+};
+// END OLD TRACERS
+
+RunSources::RunSources(const StartRequest& request, Recorder& recorder)
+    : request_(request), recorder_(recorder), sink_for_driver_(&recorder.samples()) {}
+
+Problem RunSources::SetUp(AppCommand& command) {
+  jit_files_ = std::make_unique<JitFilesAdapter>(recorder_);
+  stolen_time_ = std::make_unique<StolenTimeSource>(recorder_.samples());
+
+  if (!request_.tracer_dir.empty()) {
+    Problem problem = SetUpTracers(command);
+    if (problem.failed()) return problem;
+  }
+
+  if (request_.call_counting != CallCounting::kOff) SetUpCallCounter();
+  return {};
+}
+
+Problem RunSources::SetUpTracers(AppCommand& command) {
+  // The app can pause the collection through ITT.
+  const auto request_pause = [this](bool is_paused) { pause_switch_->Set(is_paused); };
+  auto server = std::make_unique<TraceServerAdapter>(request_.tracer_dir, request_.trace_flags, recorder_,
+                                                     request_pause);
+  const std::string address = server->Address();
+  trace_server_ = std::move(server);
+  return AddTracers(request_, address, command);
+}
+
+// The counter learns from the samples which functions are hot, so they pass through it.
+void RunSources::SetUpCallCounter() {
+  auto counter = std::make_unique<CallCounterAdapter>(request_, recorder_);
+  sink_for_driver_ = &counter->counter;
+  call_counter_ = std::move(counter);
+}
+
+Problem RunSources::Probe(std::unique_ptr<Driver> driver, pid_t pid) {
+  driver_ = std::move(driver);
+
+  // The driver comes first: its ticks are the most urgent, and the others can finish only once it has
+  // delivered its last samples and mappings.
+  sources_ = {driver_.get(), trace_server_.get(), call_counter_.get(), stolen_time_.get(), jit_files_.get()};
+  sources_.erase(std::remove(sources_.begin(), sources_.end(), nullptr), sources_.end());
+  pause_switch_ = std::make_unique<PauseSwitch>(*driver_, sources_, recorder_.pauses());
+
+  for (DataSource* source : sources_) {
+    if (source == driver_.get()) continue;
+    Problem problem = source->Probe(pid);
+    if (problem.failed()) return problem;
+  }
+  return {};
+}
+
+Problem RunSources::Start() {
+  try {
+    std::for_each(sources_.rbegin(), sources_.rend(), [](DataSource* source) { source->Start(); });
+  } catch (const std::system_error& error) {
+    return ExplainException(error);
+  }
+  return {};
+}
+
+uint64_t RunSources::Tick(uint64_t now_ns) {
+  uint64_t due_ns = DataSource::kNeverDue;
+  for (DataSource* source : sources_) due_ns = std::min(due_ns, source->Tick(now_ns));
+  return due_ns;
+}
+
+std::vector<TotalRecord> RunSources::Totals() {
+  std::vector<TotalRecord> totals = pause_switch_->Totals();
+  for (DataSource* source : sources_) source->AdjustTotals(totals);
+  return totals;
+}
+
+void RunSources::Finish() {
+  for (DataSource* source : sources_) source->Finish();
+}
+
+void RunSources::AddToOutcome(Outcome& outcome) {
+  for (DataSource* source : sources_) source->AddToOutcome(outcome);
+}
+
+}  // namespace xprof
