@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "host/diagnosis/escaped_time.h"
+#include "host/model/escaped_time.h"
 #include "host/load/generated_code.h"
-#include "host/model/spans.h"
+#include "host/load/task_labels.h"
 
 namespace xprof {
 namespace {

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "host/diagnosis/checks/checks.h"
-#include "host/diagnosis/escaped_time.h"
+#include "host/model/escaped_time.h"
 
 namespace xprof {
 namespace {

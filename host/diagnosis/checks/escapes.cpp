@@ -6,7 +6,7 @@
 #include <set>
 
 #include "host/diagnosis/checks/checks.h"
-#include "host/diagnosis/escaped_time.h"
+#include "host/model/escaped_time.h"
 #include "target/base/text.h"
 
 namespace xprof {

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "host/diagnosis/escaped_time.h"
+#include "host/model/escaped_time.h"
 #include "tests/unit/scripted_stream.h"
 
 namespace xprof {

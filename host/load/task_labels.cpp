@@ -1,4 +1,4 @@
-#include "host/model/spans.h"
+#include "host/load/task_labels.h"
 
 #include <algorithm>
 #include <tuple>

@@ -1,4 +1,4 @@
-#include "host/diagnosis/escaped_time.h"
+#include "host/model/escaped_time.h"
 
 #include <algorithm>
 
