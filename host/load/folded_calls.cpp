@@ -3,33 +3,40 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <utility>
+
+#include "host/model/arithmetic.h"
 
 namespace xprof {
 namespace {
 
-// Among the profile's functions.
+// The index among the profile's functions of the one that the caller's source calls, if its debug data says.
 std::optional<uint32_t> FunctionMeantByCall(const Profile& profile, const FrameInfo& caller,
                                             const FrameInfo& callee) {
   const ImageSymbols* symbols = profile.images[callee.image].symbols;
   if (profile.images[caller.image].symbols != symbols) return std::nullopt;
   const CodeLocation* call = symbols->LocationAt(caller.offset);
   if (call == nullptr) return std::nullopt;
+
   const uint32_t folded = symbols->LocationAt(callee.offset)->sites.front().function;
   const auto proof = std::ranges::find(call->calls, folded, &FoldedCall::folded);
   if (proof == call->calls.end()) return std::nullopt;
+
   const uint32_t first_function_of_image = profile.sites[callee.first_site].function - folded;
   return first_function_of_image + proof->meant;
 }
 
+// Adds a frame that differs from this one only in its outermost function.
 uint32_t CopyFrameAs(Profile& profile, FrameInfo frame, uint32_t function) {
-  const auto copy = static_cast<uint32_t>(profile.frames.size());
-  const auto first_site = static_cast<uint32_t>(profile.sites.size());
+  const uint32_t copy = NextIndex(profile.frames);
+  const uint32_t first_site = NextIndex(profile.sites);
   for (uint32_t index = 0; index < frame.site_count; ++index) {
     Site site = profile.sites[frame.first_site + index];
     site.frame = copy;
     profile.sites.push_back(site);
   }
   profile.sites[first_site].function = function;
+
   frame.first_site = first_site;
   profile.frames.push_back(frame);
   return copy;
@@ -40,6 +47,7 @@ uint32_t CopyFrameAs(Profile& profile, FrameInfo frame, uint32_t function) {
 void NameFoldedCallees(Profile& profile) {
   const auto is_folded = [](const FunctionInfo& function) { return function.symbol->is_folded; };
   if (std::ranges::none_of(profile.functions, is_folded)) return;
+
   std::map<std::pair<uint32_t, uint32_t>, uint32_t> copies;  // By frame and function.
   for (StackNode& stack : profile.stacks) {
     const FrameInfo callee = profile.frames[stack.frame];
@@ -47,6 +55,7 @@ void NameFoldedCallees(Profile& profile) {
     const FrameInfo& caller = profile.frames[profile.stacks[stack.parent].frame];
     const std::optional<uint32_t> meant = FunctionMeantByCall(profile, caller, callee);
     if (!meant) continue;
+
     const auto [copy, is_new] = copies.try_emplace({stack.frame, *meant});
     if (is_new) copy->second = CopyFrameAs(profile, callee, *meant);
     stack.frame = copy->second;

@@ -1,13 +1,15 @@
-// Gives names to samples in anonymous memory, from what JIT compilers said they put there, and when.
+// Names the frames in anonymous memory, from what JIT compilers said they put there, and when.
 #pragma once
 
+#include <cstddef>
 #include <vector>
 
 #include "host/model/profile.h"
 
 namespace xprof {
 
-// Rewrites the stacks of the samples from `first_sample` on, which are one stream's, as the functions are.
+// Each function that has a frame becomes an image, and the samples from `first_sample` on get stacks with
+// frames in those. The samples and the functions must be of one stream.
 void NameGeneratedCode(Profile& profile, size_t first_sample, std::vector<GeneratedFunctionRecord> functions);
 
 }  // namespace xprof

@@ -1,11 +1,15 @@
-// The stretches of time that an app names as tasks.
+// Tells which of the app's own tasks, as it names them through ITT, each sample belongs to.
 #pragma once
 
-#include "host/model/profile.h"
+#include <cstddef>
+
+#include "host/model/profile_builder.h"
 
 namespace xprof {
 
-// Gives each sample from `first_sample` on that has no labels those of the innermost span of its thread.
-void LabelSamplesInSpans(Profile& profile, size_t first_sample);
+// Adds to the labels of each sample from `first_sample` on those of the innermost task that its thread was
+// in. Work on a device belongs to the task in which it was launched, however much later it ran. The samples
+// must be those of one stream, loaded with Detail::kEverySample.
+void LabelSamplesWithTasks(ProfileBuilder& builder, size_t first_sample);
 
 }  // namespace xprof

@@ -1,3 +1,4 @@
+// Chooses the metric that reports sort by and draw when the user names none.
 #pragma once
 
 #include <cstddef>
@@ -6,8 +7,7 @@
 
 namespace xprof {
 
-// The metric that reports sort by and draw when the user names none: the first that has a column, unless
-// that event took no sample and another did.
+// The first metric that has a column, unless that one took no sample and another event did.
 size_t DefaultMetric(const Profile& profile);
 
 }  // namespace xprof

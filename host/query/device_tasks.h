@@ -1,6 +1,11 @@
-// The traced launches, transfers and calls of a profile, by kind.
+// What devices did. A computing task is a kernel, a kind of transfer, or another call of a device API.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "host/query/query.h"
@@ -8,29 +13,42 @@
 namespace xprof {
 
 struct TaskTotals {
-  uint32_t labels = 0;                 // Of one of its samples.
-  std::vector<uint64_t> durations_ns;  // Of each run on a device, sorted.
+  uint32_t labels = kNoLabels;         // Of one of its samples.
+  std::vector<uint64_t> durations_ns;  // Of each time that it ran on a device, shortest first.
   uint64_t device_ns = 0;
-  uint64_t queued_ns = 0;
+  uint64_t queued_ns = 0;  // From each call to the start of its work on the device.
   uint64_t bytes = 0;
-  uint64_t host_ns = 0;
+  uint64_t host_ns = 0;  // Inside its API calls.
   uint64_t call_count = 0;
 };
 
-// The metrics that tracers record; Profile::kNoMetric where the run has none.
+struct ComputingTask {
+  std::vector<Cell> keys;  // One for each dimension of the grouping.
+  TaskTotals totals;
+};
+
+// The longest on a device comes first. A call that starts no work there has no durations.
+std::vector<ComputingTask> GroupComputingTasks(const Profile& profile, const Query& query,
+                                               const std::vector<const Dimension*>& grouping);
+
+// Of all the computing tasks of this name, whatever their build, work size and device.
+TaskTotals TotalsOfComputingTask(const Profile& profile, std::string_view name);
+
+struct DeviceBusyTime {
+  std::string name;
+  uint64_t busy_ns = 0;  // How long at least one command was running, from whichever process or rank.
+};
+
+// For each device that ran any command, in the order of their names.
+std::vector<DeviceBusyTime> DeviceBusyTimes(const Profile& profile);
+
+// Going away, like all below.
 struct TracedMetrics {
   explicit TracedMetrics(const Profile& profile);
   void Add(const Profile& profile, const Sample& sample, size_t index, TaskTotals& totals) const;
-
   size_t device_time;
-  size_t bytes;
-  size_t host_time;
 };
-
-// The device and queue that a sample of device time ran on.
 std::string QueueNameOf(const Profile& profile, const Sample& sample);
-
-// How long at least one command was running, by device name.
 std::map<std::string, uint64_t> DeviceBusyNs(const Profile& profile);
 
 }  // namespace xprof

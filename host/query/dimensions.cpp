@@ -2,9 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <functional>
+#include <utility>
+
 #include "host/base/choices.h"
+#include "host/model/arithmetic.h"
+#include "target/base/check.h"
 #include "target/base/text.h"
-#include "target/inject/abi/trace.h"
 
 namespace xprof {
 namespace {
@@ -12,79 +17,205 @@ namespace {
 using Basis = Dimension::Basis;
 
 Cell TextOrUnknown(std::string text) { return Cell::Text(text.empty() ? kUnknownName : std::move(text)); }
-Cell Hex(uint64_t address) { return Cell::Text(address == 0 ? "0" : fmt::format("{:#x}", address)); }
-const StreamRecord& StreamOf(const Place& at) { return at.profile.streams[at.thread().stream].description; }
-const ProcessRecord& ProcessOf(const Place& at) { return at.profile.processes[at.thread().process]; }
+Cell HexCell(uint64_t address) { return Cell::Text(address == 0 ? "0" : fmt::format("{:#x}", address)); }
+
+// Functions and modules.
+
 Cell FunctionName(const Place& at) { return Cell::Text(at.function().symbol->name); }
-Cell Module(const Place& at) { return Cell::Text(at.profile.ModuleName(at.function())); }
+Cell FullFunctionName(const Place& at) { return Cell::Text(at.function().symbol->full_name); }
+Cell MangledFunctionName(const Place& at) { return Cell::Text(at.function().symbol->linkage_name); }
+std::string ShortFunctionName(const Place& at) { return FirstOfFoldedNames(at.function().symbol->name); }
+std::string ShortFullFunctionName(const Place& at) {
+  return FirstOfFoldedNames(at.function().symbol->full_name);
+}
+Cell FunctionFile(const Place& at) {
+  return TextOrUnknown(BaseName(at.profile.files[at.function().file]->path));
+}
+Cell StartAddress(const Place& at) { return HexCell(at.function().symbol->start_address); }
+Cell ModuleOf(const Place& at) { return Cell::Text(at.profile.ModuleName(at.function())); }
+Cell ModulePath(const Place& at) { return Cell::Text(at.profile.images[at.function().image].record.path); }
 
-// Kernels of one name stay apart by build, work size and device; the count, which text does not show, does
-// that.
-Cell ComputingTask(const Place& at) {
-  const auto label = [&](const char* key) { return at.profile.LabelOf(at.sample.labels, key); };
-  const std::string variant = Join({label("build"), label("global"), label("local"), label("device")}, "\n");
-  return {Cell::Kind::kText, std::hash<std::string>()(variant), 0,
-          label(kTaskLabel).empty() ? "[Outside any task]" : label(kTaskLabel)};
+// Lines and addresses.
+
+const std::string& PathOfSite(const Place& at) { return at.profile.files[at.site.file]->path; }
+Cell SourceFileName(const Place& at) { return TextOrUnknown(BaseName(PathOfSite(at))); }
+Cell SourceFilePath(const Place& at) { return TextOrUnknown(PathOfSite(at)); }
+Cell CodeAddress(const Place& at) { return HexCell(at.profile.frames[at.site.frame].address); }
+
+Cell SourceLine(const Place& at) {
+  if (at.site.line == 0) return {};
+  Cell line = Cell::Count(at.site.line);
+  line.text = PathOfSite(at);  // It keeps apart the lines of two files with one name.
+  return line;
 }
 
-Cell SpanLabel(const Place& at, const char* key) {
-  const std::string& value = at.profile.LabelOf(at.sample.labels, key);
-  return Cell::Text(value.empty() ? "[Outside any task]" : value);
+// Where the code ran.
+
+const ProcessRecord& ProcessAt(const Place& at) { return at.profile.processes[at.thread().process]; }
+Cell ProcessName(const Place& at) { return Cell::Text(ProcessAt(at).name); }
+Cell ProcessId(const Place& at) { return Cell::Count(ProcessAt(at).pid); }
+std::string ThreadName(const Place& at) { return at.thread().record.name; }
+Cell ThreadId(const Place& at) { return Cell::Count(at.thread().record.tid); }
+Cell LogicalCore(const Place& at) { return Cell::Count(at.sample.cpu); }
+Cell HostName(const Place& at) { return TextOrUnknown(at.profile.StreamOf(at.sample).description.host); }
+
+Cell ThreadNameAndId(const Place& at) {
+  return Cell::Text(fmt::format("{} (TID: {})", ThreadName(at), at.thread().record.tid));
 }
+
+Cell RankNumber(const Place& at) {
+  const int64_t rank = at.profile.RankOf(at.thread());
+  return rank < 0 ? Cell() : Cell::Count(static_cast<uint64_t>(rank));
+}
+
+// Labels.
+
+const std::string& LabelAt(const Place& at, std::string_view key) {
+  return at.profile.LabelOf(at.sample.labels, key);
+}
+
+Cell TaskOrOutside(const std::string& name) { return Cell::Text(name.empty() ? "[Outside any task]" : name); }
+Cell TaskName(const Place& at) { return TaskOrOutside(LabelAt(at, label::kTask)); }
+Cell TaskDomain(const Place& at) { return TaskOrOutside(LabelAt(at, label::kTaskDomain)); }
+Cell ComputingTaskPurpose(const Place& at) { return TextOrUnknown(LabelAt(at, label::kPurpose)); }
+
+// Kernels of one name stay apart by build, work size and device. The count, which is not shown, does that.
+Cell ComputingTaskName(const Place& at) {
+  const std::vector<std::string> variant = {LabelAt(at, label::kBuild), LabelAt(at, label::kGlobalSize),
+                                            LabelAt(at, label::kLocalSize), LabelAt(at, label::kDevice)};
+  Cell name = TaskOrOutside(LabelAt(at, label::kComputingTask));
+  name.count = std::hash<std::string>()(Join(variant, "\n"));
+  return name;
+}
+
+// Two groupings have each of these titles.
+constexpr std::string_view kFunctionTitle = "Function";
+constexpr std::string_view kSourceFileTitle = "Source File";
 
 constexpr Dimension kDimensions[] = {
-    {"function", "Function", Basis::kFunction, FunctionName, {}, true},
-    {"function-only", "Function", Basis::kFunction, FunctionName},
-    {"function-full", "Function (Full)", Basis::kFunction,
-     [](const Place& at) { return Cell::Text(at.function().symbol->full_name); }},
-    {"function-mangled", "Function (Mangled)", Basis::kFunction,
-     [](const Place& at) { return Cell::Text(at.function().symbol->linkage_name); }},
-    {"function-file", "Source File", Basis::kFunction,
-     [](const Place& at) { return TextOrUnknown(BaseName(at.profile.files[at.function().file]->path)); }},
-    {"function-start-address", "Start Address", Basis::kFunction,
-     [](const Place& at) { return Hex(at.function().symbol->start_address); }},
-    {"source-function", "Source Function", Basis::kFunction, FunctionName},
-    {"module", "Module", Basis::kFunction, Module},
-    {"module-path", "Module Path", Basis::kFunction,
-     [](const Place& at) { return Cell::Text(at.profile.images[at.function().image].record.path); }},
-    {"source-file", "Source File", Basis::kSite,
-     [](const Place& at) { return TextOrUnknown(BaseName(at.profile.files[at.site.file]->path)); }},
-    {"source-file-path", "Source File Path", Basis::kSite,
-     [](const Place& at) { return TextOrUnknown(at.profile.files[at.site.file]->path); }},
-    {"source-line", "Source Line", Basis::kSite,
-     [](const Place& at) {
-       // The path keeps the lines of two files with one name apart.
-       return at.site.line == 0
-                  ? Cell()
-                  : Cell{Cell::Kind::kCount, at.site.line, 0, at.profile.files[at.site.file]->path};
-     },
-     "source-file"},
-    {"address", "Code Location", Basis::kSite,
-     [](const Place& at) { return Hex(at.profile.frames[at.site.frame].address); }, "module"},
-    {"process", "Process", Basis::kThread, [](const Place& at) { return Cell::Text(ProcessOf(at).name); }},
-    {"process-id", "PID", Basis::kThread, [](const Place& at) { return Cell::Count(ProcessOf(at).pid); }},
-    {"thread",
-     "Thread",
-     Basis::kThread,
-     [](const Place& at) {
-       return Cell::Text(fmt::format("{} (TID: {})", at.thread().record.name, at.thread().record.tid));
-     },
-     {},
-     true},
-    {"thread-id", "TID", Basis::kThread, [](const Place& at) { return Cell::Count(at.thread().record.tid); }},
-    {"cpuid", "Logical Core", Basis::kCpu, [](const Place& at) { return Cell::Count(at.sample.cpu); }},
-    {"computing-task", "Computing Task", Basis::kLabels, ComputingTask},
-    {"computing-task-purpose", "Computing Task Purpose", Basis::kLabels,
-     [](const Place& at) { return TextOrUnknown(at.profile.LabelOf(at.sample.labels, kPurposeLabel)); }},
-    {"task", "Task", Basis::kLabels, [](const Place& at) { return SpanLabel(at, kSpanLabel); }},
-    {"task-domain", "Task Domain", Basis::kLabels,
-     [](const Place& at) { return SpanLabel(at, kDomainLabel); }},
-    {"host", "Host", Basis::kThread, [](const Place& at) { return TextOrUnknown(StreamOf(at).host); }},
-    {"rank", "Rank", Basis::kThread,
-     [](const Place& at) {
-       const int64_t rank = at.profile.RankOf(at.thread());
-       return rank < 0 ? Cell() : Cell::Count(static_cast<uint64_t>(rank));
-     }},
+    {.id = DimensionId::kFunction,
+     .name = "function",
+     .header = kFunctionTitle,
+     .basis = Basis::kFunction,
+     .value = FunctionName,
+     .short_name = ShortFunctionName,
+     .is_distinct = true},
+    {.id = DimensionId::kFunctionOnly,
+     .name = "function-only",
+     .header = kFunctionTitle,
+     .basis = Basis::kFunction,
+     .value = FunctionName,
+     .short_name = ShortFunctionName},
+    {.id = DimensionId::kFunctionFull,
+     .name = "function-full",
+     .header = "Function (Full)",
+     .basis = Basis::kFunction,
+     .value = FullFunctionName,
+     .short_name = ShortFullFunctionName},
+    {.id = DimensionId::kFunctionMangled,
+     .name = "function-mangled",
+     .header = "Function (Mangled)",
+     .basis = Basis::kFunction,
+     .value = MangledFunctionName},
+    {.id = DimensionId::kFunctionFile,
+     .name = "function-file",
+     .header = kSourceFileTitle,
+     .basis = Basis::kFunction,
+     .value = FunctionFile},
+    {.id = DimensionId::kFunctionStartAddress,
+     .name = "function-start-address",
+     .header = "Start Address",
+     .basis = Basis::kFunction,
+     .value = StartAddress},
+    {.id = DimensionId::kSourceFunction,
+     .name = "source-function",
+     .header = "Source Function",
+     .basis = Basis::kFunction,
+     .value = FunctionName,
+     .short_name = ShortFunctionName},
+    {.id = DimensionId::kModule,
+     .name = "module",
+     .header = "Module",
+     .basis = Basis::kFunction,
+     .value = ModuleOf},
+    {.id = DimensionId::kModulePath,
+     .name = "module-path",
+     .header = "Module Path",
+     .basis = Basis::kFunction,
+     .value = ModulePath},
+    {.id = DimensionId::kSourceFile,
+     .name = "source-file",
+     .header = kSourceFileTitle,
+     .basis = Basis::kLine,
+     .value = SourceFileName},
+    {.id = DimensionId::kSourceFilePath,
+     .name = "source-file-path",
+     .header = "Source File Path",
+     .basis = Basis::kLine,
+     .value = SourceFilePath},
+    {.id = DimensionId::kSourceLine,
+     .name = "source-line",
+     .header = "Source Line",
+     .basis = Basis::kLine,
+     .value = SourceLine,
+     .needs = DimensionId::kSourceFile,
+     .within = "source-file"},
+    {.id = DimensionId::kAddress,
+     .name = "address",
+     .header = "Code Location",
+     .basis = Basis::kSite,
+     .value = CodeAddress,
+     .needs = DimensionId::kModule,
+     .within = "module"},
+    {.id = DimensionId::kProcess,
+     .name = "process",
+     .header = "Process",
+     .basis = Basis::kThread,
+     .value = ProcessName},
+    {.id = DimensionId::kProcessId,
+     .name = "process-id",
+     .header = "PID",
+     .basis = Basis::kThread,
+     .value = ProcessId},
+    {.id = DimensionId::kThread,
+     .name = "thread",
+     .header = "Thread",
+     .basis = Basis::kThread,
+     .value = ThreadNameAndId,
+     .short_name = ThreadName,
+     .is_distinct = true},
+    {.id = DimensionId::kThreadId,
+     .name = "thread-id",
+     .header = "TID",
+     .basis = Basis::kThread,
+     .value = ThreadId},
+    {.id = DimensionId::kCpu,
+     .name = "cpuid",
+     .header = "Logical Core",
+     .basis = Basis::kCpu,
+     .value = LogicalCore},
+    {.id = DimensionId::kComputingTask,
+     .name = "computing-task",
+     .header = "Computing Task",
+     .basis = Basis::kLabels,
+     .value = ComputingTaskName},
+    {.id = DimensionId::kComputingTaskPurpose,
+     .name = "computing-task-purpose",
+     .header = "Computing Task Purpose",
+     .basis = Basis::kLabels,
+     .value = ComputingTaskPurpose},
+    {.id = DimensionId::kTask, .name = "task", .header = "Task", .basis = Basis::kTask, .value = TaskName},
+    {.id = DimensionId::kTaskDomain,
+     .name = "task-domain",
+     .header = "Task Domain",
+     .basis = Basis::kTask,
+     .value = TaskDomain},
+    {.id = DimensionId::kHost, .name = "host", .header = "Host", .basis = Basis::kThread, .value = HostName},
+    {.id = DimensionId::kRank,
+     .name = "rank",
+     .header = "Rank",
+     .basis = Basis::kThread,
+     .value = RankNumber},
 };
 
 size_t BasisIndex(Basis basis, const Place& at) {
@@ -92,12 +223,14 @@ size_t BasisIndex(Basis basis, const Place& at) {
     case Basis::kFunction:
       return at.site.function;
     case Basis::kSite:
+    case Basis::kLine:
       return static_cast<size_t>(&at.site - at.profile.sites.data());
     case Basis::kThread:
       return at.sample.thread;
     case Basis::kCpu:
       return at.sample.cpu;
     case Basis::kLabels:
+    case Basis::kTask:
       return at.sample.labels;
   }
   return 0;
@@ -107,6 +240,12 @@ size_t BasisIndex(Basis basis, const Place& at) {
 
 std::span<const Dimension> Dimensions() { return kDimensions; }
 
+const Dimension& GetDimension(DimensionId id) {
+  const Dimension* found = std::ranges::find(kDimensions, id, &Dimension::id);
+  XPROF_CHECK(found != std::end(kDimensions));
+  return *found;
+}
+
 const Dimension& FindDimension(std::string_view name) { return Choose(kDimensions, name, "grouping"); }
 
 uint32_t DimensionKeys::KeyOf(const Place& place) {
@@ -115,10 +254,15 @@ uint32_t DimensionKeys::KeyOf(const Place& place) {
   if (index >= key_of_basis_.size()) key_of_basis_.resize(index + 1, kUnseen);
   uint32_t& key = key_of_basis_[index];
   if (key != kUnseen) return key;
+
   Cell value = dimension_->value(place);
-  key = static_cast<uint32_t>(values_.size());
-  if (!dimension_->is_distinct) key = key_of_value_.try_emplace(value, key).first->second;
-  if (key == values_.size()) values_.push_back(std::move(value));
+  key = NextIndex(values_);
+  if (!dimension_->is_distinct) {
+    const auto [entry, is_new] = key_of_value_.try_emplace(value, key);
+    key = entry->second;
+    if (!is_new) return key;
+  }
+  values_.push_back(std::move(value));
   return key;
 }
 

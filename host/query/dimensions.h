@@ -1,9 +1,13 @@
-// The things that samples can be grouped by. A new grouping is a new row.
+// The things that samples can be grouped and filtered by. A new grouping is a new id and a new row.
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "host/model/profile.h"
 #include "host/query/cell.h"
@@ -20,28 +24,72 @@ struct Place {
   const ThreadInfo& thread() const { return profile.threads[sample.thread]; }
 };
 
+enum class DimensionId : uint8_t {
+  kFunction,
+  kFunctionOnly,  // The name alone: unlike kFunction, it merges functions that have the same.
+  kFunctionFull,
+  kFunctionMangled,
+  kFunctionFile,
+  kFunctionStartAddress,
+  kSourceFunction,
+  kModule,
+  kModulePath,
+  kSourceFile,
+  kSourceFilePath,
+  kSourceLine,
+  kAddress,
+  kProcess,
+  kProcessId,
+  kThread,
+  kThreadId,
+  kCpu,
+  kComputingTask,
+  kComputingTaskPurpose,
+  kTask,
+  kTaskDomain,
+  kHost,
+  kRank,
+};
+
 struct Dimension {
   // What the value depends on, so that it is computed once for each.
-  enum class Basis : uint8_t { kFunction, kSite, kThread, kCpu, kLabels };
+  enum class Basis : uint8_t {
+    kFunction,
+    kSite,
+    kLine,  // The site too, but of the frame that Profile::charged_frames gives.
+    kThread,
+    kCpu,
+    kLabels,
+    kTask,  // The labels too, but those that a sample has from the app's task around it.
+  };
 
-  std::string_view name;
-  std::string_view header;
+  DimensionId id;
+  std::string_view name;    // On the command line.
+  std::string_view header;  // The title of its column.
   Basis basis;
   Cell (*value)(const Place&);
-  std::string_view within = {};  // A grouping that this one needs before it.
-  bool is_distinct = false;      // Equal values of different bases stay apart.
+  // A shorter name for the value, which filters accept too. Null where there is none.
+  std::string (*short_name)(const Place&) = nullptr;
+  // A grouping that has to stand before this one, for its values to make sense.
+  std::optional<DimensionId> needs = std::nullopt;
+  std::string_view within = {};  // Going away: use `needs`.
+  // Equal values stay apart if their bases differ, as two static functions of one name do.
+  bool is_distinct = false;
 
-  bool IsByLine() const { return basis == Basis::kSite && name.starts_with("source-"); }
-  bool IsOfSpans() const { return name.starts_with("task"); }
-  bool NeedsEverySample() const { return basis == Basis::kCpu || IsOfSpans(); }
-  bool IsOfCode() const { return basis == Basis::kFunction || basis == Basis::kSite; }
+  bool IsOfCode() const { return basis == Basis::kFunction || basis == Basis::kSite || IsByLine(); }
+  bool IsByLine() const { return basis == Basis::kLine; }
+  bool IsOfTasks() const { return basis == Basis::kTask; }
+  bool IsOfSpans() const { return IsOfTasks(); }  // Going away.
+  // Detail::kSums has lost what it depends on.
+  bool NeedsEverySample() const { return basis == Basis::kCpu || IsOfTasks(); }
 };
 
 std::span<const Dimension> Dimensions();
-// Throws a usage error for an unknown name.
+const Dimension& GetDimension(DimensionId id);
+// For a name that the user wrote. Throws a usage error for an unknown one.
 const Dimension& FindDimension(std::string_view name);
 
-// Numbers the values of one dimension as they are met.
+// Numbers the values of one dimension from zero, in the order in which they are met in one profile.
 class DimensionKeys {
  public:
   explicit DimensionKeys(const Dimension& dimension) : dimension_(&dimension) {}

@@ -2,112 +2,91 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <map>
 
-#include "host/base/choices.h"
 #include "host/diagnosis/diagnosis.h"
-#include "host/load/open_profile.h"
-#include "target/base/text.h"
+#include "host/model/arithmetic.h"
+#include "host/query/dimension_filter.h"
+#include "host/query/system_frames.h"
+#include "host/query/time_filter.h"
 
 namespace xprof {
 namespace {
 
-// A stack of system code alone stays whole.
-void HideSystemFrames(Profile& profile, StackMode mode) {
-  std::vector<bool> is_system;
-  for (const FrameInfo& frame : profile.frames)
-    is_system.push_back(IsSystemCode(profile.images[frame.image].record));
-  std::vector<uint32_t> shown = {kRootStack, kSkippedStack, kUnknownStack};
-  std::vector<bool> has_user_code(shown.size());
-  TreeIndex interned;
-  for (const size_t old_count = profile.stacks.size(); shown.size() < old_count;) {
-    const StackNode node = profile.stacks[shown.size()];
-    has_user_code.push_back(has_user_code[node.parent] || !is_system[node.frame]);
-    const bool is_first_below = has_user_code[node.parent] && !is_system[profile.stacks[node.parent].frame];
-    shown.push_back(shown[node.parent]);
-    if (is_system[node.frame] && !(mode == StackMode::kUserPlusOne && is_first_below)) continue;
-    shown.back() = profile.ChildStack(interned, shown.back(), node.frame);
-  }
-  for (Sample& sample : profile.samples) {
-    if (has_user_code[sample.stack]) sample.stack = shown[sample.stack];
-  }
-  ChargeKernelCallers(profile);
-}
-
-// The filters of one dimension.
-class Sieve {
+// All the filters of a selection.
+class SampleFilter {
  public:
-  explicit Sieve(const Dimension& dimension) : keys_(dimension) {}
-  void Add(const Filter& filter) { filters_.push_back(filter); }
-
-  bool Passes(const Profile& profile, const Query& query, const Sample& sample) {
-    const uint32_t key =
-        keys_.KeyOf({profile, sample, ChargedSite(profile, query, sample, keys_.dimension().IsByLine())});
-    if (key == verdicts_.size()) verdicts_.push_back(Judge(keys_.Value(key)));
-    return verdicts_[key];
+  SampleFilter(const Profile& profile, const Selection& selection, const Query& query)
+      : profile_(profile), query_(query) {
+    for (const Filter& filter : selection.filters) {
+      const auto entry = by_dimension_.try_emplace(filter.dimension->id, *filter.dimension).first;
+      entry->second.Add(filter);
+    }
   }
 
-  void ReportUnmatched(std::vector<NoteRecord>& findings) const {
-    for (const Filter& filter : filters_) {
-      if (std::ranges::count(seen_, filter.value) > 0) continue;
-      const std::string nearest = Nearest(filter.value, seen_);
-      findings.push_back(
-          {Severity::kWarning,
-           fmt::format("No sample has {0}={1}. {2}-group-by {0} lists the values.", filter.dimension->name,
-                       filter.value, nearest.empty() ? "" : "Did you mean " + nearest + "? ")});
+  // Every dimension sees every sample, so that it knows all the values that there are.
+  bool Passes(const Sample& sample) {
+    bool passes = profile_.time_range.Contains(profile_.TimeOf(sample));
+    for (auto& [id, filter] : by_dimension_) {
+      if (!filter.Passes(profile_, query_, sample)) passes = false;
     }
+    return passes;
+  }
+
+  void WarnOfUnmatched(std::vector<NoteRecord>& findings) const {
+    for (const auto& [id, filter] : by_dimension_) filter.WarnOfUnmatched(findings);
   }
 
  private:
-  bool Judge(const Cell& value) {
-    const std::string text = value.IsNumber() ? std::to_string(value.count) : value.text;
-    // A thread may be named without its id, and a folded function without its other names.
-    const std::string bare = text.substr(0, std::min(text.rfind(" (TID: "), text.rfind(" [or ")));
-    seen_.insert(seen_.end(), {text, bare});
-    bool is_wanted = std::ranges::all_of(filters_, &Filter::is_negated);
-    for (const Filter& filter : filters_) {
-      if (filter.value != text && filter.value != bare) continue;
-      if (filter.is_negated) return false;
-      is_wanted = true;
-    }
-    return is_wanted;
-  }
-
-  DimensionKeys keys_;
-  std::vector<Filter> filters_;
-  std::vector<bool> verdicts_;  // By key.
-  std::vector<std::string> seen_;
+  const Profile& profile_;
+  const Query& query_;
+  std::map<DimensionId, DimensionFilter> by_dimension_;
 };
 
-void DropSamples(Profile& profile, const Selection& selection, const Query& query) {
-  std::map<const Dimension*, Sieve> sieves;
-  for (const Filter& filter : selection.filters)
-    sieves.try_emplace(filter.dimension, *filter.dimension).first->second.Add(filter);
-  SparseColumn durations_ns;
-  SparseColumn delays_ns;
-  size_t kept = 0;
+void TakeOutOfSums(const Sample& sample, MetricInfo& metric) {
+  metric.sampled -= sample.weight;
+  metric.counted = SaturatingSubtract(metric.counted, sample.weight);
+  metric.sample_count -= sample.count;
+}
+
+// A slice goes with its first sample. Its others have the same time, stack and labels, and so go with it too.
+void DropSamples(Profile& profile, SampleFilter& filter) {
+  uint32_t kept_samples = 0;
+  size_t kept_slices = 0;
+  size_t next_slice = 0;
   for (size_t index = 0; index < profile.samples.size(); ++index) {
-    const Sample& sample = profile.samples[index];
-    bool passes = profile.TimeOf(sample) >= selection.from_ns && profile.TimeOf(sample) < selection.until_ns;
-    for (auto& entry : sieves) passes &= entry.second.Passes(profile, query, sample);
-    if (passes) {
-      durations_ns.Append(kept, profile.durations_ns.At(index));
-      delays_ns.Append(kept, profile.delays_ns.At(index));
-      profile.samples[kept++] = sample;
+    const Sample sample = profile.samples[index];
+    const bool starts_slice =
+        next_slice < profile.slices.size() && profile.slices[next_slice].sample == index;
+    if (starts_slice) ++next_slice;
+    if (!filter.Passes(sample)) {
+      TakeOutOfSums(sample, profile.metrics[sample.metric]);
       continue;
     }
-    MetricInfo& metric = profile.metrics[sample.metric];
-    metric.sampled -= sample.weight;
-    metric.counted -= std::min(metric.counted, sample.weight);
-    metric.sample_count -= sample.count;
+
+    if (starts_slice) {
+      profile.slices[kept_slices] = profile.slices[next_slice - 1];
+      profile.slices[kept_slices].sample = kept_samples;
+      ++kept_slices;
+    }
+    profile.samples[kept_samples] = sample;
+    ++kept_samples;
   }
-  const std::string counts = fmt::format("The filters keep {} samples.", profile.SampleCount());
-  profile.findings->push_back({kept == 0 ? Severity::kWarning : Severity::kNote, counts});
-  profile.samples.resize(kept);
-  profile.durations_ns = std::move(durations_ns);
-  profile.delays_ns = std::move(delays_ns);
-  for (const auto& entry : sieves) entry.second.ReportUnmatched(*profile.findings);
+  profile.samples.resize(kept_samples);
+  profile.slices.resize(kept_slices);
+}
+
+void ApplyFilters(Profile& profile, const Selection& selection, const Query& query,
+                  std::vector<NoteRecord>& findings) {
+  profile.time_range = {.from_ns = selection.from_ns, .until_ns = selection.until_ns};
+  if (selection.HasTimeFilter()) CutSlicesToTimeRange(profile);
+
+  SampleFilter filter(profile, selection, query);
+  DropSamples(profile, filter);
+
+  findings.push_back({.severity = profile.samples.empty() ? Severity::kWarning : Severity::kNote,
+                      .text = fmt::format("The filters keep {} samples.", profile.SampleCount())});
+  filter.WarnOfUnmatched(findings);
 }
 
 void CountInsteadOfWeighing(Profile& profile) {
@@ -115,21 +94,33 @@ void CountInsteadOfWeighing(Profile& profile) {
     if (profile.IsSampled(sample)) sample.weight = sample.count;
   }
   for (MetricInfo& metric : profile.metrics) {
-    if (metric.period == 0) continue;
+    if (!metric.IsSampled()) continue;
     metric.unit = Unit::kEvents;
     metric.period = 1;
-    metric.sampled = metric.counted = metric.sample_count;
+    metric.sampled = metric.sample_count;
+    metric.counted = metric.sample_count;
   }
+  // Events have different periods, so a ratio of their samples means nothing.
   profile.formulas.clear();
 }
 
 }  // namespace
 
-void Select(Profile& profile, const Selection& selection, const Query& query) {
-  profile.findings = Diagnose(profile);
+Profile Selected(Profile whole, const Selection& selection, const Query& query) {
+  std::vector<NoteRecord> findings = Diagnose(whole);
+  Profile profile = std::move(whole);
+
   if (selection.stack_mode != StackMode::kAll) HideSystemFrames(profile, selection.stack_mode);
-  if (!selection.filters.empty() || selection.HasTimeFilter()) DropSamples(profile, selection, query);
+  const bool has_filters = !selection.filters.empty() || selection.HasTimeFilter();
+  if (has_filters) ApplyFilters(profile, selection, query, findings);
   if (selection.counts_samples) CountInsteadOfWeighing(profile);
+
+  profile.findings = std::move(findings);
+  // Going away.
+  for (const Slice& slice : profile.slices) {
+    if (slice.cause_time_ns != kNoTime) profile.delays_ns.Append(slice.sample, profile.QueuedNs(slice));
+  }
+  return profile;
 }
 
 }  // namespace xprof

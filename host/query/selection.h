@@ -1,7 +1,9 @@
 // Narrows a profile to the samples and frames that a report is about.
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "host/query/query.h"
@@ -9,16 +11,22 @@
 namespace xprof {
 
 struct Filter {
-  const Dimension* dimension;
+  const Dimension* dimension = nullptr;
   std::string value;
   bool is_negated = false;
 };
 
-enum class StackMode : uint8_t { kAll, kUserOnly, kUserPlusOne };
+// What becomes of the frames in the kernel and in the system's libraries.
+enum class StackMode : uint8_t {
+  kAll,          // They are shown.
+  kUserOnly,     // They are hidden, so their time goes to the user's function that called them.
+  kUserPlusOne,  // Only those are shown that the user's code called directly.
+};
 
 struct Selection {
-  // A sample needs one of the values wanted of each dimension, and none of those negated.
+  // For each dimension, a sample needs one of the values that are wanted, and none of those that are negated.
   std::vector<Filter> filters;
+  // On the result's clock. A slice that crosses one of these counts for the part between them.
   uint64_t from_ns = 0;
   uint64_t until_ns = UINT64_MAX;
   StackMode stack_mode = StackMode::kAll;
@@ -27,7 +35,17 @@ struct Selection {
   bool HasTimeFilter() const { return from_ns != 0 || until_ns != UINT64_MAX; }
 };
 
-// Adds a finding for a filter that matches nothing.
-void Select(Profile& profile, const Selection& selection, const Query& query);
+// Makes a narrower profile out of the whole one, which it consumes so that the samples are in memory only
+// once.
+//
+// The new profile has the selected samples and slices, and metrics whose sums are theirs. What it tells about
+// the run stays that of the whole, as does its diagnosis. That gains a note on what the filters keep, and a
+// warning for each that matches nothing.
+[[nodiscard]] Profile Selected(Profile whole, const Selection& selection, const Query& query);
+
+// Going away: use Selected().
+inline void Select(Profile& profile, const Selection& selection, const Query& query) {
+  profile = Selected(std::move(profile), selection, query);
+}
 
 }  // namespace xprof

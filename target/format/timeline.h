@@ -35,7 +35,9 @@ struct DeviceIdentity {
   std::string bus_address;  // PCI's, as in 0000:3a:00.0.
   int64_t tile = -1;        // Negative for a whole device.
   uint32_t index = 0;       // Among the devices that are equal in all the above and in name. Mostly zero.
-  XPROF_FIELDS(uuid, bus_address, tile, index)
+  // The index of its OpenCL platform or Level Zero driver. It is set only without a UUID and an address.
+  uint32_t platform = 0;
+  XPROF_FIELDS(uuid, bus_address, tile, index, platform)
 };
 
 enum class TrackKind : uint8_t { kThread = 0, kDevice = 1, kQueue = 2 };

@@ -27,14 +27,14 @@ bool Reaches(const Threshold& threshold, uint64_t part_ns, uint64_t whole_ns) {
 }
 
 std::string ExplainSystemTime(const Profile& profile) {
-  const bool is_ptrace = std::ranges::any_of(profile.streams, IsSampledByPtrace);
+  const bool is_ptrace = std::ranges::any_of(profile.streams, &StreamInfo::IsSampledByPtrace);
   return fmt::format(
       "It is mostly system time, which {} only as root or after 'sudo sysctl kernel.perf_event_paranoid=1'.",
       is_ptrace ? "needs -knob driver=perf, and is sampled" : "is sampled");
 }
 
 std::string ExplainMissedPeriods(const Profile& profile) {
-  if (std::ranges::none_of(profile.streams, IsSampledByPtrace))
+  if (std::ranges::none_of(profile.streams, &StreamInfo::IsSampledByPtrace))
     return "The timer's interrupts came late, as they do on an overloaded or emulated virtual machine.";
   return "Threads ran between the kernel's ticks, as they do on a crowded CPU, and the ptrace driver sees "
          "them "

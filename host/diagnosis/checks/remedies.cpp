@@ -49,7 +49,7 @@ std::string HowToSampleMore(const Profile& profile) {
   if (IsImport(profile)) return "Record with a higher 'perf record -F'";
   if (!SamplesCpuClock(profile)) return "Lower the event's sa=";
   const bool is_bound_by_tick =
-      std::ranges::any_of(profile.streams, IsSampledByPtrace) && profile.CpuTime()->period <= kLongestTickNs;
+      std::ranges::any_of(profile.streams, &StreamInfo::IsSampledByPtrace) && profile.CpuTime()->period <= kLongestTickNs;
   return is_bound_by_tick ? "" : "Lower -knob sampling-interval";
 }
 

@@ -92,6 +92,7 @@ TEST_F(Diagnosis, NoSamplesInTheKernel) {
 TEST_F(Diagnosis, NoSamplesOfARareEvent) {
   Samples(0);
   cpu_.name = "cache-misses";
+  cpu_.role = MetricRole::kEvent;
   EXPECT_THAT(Warnings(),
               AllOf(HasSubstr("No samples were collected: the event never fired"), HasSubstr("sa=")));
 }
@@ -161,10 +162,10 @@ class WaitDiagnosis : public Diagnosis {
  protected:
   WaitDiagnosis() {
     MetricInfo waits;
-    waits.name = kWaitTimeName;
+    waits.role = MetricRole::kWaitTime;
     waits.sample_count = 10000;
     waits.sampled = 2 * kSecond;
-    const auto metric = static_cast<uint8_t>(profile_.metrics.size());
+    const auto metric = static_cast<MetricIndex>(profile_.metrics.size());
     profile_.metrics.push_back(waits);
     for (const StackEnd end : {StackEnd::kComplete, StackEnd::kNotCollected}) {
       Sample sample{};

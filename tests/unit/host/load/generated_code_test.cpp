@@ -24,7 +24,7 @@ class GeneratedCodeStream final : ChunkOutput {
     writer.Write(StacksRecord{kFirstStack, kRootStack, {1}});
     writer.Write(GeneratedFunctionRecord{
         .pid = kPid, .address = kAddress, .size = code.size(), .name = "on_" + architecture, .code = code});
-    writer.WriteSample(kSecond, {.stack = kFirstStack, .thread = 1, .weight = kMillisecond});
+    writer.WriteSample(kSecond, SampleRecord{.stack = kFirstStack, .thread = 1, .weight = kMillisecond});
     writer.Flush();
   }
 

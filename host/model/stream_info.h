@@ -1,0 +1,50 @@
+// What a profile knows about each of its streams. A stream is one run of the app on one target or rank.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "host/result/chunk_file.h"
+#include "target/format/records.h"
+
+namespace xprof {
+
+// A stream has a clock of its own. The result's clock starts at zero with the first stream.
+struct StreamInfo {
+  StreamRecord description;
+  ClockRecord start;
+  ClockRecord end;
+  uint64_t delay_ns = 0;  // Its start, on the result's clock.
+
+  std::optional<ExitRecord> exit;
+  std::vector<PauseRecord> pauses;
+  std::vector<NoteRecord> notes;
+  std::vector<GapRecord> gaps;
+  std::array<uint64_t, kLossKindCount> losses{};
+  uint64_t escaped_ns = 0;  // CPU time of the app's processes that the sampler could not follow.
+
+  bool has_metrics = false;
+  std::vector<FormulaRecord> formulas;  // Those that this very stream declares.
+  uint32_t formula_set = 0;             // Among the profile's, if it has any.
+
+  ChunkDamage damage;
+  uint64_t malformed_records = 0;
+  bool has_end = false;
+
+  bool IsDamaged() const { return damage.any() || malformed_records > 0; }
+  // Later runs repeat the app, to count more events or calls.
+  bool IsFirstRun() const { return description.run == 0; }
+  bool IsSampledByPtrace() const { return description.driver == kPtraceDriverName; }
+  uint64_t Losses(LossKind kind) const { return losses[static_cast<size_t>(kind)]; }
+  uint64_t ElapsedNs() const { return end.time_ns - start.time_ns; }
+  uint64_t PausedNs() const;
+
+  // A time before the stream's start counts as its start.
+  uint64_t ToResultClock(uint64_t stream_time_ns) const;
+  // The earliest time on the stream's clock that is not before this one on the result's.
+  uint64_t FromResultClock(uint64_t result_time_ns) const;
+};
+
+}  // namespace xprof
