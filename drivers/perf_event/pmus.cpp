@@ -12,8 +12,8 @@
 namespace xprof {
 namespace {
 
-std::vector<Label> ReadEntries(const std::string& directory) {
-  std::vector<Label> entries;
+std::vector<SysfsFile> ReadEntries(const std::string& directory) {
+  std::vector<SysfsFile> entries;
   for (const std::string& name : ListDirectory(directory)) {
     if (!Contains(name, "."))
       entries.push_back({name, Trim(ReadSmallFile(directory + name))});  // Not .scale or .unit.
@@ -80,10 +80,10 @@ void Encode(const EventSpec& event, const EventCode& code, perf::Attr& attr) {
   if (!event.kernel) attr.flags |= perf::kExcludeKernel | perf::kExcludeHypervisor;
 }
 
-GroupsVerdict JudgeGroups(const std::vector<EventGroup>& groups) {
+TryGroupsReply JudgeGroups(const std::vector<EventGroup>& groups) {
   const PerfFeatures features = ProbePerfFeatures();
   const std::vector<int> online = OnlineCpus();
-  GroupsVerdict verdict;
+  TryGroupsReply verdict;
   for (const EventGroup& group : groups) {
     std::string refusal = features.unusable.what;
     std::vector<int> cpus;  // One of each type.
@@ -97,7 +97,7 @@ GroupsVerdict JudgeGroups(const std::vector<EventGroup>& groups) {
     for (const int cpu : cpus) {
       if (refusal.empty()) refusal = TryOnCpu(group, cpu, features.kernel_samples);
     }
-    verdict.refusals.push_back(refusal);
+    verdict.refusals.push_back({refusal});
   }
   return verdict;
 }

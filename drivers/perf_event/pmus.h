@@ -17,6 +17,6 @@ const EventCode* CodeFor(const EventSpec& event, int cpu);
 void Encode(const EventSpec& event, const EventCode& code, perf::Attr& attr);
 
 // Opens each group on this process. The kernel refuses one that could never be on the counters.
-GroupsVerdict JudgeGroups(const std::vector<EventGroup>& groups);
+TryGroupsReply JudgeGroups(const std::vector<EventGroup>& groups);
 
 }  // namespace xprof

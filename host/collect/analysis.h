@@ -1,11 +1,13 @@
-// The analysis types and their knobs. A new one is a new row.
+// The analysis types of -collect and -collect-with. A new one is a new row.
 #pragma once
 
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "host/collect/collection.h"
+#include "host/collect/knobs.h"
 #include "target/inject/abi/trace.h"
 
 namespace xprof {
@@ -14,22 +16,16 @@ struct Analysis {
   std::string_view name;
   std::string_view code;  // For {at} in result names.
   std::string_view help;
-  unsigned topics = 0;
-  void (*prepare)(CollectionPlan&) = nullptr;
-};
-
-struct Knob {
-  std::string_view name;
-  std::string_view values;
-  std::string_view help;
-  void (*apply)(CollectionPlan&,
-                const std::string& value);  // Null for one that is accepted and has no effect.
+  unsigned topics = 0;                              // The bits of Topic, which choose its hardware events.
+  void (*prepare)(CollectionPlan& plan) = nullptr;  // Sets what else differs from hotspots.
+  bool takes_ssh_command = false;                   // As in VTune, the app may be 'ssh CARD COMMAND'.
 };
 
 std::span<const Analysis> Analyses();
-std::span<const Knob> Knobs();
+// Those of them that -collect-with takes.
+std::span<const Analysis> Collectors();
 
-// Each knob is NAME=VALUE.
+// Each knob is NAME=VALUE, and overrides what the analysis type has set.
 void ApplyAnalysis(const Analysis& analysis, const std::vector<std::string>& knobs, CollectionPlan& plan);
 
 }  // namespace xprof

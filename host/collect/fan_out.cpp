@@ -1,88 +1,130 @@
 #include "host/collect/fan_out.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <deque>
 #include <future>
+#include <optional>
+#include <system_error>
 
 #include "host/collect/stream_file.h"
+#include "target/base/check.h"
 #include "target/base/failure.h"
 #include "target/base/text.h"
 
 namespace xprof {
 namespace {
 
-constexpr size_t kMostTargets = 256;
+// How far one member has come. During a step, only that member's thread touches it.
+struct MemberProgress {
+  MemberProgress(const CollectionMember& its_member, unsigned its_number)
+      : member(its_member), number(its_number) {}
 
-struct Member {
-  unsigned number;
-  TargetOptions target;
+  const CollectionMember& member;
+  const unsigned number;  // It names the member's streams.
   std::optional<TargetRun> run;
   std::optional<Error> failure;
 };
 
-// For each that has not failed, all at once. Returns the first failure if none is left.
-std::optional<Error> ForEach(std::deque<Member>& members, const std::function<void(Member&)>& step) {
-  const auto attempt = [&](Member& member) {
-    try {
-      if (!member.failure) step(member);
-    } catch (const Error& error) {
-      member.failure = error;
-    } catch (const std::system_error& error) {
-      if (!IsOutOfTasks(error)) throw;
-      member.failure = Error(OutOfTasks().what, OutOfTasks().remedy);
-    }
-  };
+using MemberStep = std::function<void(MemberProgress&)>;
+
+Error OutOfTasksError() {
+  const Problem problem = OutOfTasks();
+  return {problem.what, problem.remedy};
+}
+
+void AttemptStep(const MemberStep& step, MemberProgress& progress) {
+  if (progress.failure) return;
+  try {
+    step(progress);
+  } catch (const Error& error) {
+    progress.failure = error;
+  } catch (const std::system_error& error) {
+    if (!IsOutOfTasks(error)) throw;
+    progress.failure = OutOfTasksError();
+  }
+}
+
+// Takes the step at once for all members that have not failed. The first member has the calling thread.
+void AttemptStepForAll(const MemberStep& step, std::deque<MemberProgress>& all) {
   std::vector<std::future<void>> others;
-  for (size_t index = 1; index < members.size(); ++index) {
+  for (size_t index = 1; index < all.size(); ++index) {
+    MemberProgress& progress = all[index];
     try {
-      others.push_back(std::async(std::launch::async, attempt, std::ref(members[index])));
+      others.push_back(std::async(std::launch::async, AttemptStep, std::cref(step), std::ref(progress)));
     } catch (const std::system_error&) {
-      if (!members[index].failure) members[index].failure = Error(OutOfTasks().what, OutOfTasks().remedy);
+      if (!progress.failure) progress.failure = OutOfTasksError();
     }
   }
-  attempt(members[0]);
+  AttemptStep(step, all.front());
   for (std::future<void>& other : others) other.get();
-  return std::ranges::all_of(members, [](const Member& member) { return member.failure.has_value(); })
-             ? members[0].failure
-             : std::nullopt;
+}
+
+// The first member's failure, if no member is left.
+std::optional<Error> TotalFailure(const std::deque<MemberProgress>& all) {
+  for (const MemberProgress& progress : all) {
+    if (!progress.failure) return std::nullopt;
+  }
+  return all.front().failure;
+}
+
+// A stream that holds just a warning marks the result as incomplete.
+void RecordFailure(const MemberProgress& progress, const Error& failure, const ResultDir& result) {
+  const fs::path path = result.StreamPath(progress.number);
+  unlink(path.c_str());  // An app that never started has nothing worth keeping.
+  StreamFile(path).AppendWarning(fmt::format("{} was not profiled: {}; {}.", progress.member.target.Label(),
+                                             failure.what(), failure.remedy()));
 }
 
 }  // namespace
 
-ResultDir CollectOnTargets(const TargetOptions& targets, const CollectionPlan& plan, ImageStore& store,
-                           const std::function<ResultDir()>& make_result) {
-  std::deque<Member> members;
-  for (const std::string& name : Split(targets.name + ",", ',')) {
-    members.emplace_back().target = targets;
-    members.back().number = static_cast<unsigned>(members.size() - 1);
-    members.back().target.name = name;
-  }
-  if (members.size() > kMostTargets)
-    throw UsageError("there are more than 256 targets", "start xprof on each through your MPI launcher");
+std::vector<CollectionMember> MembersWithOnePlan(const TargetOptions& targets, const CollectionPlan& plan) {
+  constexpr size_t kMostTargets = 256;
 
-  const auto prepare = [&](Member& member) {
-    CollectionPlan own = plan;
-    own.takes_input = member.number == 0;
-    if (members.size() > 1) own.request.host_name = member.target.name;
-    TargetRun& run = member.run.emplace(member.target, own, store);
-    if (members.size() > 1) run.AlignClock();
+  const std::vector<std::string> names = Split(targets.name + ",", ',');  // So that an empty name counts.
+  if (names.size() > kMostTargets) {
+    throw UsageError("there are more than 256 targets", "start xprof on each through your MPI launcher");
+  }
+
+  std::vector<CollectionMember> members;
+  for (const std::string& name : names) {
+    CollectionMember member{targets, plan};
+    member.target.name = name;
+    member.plan.takes_input = members.empty();
+    // The targets' own host names may all be the same.
+    if (names.size() > 1) member.plan.request.host_name = name;
+    members.push_back(std::move(member));
+  }
+  return members;
+}
+
+ResultDir CollectOnMembers(const std::vector<CollectionMember>& members, ImageStore& store,
+                           const std::function<ResultDir()>& make_result) {
+  XPROF_CHECK(!members.empty());
+  std::deque<MemberProgress> all;  // A TargetRun cannot move.
+  for (const CollectionMember& member : members) all.emplace_back(member, static_cast<unsigned>(all.size()));
+
+  const auto prepare = [&](MemberProgress& progress) {
+    TargetRun& run = progress.run.emplace(progress.member.target, progress.member.plan, store);
+    if (members.size() > 1) run.MeasureClockOffset();
   };
-  if (const std::optional<Error> failure = ForEach(members, prepare)) throw Error(*failure);
+  AttemptStepForAll(prepare, all);
+  if (const std::optional<Error> failure = TotalFailure(all)) throw Error(*failure);
+
   ResultDir result = make_result();
-  const auto execute = [&](Member& member) {
-    if (member.run) member.run->Execute(result, member.number);
+  const auto execute = [&](MemberProgress& progress) {
+    if (progress.run) progress.run->Execute(result, progress.number);
   };
-  if (const std::optional<Error> failure = ForEach(members, execute)) {
+  AttemptStepForAll(execute, all);
+  if (const std::optional<Error> failure = TotalFailure(all)) {
     result.Discard();
     throw Error(*failure);
   }
-  for (const Member& member : members) {
-    if (!member.failure) continue;
-    unlink(result.StreamPath(member.number).c_str());  // An app that never started has nothing worth keeping.
-    StreamFile(result.StreamPath(member.number))
-        .AppendWarning(fmt::format("{} was not profiled: {}; {}.", member.target.name, member.failure->what(),
-                                   member.failure->remedy()));
+
+  for (const MemberProgress& progress : all) {
+    if (progress.failure) RecordFailure(progress, *progress.failure, result);
   }
   return result;
 }

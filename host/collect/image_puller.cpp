@@ -13,7 +13,9 @@ namespace {
 
 constexpr uint64_t kMaxKernelSymbolBytes = uint64_t{128} << 20;
 constexpr size_t kMaxPathBytes = 4096;
+constexpr uint64_t kBytesPerMebibyte = uint64_t{1} << 20;
 
+// The agent does not know the size of /proc/kallsyms until it has read it.
 uint64_t MostBytesOf(const ImageRecord& image) {
   return image.kind == ImageKind::kKernel ? kMaxKernelSymbolBytes : image.size;
 }
@@ -36,20 +38,26 @@ void ImagePuller::Stop() {
 
 void ImagePuller::Want(const ImageRecord& image) {
   if (!IsWellFormedIdentity(image.identity) || image.path.size() > kMaxPathBytes) return;
-  std::unique_lock lock(mutex_);
-  const std::pair offer(image.id, image.is_transient);
-  if (offers_.contains(offer)) return;
-  const bool is_too_many = offers_.size() >= limits_.run_images;
-  if (!is_too_many) offers_.insert(offer);
-  if (!is_too_many && wanted_.size() < limits_.waiting_images) {
-    wanted_.push_back(image);
-    changed_.notify_one();
-    return;
-  }
-  lock.unlock();
+
+  const Obstacle obstacle = Enqueue(image);
+  if (!obstacle) return;
   Decline(image);
-  CountFailure(image, is_too_many ? fmt::format("a run takes {} at most", limits_.run_images)
-                                  : fmt::format("{} were waiting for the link", limits_.waiting_images));
+  CountFailure(image, *obstacle);
+}
+
+ImagePuller::Obstacle ImagePuller::Enqueue(const ImageRecord& image) {
+  const std::lock_guard lock(mutex_);
+  const Offer offer(image.id, image.is_transient);
+  if (offers_.contains(offer)) return std::nullopt;  // Each epoch of the stream declares its images again.
+  if (offers_.size() >= limits_.run_images) return fmt::format("a run takes {} at most", limits_.run_images);
+
+  offers_.insert(offer);
+  if (wanted_.size() >= limits_.waiting_images) {
+    return fmt::format("{} were waiting for the link", limits_.waiting_images);
+  }
+  wanted_.push_back(image);
+  changed_.notify_one();
+  return std::nullopt;
 }
 
 std::vector<std::string> ImagePuller::Finish() {
@@ -58,9 +66,8 @@ std::vector<std::string> ImagePuller::Finish() {
   for (const auto& [cause, failure] : failures_) {
     const std::string others = failure.count > 1 ? fmt::format(" and {} more", failure.count - 1) : "";
     warnings.push_back(
-        fmt::format("Sampled binaries were not fetched ({}{}): {}. For their names, run 'xprof -finalize "
-                    "-search-dir DIR' "
-                    "with a directory that holds them.",
+        fmt::format("Sampled binaries were not fetched ({}{}): {}. For their names, run "
+                    "'xprof -finalize -search-dir DIR' with a directory that holds them.",
                     failure.example, others, cause));
   }
   const std::string risk = cache_all_ ? store_.PrepareToDefer() : "";
@@ -68,82 +75,118 @@ std::vector<std::string> ImagePuller::Finish() {
   return warnings;
 }
 
+// Empty once the puller is closing and has nothing left to do.
+std::optional<ImageRecord> ImagePuller::AwaitWantedImage() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return is_closing_ || !wanted_.empty(); });
+  if (wanted_.empty()) return std::nullopt;
+
+  ImageRecord image = std::move(wanted_.front());
+  wanted_.pop_front();
+  return image;
+}
+
 void ImagePuller::Run() {
-  for (;;) {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return is_closing_ || !wanted_.empty(); });
-    if (wanted_.empty()) return;
-    const ImageRecord image = std::move(wanted_.front());
-    wanted_.pop_front();
-    lock.unlock();
-    Obtain(image);
-  }
+  while (const std::optional<ImageRecord> image = AwaitWantedImage()) Obtain(*image);
 }
 
 void ImagePuller::Obtain(const ImageRecord& image) {
-  if (IsHere(image)) return Decline(image);
-  const UniqueFd claim = store_.Claim(image);
-  if (store_.PinIfCached(image)) return Decline(image);  // Another process was fetching it.
-  std::string problem = WhyNotToPull(image);
-  if (problem.empty()) {
-    problem = Pull(image);
-  } else {
+  if (FindHereAndKeep(image)) {
     Decline(image);
+    return;
   }
-  if (!problem.empty()) CountFailure(image, problem);
+
+  // The claim waits while another process is fetching the same build, which is then in the cache.
+  const UniqueFd claim = store_.Claim(image);
+  if (store_.PinIfCached(image)) {
+    Decline(image);
+    return;
+  }
+
+  if (const Obstacle limit = CheckLimits(image)) {
+    Decline(image);
+    CountFailure(image, *limit);
+    return;
+  }
+  if (const Obstacle failure = Pull(image)) CountFailure(image, *failure);
 }
 
-// No descriptor is kept of a file that is here. The agent offers it again if the app deletes it.
-bool ImagePuller::IsHere(const ImageRecord& image) {
-  const std::pair build(image.identity, image.size);
-  if (copied_.contains(build) || (!image.is_transient && found_.contains(build))) return true;
+// Whether this machine has the build. It is copied only if it may be gone by the time that it is read, and no
+// descriptor is kept of it: the agent offers it again if the app deletes it.
+bool ImagePuller::FindHereAndKeep(const ImageRecord& image) {
+  const Build build(image.identity, image.size);
+  if (copied_.contains(build)) return true;
+  if (!image.is_transient && found_.contains(build)) return true;
   if (store_.PinIfCached(image)) {
     copied_.insert(build);
     return true;
   }
+
   const FoundImage found = image.is_transient ? store_.FindElsewhere(image) : store_.Find(image);
   if (!found.file || found.file->size() < image.size) return false;
   found_.insert(build);
+
   // A search directory may be the very one that the app empties.
   std::error_code ignored;
   const bool may_vanish = image.is_transient && fs::equivalent(found.path, image.path, ignored);
   if (!cache_all_ && !may_vanish) return true;
+
   const UniqueFd claim = store_.Claim(image);
-  if (store_.PinIfCached(image) || store_.AddPulled(image, found.file).empty()) copied_.insert(build);
+  if (store_.PinIfCached(image)) {
+    copied_.insert(build);
+  } else {
+    AddToStore(image, found.file);  // If that fails, the file itself may still do.
+  }
   return true;
 }
 
-std::string ImagePuller::WhyNotToPull(const ImageRecord& image) const {
-  if (MostBytesOf(image) > limits_.image_bytes)
-    return fmt::format("a file may have {} MiB at most", limits_.image_bytes >> 20);
-  if (pulled_bytes_ + MostBytesOf(image) > limits_.run_bytes)
-    return fmt::format("a run takes {} MiB at most", limits_.run_bytes >> 20);
-  return {};
+ImagePuller::Obstacle ImagePuller::CheckLimits(const ImageRecord& image) const {
+  if (MostBytesOf(image) > limits_.image_bytes) {
+    return fmt::format("a file may have {} MiB at most", limits_.image_bytes / kBytesPerMebibyte);
+  }
+  if (pulled_bytes_ + MostBytesOf(image) > limits_.run_bytes) {
+    return fmt::format("a run takes {} MiB at most", limits_.run_bytes / kBytesPerMebibyte);
+  }
+  return std::nullopt;
 }
 
-// What the target could not read, or a lost link withheld, is reported later if it holds many samples.
-std::string ImagePuller::Pull(const ImageRecord& image) {
+// A file that the target could not read, or that a lost link withheld, is no obstacle here. The diagnosis
+// reports it later, if it holds many samples.
+ImagePuller::Obstacle ImagePuller::Pull(const ImageRecord& image) {
   UniqueFd file = AnonymousFile();
-  std::string problem;
-  if (!file) problem = "this machine could not open a file (" + ErrnoText(errno) + ")";
-  link_.SendControl(FileRequest{image.id});
+  Obstacle obstacle;
+  if (!file) obstacle = "this machine could not open a file (" + ErrnoText(errno) + ")";
+
+  // After an obstacle the rest is still received, or it would be taken for the start of the next file.
+  link_.SendControl(FileRequest{.image = image.id});
   Progress progress;
   uint64_t size = 0;
-  for (std::string part;;) {
-    if (!link_.Receive(Channel::kFiles, part)) return {};
+  std::string part;
+  for (;;) {
+    if (!link_.Receive(Channel::kFiles, part)) return std::nullopt;
     if (part.empty()) break;
+
     size += part.size();
     pulled_bytes_ += part.size();
-    if (problem.empty() && size > MostBytesOf(image)) problem = "the target sent more than it had announced";
-    if (problem.empty() && !WriteAll(file.get(), part))
-      problem = "this machine could not hold them (" + ErrnoText(errno) + ")";
+    if (!obstacle && size > MostBytesOf(image)) obstacle = "the target sent more than it had announced";
+    if (!obstacle && !WriteAll(file.get(), part)) {
+      obstacle = "this machine could not hold them (" + ErrnoText(errno) + ")";
+    }
     // Until the run is over, the terminal is the app's.
     if (is_closing_) progress.Show("Fetching " + BaseName(image.path), size, image.size);
   }
-  if (!problem.empty() || size == 0 || size < image.size) return problem;
-  problem = store_.AddPulled(image, std::make_shared<FileSource>(std::move(file), size));
-  if (problem.empty()) copied_.emplace(image.identity, image.size);
-  return problem;
+
+  if (obstacle) return obstacle;
+  if (size == 0 || size < image.size) return std::nullopt;
+  return AddToStore(image, std::make_shared<FileSource>(std::move(file), size));
+}
+
+ImagePuller::Obstacle ImagePuller::AddToStore(const ImageRecord& image,
+                                              const std::shared_ptr<FileSource>& file) {
+  std::string refusal = store_.AddPulled(image, file);
+  if (!refusal.empty()) return refusal;
+  copied_.emplace(image.identity, image.size);
+  return std::nullopt;
 }
 
 void ImagePuller::Decline(const ImageRecord& image) {
@@ -153,7 +196,8 @@ void ImagePuller::Decline(const ImageRecord& image) {
 void ImagePuller::CountFailure(const ImageRecord& image, const std::string& cause) {
   const std::lock_guard lock(mutex_);
   Failure& failure = failures_[cause];
-  if (failure.count++ == 0) failure.example = BaseName(image.path);
+  if (failure.count == 0) failure.example = BaseName(image.path);
+  ++failure.count;
 }
 
 }  // namespace xprof

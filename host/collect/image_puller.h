@@ -7,15 +7,19 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <set>
+#include <string>
 #include <thread>
+#include <utility>
+#include <vector>
 
 #include "host/symbols/image_store.h"
 #include "target/link/link.h"
 
 namespace xprof {
 
-// What a target can make this machine take.
+// How much a target, which may be hostile, can make this machine take.
 struct PullLimits {
   uint64_t image_bytes = uint64_t{4} << 30;
   uint64_t run_bytes = uint64_t{16} << 30;
@@ -23,6 +27,8 @@ struct PullLimits {
   size_t waiting_images = 20000;
 };
 
+// Its own thread does the searching and fetching. The public methods are for the one thread that receives the
+// stream, which therefore never waits for a file.
 class ImagePuller {
  public:
   // With `cache_all`, even binaries that are here are copied, since they may be rebuilt before they are read.
@@ -31,23 +37,32 @@ class ImagePuller {
   ImagePuller& operator=(const ImagePuller&) = delete;
   ~ImagePuller();
 
+  // For each image record of the stream.
   void Want(const ImageRecord& image);
   // Waits for what was asked for. Returns warnings about what could not be kept.
   std::vector<std::string> Finish();
 
  private:
+  // A cause, for the user. It has no value if all is well.
+  using Obstacle = std::optional<std::string>;
+  using Build = std::pair<std::string, uint64_t>;  // An image's identity and size.
+  // An image's id, and whether it is transient. The agent offers an image again when it turns transient.
+  using Offer = std::pair<uint32_t, bool>;
+
   struct Failure {
     size_t count = 0;
-    std::string example;
+    std::string example;  // The name of the first file.
   };
 
+  Obstacle Enqueue(const ImageRecord& image);
+  std::optional<ImageRecord> AwaitWantedImage();
   void Run();
   void Stop();
   void Obtain(const ImageRecord& image);
-  bool IsHere(const ImageRecord& image);
-  std::string WhyNotToPull(const ImageRecord& image) const;
-  // Returns why that failed, or nothing.
-  std::string Pull(const ImageRecord& image);
+  bool FindHereAndKeep(const ImageRecord& image);
+  Obstacle CheckLimits(const ImageRecord& image) const;
+  Obstacle Pull(const ImageRecord& image);
+  Obstacle AddToStore(const ImageRecord& image, const std::shared_ptr<FileSource>& file);
   void Decline(const ImageRecord& image);
   void CountFailure(const ImageRecord& image, const std::string& cause);
 
@@ -55,17 +70,19 @@ class ImagePuller {
   ImageStore& store_;
   const bool cache_all_;
   const PullLimits limits_;
-  uint64_t pulled_bytes_ = 0;
-  // By identity and size: those that are here for now, and those that are safe.
-  std::set<std::pair<std::string, uint64_t>> found_;
-  std::set<std::pair<std::string, uint64_t>> copied_;
 
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::set<std::pair<uint32_t, bool>> offers_;  // An image is offered again when it turns transient.
+  // Only the puller's own thread uses these.
+  uint64_t pulled_bytes_ = 0;
+  std::set<Build> found_;   // They are on this machine for now.
+  std::set<Build> copied_;  // The store has a copy, so they are safe.
+
+  std::mutex mutex_;  // For the next four.
+  std::set<Offer> offers_;
   std::deque<ImageRecord> wanted_;
   std::map<std::string, Failure> failures_;  // By cause.
-  std::atomic<bool> is_closing_ = false;
+  std::atomic<bool> is_closing_ = false;     // It may also be read without the lock.
+  std::condition_variable changed_;
+
   std::thread thread_;
 };
 

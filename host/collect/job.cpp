@@ -3,10 +3,13 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <string_view>
+#include <vector>
 
 #include "host/base/files.h"
+#include "host/collect/process_family.h"
 #include "target/base/content_hash.h"
-#include "target/base/text.h"
 #include "target/base/unix_socket.h"
 
 namespace xprof {
@@ -17,44 +20,64 @@ namespace {
 std::string HydraAddress() {
   const std::string fd = Environment("PMI_FD");
   if (fd.empty()) return {};
-  const ucred peer = PeerOf(static_cast<int>(std::strtol(fd.c_str(), nullptr, 10)));
-  const std::string end(1, '\0');
-  return Between(ReadSmallFile("/proc/" + std::to_string(peer.pid) + "/cmdline"), "--control-port" + end,
-                 end);
+
+  const ucred proxy = PeerOf(static_cast<int>(std::strtol(fd.c_str(), nullptr, 10)));
+  const std::vector<std::string> arguments = ArgumentsOfProcess(proxy.pid);
+  for (size_t index = 0; index + 1 < arguments.size(); ++index) {
+    if (arguments[index] == "--control-port") return arguments[index + 1];
+  }
+  return {};
 }
 
-// Slurm's step comes last: under mpirun, only the ranks on other hosts are in one.
 std::string JobKey() {
-  std::string key;
+  constexpr size_t kKeyDigits = 12;
+
+  std::string launch;
   for (const char* name : {"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid",
-                           "OMPI_MCA_orte_precondition_transports", "I_MPI_HYDRA_UUID", "PMI_JOBID"})
-    key += Environment(name);
-  if (key.empty()) key = HydraAddress();
-  if (key.empty()) key = Environment("SLURM_STEP_ID");
-  return ContentHash(MemorySource(Environment("SLURM_JOB_ID") + "." + key)).substr(0, 12);
+                           "OMPI_MCA_orte_precondition_transports", "I_MPI_HYDRA_UUID", "PMI_JOBID"}) {
+    launch += Environment(name);
+  }
+  if (launch.empty()) launch = HydraAddress();
+  // Slurm's step comes last: under mpirun, only the ranks on other hosts are in one.
+  if (launch.empty()) launch = Environment("SLURM_STEP_ID");
+
+  return ContentHash(MemorySource(Environment("SLURM_JOB_ID") + "." + launch)).substr(0, kKeyDigits);
+}
+
+std::string JobId() {
+  for (const char* name : {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"}) {
+    std::string id = Environment(name);
+    if (!id.empty()) return id;
+  }
+  if (OwnRank().number < 0) {
+    throw UsageError("{jobid} has no value outside a batch or MPI job",
+                     "number the results with @@@ instead");
+  }
+  return JobKey();
 }
 
 }  // namespace
 
 std::optional<MpiJob> FindMpiJob() {
   const Rank rank = OwnRank();
-  return rank.number < 0 || rank.count == 1 ? std::nullopt : std::optional(MpiJob{rank, JobKey()});
+  if (rank.number < 0 || rank.count == 1) return std::nullopt;
+  return MpiJob{rank, JobKey()};
 }
 
 std::string WithJobId(std::string pattern) {
   constexpr std::string_view kField = "{jobid}";
-  if (pattern.find(kField) == std::string::npos) return pattern;
-  std::string id;
-  for (const char* name : {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"})
-    id = id.empty() ? Environment(name) : id;
-  if (id.empty() && OwnRank().number < 0)
-    throw UsageError("{jobid} has no value outside a batch or MPI job",
-                     "number the results with @@@ instead");
-  if (id.empty()) id = JobKey();
-  std::ranges::replace_if(
-      id, [](char letter) { return letter == '/' || letter == '{'; }, '_');
-  for (size_t at = 0; (at = pattern.find(kField)) != std::string::npos;)
-    pattern.replace(at, kField.size(), id);
+  size_t position = pattern.find(kField);
+  if (position == std::string::npos) return pattern;
+
+  // The id must neither name another directory nor bring in a field of its own.
+  std::string id = JobId();
+  std::ranges::replace(id, '/', '_');
+  std::ranges::replace(id, '{', '_');
+
+  while (position != std::string::npos) {
+    pattern.replace(position, kField.size(), id);
+    position = pattern.find(kField, position + id.size());
+  }
   return pattern;
 }
 

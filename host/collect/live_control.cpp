@@ -5,75 +5,93 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include <chrono>
+
 #include "target/base/unix_socket.h"
 
 namespace xprof {
 namespace {
 
-constexpr int kPatienceS = 5;
+// How long a command waits for the run to begin, and again for the agent to comply.
+constexpr std::chrono::seconds kCommandPatience(5);
 
-// Named after the file itself, so that any path to the result finds it.
-std::string SocketName(const fs::path& stream) {
+// Named after the file's inode, so that any path to the result finds it.
+std::string ControlSocketName(const fs::path& stream) {
   struct stat status {};
   stat(stream.c_str(), &status);
   return fmt::format("xprof-control-{}-{}", status.st_dev, status.st_ino);
 }
 
-// Any user can reach such a socket, or take its name.
-bool TrustPeer(const UniqueFd& socket) { return AdmitOwnUser(socket.get(), 2 * kPatienceS); }
+// Both ends check, since any user can reach such a socket, or take its name.
+bool IsPeerOwnUser(const UniqueFd& socket) {
+  return AdmitOwnUser(socket.get(), static_cast<int>(2 * kCommandPatience.count()));
+}
 
 }  // namespace
 
 LiveControl::LiveControl(const fs::path& stream, Link& link)
-    : link_(link), listener_(ListenLocally(SocketName(stream))), thread_([this] { Serve(); }) {}
+    : link_(link), listener_(ListenLocally(ControlSocketName(stream))), thread_([this] { Serve(); }) {}
 
 LiveControl::~LiveControl() {
   stop_.write_end.Reset();
   thread_.join();
 }
 
-void LiveControl::Open() {
+void LiveControl::OnRunRequested() {
   const std::lock_guard lock(mutex_);
-  is_open_ = true;
+  is_run_requested_ = true;
   changed_.notify_all();
 }
 
-void LiveControl::SetPaused(bool is_paused) {
+void LiveControl::OnPauseRecord(const PauseRecord& record) {
   const std::lock_guard lock(mutex_);
-  is_paused_ = is_paused;
+  is_paused_ = record.is_paused;
   changed_.notify_all();
 }
 
 void LiveControl::Serve() {
   for (;;) {
-    pollfd awaited[] = {{stop_.read_end.get(), POLLIN, 0}, {listener_.get(), POLLIN, 0}};
-    if (poll(awaited, std::size(awaited), -1) <= 0) continue;
-    if (awaited[0].revents != 0) return;
-    const UniqueFd connection(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
-    ControlRequest request;
-    if (TrustPeer(connection) && DecodeRecord(ReceiveWhole(connection.get()), request))
-      SendWhole(connection.get(), Carry(request.control));
+    pollfd awaited[] = {{.fd = stop_.read_end.get(), .events = POLLIN},
+                        {.fd = listener_.get(), .events = POLLIN}};
+    if (poll(awaited, std::size(awaited), /*timeout=*/-1) <= 0) continue;
+    const bool is_stopping = awaited[0].revents != 0;
+    if (is_stopping) return;
+    ServeConnection();
   }
 }
 
-std::string LiveControl::Carry(Control control) {
+void LiveControl::ServeConnection() {
+  const UniqueFd connection(accept4(listener_.get(), /*addr=*/nullptr, /*addr_len=*/nullptr, SOCK_CLOEXEC));
+  if (!IsPeerOwnUser(connection)) return;
+
+  ControlRequest request;
+  if (!DecodeRecord(ReceiveWhole(connection.get()), request)) return;
+  SendWhole(connection.get(), ForwardToAgent(request.control));
+}
+
+std::string LiveControl::ForwardToAgent(Control control) {
   std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, std::chrono::seconds(kPatienceS), [&] { return is_open_; });
-  if (control != Control::kNone) {
+  changed_.wait_for(lock, kCommandPatience, [&] { return is_run_requested_; });
+
+  const bool only_asks_for_state = control == Control::kNone;
+  if (!only_asks_for_state) {
     link_.SendControl(ControlRequest{control});
-    changed_.wait_for(lock, std::chrono::seconds(kPatienceS),
-                      [&] { return is_paused_ == (control != Control::kResume); });
+    const bool should_be_paused = control != Control::kResume;  // A stop begins with a pause too.
+    changed_.wait_for(lock, kCommandPatience, [&] { return is_paused_ == should_be_paused; });
   }
+
   if (!is_paused_) return "running";
   return control == Control::kStop ? "stopped" : "paused";
 }
 
 std::optional<std::string> SendToCollection(const fs::path& stream, Control control) {
-  const UniqueFd connection = ConnectLocally(SocketName(stream));
-  if (!TrustPeer(connection) || !SendWhole(connection.get(), EncodeRecord(ControlRequest{control})))
-    return std::nullopt;
-  const std::string state = ReceiveWhole(connection.get());
-  return state.empty() ? std::nullopt : std::optional(state);
+  const UniqueFd connection = ConnectLocally(ControlSocketName(stream));
+  if (!IsPeerOwnUser(connection)) return std::nullopt;
+  if (!SendWhole(connection.get(), EncodeRecord(ControlRequest{control}))) return std::nullopt;
+
+  std::string state = ReceiveWhole(connection.get());
+  if (state.empty()) return std::nullopt;
+  return state;
 }
 
 }  // namespace xprof

@@ -1,9 +1,10 @@
-// Lets the owner of a running collection steer it from another terminal of this machine.
+// Lets the owner of a running collection steer it from another terminal of this machine, with -command.
 #pragma once
 
 #include <condition_variable>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <thread>
 
 #include "host/base/files.h"
@@ -12,6 +13,8 @@
 
 namespace xprof {
 
+// The collection's end. Its own thread serves a local socket, passes each command on to the agent, and
+// answers once the stream shows that the agent has complied. Any thread may call its methods.
 class LiveControl {
  public:
   LiveControl(const fs::path& stream, Link& link);
@@ -20,25 +23,29 @@ class LiveControl {
   ~LiveControl();
 
   // Commands wait until then, since an agent that has no run yet would drop them.
-  void Open();
-  // As the agent reports it.
-  void SetPaused(bool is_paused);
+  void OnRunRequested();
+  void OnPauseRecord(const PauseRecord& record);
 
  private:
   void Serve();
-  std::string Carry(Control control);
+  void ServeConnection();
+  // Returns the state of the collection afterwards, as a word for the user.
+  std::string ForwardToAgent(Control control);
 
   Link& link_;
   UniqueFd listener_;
-  Pipe stop_;
-  std::mutex mutex_;
+  Pipe stop_;  // Closing its write end stops the thread.
+
+  std::mutex mutex_;  // For the two flags.
   std::condition_variable changed_;
-  bool is_open_ = false;
+  bool is_run_requested_ = false;
   bool is_paused_ = false;
+
   std::thread thread_;
 };
 
-// The state of the stream's collection once it has obeyed; empty if this user has none running here.
+// The other end. Returns the state of the stream's collection once it has complied: "running", "paused" or
+// "stopped". Empty if this user has no such collection running here.
 std::optional<std::string> SendToCollection(const fs::path& stream, Control control);
 
 }  // namespace xprof

@@ -1,5 +1,6 @@
-// Launches of several programs, as in 'mpirun -n 3 ./app : -n 1 xprof ./app'. Each part between the colons
-// gets the next ranks in a row, and only a part's own ranks are known to run what it names.
+// MPMD launches, which start several programs as one MPI job, as in 'mpirun -n 3 ./app : -n 1 xprof ./app'.
+// Each part between the colons gets the next ranks in a row, and only a part's own ranks are known to run
+// what it names.
 #pragma once
 
 #include <optional>

@@ -1,40 +1,30 @@
-// While one exists, the signals that xprof gets go to its agent, which sees that the app has each once.
-// The relays of several targets share one thread.
+// Passes the signals that xprof gets on to the app.
 #pragma once
 
-#include <atomic>
-
+#include "host/collect/signal_dispatcher.h"
 #include "target/link/link.h"
 
 namespace xprof {
 
+// While one exists, xprof catches its signals and sends them to the agent at the other end of the link. That
+// agent sees to it that the app has each one once, and answers with a receipt. The relays of several targets
+// share one SignalDispatcher, since a process has only one set of handlers. Any thread may use a relay.
 class SignalRelay {
  public:
-  enum class Place : uint8_t { kLocal, kRemote };
-
-  SignalRelay(Link& link, Place place);
+  SignalRelay(Link& link, AppLocation location);
   SignalRelay(const SignalRelay&) = delete;
   SignalRelay& operator=(const SignalRelay&) = delete;
   ~SignalRelay();
 
-  // Until then signals wait, since an agent that has no run yet would drop them.
-  void OnRunRequested() { is_requested_ = true; }
-  void OnReceipt() { --unanswered_; }
-  void OnRunOver() { is_over_ = true; }
+  void OnRunRequested();
+  void OnReceipt() { --recipient_.missing_receipts; }
+  void OnRunOver() { recipient_.run_state = SignalRecipient::RunState::kOver; }
 
-  // Whether anyone has asked this process to end, so far.
-  static bool HasEndedARun();
+  // Whether anyone but the app has asked this process to end, during any run so far.
+  static bool WasAskedToEnd();
 
  private:
-  friend class SignalDispatcher;
-
-  bool AwaitsReceipt() const;
-
-  Link& link_;
-  const Place place_;
-  std::atomic<bool> is_requested_ = false;
-  std::atomic<bool> is_over_ = false;
-  std::atomic<int> unanswered_ = 0;
+  SignalRecipient recipient_;
 };
 
 }  // namespace xprof

@@ -1,8 +1,11 @@
 #include "host/collect/stdio_bridge.h"
 
 #include <poll.h>
+#include <unistd.h>
 
 #include <cerrno>
+#include <exception>
+#include <string>
 
 #include "host/base/console.h"
 #include "target/link/messages.h"
@@ -10,7 +13,7 @@
 namespace xprof {
 namespace {
 
-// A background job that reads its terminal is stopped.
+// A background job must not read its terminal, or the kernel stops it.
 bool IsInBackground() {
   const pid_t foreground = tcgetpgrp(STDIN_FILENO);
   return foreground > 0 && foreground != getpgrp();
@@ -46,26 +49,37 @@ void StdioBridge::JoinThreads() {
 }
 
 void StdioBridge::SendInput() {
+  // Nothing tells a job that it has come to the foreground, so this looks from time to time.
   constexpr int kTickMs = 200;
+  constexpr int kNotPolled = -1;
+
   for (;;) {
-    pollfd awaited[] = {{stop_.read_end.get(), POLLIN, 0}, {IsInBackground() ? -1 : STDIN_FILENO, POLLIN, 0}};
+    pollfd awaited[] = {{.fd = stop_.read_end.get(), .events = POLLIN},
+                        {.fd = IsInBackground() ? kNotPolled : STDIN_FILENO, .events = POLLIN}};
     if (poll(awaited, std::size(awaited), kTickMs) <= 0) continue;
-    if (awaited[0].revents != 0) return;
+    const bool is_stopping = awaited[0].revents != 0;
+    if (is_stopping) return;
     if (IsInBackground()) continue;
+
     char block[Link::kBulkFrameBytes];
     const ssize_t size = ReadSome(STDIN_FILENO, block, sizeof block);
-    if (size <= 0 || !link_.SendPaced(Channel::kStdin, std::string(block, static_cast<size_t>(size)))) break;
+    if (size <= 0) break;
+    if (!link_.SendPaced(Channel::kStdin, std::string(block, static_cast<size_t>(size)))) break;
   }
-  link_.Send(Channel::kStdin, "");
+  link_.Send(Channel::kStdin, "");  // An empty frame is the end of the input.
 }
 
+// After a failed write the rest is received and dropped, so that the app is not held up.
 void StdioBridge::ReceiveOutput(Channel channel, int fd) {
   bool is_writable = true;
-  for (std::string bytes; link_.Receive(channel, bytes) && !bytes.empty();) {
-    if (!is_writable || WriteAll(fd, bytes)) continue;
+  std::string bytes;
+  while (link_.Receive(channel, bytes) && !bytes.empty()) {
+    if (!is_writable) continue;
+    if (WriteAll(fd, bytes)) continue;
+
     is_writable = false;
     if (errno != EPIPE) Warn("Cannot write the app's output: " + ErrnoText(errno));
-    link_.SendControl(CloseOutputRequest{channel == Channel::kStderr});
+    link_.SendControl(CloseOutputRequest{.is_stderr = channel == Channel::kStderr});
   }
 }
 

@@ -8,8 +8,11 @@
 
 namespace xprof {
 
+// A thread for each of the three copies bytes between the descriptor and its channel of the link. One thread
+// makes and destroys the bridge.
 class StdioBridge {
  public:
+  // Without `sends_input`, our stdin is left alone.
   StdioBridge(Link& link, bool sends_input);
   StdioBridge(const StdioBridge&) = delete;
   StdioBridge& operator=(const StdioBridge&) = delete;
@@ -22,7 +25,7 @@ class StdioBridge {
   void ReceiveOutput(Channel channel, int fd);
 
   Link& link_;
-  Pipe stop_;
+  Pipe stop_;  // Closing its write end stops the thread for stdin.
   std::thread input_;
   std::array<std::thread, 2> outputs_;
 };

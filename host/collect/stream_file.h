@@ -2,14 +2,17 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "host/base/files.h"
 #include "host/result/chunk_file.h"
 
 namespace xprof {
 
+// One thread uses it.
 class StreamFile {
  public:
+  // Throws if the file exists already, or cannot be made.
   explicit StreamFile(fs::path path);
 
   void Append(const ChunkHeader& header, ByteReader payload);
@@ -18,13 +21,13 @@ class StreamFile {
 
   const fs::path& path() const { return path_; }
   uint64_t size() const { return static_cast<uint64_t>(size_); }
-  bool has_chunks() const { return last_.has_value(); }
+  bool has_chunks() const { return last_header_.has_value(); }
 
  private:
   const fs::path path_;
-  UniqueFd fd_;
+  UniqueFd fd_;  // Closed after a failed write.
   off_t size_ = 0;
-  std::optional<ChunkHeader> last_;
+  std::optional<ChunkHeader> last_header_;
 };
 
 }  // namespace xprof

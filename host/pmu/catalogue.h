@@ -1,4 +1,4 @@
-// The names of events on one target.
+// Looks up the names of events for one target.
 #pragma once
 
 #include <optional>
@@ -6,39 +6,33 @@
 #include <vector>
 
 #include "host/pmu/cpu_family.h"
+#include "host/pmu/event.h"
+#include "host/pmu/generic_events.h"
 
 namespace xprof {
 
-enum class EventRole : uint8_t { kOther, kCycles, kInstructions };
-
-struct Event {
-  EventSpec spec;  // No codes when the name is unknown.
-  EventRole role = EventRole::kOther;
-  bool has_own_period = false;
-  std::string note;
-};
-
+// Knows perf's generic names, raw codes, the names in the target's sysfs, and libpfm4's table for the
+// target's CPU. Whether the target can really count an event is for its kernel to say.
 class Catalogue {
  public:
   explicit Catalogue(const TargetInfo& target);
 
   const CpuModel& cpu() const { return cpu_; }
 
-  // Takes NAME[:modifier]... Throws a usage error for a modifier that is wrong.
+  // Takes NAME[:MODIFIER]... Throws a usage error for a modifier that is wrong.
   Event Find(const std::string& text) const;
-  // Names, with their descriptions. Whether the target can count one is for its kernel to say.
-  std::vector<Label> Names() const;
+  std::vector<EventDescription> KnownEvents() const;
 
  private:
+  Event FindWithoutModifiers(const std::string& name) const;
+  void UseGenericEvent(const GenericEvent& generic, Event& event) const;
+  void UseGenericEventOfRole(Event& event) const;
+  // One code for each PMU that has an event of that name.
   std::vector<EventCode> NativeCodes(const std::string& name) const;
-  std::vector<EventCode> GenericCodes(uint32_t type, uint64_t config) const;
-  void ApplyModifier(const std::string& modifier, Event& event) const;
+  std::optional<EventCode> NativeCode(const CorePmu& pmu, const std::string& name) const;
 
   CpuModel cpu_;
-  std::vector<CorePmu> pmus_;
+  std::vector<CorePmu> pmus_;  // One for each type of core, and never empty.
 };
-
-// Splits at the commas that are outside pmu/.../ terms.
-std::vector<std::string> SplitEventList(const std::string& text);
 
 }  // namespace xprof

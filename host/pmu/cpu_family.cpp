@@ -2,26 +2,41 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <initializer_list>
+#include <vector>
 
 #include "target/base/text.h"
 
 namespace xprof {
 namespace {
 
+// The values of "cpu family" in /proc/cpuinfo.
+constexpr long kIntelCoreFamily = 6;
+constexpr long kKnightsCornerFamily = 11;
+constexpr long kZen1And2Family = 0x17;
+constexpr long kZen3And4Family = 0x19;
+
 struct IntelModels {
   std::vector<long> numbers;
   CpuModel model;
 };
 
-std::string Field(const std::string& cpuinfo, const std::string& name) {
+// The value in the first line of the form "name : value", or else an empty string.
+std::string CpuinfoField(const std::string& cpuinfo, const std::string& name) {
   for (const std::string& line : Split(cpuinfo, '\n')) {
-    if (Trim(line.substr(0, line.find(':'))) == name) return Trim(line.substr(line.find(':') + 1));
+    const size_t colon = line.find(':');
+    if (Trim(line.substr(0, colon)) == name) return Trim(line.substr(colon + 1));
   }
   return {};
 }
 
-CpuModel IntelModel(long number) {
+long CpuinfoNumber(const std::string& cpuinfo, const std::string& name) {
+  return std::strtol(CpuinfoField(cpuinfo, name).c_str(), nullptr, 10);
+}
+
+CpuModel IntelModel(long family, long number) {
+  if (family == kKnightsCornerFamily) return {kKnightsCorner, "knc"};
+  if (family != kIntelCoreFamily) return {kOtherIntel};
+
   static const IntelModels kModels[] = {
       {{0x1a, 0x1e, 0x1f}, {kOtherIntel, "nhm"}},
       {{0x25}, {kOtherIntel, "wsm"}},
@@ -50,23 +65,34 @@ CpuModel IntelModel(long number) {
 }
 
 CpuModel AmdModel(long family, long number) {
-  if (family == 0x17) return {kZen, number >= 0x30 ? "amd64_fam17h_zen2" : "amd64_fam17h_zen1"};
-  if (family != 0x19) return {};
+  if (family == kZen1And2Family) {
+    const bool is_zen2 = number >= 0x30;
+    return {kZen, is_zen2 ? "amd64_fam17h_zen2" : "amd64_fam17h_zen1"};
+  }
+  if (family != kZen3And4Family) return {};
+
   const bool is_zen4 = number >= 0x60 || (number >= 0x10 && number < 0x20);
-  return is_zen4 ? CpuModel{kZen4, "amd64_fam19h_zen4", 6} : CpuModel{kZen, "amd64_fam19h_zen3"};
+  if (is_zen4) return {kZen4, "amd64_fam19h_zen4", /*slots=*/6};
+  return {kZen, "amd64_fam19h_zen3"};
+}
+
+// sysfs names the events of an Arm core, and tells its issue width. With several types of core, no one width
+// holds for all.
+CpuModel ArmModel(const std::vector<CorePmu>& pmus) {
+  return {.family = kArm, .slots = pmus.size() == 1 ? pmus.front().slots : 0};
 }
 
 }  // namespace
 
 CpuModel IdentifyCpu(const TargetInfo& target) {
-  const std::string vendor = Field(target.cpuinfo, "vendor_id");
-  const long family = std::strtol(Field(target.cpuinfo, "cpu family").c_str(), nullptr, 10);
-  const long number = std::strtol(Field(target.cpuinfo, "model").c_str(), nullptr, 10);
-  if (vendor == "GenuineIntel" && family == 11) return {kKnightsCorner, "knc"};
-  if (vendor == "GenuineIntel") return family == 6 ? IntelModel(number) : CpuModel{kOtherIntel};
+  const std::string vendor = CpuinfoField(target.cpuinfo, "vendor_id");
+  const long family = CpuinfoNumber(target.cpuinfo, "cpu family");
+  const long number = CpuinfoNumber(target.cpuinfo, "model");
+
+  if (vendor == "GenuineIntel") return IntelModel(family, number);
   if (vendor == "AuthenticAMD") return AmdModel(family, number);
-  if (Field(target.cpuinfo, "CPU implementer").empty()) return {};
-  return {kArm, "", target.core_pmus.size() == 1 ? target.core_pmus[0].slots : 0};
+  if (!CpuinfoField(target.cpuinfo, "CPU implementer").empty()) return ArmModel(target.core_pmus);
+  return {};
 }
 
 }  // namespace xprof

@@ -1,268 +1,275 @@
 #include "host/pmu/event_plan.h"
 
 #include <fmt/format.h>
+#include <linux/perf_event.h>
 
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <optional>
 #include <set>
+#include <utility>
 
-#include "host/base/choices.h"
-#include "host/base/values.h"
+#include "host/base/error.h"
+#include "host/pmu/expression.h"
 #include "host/pmu/formulas.h"
+#include "target/base/posix.h"
 #include "target/base/text.h"
 
 namespace xprof {
 namespace {
 
-using Names = std::vector<std::string>;
+// A formula whose events are chosen, but are not in groups yet.
+struct ChosenFormula {
+  FormulaRecord record;
+  std::vector<FormulaToken> postfix;  // Empty when the target lacks something that it needs.
+};
 
-bool IsOperator(const std::string& word) { return word.size() == 1 && Contains("+-*/", word); }
-bool IsEventWord(const std::string& word) {
-  return !IsOperator(word) && std::isdigit(static_cast<unsigned char>(word[0])) == 0;
-}
-
-Names ToPostfix(std::string_view infix) {
-  const auto rank = [](const std::string& word) {
-    return word == "(" ? 0 : word == "+" || word == "-" ? 1 : 2;
-  };
-  Names postfix;
-  Names waiting;
-  for (const std::string& word : Split("( " + std::string(infix) + " )", ' ')) {
-    const bool closes = word == ")";
-    for (; (closes || IsOperator(word)) && rank(waiting.back()) >= (closes ? 1 : rank(word));
-         waiting.pop_back())
-      postfix.push_back(waiting.back());
-    closes ? waiting.pop_back() : (word == "(" || IsOperator(word) ? waiting : postfix).push_back(word);
+FormulaRecord RecordWithoutExpression(const Formula& formula) {
+  FormulaRecord record;
+  record.name = formula.name;
+  record.is_percent = formula.display == Formula::Display::kPercent;
+  if (formula.threshold) {
+    const char sign = formula.threshold->bad_side == Threshold::Side::kAbove ? '>' : '<';
+    record.limit = fmt::format("{} {}", sign, formula.threshold->value);
+    record.advice = formula.threshold->advice;
   }
-  return postfix;
+  return record;
 }
 
-class Planner {
+// Chooses the events one by one, asking the target's kernel about each, and then has them packed into groups.
+class EventPlanner {
  public:
-  Planner(const EventWish& wish, const TargetInfo& target, const TryGroups& try_groups)
-      : wish_(wish), target_(target), try_(try_groups), catalogue_(target) {}
+  EventPlanner(const EventRequest& request, const TargetInfo& target, const TryGroups& try_groups,
+               MetricIds& metric_ids)
+      : request_(request),
+        target_(target),
+        try_groups_(try_groups),
+        metric_ids_(metric_ids),
+        catalogue_(target) {}
 
   EventPlan Plan() {
-    for (const std::string& text : wish_.named) AddNamed(text);
+    for (const std::string& text : request_.named) ChooseNamedEvent(text);
     for (const Formula& formula : Formulas()) {
-      if ((formula.families & catalogue_.cpu().family) != 0 && (formula.topic & wish_.topics) != 0)
-        AddFormula(formula);
+      const bool suits_cpu = (formula.families & catalogue_.cpu().family) != 0;
+      if (suits_cpu && (formula.topic & request_.topics) != 0) ChooseFormula(formula);
     }
-    if (wish_.topics == 0 && by_role_.contains(EventRole::kCycles) &&
-        by_role_.contains(EventRole::kInstructions)) {
-      plan_.formulas.push_back(
-          {"CPI Rate", {by_role_[EventRole::kCycles], by_role_[EventRole::kInstructions], "/"}});
-    }
-    if (!dropped_.empty()) {
-      const std::string why = target_.no_counters
-                                  ? target_.no_counters.what + "; " + target_.no_counters.remedy
-                                  : "this CPU or kernel lacks them";
-      plan_.notes.push_back(
-          {target_.no_counters ? Severity::kWarning : Severity::kNote,
-           fmt::format("These events were left out, and the metrics that need them are unavailable: {} ({}).",
-                       Join(dropped_, ", "), why)});
-    }
-    for (FormulaRecord& formula : plan_.formulas) KeepTogether(formula);
-    for (const std::string& name : order_) {
-      if (!placed_.contains(name)) groups_.push_back({{Instance(name)}});
-    }
-    DivideIntoRuns();
+    if (request_.topics == 0) ChooseCpiOfNamedEvents();
+
+    if (!left_out_.empty()) NoteLeftOutEvents();
+    PackIntoGroups();
     return std::move(plan_);
   }
 
  private:
-  std::string Refusal(const EventSpec& spec) const {
-    return spec.codes.empty() ? "this CPU has no event of that name" : try_({{{spec}}}).at(0);
+  GroupRefusal TryAlone(const EventSpec& spec) const {
+    if (spec.codes.empty()) return "this CPU has no event of that name";
+    const EventGroup group{.events = {spec}};
+    return try_groups_({group}).at(0);
   }
 
-  void Accept(Event event) {
+  EventSpec* FindChosen(const std::string& name) {
+    for (EventSpec& spec : chosen_) {
+      if (spec.metric.name == name) return &spec;
+    }
+    return nullptr;
+  }
+
+  void Choose(Event event) {
     MetricRecord& metric = event.spec.metric;
-    if (!event.has_own_period || wish_.period_scale != 1)
-      metric.period =
-          std::max<uint64_t>(1, std::llround(static_cast<double>(metric.period) * wish_.period_scale));
-    if (wish_.counts_only) metric = {0, metric.name, metric.unit, 0, MetricKind::kCountedOnly, true};
+    metric.id = metric_ids_.Next();
+    if (request_.counts_only) {
+      metric.period = 0;
+      metric.kind = MetricKind::kCountedOnly;
+    } else if (request_.period_scale != 1) {
+      const double period = static_cast<double>(metric.period) * request_.period_scale;
+      metric.period = std::max<uint64_t>(1, std::llround(period));
+    }
+
+    // The user may name an event twice, with different periods.
     const std::string name = metric.name;
-    for (int copy = 2; events_.contains(metric.name); ++copy) metric.name = fmt::format("{}#{}", name, copy);
-    metric.id = ++last_id_;
+    for (int number = 2; FindChosen(metric.name) != nullptr; ++number) {
+      metric.name = fmt::format("{}#{}", name, number);
+    }
+
+    const bool has_modifier = Contains(name, ":");
+    if (!has_modifier) name_by_role_.try_emplace(event.role, metric.name);
     if (!event.note.empty()) plan_.notes.push_back({Severity::kNote, event.note});
-    if (!Contains(name, ":")) by_role_.try_emplace(event.role, metric.name);
-    order_.push_back(metric.name);
-    events_[metric.name] = std::move(event.spec);
+    chosen_.push_back(std::move(event.spec));
   }
 
-  void AddNamed(const std::string& text) {
+  void ChooseNamedEvent(const std::string& text) {
     constexpr size_t kMostEvents = 100;
-    if (events_.size() == kMostEvents)
+    if (chosen_.size() == kMostEvents) {
       throw UsageError("there are more than 100 events", "split them over several runs");
+    }
+
     Event event = catalogue_.Find(text);
-    const std::string refusal = Refusal(event.spec);
-    if (refusal.empty()) return Accept(std::move(event));
-    const std::string& name = event.spec.metric.name;
-    if (event.role == EventRole::kCycles && target_.no_counters) {
-      const double hertz =
-          target_.machine.cpu_hertz != 0 ? static_cast<double>(target_.machine.cpu_hertz) : 1e9;
-      const double ns =
-          event.has_own_period ? static_cast<double>(event.spec.metric.period) * 1e9 / hertz : 1e6;
-      plan_.clock_interval_ns = static_cast<uint64_t>(std::clamp(ns * wish_.period_scale, 1e4, 1e9));
-      plan_.notes.push_back(
-          {Severity::kWarning,
-           fmt::format("{} cannot be counted: {}. The CPU clock was sampled instead, as CPU Time.", name,
-                       target_.no_counters.what)});
-      return;
+    const GroupRefusal refusal = TryAlone(event.spec);
+    if (!refusal) {
+      Choose(std::move(event));
+    } else if (event.role == EventRole::kCycles && target_.no_counters.failed()) {
+      SampleClockInsteadOf(event);
+    } else {
+      throw CannotCount(event.spec, *refusal);
     }
-    const bool lacks_counters =
-        target_.no_counters && (event.spec.codes.empty() || event.spec.codes[0].type != 1);
-    const bool is_unknown = event.spec.codes.empty();
-    throw Error(fmt::format("cannot count {}: {}", name,
-                            lacks_counters && !is_unknown ? target_.no_counters.what : refusal),
-                fmt::format("{}{}'xprof -list-events' shows what this target can count", NearestNames(name),
-                            lacks_counters ? target_.no_counters.remedy + "; " : ""),
-                is_unknown ? ExitStatus::kUsage : ExitStatus::kFailed);
   }
 
-  std::string NearestNames(const std::string& name) const {
-    std::map<std::string, std::string> spellings;
-    for (const Label& event : CountableEvents(catalogue_, try_)) spellings[Lower(event.key)] = event.key;
-    Names nearest;
-    while (nearest.size() < 3) {
-      Names candidates;
-      for (const auto& entry : spellings) candidates.push_back(entry.first);
-      const auto found = spellings.extract(Nearest(Lower(name), candidates));
-      if (!found) break;
-      nearest.push_back(found.mapped());
+  void SampleClockInsteadOf(const Event& cycles) {
+    constexpr uint64_t kAssumedHertz = 1000000000;
+
+    double interval_ns = kMillisecond;
+    if (cycles.has_own_period) {
+      const uint64_t hertz = target_.machine.cpu_hertz != 0 ? target_.machine.cpu_hertz : kAssumedHertz;
+      interval_ns = static_cast<double>(cycles.spec.metric.period) * kSecond / static_cast<double>(hertz);
     }
-    return nearest.empty() ? "" : "did you mean " + Join(nearest, " or ") + "? ";
+    plan_.clock_interval_ns = static_cast<uint64_t>(
+        std::clamp(interval_ns * request_.period_scale, kShortestClockIntervalNs, kLongestClockIntervalNs));
+
+    const std::string text =
+        fmt::format("{} cannot be counted: {}. The CPU clock was sampled instead, as {}.",
+                    cycles.spec.metric.name, target_.no_counters.what, TitleOf(MetricRole::kCpuTime));
+    plan_.notes.push_back({Severity::kWarning, text});
   }
 
-  bool Obtain(const std::string& name) {
-    if (events_.contains(name) || std::ranges::count(dropped_, name) > 0) return events_.contains(name);
+  Error CannotCount(const EventSpec& spec, const std::string& refusal) const {
+    const bool is_known = !spec.codes.empty();
+    const bool is_software = is_known && spec.codes.front().type == PERF_TYPE_SOFTWARE;
+    const bool lacks_counters = target_.no_counters.failed() && !is_software;
+    const std::string& cause = lacks_counters && is_known ? target_.no_counters.what : refusal;
+
+    std::string remedy;
+    const std::vector<std::string> similar = SimilarEventNames(spec.metric.name, catalogue_, try_groups_);
+    if (!similar.empty()) remedy += "did you mean " + Join(similar, " or ") + "? ";
+    if (lacks_counters) remedy += target_.no_counters.remedy + "; ";
+    remedy += "'xprof -list-events' shows what this target can count";
+
+    return {fmt::format("cannot count {}: {}", spec.metric.name, cause), remedy,
+            is_known ? ExitStatus::kFailed : ExitStatus::kUsage};
+  }
+
+  // False if the target cannot count it.
+  bool ChooseEventOfFormula(const std::string& name) {
+    if (FindChosen(name) != nullptr) return true;
+    if (std::ranges::count(left_out_, name) > 0) return false;
+
     Event event = catalogue_.Find(name);
-    Refusal(event.spec).empty() ? Accept(std::move(event)) : dropped_.push_back(name);
-    return events_.contains(name);
-  }
-
-  void AddFormula(const Formula& formula) {
-    FormulaRecord record{std::string(formula.name), ToPostfix(formula.text), formula.is_percent,
-                         std::string(formula.limit), std::string(formula.advice)};
-    bool is_available = !Contains(std::string(formula.text), "SLOTS *") || catalogue_.cpu().slots != 0;
-    for (std::string& word : record.postfix) {
-      word = word == "SLOTS" ? std::to_string(catalogue_.cpu().slots)
-                             : std::string(NativeName(word, catalogue_.cpu().family));
-      if (IsEventWord(word)) is_available &= Obtain(word);
+    if (TryAlone(event.spec).has_value()) {
+      left_out_.push_back(name);
+      return false;
     }
-    if (is_available && record.postfix.size() == 1)
-      return void(events_[record.postfix[0]].metric.title = record.name);
-    if (!is_available) record.postfix.clear();
-    plan_.formulas.push_back(std::move(record));
+    Choose(std::move(event));
+    return true;
   }
 
-  // The event itself the first time, and a copy after that.
-  EventSpec Instance(const std::string& name) {
-    EventSpec spec = events_.at(name);
-    if (placed_.insert(name).second) return spec;
-    spec.metric.id = ++last_id_;
-    spec.metric.name = fmt::format("{}@{}", name, last_id_);
-    spec.metric.kind = MetricKind::kCopy;
-    return spec;
+  // Replaces the name by what it stands for on this CPU. False if the target lacks that.
+  bool ResolveName(FormulaToken& token) {
+    const CpuModel& cpu = catalogue_.cpu();
+    if (token.text == kIssueWidthName) {
+      token = {FormulaToken::Kind::kNumber, std::to_string(cpu.slots)};
+      return cpu.slots != 0;
+    }
+    token.text = std::string(NativeEventName(token.text, cpu.family));
+    return ChooseEventOfFormula(token.text);
   }
 
-  static const EventSpec* MemberFor(const EventGroup& group, const std::string& name) {
-    const auto found = std::ranges::find(group.events, name, [](const EventSpec& spec) {
-      return spec.metric.name.substr(0, spec.metric.name.find('@'));
-    });
-    return found != group.events.end() ? &*found : nullptr;
+  void ChooseFormula(const Formula& formula) {
+    std::vector<FormulaToken> postfix = ToPostfix(formula.text);
+    bool is_available = true;
+    for (FormulaToken& token : postfix) {
+      if (token.kind == FormulaToken::Kind::kName && !ResolveName(token)) is_available = false;
+    }
+    if (!is_available) postfix.clear();
+
+    EventSpec* lone_event = postfix.size() == 1 ? FindChosen(postfix.front().text) : nullptr;
+    if (lone_event != nullptr) {
+      lone_event->metric.title = formula.name;
+    } else {
+      formulas_.push_back({RecordWithoutExpression(formula), std::move(postfix)});
+    }
   }
 
-  // The kernel's check does not know that the watchdog holds a counter.
-  bool Fits(EventGroup group) const {
-    if (target_.nmi_watchdog && group.events.size() > 2)
-      group.events.push_back(catalogue_.Find("cycles").spec);
-    return try_({group}).at(0).empty();
+  void ChooseCpiOfNamedEvents() {
+    if (!name_by_role_.contains(EventRole::kCycles) || !name_by_role_.contains(EventRole::kInstructions))
+      return;
+
+    ChosenFormula& cpi = formulas_.emplace_back();
+    cpi.record.name = kCpiTitle;
+    cpi.postfix = {{FormulaToken::Kind::kName, name_by_role_.at(EventRole::kCycles)},
+                   {FormulaToken::Kind::kName, name_by_role_.at(EventRole::kInstructions)},
+                   {FormulaToken::Kind::kOperator, "/"}};
   }
 
-  // Puts a formula's events into one group, if the counters can hold them, and makes it refer to those.
-  void KeepTogether(FormulaRecord& formula) {
+  void NoteLeftOutEvents() {
+    const Problem& no_counters = target_.no_counters;
+    const std::string cause =
+        no_counters.failed() ? no_counters.what + "; " + no_counters.remedy : "this CPU or kernel lacks them";
+    const std::string text =
+        fmt::format("These events were left out, and the metrics that need them are unavailable: {} ({}).",
+                    Join(left_out_, ", "), cause);
+    plan_.notes.push_back({no_counters.failed() ? Severity::kWarning : Severity::kNote, text});
+  }
+
+  // Each one once, in the order of the formula.
+  std::vector<EventSpec> EventsOfFormula(const ChosenFormula& formula) {
+    std::vector<EventSpec> events;
     std::set<std::string> names;
-    std::ranges::copy_if(formula.postfix, std::inserter(names, names.end()), IsEventWord);
-    const auto missing_from = [&](const EventGroup& group) {
-      return std::ranges::count_if(
-          names, [&](const std::string& name) { return MemberFor(group, name) == nullptr; });
-    };
-    groups_.emplace_back();
-    std::vector<EventGroup*> candidates;
-    for (EventGroup& group : groups_) {
-      if (group.events.empty() || missing_from(group) < std::ssize(names)) candidates.push_back(&group);
+    for (const FormulaToken& token : formula.postfix) {
+      if (token.kind != FormulaToken::Kind::kName) continue;
+      const bool is_new = names.insert(token.text).second;
+      if (is_new) events.push_back(*FindChosen(token.text));
     }
-    std::ranges::stable_sort(candidates, {}, [&](const EventGroup* group) { return missing_from(*group); });
-    for (EventGroup* group : candidates) {
-      EventGroup grown = *group;
-      for (const std::string& name : names) {
-        if (MemberFor(grown, name) == nullptr) grown.events.push_back(events_.at(name));
-      }
-      if (grown.events.size() > group->events.size() && !Fits(grown)) continue;
-      for (std::string& word : formula.postfix) {
-        if (IsEventWord(word) && MemberFor(*group, word) == nullptr) group->events.push_back(Instance(word));
-        if (IsEventWord(word)) word = MemberFor(*group, word)->metric.name;
-      }
-      break;
-    }
-    if (groups_.back().events.empty()) groups_.pop_back();
+    return events;
   }
 
-  void DivideIntoRuns() {
-    plan_.runs.resize(1);
-    std::vector<EventGroup> merged(1);
-    for (const EventGroup& group : groups_) {
-      size_t run = 0;
-      for (; wish_.may_rerun && run < merged.size() && !merged[run].events.empty(); ++run) {
-        EventGroup both = merged[run];
-        both.events.insert(both.events.end(), group.events.begin(), group.events.end());
-        if (Fits(both)) break;
-      }
-      merged.resize(std::max(merged.size(), run + 1));
-      plan_.runs.resize(merged.size());
-      merged[run].events.insert(merged[run].events.end(), group.events.begin(), group.events.end());
-      plan_.runs[run].push_back(group);
+  // The record refers to the metrics of the formula's own group. If its events outnumber the counters, there
+  // is no such group, and it makes do with events that are multiplexed apart from each other.
+  FormulaRecord PackFormula(const ChosenFormula& formula, GroupPacker& packer) {
+    FormulaRecord record = formula.record;
+    if (formula.postfix.empty()) return record;
+
+    const std::optional<GroupPacker::MetricNames> metric_names =
+        packer.PlaceTogether(EventsOfFormula(formula));
+    for (const FormulaToken& token : formula.postfix) {
+      const bool is_in_group = metric_names && token.kind == FormulaToken::Kind::kName;
+      record.postfix.push_back(is_in_group ? metric_names->at(token.text) : token.text);
+    }
+    return record;
+  }
+
+  void PackIntoGroups() {
+    std::optional<EventSpec> watchdog_event;
+    if (target_.nmi_watchdog) watchdog_event = catalogue_.Find("cycles").spec;
+    GroupPacker packer(try_groups_, watchdog_event, metric_ids_);
+
+    for (const ChosenFormula& formula : formulas_) plan_.formulas.push_back(PackFormula(formula, packer));
+    for (const EventSpec& event : chosen_) packer.PlaceAnywhere(event);
+
+    if (request_.may_rerun) {
+      plan_.runs = packer.DivideIntoRuns();
+    } else {
+      plan_.runs.push_back(packer.AllGroups());
     }
   }
 
-  const EventWish& wish_;
+  const EventRequest& request_;
   const TargetInfo& target_;
-  const TryGroups& try_;
+  const TryGroups& try_groups_;
+  MetricIds& metric_ids_;
   const Catalogue catalogue_;
+
+  std::vector<EventSpec> chosen_;
+  std::map<EventRole, std::string> name_by_role_;  // The first event of each role that has no modifier.
+  std::vector<std::string> left_out_;              // Events of formulas that the target cannot count.
+  std::vector<ChosenFormula> formulas_;
   EventPlan plan_;
-  std::map<std::string, EventSpec> events_;
-  std::map<EventRole, std::string> by_role_;
-  Names order_;
-  Names dropped_;
-  std::set<std::string> placed_;
-  std::vector<EventGroup> groups_;
-  uint32_t last_id_ = kCpuTimeMetric;
 };
 
 }  // namespace
 
-EventPlan PlanEvents(const EventWish& wish, const TargetInfo& target, const TryGroups& try_groups) {
-  return Planner(wish, target, try_groups).Plan();
-}
-
-std::vector<Label> CountableEvents(const Catalogue& catalogue, const TryGroups& try_groups) {
-  std::vector<Label> known;
-  std::vector<EventGroup> singles;
-  for (const Label& name : catalogue.Names()) {
-    if (Contains(name.key, ":")) continue;
-    EventSpec spec = catalogue.Find(name.key).spec;
-    if (spec.codes.empty()) continue;
-    known.push_back(name);
-    singles.push_back({{std::move(spec)}});
-  }
-  const Names refusals = try_groups(singles);
-  std::vector<Label> countable;
-  for (size_t index = 0; index < std::min(known.size(), refusals.size()); ++index) {
-    if (refusals[index].empty()) countable.push_back(known[index]);
-  }
-  return countable;
+EventPlan PlanEvents(const EventRequest& request, const TargetInfo& target, const TryGroups& try_groups,
+                     MetricIds& metric_ids) {
+  return EventPlanner(request, target, try_groups, metric_ids).Plan();
 }
 
 }  // namespace xprof

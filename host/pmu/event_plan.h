@@ -1,37 +1,48 @@
-// From what the user asked for to groups of events that the target's counters will take.
+// From what the user asked for to groups of events that one target's counters will take.
 #pragma once
 
-#include <functional>
+#include <cstdint>
 #include <string>
 #include <vector>
 
-#include "host/pmu/catalogue.h"
+#include "host/pmu/countable_events.h"
+#include "host/pmu/group_packer.h"
+#include "target/link/messages.h"
 
 namespace xprof {
 
-struct EventWish {
-  std::vector<std::string> named;  // By the user; each must be counted or refused.
-  unsigned topics = 0;             // Of a predefined analysis, which does without what it cannot have.
+struct EventRequest {
+  std::vector<std::string> named;  // By the user. Each must be counted, or the collection is refused.
+  unsigned topics = 0;  // The bits of Topic, from the analysis type. That does without what it cannot have.
   double period_scale = 1;
-  bool counts_only = false;
-  bool may_rerun = false;
+  bool counts_only = false;  // The events are not sampled.
+  bool may_rerun = false;    // The app may be run several times, instead of multiplexing the events.
 
   bool any() const { return !named.empty() || topics != 0; }
 };
 
 struct EventPlan {
   std::vector<std::vector<EventGroup>> runs;  // Never empty.
-  std::vector<FormulaRecord> formulas;
+  std::vector<FormulaRecord> formulas;        // For this target's CPU.
   std::vector<NoteRecord> notes;
   uint64_t clock_interval_ns = 0;  // Set when the CPU clock stands in for cycles.
 };
 
-// Gives the kernel's objection to each group, or an empty string.
-using TryGroups = std::function<std::vector<std::string>(const std::vector<EventGroup>&)>;
+// The range of intervals at which the CPU clock can be sampled.
+constexpr double kShortestClockIntervalNs = 1e4;
+constexpr double kLongestClockIntervalNs = 1e9;
 
-EventPlan PlanEvents(const EventWish& wish, const TargetInfo& target, const TryGroups& try_groups);
+// Throws for an event that the user named and that cannot be counted.
+EventPlan PlanEvents(const EventRequest& request, const TargetInfo& target, const TryGroups& try_groups,
+                     MetricIds& metric_ids);
 
-// Those that the target can really count, with descriptions.
-std::vector<Label> CountableEvents(const Catalogue& catalogue, const TryGroups& try_groups);
+// Going away: use ListCountableEvents.
+inline std::vector<Label> CountableEvents(const Catalogue& catalogue, const TryGroups& try_groups) {
+  std::vector<Label> labels;
+  for (const EventDescription& event : ListCountableEvents(catalogue, try_groups)) {
+    labels.push_back({event.name, event.description});
+  }
+  return labels;
+}
 
 }  // namespace xprof

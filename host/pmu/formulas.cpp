@@ -10,40 +10,49 @@ constexpr unsigned kCore = kSkylake | kIceLake;
 constexpr unsigned kAmd = kZen | kZen4;
 constexpr unsigned kRest = kOtherIntel | kOtherCpu;
 
-constexpr const char* kFeedFrontEnd =
-    "The core waits for instructions; try profile-guided optimisation, or less inlining and unrolling.";
-constexpr const char* kPredict =
-    "Much work is thrown away; look for unpredictable branches in the functions that lead this column.";
-constexpr const char* kFeedBackEnd =
-    "Instructions wait for data or execution units; run memory-access to tell which.";
+constexpr Formula::Display kNumber = Formula::Display::kNumber;
+constexpr Formula::Display kPercent = Formula::Display::kPercent;
+
+constexpr Threshold kStarvedFrontEnd{
+    Threshold::Side::kAbove, 15,
+    "The core waits for instructions; try profile-guided optimisation, or less inlining and unrolling."};
+constexpr Threshold kWastedWork{
+    Threshold::Side::kAbove, 15,
+    "Much work is thrown away; look for unpredictable branches in the functions that lead this column."};
+constexpr Threshold kStalledBackEnd{
+    Threshold::Side::kAbove, 20,
+    "Instructions wait for data or execution units; run memory-access to tell which."};
+constexpr Threshold kIdleLanes{Threshold::Side::kBelow, 8,
+                               "Vector lanes are idle (8 is full for doubles, 16 for floats); read the "
+                               "compiler's vectorisation report."};
 
 // clang-format off
 constexpr Formula kFormulas[] = {
   {kAll, kCpi, "Clockticks", "cycles"},
   {kAll, kCpi, "Instructions Retired", "instructions"},
-  {kAll, kCpi, "CPI Rate", "cycles / instructions"},
+  {kAll, kCpi, kCpiTitle, "cycles / instructions"},
 
-  {kSkylake, kTopDown, "Retiring", "UOPS_RETIRED.RETIRE_SLOTS / ( SLOTS * cycles )", true},
-  {kIceLake, kTopDown, "Retiring", "UOPS_RETIRED.SLOTS / TOPDOWN.SLOTS_P", true},
-  {kSkylake, kTopDown, "Front-End Bound", "IDQ_UOPS_NOT_DELIVERED.CORE / ( SLOTS * cycles )", true, "> 15", kFeedFrontEnd},
-  {kIceLake, kTopDown, "Front-End Bound", "IDQ_UOPS_NOT_DELIVERED.CORE / TOPDOWN.SLOTS_P", true, "> 15", kFeedFrontEnd},
+  {kSkylake, kTopDown, "Retiring", "UOPS_RETIRED.RETIRE_SLOTS / ( SLOTS * cycles )", kPercent},
+  {kIceLake, kTopDown, "Retiring", "UOPS_RETIRED.SLOTS / TOPDOWN.SLOTS_P", kPercent},
+  {kSkylake, kTopDown, "Front-End Bound", "IDQ_UOPS_NOT_DELIVERED.CORE / ( SLOTS * cycles )", kPercent, kStarvedFrontEnd},
+  {kIceLake, kTopDown, "Front-End Bound", "IDQ_UOPS_NOT_DELIVERED.CORE / TOPDOWN.SLOTS_P", kPercent, kStarvedFrontEnd},
   {kSkylake, kTopDown, "Bad Speculation",
-   "( UOPS_ISSUED.ANY - UOPS_RETIRED.RETIRE_SLOTS + SLOTS * INT_MISC.RECOVERY_CYCLES ) / ( SLOTS * cycles )", true, "> 15", kPredict},
+   "( UOPS_ISSUED.ANY - UOPS_RETIRED.RETIRE_SLOTS + SLOTS * INT_MISC.RECOVERY_CYCLES ) / ( SLOTS * cycles )", kPercent, kWastedWork},
   {kIceLake, kTopDown, "Bad Speculation",
-   "( UOPS_ISSUED.ANY - UOPS_RETIRED.SLOTS + SLOTS * INT_MISC.RECOVERY_CYCLES ) / TOPDOWN.SLOTS_P", true, "> 15", kPredict},
+   "( UOPS_ISSUED.ANY - UOPS_RETIRED.SLOTS + SLOTS * INT_MISC.RECOVERY_CYCLES ) / TOPDOWN.SLOTS_P", kPercent, kWastedWork},
   {kSkylake, kTopDown, "Back-End Bound",
-   "1 - ( IDQ_UOPS_NOT_DELIVERED.CORE + UOPS_ISSUED.ANY + SLOTS * INT_MISC.RECOVERY_CYCLES ) / ( SLOTS * cycles )", true, "> 20", kFeedBackEnd},
+   "1 - ( IDQ_UOPS_NOT_DELIVERED.CORE + UOPS_ISSUED.ANY + SLOTS * INT_MISC.RECOVERY_CYCLES ) / ( SLOTS * cycles )", kPercent, kStalledBackEnd},
   {kIceLake, kTopDown, "Back-End Bound",
-   "1 - ( IDQ_UOPS_NOT_DELIVERED.CORE + UOPS_ISSUED.ANY + SLOTS * INT_MISC.RECOVERY_CYCLES ) / TOPDOWN.SLOTS_P", true, "> 20", kFeedBackEnd},
-  {kZen4, kTopDown, "Retiring", "RETIRED_OPS / ( SLOTS * cycles )", true},
-  {kZen4, kTopDown, "Front-End Bound", "DISPATCH_STALLS_1.FE_NO_OPS / ( SLOTS * cycles )", true},
+   "1 - ( IDQ_UOPS_NOT_DELIVERED.CORE + UOPS_ISSUED.ANY + SLOTS * INT_MISC.RECOVERY_CYCLES ) / TOPDOWN.SLOTS_P", kPercent, kStalledBackEnd},
+  {kZen4, kTopDown, "Retiring", "RETIRED_OPS / ( SLOTS * cycles )", kPercent},
+  {kZen4, kTopDown, "Front-End Bound", "DISPATCH_STALLS_1.FE_NO_OPS / ( SLOTS * cycles )", kPercent},
   {kZen4, kTopDown, "Bad Speculation",
-   "( OPS_SOURCE_DISPATCHED_FROM_DECODER.DECODER.OPCACHE.LOOP_BUFFER - RETIRED_OPS ) / ( SLOTS * cycles )", true},
-  {kZen4, kTopDown, "Back-End Bound", "DISPATCH_STALLS_1.BE_STALLS / ( SLOTS * cycles )", true},
-  {kArm, kTopDown, "Retiring", "op_retired / op_spec * ( 1 - stall_slot / ( SLOTS * cycles ) )", true},
-  {kArm, kTopDown, "Front-End Bound", "stall_slot_frontend / ( SLOTS * cycles )", true},
-  {kArm, kTopDown, "Bad Speculation", "( 1 - op_retired / op_spec ) * ( 1 - stall_slot / ( SLOTS * cycles ) )", true},
-  {kArm, kTopDown, "Back-End Bound", "stall_slot_backend / ( SLOTS * cycles )", true},
+   "( OPS_SOURCE_DISPATCHED_FROM_DECODER.DECODER.OPCACHE.LOOP_BUFFER - RETIRED_OPS ) / ( SLOTS * cycles )", kPercent},
+  {kZen4, kTopDown, "Back-End Bound", "DISPATCH_STALLS_1.BE_STALLS / ( SLOTS * cycles )", kPercent},
+  {kArm, kTopDown, "Retiring", "op_retired / op_spec * ( 1 - stall_slot / ( SLOTS * cycles ) )", kPercent},
+  {kArm, kTopDown, "Front-End Bound", "stall_slot_frontend / ( SLOTS * cycles )", kPercent},
+  {kArm, kTopDown, "Bad Speculation", "( 1 - op_retired / op_spec ) * ( 1 - stall_slot / ( SLOTS * cycles ) )", kPercent},
+  {kArm, kTopDown, "Back-End Bound", "stall_slot_backend / ( SLOTS * cycles )", kPercent},
 
   {kCore, kMemoryTraffic, "Loads", "MEM_INST_RETIRED.ALL_LOADS"},
   {kCore, kMemoryTraffic, "Stores", "MEM_INST_RETIRED.ALL_STORES"},
@@ -69,8 +78,7 @@ constexpr Formula kFormulas[] = {
   {kKnc, kCaches, "L1 Hit Ratio", "1 - ( DATA_READ_MISS_OR_WRITE_MISS + L1_DATA_HIT_INFLIGHT_PF1 ) / DATA_READ_OR_WRITE"},
   {kKnc, kCaches, "Estimated Latency Impact", "( cycles - EXEC_STAGE_CYCLES - DATA_READ_OR_WRITE ) / DATA_READ_MISS_OR_WRITE_MISS"},
 
-  {kKnc, kVectors, "Vectorization Intensity", "VPU_ELEMENTS_ACTIVE / VPU_INSTRUCTIONS_EXECUTED", false, "< 8",
-   "Vector lanes are idle (8 is full for doubles, 16 for floats); read the compiler's vectorisation report."},
+  {kKnc, kVectors, "Vectorization Intensity", "VPU_ELEMENTS_ACTIVE / VPU_INSTRUCTIONS_EXECUTED", kNumber, kIdleLanes},
   {kKnc, kVectors, "L1 Compute to Data Access Ratio", "VPU_ELEMENTS_ACTIVE / DATA_READ_OR_WRITE"},
   {kKnc, kVectors, "L2 Compute to Data Access Ratio", "VPU_ELEMENTS_ACTIVE / DATA_READ_MISS_OR_WRITE_MISS"},
 
@@ -93,13 +101,15 @@ constexpr Formula kFormulas[] = {
 
 std::span<const Formula> Formulas() { return kFormulas; }
 
-std::string_view NativeName(std::string_view word, Family family) {
-  const bool is_intel = (family & (kCore | kOtherIntel)) != 0;
-  if (word == "cycles")
-    return family == kKnc ? "CPU_CLK_UNHALTED" : is_intel ? "CPU_CLK_UNHALTED.THREAD" : word;
-  if (word == "instructions")
-    return family == kKnc ? "INSTRUCTIONS_EXECUTED" : is_intel ? "INST_RETIRED.ANY" : word;
-  return word;
+std::string_view NativeEventName(std::string_view name, CpuFamily family) {
+  if (family == kKnightsCorner) {
+    if (name == "cycles") return "CPU_CLK_UNHALTED";
+    if (name == "instructions") return "INSTRUCTIONS_EXECUTED";
+  } else if (HasIntelFixedCounters(family)) {
+    if (name == "cycles") return "CPU_CLK_UNHALTED.THREAD";
+    if (name == "instructions") return "INST_RETIRED.ANY";
+  }
+  return name;
 }
 
 }  // namespace xprof

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -9,7 +10,7 @@
 
 namespace xprof {
 
-// Bits, of which each analysis names some.
+// What a formula is about. These are bits, of which each analysis type names some.
 enum Topic : uint8_t {
   kCpi = 1,
   kCaches = 2,
@@ -20,21 +21,38 @@ enum Topic : uint8_t {
   kMemoryTraffic = 64
 };
 
-// Infix, with spaces around every word. SLOTS is the CPU's issue width. A lone event is shown as a column of
-// that name.
+// When a formula's value deserves a line of advice in the summary.
+struct Threshold {
+  enum class Side : uint8_t { kAbove, kBelow };
+
+  Side bad_side = Side::kAbove;
+  double value = 0;  // As it is shown, so 20 stands for 20 % of a share.
+  std::string_view advice;
+};
+
+constexpr std::string_view kCpiTitle = "CPI Rate";
+
+// In a formula, the number of operations that the CPU can issue in a cycle.
+constexpr std::string_view kIssueWidthName = "SLOTS";
+
 struct Formula {
-  unsigned families;
-  Topic topic;
+  enum class Display : uint8_t {
+    kNumber,
+    kPercent,  // The value is a share between 0 and 1.
+  };
+
+  unsigned families = 0;  // The bits of CpuFamily.
+  Topic topic = kCpi;
   std::string_view name;
+  // See expression.h. A formula that is just one event gives that event's column its title.
   std::string_view text;
-  bool is_percent = false;
-  std::string_view limit = {};
-  std::string_view advice = {};
+  Display display = Display::kNumber;
+  std::optional<Threshold> threshold = std::nullopt;
 };
 
 std::span<const Formula> Formulas();
 
-// What the formulas' `cycles` and `instructions` are called on a family.
-std::string_view NativeName(std::string_view word, Family family);
+// What the formulas' `cycles` and `instructions` are called on a family. Any other name stays as it is.
+std::string_view NativeEventName(std::string_view name, CpuFamily family);
 
 }  // namespace xprof

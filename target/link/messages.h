@@ -33,13 +33,20 @@ struct DriverStatus {
   XPROF_FIELDS(name, unusable, limitation)
 };
 
+// A file in a directory of sysfs.
+struct SysfsFile {
+  std::string name;
+  std::string content;
+  XPROF_FIELDS(name, content)
+};
+
 // A PMU of CPU cores, as sysfs describes it.
 struct CorePmu {
   std::string name;
   uint32_t type = 0;
   std::string cpus;
-  std::vector<Label> formats;  // Such as event and config:0-7.
-  std::vector<Label> events;   // Such as cpu_cycles and event=0x11.
+  std::vector<SysfsFile> formats;  // Such as event and config:0-7.
+  std::vector<SysfsFile> events;   // Such as cpu_cycles and event=0x11.
   uint32_t slots = 0;
   XPROF_FIELDS(name, type, cpus, formats, events, slots)
 };
@@ -133,16 +140,16 @@ struct EventGroup {
   XPROF_FIELDS(events)
 };
 
-// Answered by a GroupsVerdict.
+// Answered by a TryGroupsReply.
 struct TryGroupsRequest {
   static constexpr uint32_t kType = 13;
   std::vector<EventGroup> groups;
   XPROF_FIELDS(groups)
 };
 
-struct GroupsVerdict {
+struct TryGroupsReply {
   static constexpr uint32_t kType = 14;
-  std::vector<std::string> refusals;  // One for each group; empty when it opens.
+  std::vector<Problem> refusals;  // One for each group, which has not failed if the kernel opens it.
   XPROF_FIELDS(refusals)
 };
 
@@ -154,7 +161,16 @@ struct FunctionEntry {
   XPROF_FIELDS(address, image, offset)
 };
 
-enum class CallCounting : uint8_t { kOff, kEstimate, kFindHottest, kExact };
+enum class CallCounting : uint8_t {
+  kOff,
+  kEstimate,     // In a single run, which moves the breakpoints among the hot functions.
+  kFindHottest,  // The first of several runs. It counts nothing, and names the functions in its outcome.
+  kExact,        // A later run, which watches some of those from start to end.
+};
+
+// x86-64 has this many hardware breakpoints, and the usual Arm cores have more.
+constexpr size_t kBreakpointCount = 4;
+constexpr size_t kMostCountedFunctions = 2 * kBreakpointCount;
 
 // What to sample, if not the app and its descendants.
 struct Scope {

@@ -40,6 +40,10 @@ TEST(AnalysisTypes, EachSetsWhatItIsFor) {
   EXPECT_NE(PlanOfAnalysis("gpu-offload").request.trace_flags & kTraceCommands, 0U);
 }
 
+TEST(AnalysisTypes, TheCollectorsAreVtunesTwo) {
+  EXPECT_THAT(NamesOf(Collectors()), testing::ElementsAre("runsa", "runss"));
+}
+
 TEST(AnalysisTypes, RunsaSamplesCyclesUnlessEventsAreNamed) {
   EXPECT_THAT(PlanOfAnalysis("runsa").events.named, testing::ElementsAre("cycles"));
   EXPECT_THAT(PlanOfAnalysis("runsa", {"event-config=a,b", "event-config=c"}).events.named,

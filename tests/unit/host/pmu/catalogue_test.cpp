@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "host/base/error.h"
+#include "host/pmu/event_syntax.h"
 #include "tests/unit/host/pmu/described_targets.h"
 
 namespace xprof {
@@ -49,7 +50,7 @@ TEST(EventNames, IntelsFixedCountersUseTheGenericCodesWithoutANote) {
 
 TEST(EventNames, TermsFillTheBitsThatSysfsNames) {
   TargetInfo target = ArmTarget(4);
-  target.core_pmus[0].formats[0].value = "config:0-7,32-35";
+  target.core_pmus[0].formats[0].content = "config:0-7,32-35";
   const EventCode code = SpecOn(target, "armv8_pmuv3/event=0x1a0,long/").codes.at(0);
   EXPECT_EQ(code.type, 8U);
   EXPECT_EQ(code.config, 0x1000000a0U);

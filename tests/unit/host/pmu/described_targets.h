@@ -43,9 +43,10 @@ inline TargetInfo ArmTarget(uint32_t slots) {
 // Refuses a group that outnumbers the counters, or that has one of the missing events.
 inline TryGroups KernelWithCounters(size_t counter_count, const std::set<std::string>& missing = {}) {
   return [=](const std::vector<EventGroup>& groups) {
-    std::vector<std::string> refusals;
+    std::vector<GroupRefusal> refusals;
     for (const EventGroup& group : groups) {
-      std::string refusal = group.events.size() > counter_count ? "too many events" : "";
+      GroupRefusal refusal;
+      if (group.events.size() > counter_count) refusal = "too many events";
       for (const EventSpec& event : group.events) {
         if (missing.contains(event.metric.name)) refusal = "this CPU has no such event";
       }
@@ -53,6 +54,12 @@ inline TryGroups KernelWithCounters(size_t counter_count, const std::set<std::st
     }
     return refusals;
   };
+}
+
+inline EventPlan PlanEventsFor(const EventRequest& request, const TargetInfo& target,
+                               const TryGroups& kernel) {
+  MetricIds ids;
+  return PlanEvents(request, target, kernel, ids);
 }
 
 }  // namespace xprof

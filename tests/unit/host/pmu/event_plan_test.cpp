@@ -36,9 +36,9 @@ const MetricRecord& LeaderOf(const EventPlan& plan, size_t group) {
   return plan.runs.at(0).at(group).events.at(0).metric;
 }
 
-Error PlanningError(const EventWish& request, const TargetInfo& target, const TryGroups& kernel) {
+Error PlanningError(const EventRequest& request, const TargetInfo& target, const TryGroups& kernel) {
   try {
-    PlanEvents(request, target, kernel);
+    PlanEventsFor(request, target, kernel);
   } catch (const Error& error) {
     return error;
   }
@@ -53,42 +53,42 @@ TargetInfo TargetWithoutCounters() {
 }
 
 TEST(EventPlanner, NamedCyclesAndInstructionsGiveCpiFromOneGroup) {
-  const EventPlan plan =
-      PlanEvents({.named = {"page-faults", "instructions", "cycles"}}, Zen3Target(), KernelWithCounters(4));
+  const EventPlan plan = PlanEventsFor({.named = {"page-faults", "instructions", "cycles"}}, Zen3Target(),
+                                       KernelWithCounters(4));
   EXPECT_EQ(PostfixOf(plan, "CPI Rate"), "cycles instructions /");
   EXPECT_EQ(GroupsAsText(plan.runs.at(0)), "cycles instructions | page-faults");
 }
 
 TEST(EventPlanner, AnEventWithAModifierIsNotUsedForCpi) {
   const EventPlan plan =
-      PlanEvents({.named = {"cycles:u", "instructions"}}, Zen3Target(), KernelWithCounters(4));
+      PlanEventsFor({.named = {"cycles:u", "instructions"}}, Zen3Target(), KernelWithCounters(4));
   EXPECT_THAT(plan.formulas, IsEmpty());
 }
 
 TEST(EventPlanner, AnEventThatIsNamedTwiceGetsTwoNames) {
   const EventPlan plan =
-      PlanEvents({.named = {"branches:sa=5", "branches:sa=7"}}, Zen3Target(), KernelWithCounters(4));
+      PlanEventsFor({.named = {"branches:sa=5", "branches:sa=7"}}, Zen3Target(), KernelWithCounters(4));
   EXPECT_EQ(GroupsAsText(plan.runs.at(0)), "branches | branches#2");
   EXPECT_EQ(LeaderOf(plan, 1).period, 7U);
 }
 
 TEST(EventPlanner, ScalesEveryPeriodButNeverToZero) {
-  const EventPlan plan = PlanEvents({.named = {"branches:sa=1000", "major-faults"}, .period_scale = 0.25},
-                                    Zen3Target(), KernelWithCounters(4));
+  const EventPlan plan = PlanEventsFor({.named = {"branches:sa=1000", "major-faults"}, .period_scale = 0.25},
+                                       Zen3Target(), KernelWithCounters(4));
   EXPECT_EQ(LeaderOf(plan, 0).period, 250U);
   EXPECT_EQ(LeaderOf(plan, 1).period, 1U);
 }
 
 TEST(EventPlanner, CountingAloneTakesNoSamples) {
   const EventPlan plan =
-      PlanEvents({.named = {"branches"}, .counts_only = true}, Zen3Target(), KernelWithCounters(4));
+      PlanEventsFor({.named = {"branches"}, .counts_only = true}, Zen3Target(), KernelWithCounters(4));
   EXPECT_EQ(LeaderOf(plan, 0).period, 0U);
   EXPECT_EQ(LeaderOf(plan, 0).kind, MetricKind::kCountedOnly);
   EXPECT_TRUE(LeaderOf(plan, 0).is_event);
 }
 
 TEST(EventPlanner, AFormulaOfOneEventBecomesItsColumnTitle) {
-  const EventPlan plan = PlanEvents({.topics = kCpi}, SkylakeTarget(), KernelWithCounters(4));
+  const EventPlan plan = PlanEventsFor({.topics = kCpi}, SkylakeTarget(), KernelWithCounters(4));
   EXPECT_EQ(LeaderOf(plan, 0).name, "CPU_CLK_UNHALTED.THREAD");
   EXPECT_EQ(LeaderOf(plan, 0).title, "Clockticks");
   ASSERT_EQ(plan.formulas.size(), 1U);
@@ -96,19 +96,33 @@ TEST(EventPlanner, AFormulaOfOneEventBecomesItsColumnTitle) {
 }
 
 TEST(EventPlanner, EachTargetGetsItsOwnIssueWidth) {
-  const EventPlan narrow = PlanEvents({.topics = kTopDown}, ArmTarget(5), KernelWithCounters(8));
-  const EventPlan wide = PlanEvents({.topics = kTopDown}, ArmTarget(8), KernelWithCounters(8));
+  const EventPlan narrow = PlanEventsFor({.topics = kTopDown}, ArmTarget(5), KernelWithCounters(8));
+  const EventPlan wide = PlanEventsFor({.topics = kTopDown}, ArmTarget(8), KernelWithCounters(8));
   EXPECT_EQ(PostfixOf(narrow, "Retiring"), "op_retired op_spec / 1 stall_slot 5 cycles * / - *");
   EXPECT_EQ(PostfixOf(wide, "Retiring"), "op_retired op_spec / 1 stall_slot 8 cycles * / - *");
 }
 
+TEST(EventPlanner, AThresholdIsStoredAsTheFormatHasIt) {
+  const FormulaRecord lanes =
+      PlanEventsFor({.topics = kVectors}, KnightsCornerTarget(), KernelWithCounters(2)).formulas.at(0);
+  EXPECT_EQ(lanes.limit, "< 8");
+  EXPECT_THAT(lanes.advice, HasSubstr("Vector lanes are idle"));
+  EXPECT_FALSE(lanes.is_percent);
+
+  const FormulaRecord back_end =
+      PlanEventsFor({.topics = kTopDown}, SkylakeTarget(), KernelWithCounters(8)).formulas.at(3);
+  EXPECT_EQ(back_end.limit, "> 20");
+  EXPECT_TRUE(back_end.is_percent);
+}
+
 TEST(EventPlanner, TopDownIsUnavailableWhenTheIssueWidthIsUnknown) {
-  const EventPlan plan = PlanEvents({.topics = kTopDown}, ArmTarget(0), KernelWithCounters(8));
+  const EventPlan plan = PlanEventsFor({.topics = kTopDown}, ArmTarget(0), KernelWithCounters(8));
   EXPECT_EQ(PostfixOf(plan, "Retiring"), "");
 }
 
 TEST(EventPlanner, AnAnalysisDoesWithoutAMissingEventAndSaysSo) {
-  const EventPlan plan = PlanEvents({.topics = kCpi}, Zen3Target(), KernelWithCounters(4, {"instructions"}));
+  const EventPlan plan =
+      PlanEventsFor({.topics = kCpi}, Zen3Target(), KernelWithCounters(4, {"instructions"}));
   EXPECT_EQ(GroupsAsText(plan.runs.at(0)), "cycles");
   EXPECT_EQ(PostfixOf(plan, "CPI Rate"), "");
   ASSERT_EQ(plan.notes.size(), 1U);
@@ -117,7 +131,7 @@ TEST(EventPlanner, AnAnalysisDoesWithoutAMissingEventAndSaysSo) {
 }
 
 TEST(EventPlanner, AnAnalysisWithoutAnyCounterWarnsWithTheRemedy) {
-  const EventPlan plan = PlanEvents({.topics = kCpi}, TargetWithoutCounters(), KernelWithCounters(0));
+  const EventPlan plan = PlanEventsFor({.topics = kCpi}, TargetWithoutCounters(), KernelWithCounters(0));
   EXPECT_THAT(plan.runs, ElementsAre(IsEmpty()));
   ASSERT_EQ(plan.notes.size(), 1U);
   EXPECT_EQ(plan.notes[0].severity, Severity::kWarning);
@@ -126,7 +140,8 @@ TEST(EventPlanner, AnAnalysisWithoutAnyCounterWarnsWithTheRemedy) {
 
 TEST(EventPlanner, TheCpuClockStandsInForCyclesAtTheSameRate) {
   const auto interval_ns = [](const std::string& event) {
-    return PlanEvents({.named = {event}}, TargetWithoutCounters(), KernelWithCounters(0)).clock_interval_ns;
+    return PlanEventsFor({.named = {event}}, TargetWithoutCounters(), KernelWithCounters(0))
+        .clock_interval_ns;
   };
   EXPECT_EQ(interval_ns("cycles"), 1000000U);
   EXPECT_EQ(interval_ns("cycles:sa=8000000"), 4000000U);  // At 2 GHz.
@@ -153,14 +168,14 @@ TEST(EventPlanner, MissingCountersAreBlamedForHardwareEventsOnly) {
 }
 
 TEST(EventPlanner, TakesAHundredEventsAtMost) {
-  EventWish request{.named = std::vector<std::string>(100, "branches")};
-  EXPECT_EQ(PlanEvents(request, ArmTarget(4), KernelWithCounters(4)).runs.at(0).size(), 100U);
+  EventRequest request{.named = std::vector<std::string>(100, "branches")};
+  EXPECT_EQ(PlanEventsFor(request, ArmTarget(4), KernelWithCounters(4)).runs.at(0).size(), 100U);
   request.named.emplace_back("branches");
   EXPECT_EQ(PlanningError(request, ArmTarget(4), KernelWithCounters(4)).status(), ExitStatus::kUsage);
 }
 
 TEST(EventPlanner, CopiesAnEventThatTwoGroupsNeed) {
-  const EventPlan plan = PlanEvents({.topics = kTlb}, KnightsCornerTarget(), KernelWithCounters(2));
+  const EventPlan plan = PlanEventsFor({.topics = kTlb}, KnightsCornerTarget(), KernelWithCounters(2));
   EXPECT_EQ(GroupsAsText(plan.runs.at(0)),
             "DATA_PAGE_WALK DATA_READ_OR_WRITE | LONG_DATA_PAGE_WALK DATA_READ_OR_WRITE@4 | "
             "DATA_PAGE_WALK@5 LONG_DATA_PAGE_WALK@6");
@@ -170,29 +185,29 @@ TEST(EventPlanner, CopiesAnEventThatTwoGroupsNeed) {
 }
 
 TEST(EventPlanner, GrowsAGroupRatherThanCopyItsEvents) {
-  const EventPlan plan = PlanEvents({.topics = kTlb}, KnightsCornerTarget(), KernelWithCounters(3));
+  const EventPlan plan = PlanEventsFor({.topics = kTlb}, KnightsCornerTarget(), KernelWithCounters(3));
   EXPECT_EQ(GroupsAsText(plan.runs.at(0)), "DATA_PAGE_WALK DATA_READ_OR_WRITE LONG_DATA_PAGE_WALK");
 }
 
 TEST(EventPlanner, LeavesACounterToTheNmiWatchdog) {
   TargetInfo target = KnightsCornerTarget();
   target.nmi_watchdog = true;
-  EXPECT_EQ(PlanEvents({.topics = kTlb}, target, KernelWithCounters(3)).runs.at(0).size(), 3U);
-  EXPECT_EQ(PlanEvents({.topics = kTlb}, target, KernelWithCounters(4)).runs.at(0).size(), 1U);
+  EXPECT_EQ(PlanEventsFor({.topics = kTlb}, target, KernelWithCounters(3)).runs.at(0).size(), 3U);
+  EXPECT_EQ(PlanEventsFor({.topics = kTlb}, target, KernelWithCounters(4)).runs.at(0).size(), 1U);
 }
 
 TEST(EventPlanner, AFormulaThatOutnumbersTheCountersIsMultiplexed) {
-  const EventPlan plan = PlanEvents({.topics = kCpi}, Zen3Target(), KernelWithCounters(1));
+  const EventPlan plan = PlanEventsFor({.topics = kCpi}, Zen3Target(), KernelWithCounters(1));
   EXPECT_EQ(GroupsAsText(plan.runs.at(0)), "cycles | instructions");
   EXPECT_EQ(PostfixOf(plan, "CPI Rate"), "cycles instructions /");
 }
 
 TEST(EventPlanner, RerunsInsteadOfMultiplexingWhenAllowed) {
-  EventWish request{.named = {"branches", "branch-misses", "cache-misses"}};
-  EXPECT_EQ(PlanEvents(request, Zen3Target(), KernelWithCounters(2)).runs.size(), 1U);
+  EventRequest request{.named = {"branches", "branch-misses", "cache-misses"}};
+  EXPECT_EQ(PlanEventsFor(request, Zen3Target(), KernelWithCounters(2)).runs.size(), 1U);
 
   request.may_rerun = true;
-  const EventPlan plan = PlanEvents(request, Zen3Target(), KernelWithCounters(2));
+  const EventPlan plan = PlanEventsFor(request, Zen3Target(), KernelWithCounters(2));
   ASSERT_EQ(plan.runs.size(), 2U);
   EXPECT_EQ(GroupsAsText(plan.runs[0]), "branches | branch-misses");
   EXPECT_EQ(GroupsAsText(plan.runs[1]), "cache-misses");
@@ -200,7 +215,7 @@ TEST(EventPlanner, RerunsInsteadOfMultiplexingWhenAllowed) {
 
 TEST(EventPlanner, NoTwoEventsShareAnId) {
   const unsigned every_topic = kCpi | kCaches | kBranches | kTlb | kTopDown | kVectors | kMemoryTraffic;
-  const EventPlan plan = PlanEvents({.topics = every_topic}, SkylakeTarget(), KernelWithCounters(4));
+  const EventPlan plan = PlanEventsFor({.topics = every_topic}, SkylakeTarget(), KernelWithCounters(4));
   std::set<uint32_t> ids;
   for (const EventGroup& group : plan.runs.at(0)) {
     for (const EventSpec& event : group.events) EXPECT_TRUE(ids.insert(event.metric.id).second);
@@ -210,8 +225,8 @@ TEST(EventPlanner, NoTwoEventsShareAnId) {
 
 TEST(CountableEvents, LeavesOutWhatTheKernelRefuses) {
   std::set<std::string> names;
-  for (const auto& event : CountableEvents(Catalogue(ArmTarget(4)), KernelWithCounters(4, {"op_spec"}))) {
-    names.insert(event.key);
+  for (const auto& event : ListCountableEvents(Catalogue(ArmTarget(4)), KernelWithCounters(4, {"op_spec"}))) {
+    names.insert(event.name);
   }
   EXPECT_TRUE(names.contains("op_retired"));
   EXPECT_TRUE(names.contains("page-faults"));

@@ -7,16 +7,10 @@
 #include "host/base/files.h"
 #include "host/pmu/event_plan.h"
 #include "host/pmu/formulas.h"
+#include "tests/unit/host/pmu/described_targets.h"
 
 namespace xprof {
 namespace {
-
-TargetInfo X86(const std::string& vendor, int family, int model) {
-  TargetInfo target;
-  target.cpuinfo = "vendor_id\t: " + vendor + "\ncpu family\t: " + std::to_string(family) +
-                   "\nmodel\t\t: " + std::to_string(model) + "\n";
-  return target;
-}
 
 void ExpectCodes(const TargetInfo& target, const std::map<std::string, uint64_t>& published) {
   const Catalogue catalogue(target);
@@ -29,38 +23,38 @@ void ExpectCodes(const TargetInfo& target, const std::map<std::string, uint64_t>
 }
 
 TEST(Encodings, KnightsCorner) {
-  ExpectCodes(X86("GenuineIntel", 11, 1), {{"CPU_CLK_UNHALTED", 0x2a},
-                                           {"instructions_executed", 0x16},
-                                           {"VPU_ELEMENTS_ACTIVE:sa=5", 0x2018},
-                                           {"L2_DATA_READ_MISS_CACHE_FILL", 0x10f1},
-                                           {"SNP_HITM_L2", 0x10e7}});
+  ExpectCodes(X86Target("GenuineIntel", 11, 1), {{"CPU_CLK_UNHALTED", 0x2a},
+                                                 {"instructions_executed", 0x16},
+                                                 {"VPU_ELEMENTS_ACTIVE:sa=5", 0x2018},
+                                                 {"L2_DATA_READ_MISS_CACHE_FILL", 0x10f1},
+                                                 {"SNP_HITM_L2", 0x10e7}});
 }
 
 TEST(Encodings, KnightsLanding) {
-  ExpectCodes(X86("GenuineIntel", 6, 0x57), {{"MEM_UOPS_RETIRED.L1_MISS_LOADS", 0x104}});
+  ExpectCodes(X86Target("GenuineIntel", 6, 0x57), {{"MEM_UOPS_RETIRED.L1_MISS_LOADS", 0x104}});
 }
 
 TEST(Encodings, Skylake) {
-  ExpectCodes(X86("GenuineIntel", 6, 0x55), {{"CPU_CLK_UNHALTED.THREAD_P", 0x3c},
-                                             {"mem_load_retired.l3_miss", 0x20d1},
-                                             {"MEM_LOAD_RETIRED:L1_MISS:u", 0x8d1},
-                                             {"UOPS_ISSUED.ANY:cmask=1:e=yes:inv", 0x184010e},
-                                             {"r1a2b", 0x1a2b}});
+  ExpectCodes(X86Target("GenuineIntel", 6, 0x55), {{"CPU_CLK_UNHALTED.THREAD_P", 0x3c},
+                                                   {"mem_load_retired.l3_miss", 0x20d1},
+                                                   {"MEM_LOAD_RETIRED:L1_MISS:u", 0x8d1},
+                                                   {"UOPS_ISSUED.ANY:cmask=1:e=yes:inv", 0x184010e},
+                                                   {"r1a2b", 0x1a2b}});
 }
 
 TEST(Encodings, Zen) {
-  ExpectCodes(X86("AuthenticAMD", 0x17, 0x31),
+  ExpectCodes(X86Target("AuthenticAMD", 0x17, 0x31),
               {{"CYCLES_NOT_IN_HALT", 0x76}, {"RETIRED_BRANCH_INSTRUCTIONS_MISPREDICTED", 0xc3}});
-  ExpectCodes(X86("AuthenticAMD", 0x19, 0x11), {{"DISPATCH_STALLS_1.BE_STALLS", 0x100001ea0}});
+  ExpectCodes(X86Target("AuthenticAMD", 0x19, 0x11), {{"DISPATCH_STALLS_1.BE_STALLS", 0x100001ea0}});
 }
 
 TEST(Catalogue, MapsOnlyTheCyclesAndInstructionsOfOtherCpus) {
-  const Catalogue zen(X86("AuthenticAMD", 0x19, 1));
+  const Catalogue zen(X86Target("AuthenticAMD", 0x19, 1));
   const Event cycles = zen.Find("CPU_CLK_UNHALTED.THREAD_P");
   EXPECT_EQ(cycles.spec.codes.at(0).type, perf::kTypeHardware);
   EXPECT_FALSE(cycles.note.empty());
   EXPECT_TRUE(zen.Find("VPU_ELEMENTS_ACTIVE").spec.codes.empty());
-  EXPECT_GT(zen.Names().size(), 100U);
+  EXPECT_GT(zen.KnownEvents().size(), 100U);
 }
 
 TEST(Catalogue, SamplesEveryCoreTypeOfAHybridCpu) {
@@ -81,7 +75,7 @@ TEST(Catalogue, SamplesEveryCoreTypeOfAHybridCpu) {
     fs::create_directories((sysfs.path() / name).parent_path());
     std::ofstream(sysfs.path() / name) << text << "\n";
   }
-  TargetInfo target = X86("GenuineIntel", 6, 0x97);
+  TargetInfo target = X86Target("GenuineIntel", 6, 0x97);
   target.core_pmus = ReadCorePmus(sysfs.path());
   const Catalogue catalogue(target);
   const EventSpec instructions = catalogue.Find("INST_RETIRED.ANY_P").spec;
@@ -97,10 +91,8 @@ TEST(Catalogue, SamplesEveryCoreTypeOfAHybridCpu) {
 }
 
 TEST(EventPlan, KeepsTheEventsOfARatioInOneGroup) {
-  const auto two_counters = [](const std::vector<EventGroup>& groups) {
-    return std::vector<std::string>{groups[0].events.size() > 2 ? "full" : ""};
-  };
-  const EventPlan plan = PlanEvents({{}, kCpi | kTlb | kVectors}, X86("GenuineIntel", 11, 1), two_counters);
+  const EventPlan plan =
+      PlanEventsFor({.topics = kCpi | kTlb | kVectors}, KnightsCornerTarget(), KernelWithCounters(2));
   ASSERT_EQ(plan.formulas.size(), 7U);
   for (const FormulaRecord& ratio : plan.formulas) {
     const auto holds_both = [&](const EventGroup& group) {
