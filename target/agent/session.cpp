@@ -14,6 +14,7 @@
 #include "target/agent/machine_probe.h"
 #include "target/agent/old_agents.h"
 #include "target/agent/run.h"
+#include "target/base/content_hash.h"
 #include "target/base/failure.h"
 #include "target/elf/identity.h"
 #include "target/link/file_transfer.h"
