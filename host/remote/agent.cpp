@@ -3,6 +3,10 @@
 #include <fmt/format.h>
 #include <sys/socket.h>
 
+#include <algorithm>
+#include <utility>
+#include <vector>
+
 #include "host/base/console.h"
 #include "host/base/escape.h"
 #include "host/base/files.h"
@@ -17,8 +21,10 @@
 namespace xprof {
 namespace {
 
-constexpr unsigned kLoginPatienceS = 28;
-constexpr unsigned kTypingPatienceS = 300;
+// How long the target may be silent before its shell, or the agent, first speaks.
+constexpr unsigned kShellTimeoutS = 28;
+// The same for the user's own client, which may be asking for a password meanwhile.
+constexpr unsigned kTypingTimeoutS = 300;
 
 // A local link always ends with an end of file, but a dead network sends none.
 unsigned SilenceLimitS(const TargetOptions& target) {
@@ -31,16 +37,16 @@ unsigned SilenceLimitS(const TargetOptions& target) {
   return static_cast<unsigned>(std::min(ParseCount(setting, "XPROF_LINK_TIMEOUT", kLeastS), kMostS));
 }
 
-// The user's command may name the host itself.
+// Adds to the user's -ssh-command whatever that does not say itself.
 std::string SshCommandLine(const TargetOptions& target) {
   const std::string command = Trim(target.ssh_command);
   std::vector<std::string> words;
-  if (!target.ssh_config.empty() && BaseName(command.substr(0, command.find(' '))) == "ssh" &&
-      !Contains(command, " -F")) {
-    words = {"-F", target.ssh_config};
-  }
-  if (!target.name.empty() && !command.ends_with(" " + target.name) &&
-      !command.ends_with("@" + target.name)) {
+  const bool is_openssh = BaseName(command.substr(0, command.find(' '))) == "ssh";
+  const bool names_config = Contains(command, " -F");
+  if (!target.ssh_config.empty() && is_openssh && !names_config) words = {"-F", target.ssh_config};
+
+  const bool names_host = command.ends_with(" " + target.name) || command.ends_with("@" + target.name);
+  if (!target.name.empty() && !names_host) {
     const TargetName name = TargetName::Parse(target.name);
     if (name.port != 0) words.insert(words.end(), {"-p", std::to_string(name.port)});
     words.push_back(name.user.empty() ? name.host : name.user + "@" + name.host);
@@ -51,6 +57,11 @@ std::string SshCommandLine(const TargetOptions& target) {
 
 }  // namespace
 
+std::string TargetOptions::Label() const {
+  if (!name.empty()) return name;
+  return IsRemote() ? "the target" : "this machine";
+}
+
 Agent::Agent(TargetOptions target, const std::function<void()>& connected)
     : target_(std::move(target)), silence_limit_s_(SilenceLimitS(target_)) {
   if (target_.IsRemote()) {
@@ -59,19 +70,20 @@ Agent::Agent(TargetOptions target, const std::function<void()>& connected)
     if (connected) connected();
     StartHere();
   }
-  std::string output;
-  if (!ReadThrough(transport_->fd(), XPROF_AGENT_BANNER "\n", kLoginPatienceS, output))
-    throw StartFailure(output);
+
+  const MarkedText greeting = ReadThrough(transport_->fd(), XPROF_AGENT_BANNER "\n", kShellTimeoutS);
+  if (!greeting.has_marker) throw StartFailure(greeting.text);
   link_ = std::make_unique<Link>(transport_->fd(), transport_->fd(), silence_limit_s_);
 }
 
 Agent::~Agent() {
-  constexpr unsigned kCleanUpPatienceS = 3;
+  constexpr unsigned kCleanUpTimeoutS = 3;
   const bool was_open = link_->state() == LinkState::kOpen;
   link_.reset();
   shutdown(transport_->fd(), SHUT_WR);
-  std::string ignored;
-  if (was_open) ReadThrough(transport_->fd(), XPROF_AGENT_BANNER, kCleanUpPatienceS, ignored);
+  // The marker does not come again. This waits for the end of the stream, which comes when the agent has
+  // exited.
+  if (was_open) ReadThrough(transport_->fd(), XPROF_AGENT_BANNER, kCleanUpTimeoutS);
 }
 
 void Agent::StartHere() {
@@ -84,10 +96,13 @@ RemoteShell Agent::LogIn() {
   LoginDialogue dialogue;
   const bool is_own_command = !target_.ssh_command.empty();
   try {
-    transport_ = is_own_command ? SpawnCommand(SshCommandLine(target_), dialogue)
-                                : ConnectOverSsh(target_.name, target_.ssh_config, dialogue);
-    return {*transport_, target_.Label(),
-            is_own_command && HasTerminal() ? kTypingPatienceS : kLoginPatienceS};
+    if (is_own_command) {
+      transport_ = SpawnCommand(SshCommandLine(target_), dialogue);
+    } else {
+      transport_ = ConnectOverSsh(target_.name, target_.ssh_config, dialogue);
+    }
+    const bool user_may_be_typing = is_own_command && HasTerminal();
+    return {*transport_, target_.Label(), user_may_be_typing ? kTypingTimeoutS : kShellTimeoutS};
   } catch (const Error&) {
     transport_.reset();  // A client must be gone before the terminal is restored and handed on.
     LoginDialogue::ThrowIfCancelled();
@@ -103,22 +118,23 @@ void Agent::StartOnTarget(const std::function<void()>& connected) {
   shell.Exec(ShellCommand({deployment_.agent_path, "--remote", deployment_.directory}));
 }
 
-// Longer than ours, so that we are the first to give up, and can name the cause.
+// A quarter longer than ours, so that we are the first to give up, and can name the cause.
 unsigned Agent::SilenceLimitForAgentS() const { return silence_limit_s_ + (silence_limit_s_ + 3) / 4; }
 
 void Agent::ThrowIfFailure(const std::string& message) {
   Outcome outcome;
-  if (DecodeRecord(message, outcome) && outcome.problem)
-    throw Error(outcome.problem.what, outcome.problem.remedy);
+  if (!DecodeRecord(message, outcome)) return;
+  if (outcome.problem.failed()) throw Error(outcome.problem.what, outcome.problem.remedy);
 }
 
 Error Agent::StartFailure(const std::string& output) const {
+  // An agent that cannot work there prints three lines: a marker, the cause and the remedy.
   const size_t refusal = output.find(XPROF_AGENT_REFUSAL);
   if (refusal != std::string::npos) {
     const std::vector<std::string> lines = Split(output.substr(refusal), '\n');
     if (lines.size() >= 3) return {lines[1], lines[2]};
   }
-  const std::string words = LastWords(output + "\n" + transport_->Complaints());
+  const std::string words = LastWords(output + "\n" + transport_->ErrorOutput());
   return {fmt::format("the agent {} did not start on {}{}", deployment_.agent_path, target_.Label(),
                       words.empty() ? "" : ": " + words),
           "check that the file may be run, and reinstall xprof if it is damaged"};
@@ -135,7 +151,7 @@ Error Agent::LinkFailure() const {
             "check that no login script leaves a process that prints"};
   }
   if (!target_.IsRemote()) return {"the agent was killed", "look in 'dmesg' for the out-of-memory killer"};
-  const std::string words = LastWords(transport_->Complaints());
+  const std::string words = LastWords(transport_->ErrorOutput());
   return {fmt::format("the link to {} was lost{}", name, words.empty() ? "" : " (" + words + ")"),
           "check the network, that the target is up, and that nothing killed the agent there"};
 }

@@ -10,20 +10,23 @@
 
 namespace xprof {
 
+// All are empty for this machine.
 struct TargetOptions {
-  std::string name;
-  std::string ssh_config;
-  std::string ssh_command;
-  std::string tmp_dir;
+  std::string name;         // -target.
+  std::string ssh_config;   // -ssh-config.
+  std::string ssh_command;  // -ssh-command: a client to run instead of libssh.
+  std::string tmp_dir;      // -target-tmp-dir.
 
   bool IsRemote() const { return !name.empty() || !ssh_command.empty(); }
   // For messages.
-  std::string Label() const { return !name.empty() ? name : IsRemote() ? "the target" : "this machine"; }
+  std::string Label() const;
 };
 
+// An object that exists has an agent that answers. One thread asks and awaits, while others may use the other
+// channels of the link.
 class Agent {
  public:
-  // `connected` is called between the login and the deployment.
+  // Logs in, deploys the agent and starts it. `connected` is called between the login and the deployment.
   explicit Agent(TargetOptions target, const std::function<void()>& connected = {});
   Agent(const Agent&) = delete;
   Agent& operator=(const Agent&) = delete;
@@ -34,10 +37,12 @@ class Agent {
   const Deployment& deployment() const { return deployment_; }
   Link& link() { return *link_; }
 
+  // Passes over other messages. Throws if the agent reports a failure, or the link goes down.
   template <typename Reply>
   Reply Await() {
     Reply reply;
-    for (std::string message; link_->Receive(Channel::kControl, message);) {
+    std::string message;
+    while (link_->Receive(Channel::kControl, message)) {
       if (DecodeRecord(message, reply)) return reply;
       ThrowIfFailure(message);
     }
@@ -63,10 +68,10 @@ class Agent {
   void StartOnTarget(const std::function<void()>& connected);
 
   const TargetOptions target_;
-  const unsigned silence_limit_s_;
+  const unsigned silence_limit_s_;  // Zero for none.
   Deployment deployment_;
   std::unique_ptr<Transport> transport_;
-  std::unique_ptr<Link> link_;
+  std::unique_ptr<Link> link_;  // It uses the socket of transport_.
 };
 
 }  // namespace xprof

@@ -4,84 +4,157 @@
 #include <openssl/evp.h>
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 
 #include "host/base/console.h"
 #include "host/base/escape.h"
 #include "host/remote/agent_file.h"
+#include "target/base/bytes.h"
 #include "target/base/text.h"
 
 namespace xprof {
 namespace {
 
-// Each script runs with $d set to the directory and $f to the agent in it.
-constexpr const char* kPrepare = R"(umask 077
-mkdir -p "$d" || exit
-[ -O "$d" ] && [ ! -L "$d" ] || { echo "it is a link or belongs to another user"; exit 1; }
-case $(ls -ld "$d") in drwx--[-S]---*) ;; *) chmod 700 "$d" || exit ;; esac
-[ -f "$f" ] || exit 0
+// Prints one line, whose fields are the members of TargetFacts.
+constexpr const char* kFactsScript =
+    R"sh(echo "<1>$(uname -m)<2>$(id -u 2>/dev/null)<3>${XDG_CACHE_HOME:-${HOME:+$HOME/.cache}}<4>$TMPDIR<5>$PWD<6>")sh";
+
+// The scripts below need no more than a small BusyBox has. Each runs with $dir set to the directory, $agent
+// to the agent's path in it, $size to the agent's size, and $draft to an unused path in it.
+
+// Makes the directory private, and ends early if it holds no agent.
+constexpr const char* kPrepareScript = R"(umask 077
+mkdir -p "$dir" || exit
+[ -O "$dir" ] && [ ! -L "$dir" ] || { echo "it is a link or belongs to another user"; exit 1; }
+case $(ls -ld "$dir") in drwx--[-S]---*) ;; *) chmod 700 "$dir" || exit ;; esac
+[ -f "$agent" ] || exit 0
 )";
 
 // With no tool to hash it, the host compares the file itself.
-constexpr const char* kDigest = R"({ sha256sum <"$f" || md5sum <"$f" || cat "$f"; } 2>/dev/null)";
+constexpr const char* kDigestScript =
+    R"({ sha256sum <"$agent" || md5sum <"$agent" || cat "$agent"; } 2>/dev/null)";
 
 // All the input is read even when the disk is full, since the shell would take long to discard it.
-constexpr const char* kStore = R"(umask 077
-{ head -c "$n" 2>/dev/null || dd bs=1 count="$n" 2>/dev/null; } | { cat >"$t" || cat >/dev/null; }
-[ -f "$t" ] && [ $(wc -c <"$t") = "$n" ] && chmod 700 "$t" && mv -f "$t" "$f" || { rm -f "$t" 2>/dev/null; exit 1; }
+constexpr const char* kStoreScript = R"(umask 077
+{ head -c "$size" 2>/dev/null || dd bs=1 count="$size" 2>/dev/null; } | { cat >"$draft" || cat >/dev/null; }
+[ -f "$draft" ] && [ $(wc -c <"$draft") = "$size" ] && chmod 700 "$draft" && mv -f "$draft" "$agent" ||
+  { rm -f "$draft" 2>/dev/null; exit 1; }
 )";
 
-// A full or read-only directory may still hold the agent, but would take no upload.
-constexpr const char* kTry = R"("$f" --version || exit
-dd if=/dev/zero of="$t" bs=65536 count=1 2>/dev/null || echo x >"$t" || { rm -f "$t" 2>/dev/null; exit 1; }
-rm -f "$t")";
+// Runs the agent, and writes a file: a full or read-only directory may still hold the agent, but would take
+// no upload.
+constexpr const char* kTryScript = R"("$agent" --version || exit
+dd if=/dev/zero of="$draft" bs=65536 count=1 2>/dev/null || echo x >"$draft" ||
+  { rm -f "$draft" 2>/dev/null; exit 1; }
+rm -f "$draft")";
 
-std::string HexDigest(const std::string& bytes, const EVP_MD* kind) {
+constexpr const char* kRemoveScript = R"(rm -f "$agent"; rmdir "$dir")";
+
+struct TargetFacts {
+  std::string architecture;
+  std::string uid;
+  std::string cache_directory;
+  std::string temporary_directory;
+  std::string working_directory;
+};
+
+// It becomes part of a path on the host.
+bool IsPlausibleArchitecture(const std::string& name) {
+  constexpr size_t kMaxLength = 20;
+  const bool is_one_word =
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
+  return !name.empty() && name.size() <= kMaxLength && is_one_word;
+}
+
+TargetFacts AskForFacts(RemoteShell& shell) {
+  const std::string line = shell.Run(kFactsScript).text;
+  TargetFacts facts{.architecture = Between(line, "<1>", "<2>"),
+                    .uid = Between(line, "<2>", "<3>"),
+                    .cache_directory = Between(line, "<3>", "<4>"),
+                    .temporary_directory = Between(line, "<4>", "<5>"),
+                    .working_directory = Between(line, "<5>", "<6>")};
+  if (IsPlausibleArchitecture(facts.architecture)) return facts;
+  throw Error(fmt::format("cannot tell the architecture of {}: {}", shell.target(), LastWords(line)),
+              "check that 'uname -m' works there");
+}
+
+// The best comes first.
+std::vector<std::string> CandidateDirectories(const TargetFacts& facts, const std::string& preferred) {
+  std::vector<std::string> directories;
+  const auto add = [&](const std::string& directory) {
+    if (std::ranges::count(directories, directory) == 0) directories.push_back(directory);
+  };
+  const std::string own_name = "/xprof-" + facts.uid;
+
+  if (preferred.starts_with('/')) {
+    add(preferred + own_name);
+  } else if (!preferred.empty()) {
+    add(facts.working_directory + "/" + preferred + own_name);
+  }
+  if (facts.cache_directory.starts_with('/')) add(facts.cache_directory + "/xprof/agents");
+  if (facts.temporary_directory.starts_with('/')) add(facts.temporary_directory + own_name);
+  for (const char* shared : {"/tmp", "/var/tmp", "/dev/shm"}) add(shared + own_name);
+  return directories;
+}
+
+// In hex, as sha256sum and md5sum print it. Nothing if OpenSSL refuses, as it does MD5 in FIPS mode.
+std::optional<std::string> Digest(const std::string& bytes, const EVP_MD* algorithm) {
   unsigned char digest[EVP_MAX_MD_SIZE];
   unsigned size = 0;
-  if (EVP_Digest(bytes.data(), bytes.size(), digest, &size, kind, nullptr) != 1) return "unavailable";
-  std::string hex;
-  for (unsigned index = 0; index < size; ++index) hex += fmt::format("{:02x}", digest[index]);
-  return hex;
+  if (EVP_Digest(bytes.data(), bytes.size(), digest, &size, algorithm, /*impl=*/nullptr) != 1)
+    return std::nullopt;
+  return ToHex(std::string(digest, digest + size));
+}
+
+// Tools put the cause after the last colon of their first line.
+std::string CauseOfFailure(const RemoteShell::Answer& answer) {
+  const std::string line = answer.text.substr(0, answer.text.find('\n'));
+  return line.empty() ? "it is full" : LastWords(line.substr(line.rfind(':') + 1));
 }
 
 class Installer {
  public:
   Installer(RemoteShell& shell, AgentFile agent)
-      : shell_(shell), agent_(std::move(agent)), sha256_(HexDigest(agent_.bytes, EVP_sha256())) {}
+      : shell_(shell),
+        agent_(std::move(agent)),
+        sha256_(Digest(agent_.bytes, EVP_sha256()).value_or("unavailable")) {}
 
-  // Returns why the directory will not do, or nothing.
-  std::string Install(Deployment& into) {
-    into.agent_path = into.directory + "/agent-" + sha256_.substr(0, 24);
-    const std::string names = fmt::format("d={} f={} n={}\nt=$d/new-{:x}\n", ShellQuote(into.directory),
-                                          ShellQuote(into.agent_path), agent_.bytes.size(), NowNs());
-    RemoteShell::Answer answer = shell_.Run(names + kPrepare + kDigest + "\ntrue");
-    if (!answer.ok) return Reason(answer);
-    into.was_cached = IsOurs(answer.text);
-    if (!into.was_cached) {
+  // Tries the deployment's directory, and fills in the rest. Returns why the directory will not do, if so.
+  std::optional<std::string> Install(Deployment& deployment) {
+    constexpr size_t kDigitsInName = 24;
+    deployment.agent_path = deployment.directory + "/agent-" + sha256_.substr(0, kDigitsInName);
+    const std::string variables =
+        fmt::format("dir={} agent={} size={}\ndraft=$dir/new-{:x}\n", ShellQuote(deployment.directory),
+                    ShellQuote(deployment.agent_path), agent_.bytes.size(), NowNs());
+
+    // An agent that cannot be read there is only sent again, so the digest may fail.
+    const RemoteShell::Answer prepared = shell_.Run(variables + kPrepareScript + kDigestScript + "\ntrue");
+    if (!prepared.ok) return CauseOfFailure(prepared);
+    deployment.was_cached = IsOurAgent(prepared.text);
+
+    if (!deployment.was_cached) {
       Progress progress;
       progress.ShowNow("Sending the agent to " + shell_.target());
-      answer = shell_.Run(names + kStore + kDigest, agent_.bytes);
-      if (!answer.ok) return Reason(answer);
-      if (!IsOurs(answer.text)) return "the agent's copy there has the wrong checksum";
+      const RemoteShell::Answer stored = shell_.Run(variables + kStoreScript + kDigestScript, agent_.bytes);
+      if (!stored.ok) return CauseOfFailure(stored);
+      if (!IsOurAgent(stored.text)) return "the agent's copy there has the wrong checksum";
     }
-    answer = shell_.Run(names + kTry);
-    if (answer.ok) return {};
-    if (Contains(answer.text, "xprof-agent version")) return "it is full or read-only";
-    shell_.Run(names + R"(rm -f "$f"; rmdir "$d")");
-    return Contains(answer.text, "denied") ? "programs cannot run there: it is mounted noexec"
-                                           : "the agent does not run: " + Reason(answer);
+
+    const RemoteShell::Answer tried = shell_.Run(variables + kTryScript);
+    if (tried.ok) return std::nullopt;
+    if (Contains(tried.text, "xprof-agent version")) return "it is full or read-only";
+    shell_.Run(variables + kRemoveScript);
+    if (Contains(tried.text, "denied")) return "programs cannot run there: it is mounted noexec";
+    return "the agent does not run: " + CauseOfFailure(tried);
   }
 
  private:
-  bool IsOurs(const std::string& digest) const {
-    return digest.starts_with(sha256_) || digest.starts_with(HexDigest(agent_.bytes, EVP_md5())) ||
-           digest == agent_.bytes;
-  }
-
-  // Tools put the cause after the last colon of their first line.
-  static std::string Reason(const RemoteShell::Answer& answer) {
-    const std::string line = answer.text.substr(0, answer.text.find('\n'));
-    return line.empty() ? "it is full" : LastWords(line.substr(line.rfind(':') + 1));
+  // By the output of kDigestScript.
+  bool IsOurAgent(const std::string& output) const {
+    if (output.starts_with(sha256_)) return true;
+    const std::optional<std::string> md5 = Digest(agent_.bytes, EVP_md5());
+    return (md5 && output.starts_with(*md5)) || output == agent_.bytes;
   }
 
   RemoteShell& shell_;
@@ -89,46 +162,17 @@ class Installer {
   const std::string sha256_;
 };
 
-std::vector<std::string> Candidates(const std::string& preferred, const std::string& uid,
-                                    const std::string& cache, const std::string& temporary) {
-  std::vector<std::string> directories;
-  const auto add = [&](const std::string& directory) {
-    if (std::ranges::count(directories, directory) == 0) directories.push_back(directory);
-  };
-  if (!preferred.empty()) add(preferred + "/xprof-" + uid);
-  if (cache.starts_with('/')) add(cache + "/xprof/agents");
-  for (const std::string& base : std::vector<std::string>{temporary, "/tmp", "/var/tmp", "/dev/shm"}) {
-    if (base.starts_with('/')) add(base + "/xprof-" + uid);
-  }
-  return directories;
-}
-
 }  // namespace
 
 Deployment DeployAgent(RemoteShell& shell, const std::string& preferred_dir) {
-  const std::string facts =
-      shell
-          .Run(
-              R"sh(echo "<1>$(uname -m)<2>$(id -u 2>/dev/null)<3>${XDG_CACHE_HOME:-${HOME:+$HOME/.cache}}<4>$TMPDIR<5>$PWD<6>")sh")
-          .text;
-  const auto fact = [&](int index) {
-    return Between(facts, fmt::format("<{}>", index), fmt::format("<{}>", index + 1));
-  };
-  Deployment deployment{fact(1)};
-  const std::string& architecture = deployment.architecture;
-  if (architecture.empty() || architecture.size() > 20 ||
-      architecture.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos) {
-    throw Error(fmt::format("cannot tell the architecture of {}: {}", shell.target(), LastWords(facts)),
-                "check that 'uname -m' works there");
-  }
-  Installer installer(shell, AgentFile::Load(architecture));
-  const std::string preferred =
-      preferred_dir.empty() || preferred_dir[0] == '/' ? preferred_dir : fact(5) + "/" + preferred_dir;
-  for (const std::string& directory : Candidates(preferred, fact(2), fact(3), fact(4))) {
+  const TargetFacts facts = AskForFacts(shell);
+  Installer installer(shell, AgentFile::Load(facts.architecture));
+  Deployment deployment{.architecture = facts.architecture};
+  for (const std::string& directory : CandidateDirectories(facts, preferred_dir)) {
     deployment.directory = directory;
-    const std::string reason = installer.Install(deployment);
-    if (reason.empty()) return deployment;
-    deployment.passed_over.push_back(fmt::format("{} ({})", directory, reason));
+    const std::optional<std::string> drawback = installer.Install(deployment);
+    if (!drawback) return deployment;
+    deployment.passed_over.push_back(fmt::format("{} ({})", directory, *drawback));
   }
   throw Error(fmt::format("no scratch directory on {} will take the agent: {}", shell.target(),
                           Join(deployment.passed_over, ", ")),

@@ -9,10 +9,10 @@
 namespace xprof {
 
 struct Deployment {
-  std::string architecture;
-  std::string directory;
+  std::string architecture;  // As `uname -m` gives it there.
+  std::string directory;     // It also takes what is uploaded.
   std::string agent_path;
-  bool was_cached = false;
+  bool was_cached = false;               // An earlier run had left the agent there.
   std::vector<std::string> passed_over;  // Directories that would not do, each with the reason.
 };
 

@@ -3,6 +3,7 @@
 
 #include <termios.h>
 
+#include <cstdint>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -13,6 +14,9 @@
 namespace xprof {
 
 bool HasTerminal();
+
+// Whether the terminal shows what is typed.
+enum class Echo : uint8_t { kOff, kOn };
 
 // One target's login, with all its jump hosts. Several may run on their own threads, but from its first
 // question to its end a login has the terminal to itself, so that no answer goes to another host.
@@ -26,25 +30,26 @@ class LoginDialogue {
   // Leaves the terminal as it was.
   ~LoginDialogue();
 
-  // Waits for its turn. Call it before starting a program that may ask questions of its own.
+  // Waits until no other login has the terminal. Call it before starting a program that may ask questions of
+  // its own.
   void TakeTerminal();
   // Cancelling then shuts this socket down, which ends any wait for that program.
-  void CutWhenCancelled(int socket);
+  void ShutDownWhenCancelled(int socket);
   // Nothing when there is no terminal.
-  std::optional<std::string> Ask(const std::string& question, bool echo);
+  std::optional<std::string> Ask(const std::string& question, Echo echo);
 
   static bool WasCancelled();
   static void ThrowIfCancelled();
-  // So that no progress line wipes out another login's question.
+  // Waits until all logins have ended, so that no progress line wipes out another login's question.
   static void AwaitAll();
 
  private:
   std::string ReadAnswer() const;
 
-  std::unique_lock<std::mutex> turn_;
+  std::unique_lock<std::mutex> terminal_lock_;  // Held from TakeTerminal on.
   UniqueFd terminal_;
-  termios modes_{};
-  UniqueFd cut_socket_;
+  termios modes_{};  // As they were before the login.
+  UniqueFd client_socket_;
   std::optional<SignalHandlers> handlers_;
 };
 

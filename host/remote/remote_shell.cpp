@@ -4,20 +4,25 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <utility>
 
 #include "target/base/text.h"
 
 namespace xprof {
 namespace {
 
-constexpr unsigned kPatienceS = 25;
+constexpr unsigned kAnswerTimeoutS = 25;
+// What the slowest link is taken to carry.
+constexpr size_t kSlowestBytesPerSecond = 8 << 10;
 
-bool BecomesReady(int fd, short event, unsigned patience_s) {
-  pollfd awaited{fd, event, 0};
-  int count = 0;
-  while ((count = poll(&awaited, 1, static_cast<int>(patience_s * 1000))) < 0 && errno == EINTR) continue;
-  return count > 0;
+bool BecomesReady(int fd, short event, unsigned timeout_s) {
+  pollfd awaited{.fd = fd, .events = event};
+  while (true) {
+    const int ready_count = poll(&awaited, 1, static_cast<int>(timeout_s * 1000));
+    if (ready_count >= 0 || errno != EINTR) return ready_count > 0;
+  }
 }
 
 // As dash, busybox and bash put it.
@@ -32,67 +37,79 @@ Error ShellCannotFork(const std::string& target) {
 
 }  // namespace
 
-bool ReadThrough(int fd, const std::string& marker, unsigned patience_s, std::string& text) {
+// What follows the marker belongs to the next reader, so each block is peeked at before it is taken.
+MarkedText ReadThrough(int fd, const std::string& marker, unsigned timeout_s) {
   constexpr size_t kMaxBytes = 32 << 20;
-  while (text.size() < kMaxBytes && BecomesReady(fd, POLLIN, patience_s)) {
+  std::string text;
+  while (text.size() < kMaxBytes && BecomesReady(fd, POLLIN, timeout_s)) {
     char block[16 << 10];
     const ssize_t peeked = recv(fd, block, sizeof block, MSG_PEEK);
-    if (peeked <= 0) return false;
+    if (peeked <= 0) break;
     const size_t old_size = text.size();
     text.append(block, static_cast<size_t>(peeked));
+
     const size_t found = text.find(marker, old_size - std::min(old_size, marker.size()));
-    if (found != std::string::npos) text.resize(found + marker.size());
-    recv(fd, block, text.size() - old_size, MSG_WAITALL);
-    if (found != std::string::npos) return true;
+    const size_t new_size = found != std::string::npos ? found + marker.size() : text.size();
+    recv(fd, block, new_size - old_size, MSG_WAITALL);
+    if (found != std::string::npos) return {.text = text.substr(0, found), .has_marker = true};
   }
-  return false;
+  return {.text = text, .has_marker = false};
 }
 
-RemoteShell::RemoteShell(const Transport& transport, std::string target, unsigned login_patience_s)
+RemoteShell::RemoteShell(const Transport& transport, std::string target, unsigned login_timeout_s)
     : transport_(transport), target_(std::move(target)), token_(fmt::format("xprof-{:x}", NowNs())) {
   // The quotes keep an echoing terminal from passing for a shell.
   Send(fmt::format("echo {}' 'hello\n", token_));
-  Await(token_ + " hello\n", login_patience_s);
+  Await(token_ + " hello\n", login_timeout_s);
 }
 
-// A shell reads ahead, so the input waits until the whole line has been parsed. It would also run whatever
-// input the script has left, as when the script could not start a process. So builtins discard that.
 RemoteShell::Answer RemoteShell::Run(const std::string& script, const std::string& input) {
+  const bool has_input = !input.empty();
+  // The shell would run as commands whatever input the script has left, as when the script could not start a
+  // process. So a loop of builtins discards the input up to a line with the token.
   const std::string discard_rest =
       fmt::format(R"(while read -r line && [ "$line" != {} ]; do :; done;)", token_);
-  Send(fmt::format("{{ echo {0} go; (\n{1}\n) 2>&1 {2}; echo \"{0} status $? {0} end\"; {3} }}\n", token_,
-                   script, input.empty() ? "</dev/null" : "", input.empty() ? "" : discard_rest));
-  Await(token_ + " go\n", kPatienceS);
+  Send(fmt::format(
+      "{{ echo {token} go; (\n{script}\n) 2>&1 {stdin}; echo \"{token} status $? {token} end\"; {then} }}\n",
+      fmt::arg("token", token_), fmt::arg("script", script), fmt::arg("stdin", has_input ? "" : "</dev/null"),
+      fmt::arg("then", has_input ? discard_rest : "")));
+
+  // A shell reads ahead, so the input is sent only once the shell has parsed the whole command.
+  Await(token_ + " go\n", kAnswerTimeoutS);
   Send(input);
-  const size_t slow_link_s = input.size() / (8 << 10);  // Much of the input may still be in buffers.
-  const std::string text = Await(" " + token_ + " end\n", kPatienceS + static_cast<unsigned>(slow_link_s));
-  // The first newline may be taken for the end of a character.
-  if (!input.empty()) Send("\n\n" + token_ + "\n");
-  if (!text.ends_with(" status 0") && SaysCannotFork(text)) throw ShellCannotFork(target_);
-  return {text.ends_with(" status 0"), text.substr(0, text.rfind(token_ + " status "))};
+
+  // Much of the input may still be in buffers.
+  const auto transfer_s = static_cast<unsigned>(input.size() / kSlowestBytesPerSecond);
+  const std::string output = Await(" " + token_ + " end\n", kAnswerTimeoutS + transfer_s);
+  // The shell may take the first newline for the end of a multibyte character.
+  if (has_input) Send("\n\n" + token_ + "\n");
+
+  const bool ok = output.ends_with(" status 0");
+  if (!ok && SaysCannotFork(output)) throw ShellCannotFork(target_);
+  return {.ok = ok, .text = output.substr(0, output.rfind(token_ + " status "))};
 }
 
 void RemoteShell::Exec(const std::string& command) { Send("exec " + command + "\n"); }
 
 void RemoteShell::Send(const std::string& bytes) const {
-  for (size_t sent = 0; sent < bytes.size();) {
-    if (!BecomesReady(transport_.fd(), POLLOUT, kPatienceS)) throw Gone("");
+  size_t sent = 0;
+  while (sent < bytes.size()) {
+    if (!BecomesReady(transport_.fd(), POLLOUT, kAnswerTimeoutS)) throw NoAnswer("");
     const ssize_t count =
         send(transport_.fd(), bytes.data() + sent, bytes.size() - sent, MSG_DONTWAIT | MSG_NOSIGNAL);
     if (count < 0 && errno != EAGAIN && errno != EINTR) return;  // The next read says why.
-    sent += static_cast<size_t>(std::max<ssize_t>(count, 0));
+    if (count > 0) sent += static_cast<size_t>(count);
   }
 }
 
-std::string RemoteShell::Await(const std::string& marker, unsigned patience_s) const {
-  std::string text;
-  if (!ReadThrough(transport_.fd(), marker, patience_s, text)) throw Gone(text);
-  text.resize(text.size() - marker.size());
-  return text;
+std::string RemoteShell::Await(const std::string& marker, unsigned timeout_s) const {
+  MarkedText read = ReadThrough(transport_.fd(), marker, timeout_s);
+  if (!read.has_marker) throw NoAnswer(read.text);
+  return std::move(read.text);
 }
 
-Error RemoteShell::Gone(const std::string& output) const {
-  const std::string words = LastWords(output + "\n" + transport_.Complaints());
+Error RemoteShell::NoAnswer(const std::string& output) const {
+  const std::string words = LastWords(output + "\n" + transport_.ErrorOutput());
   if (SaysCannotFork(words)) return ShellCannotFork(target_);
   return {
       fmt::format("no shell answers on {}{}", target_, words.empty() ? "" : ": " + words),

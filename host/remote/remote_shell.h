@@ -8,19 +8,26 @@
 
 namespace xprof {
 
-// Reads up to and including `marker`, and not a byte further. Nothing if the stream ends, stays silent for
-// `patience_s`, or brings more than any honest target would.
-bool ReadThrough(int fd, const std::string& marker, unsigned patience_s, std::string& text);
+struct MarkedText {
+  std::string text;  // Without the marker.
+  bool has_marker =
+      false;  // Else the stream ended, fell silent, or brought more than any honest target would.
+};
 
+// Reads from a socket up to and including `marker`, and not a byte further. `timeout_s` limits each silence.
+MarkedText ReadThrough(int fd, const std::string& marker, unsigned timeout_s);
+
+// Commands and their input share one stream, as do their outputs, so each is framed by lines with a token
+// that nothing else prints.
 class RemoteShell {
  public:
   struct Answer {
-    bool ok = false;
+    bool ok = false;   // The script exited with status 0.
     std::string text;  // stdout and stderr.
   };
 
   // Waits for the login to finish, and skips whatever its scripts print.
-  RemoteShell(const Transport& transport, std::string target, unsigned login_patience_s);
+  RemoteShell(const Transport& transport, std::string target, unsigned login_timeout_s);
 
   // Runs the script in a subshell. `input` is sent to it, and it must read exactly that much.
   Answer Run(const std::string& script, const std::string& input = {});
@@ -31,8 +38,8 @@ class RemoteShell {
 
  private:
   void Send(const std::string& bytes) const;
-  std::string Await(const std::string& marker, unsigned patience_s) const;
-  Error Gone(const std::string& output) const;
+  std::string Await(const std::string& marker, unsigned timeout_s) const;
+  Error NoAnswer(const std::string& output) const;
 
   const Transport& transport_;
   const std::string target_;

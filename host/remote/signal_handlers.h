@@ -6,6 +6,7 @@
 
 namespace xprof {
 
+// The destructor puts back what each signal did before its first Install.
 class SignalHandlers {
  public:
   using Handler = void (*)(int, siginfo_t*, void*);

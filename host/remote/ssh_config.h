@@ -6,7 +6,11 @@
 
 namespace xprof {
 
-// By lower-case keyword, for one alias. An empty `file` means the user's and the system's.
-std::map<std::string, std::string> ReadSshSettings(const std::string& file, const std::string& alias);
+// Values by lower-case keyword. A value is the first word in lower case, except that HostName and ProxyJump
+// keep their case, and ProxyCommand is the whole rest of its line.
+using SshSettings = std::map<std::string, std::string>;
+
+// An empty `file` means the user's and the system's.
+SshSettings ReadSshSettings(const std::string& file, const std::string& alias);
 
 }  // namespace xprof

@@ -4,6 +4,7 @@
 #include <libssh/callbacks.h>
 
 #include <exception>
+#include <optional>
 
 #include "host/base/console.h"
 #include "host/base/escape.h"
@@ -14,8 +15,10 @@
 namespace xprof {
 namespace {
 
-constexpr int kTries = 3;
+constexpr int kTries = 3;  // For each secret that is typed, as in OpenSSH.
+constexpr unsigned kDefaultSshPort = 22;
 
+// Frees a string that libssh has allocated.
 std::string TakeString(char* text) {
   const Handle<char, ssh_string_free_char> owner(text);
   return text != nullptr ? text : "";
@@ -40,15 +43,16 @@ bool MayTrustNewKey(ssh_session session, const LoginPolicy& policy) {
   const std::string question =
       fmt::format("The host key of {} is not known. Its fingerprint is {}.\nTrust it and go on (yes/no)? ",
                   policy.target, Fingerprint(session));
-  return policy.dialogue.Ask(question, /*echo=*/true) == "yes";
+  return policy.dialogue.Ask(question, Echo::kOn) == "yes";
 }
 
-// libssh is C, so nothing may be thrown through it.
+// Answers libssh when it finds a key locked. libssh is C, so nothing may be thrown through it.
 struct Passphrases {
   const LoginPolicy& policy;
   bool was_needed = false;
-  std::exception_ptr cancelled;
+  std::exception_ptr cancelled;  // To be thrown again once libssh has returned.
 
+  // An ssh_auth_callback.
   static int Ask(const char* question, char* answer, size_t size, int /*echo*/, int /*verify*/, void* self) {
     auto& state = *static_cast<Passphrases*>(self);
     state.was_needed = true;
@@ -56,9 +60,10 @@ struct Passphrases {
       if (!state.policy.may_prompt || state.cancelled) return -1;
       const std::optional<std::string> typed = state.policy.dialogue.Ask(
           fmt::format("{} for your SSH key, to log in to {}: ", Trim(question, ": "), state.policy.target),
-          /*echo=*/false);
+          Echo::kOff);
       if (!typed || typed->size() >= size) return -1;
-      answer[typed->copy(answer, size)] = '\0';
+      const size_t length = typed->copy(answer, size);
+      answer[length] = '\0';
       return 0;
     } catch (const Error&) {
       state.cancelled = std::current_exception();
@@ -68,14 +73,16 @@ struct Passphrases {
 };
 
 int TryKeys(ssh_session session, Passphrases& passphrases) {
+  // libssh keeps the pointer, and cannot be given a null one.
   static ssh_callbacks_struct none{.size = sizeof none};
   ssh_callbacks_struct callbacks{
       .size = sizeof callbacks, .userdata = &passphrases, .auth_function = Passphrases::Ask};
   ssh_set_callbacks(session, &callbacks);
   int status = SSH_AUTH_DENIED;
   for (int attempt = 0; attempt < kTries && status == SSH_AUTH_DENIED; ++attempt) {
-    status = ssh_userauth_publickey_auto(session, nullptr, nullptr);
-    if (!passphrases.was_needed || !passphrases.policy.may_prompt || passphrases.cancelled) break;
+    status = ssh_userauth_publickey_auto(session, /*username=*/nullptr, /*passphrase=*/nullptr);
+    const bool may_have_mistyped = passphrases.was_needed && passphrases.policy.may_prompt;
+    if (!may_have_mistyped || passphrases.cancelled) break;
   }
   ssh_set_callbacks(session, &none);
   if (passphrases.cancelled) std::rethrow_exception(passphrases.cancelled);
@@ -83,29 +90,35 @@ int TryKeys(ssh_session session, Passphrases& passphrases) {
 }
 
 // The server words these questions, so each is marked with its name.
-int TryKeyboardInteractive(ssh_session session, const LoginPolicy& policy) {
-  int status = ssh_userauth_kbdint(session, nullptr, nullptr);
-  for (; status == SSH_AUTH_INFO; status = ssh_userauth_kbdint(session, nullptr, nullptr)) {
-    const char* instruction = ssh_userauth_kbdint_getinstruction(session);
-    std::string preface =
-        instruction != nullptr && *instruction != '\0' ? std::string(instruction) + "\n" : "";
-    for (int index = 0; index < ssh_userauth_kbdint_getnprompts(session); ++index) {
-      char echo = 0;
-      const std::string question =
-          ssh_userauth_kbdint_getprompt(session, static_cast<unsigned>(index), &echo);
-      const std::string text = fmt::format("{}({}) {}", preface, policy.target, question);
-      preface.clear();
-      const std::string answer = policy.dialogue.Ask(text, echo != 0).value_or("");
-      ssh_userauth_kbdint_setanswer(session, static_cast<unsigned>(index), answer.c_str());
-    }
+void AnswerServersQuestions(ssh_session session, const LoginPolicy& policy) {
+  const char* instruction = ssh_userauth_kbdint_getinstruction(session);
+  std::string preface = instruction != nullptr ? instruction : "";
+  if (!preface.empty()) preface += '\n';
+
+  const int count = ssh_userauth_kbdint_getnprompts(session);
+  for (int index = 0; index < count; ++index) {
+    char may_echo = 0;
+    const std::string question =
+        ssh_userauth_kbdint_getprompt(session, static_cast<unsigned>(index), &may_echo);
+    const std::string text = fmt::format("{}({}) {}", preface, policy.target, question);
+    preface.clear();
+    const std::string answer = policy.dialogue.Ask(text, may_echo != 0 ? Echo::kOn : Echo::kOff).value_or("");
+    ssh_userauth_kbdint_setanswer(session, static_cast<unsigned>(index), answer.c_str());
   }
-  return status;
+}
+
+int TryKeyboardInteractive(ssh_session session, const LoginPolicy& policy) {
+  while (true) {
+    const int status = ssh_userauth_kbdint(session, /*user=*/nullptr, /*submethods=*/nullptr);
+    if (status != SSH_AUTH_INFO) return status;
+    AnswerServersQuestions(session, policy);
+  }
 }
 
 int TryPassword(ssh_session session, const LoginPolicy& policy) {
   const std::string password =
-      policy.dialogue.Ask(fmt::format("Password on {}: ", policy.target), /*echo=*/false).value_or("");
-  return ssh_userauth_password(session, nullptr, password.c_str());
+      policy.dialogue.Ask(fmt::format("Password on {}: ", policy.target), Echo::kOff).value_or("");
+  return ssh_userauth_password(session, /*username=*/nullptr, password.c_str());
 }
 
 Error Refused(ssh_session session, const LoginPolicy& policy, int methods, bool key_is_locked) {
@@ -113,12 +126,15 @@ Error Refused(ssh_session session, const LoginPolicy& policy, int methods, bool 
   const std::string user = SshOption(session, SSH_OPTIONS_USER);
   std::string cause = fmt::format("authentication failed: {} refused every key{}", policy.target,
                                   user.empty() ? "" : " of the user " + user);
-  if (takes_password)
+  if (takes_password) {
     cause +=
         policy.may_prompt ? ", and the password" : ", and a password can be asked for only on a terminal";
-  if (key_is_locked)
+  }
+
+  if (key_is_locked) {
     return {cause + "; a key needs its passphrase",
             "unlock it with ssh-add, or type the passphrase on a terminal"};
+  }
   if ((methods & SSH_AUTH_METHOD_GSSAPI_MIC) != 0)
     return {cause, "for a Kerberos login, pass -ssh-command ssh"};
   return {
@@ -146,23 +162,27 @@ void CheckHostKey(ssh_session session, const LoginPolicy& policy) {
   if (state == SSH_KNOWN_HOSTS_OK) return;
   const std::string file = SshOption(session, SSH_OPTIONS_KNOWNHOSTS);
   const std::string host = SshOption(session, SSH_OPTIONS_HOST);
-  const std::string entry = SshPort(session) == 22 ? host : fmt::format("[{}]:{}", host, SshPort(session));
+  const unsigned port = SshPort(session);
+
   if (state == SSH_KNOWN_HOSTS_CHANGED || state == SSH_KNOWN_HOSTS_OTHER) {
+    const std::string entry = port == kDefaultSshPort ? host : fmt::format("[{}]:{}", host, port);
     throw Error(
         fmt::format("the host key of {} has changed, to {}; someone may be intercepting the connection",
                     policy.target, Fingerprint(session)),
         "if the target's owner confirms the new key, run: " +
             ShellCommand({"ssh-keygen", "-f", file, "-R", entry}));
   }
-  if (state == SSH_KNOWN_HOSTS_ERROR)
+  if (state == SSH_KNOWN_HOSTS_ERROR) {
     throw Error(fmt::format("cannot check the host key of {}: {}", policy.target, ssh_get_error(session)),
                 "check " + file);
+  }
   if (!MayTrustNewKey(session, policy)) {
     throw Error(fmt::format("the host key of {} is not known; its fingerprint is {}", policy.target,
                             Fingerprint(session)),
-                fmt::format("if that is right, run: ssh-keyscan -p {} {} >> {}", SshPort(session),
-                            ShellQuote(host), ShellQuote(file)));
+                fmt::format("if that is right, run: ssh-keyscan -p {} {} >> {}", port, ShellQuote(host),
+                            ShellQuote(file)));
   }
+
   policy.dialogue.TakeTerminal();  // Or the message could land in another login's question.
   if (ssh_session_update_known_hosts(session) == SSH_OK) {
     Say(fmt::format("Added the host key of {} to {}", policy.target, file));
@@ -174,22 +194,28 @@ void CheckHostKey(ssh_session session, const LoginPolicy& policy) {
 // A server may want several methods in a row, so each is tried until it succeeds in part or is used up.
 void Authenticate(ssh_session session, const LoginPolicy& policy) {
   Passphrases passphrases{policy};
-  int keys_left = 1;
+  bool has_tried_keys = false;
   int interactive_left = policy.may_prompt ? kTries : 0;
   int passwords_left = interactive_left;
-  for (int status = ssh_userauth_none(session, nullptr); status != SSH_AUTH_SUCCESS;) {
+
+  int status = ssh_userauth_none(session, /*username=*/nullptr);
+  while (status != SSH_AUTH_SUCCESS) {
     if (status == SSH_AUTH_ERROR || status == SSH_AUTH_AGAIN) {
       throw Error(fmt::format("authentication failed: {} broke off the login ({})", policy.target,
                               ssh_get_error(session)),
                   "if your ssh-agent holds many keys, unset SSH_AUTH_SOCK and set IdentityFile, or pass "
                   "-ssh-command ssh");
     }
-    const int methods = ssh_userauth_list(session, nullptr);
-    if ((methods & SSH_AUTH_METHOD_PUBLICKEY) != 0 && keys_left-- > 0) {
+
+    const int methods = ssh_userauth_list(session, /*username=*/nullptr);
+    if ((methods & SSH_AUTH_METHOD_PUBLICKEY) != 0 && !has_tried_keys) {
+      has_tried_keys = true;
       status = TryKeys(session, passphrases);
-    } else if ((methods & SSH_AUTH_METHOD_INTERACTIVE) != 0 && interactive_left-- > 0) {
+    } else if ((methods & SSH_AUTH_METHOD_INTERACTIVE) != 0 && interactive_left > 0) {
+      --interactive_left;
       status = TryKeyboardInteractive(session, policy);
-    } else if ((methods & SSH_AUTH_METHOD_PASSWORD) != 0 && passwords_left-- > 0) {
+    } else if ((methods & SSH_AUTH_METHOD_PASSWORD) != 0 && passwords_left > 0) {
+      --passwords_left;
       status = TryPassword(session, policy);
     } else {
       throw Refused(session, policy, methods, passphrases.was_needed);

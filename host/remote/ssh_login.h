@@ -13,7 +13,7 @@ struct LoginPolicy {
   LoginDialogue& dialogue;
   std::string target;             // For messages.
   std::string host_key_checking;  // The value of StrictHostKeyChecking.
-  bool may_prompt = true;
+  bool may_prompt = true;         // There is a terminal, and BatchMode is off.
 };
 
 // Both throw an Error that names the cause.

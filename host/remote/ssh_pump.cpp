@@ -21,75 +21,87 @@ SshPump::~SshPump() {
   thread_.join();
 }
 
-std::string SshPump::Complaints() const {
-  const std::lock_guard lock(complaints_mutex_);
-  return complaints_;
+std::string SshPump::ErrorOutput() const {
+  const std::lock_guard lock(error_output_mutex_);
+  return error_output_;
 }
 
 void SshPump::Run() {
-  ssh_set_blocking(ssh_channel_get_session(channel_), 0);
+  ssh_set_blocking(ssh_channel_get_session(channel_), /*blocking=*/0);
   while (!is_stopping_) {
-    // Any libssh call may take packets in, so the order matters: what a later step fetches, no earlier one
-    // may be waiting for. Only complaints can wait.
-    const Step step = std::max({TakeComplaints(), MoveDown(), MoveUp()});
+    // Any call of libssh may move packets from the network into its buffers, where poll does not see them. So
+    // the order matters: an earlier step must not be left waiting for what a later step has fetched. Only the
+    // error output can wait.
+    const Step errors = ReadErrorOutput();
+    const Step inward = MoveFromTarget();
+    const Step outward = MoveToTarget();
+    const Step step = std::max({errors, inward, outward});
     if (step == Step::kEnded) break;
     if (step == Step::kIdle) Wait();
   }
-  TakeComplaints();
+  ReadErrorOutput();
   shutdown(sockets_.theirs.get(), SHUT_RDWR);
 }
 
-SshPump::Step SshPump::TakeComplaints() {
+SshPump::Step SshPump::ReadErrorOutput() {
   char block[kBlockBytes];
-  const int size = ssh_channel_read_nonblocking(channel_, block, sizeof block, 1);
+  const int size = ssh_channel_read_nonblocking(channel_, block, sizeof block, /*is_stderr=*/1);
   if (size <= 0) return Step::kIdle;
-  const std::lock_guard lock(complaints_mutex_);
-  if (complaints_.size() < kBlockBytes) complaints_.append(block, static_cast<size_t>(size));
+  const std::lock_guard lock(error_output_mutex_);
+  if (error_output_.size() < kBlockBytes) error_output_.append(block, static_cast<size_t>(size));
   return Step::kMoved;
 }
 
-SshPump::Step SshPump::MoveDown() {
-  if (down_.empty()) {
+SshPump::Step SshPump::MoveFromTarget() {
+  if (from_target_.empty()) {
     char block[kBlockBytes];
-    const int size = ssh_channel_read_nonblocking(channel_, block, sizeof block, 0);
-    if (size <= 0) return size < 0 || ssh_channel_is_closed(channel_) != 0 ? Step::kEnded : Step::kIdle;
-    down_.assign(block, static_cast<size_t>(size));
+    const int size = ssh_channel_read_nonblocking(channel_, block, sizeof block, /*is_stderr=*/0);
+    if (size < 0) return Step::kEnded;
+    if (size == 0) return ssh_channel_is_closed(channel_) != 0 ? Step::kEnded : Step::kIdle;
+    from_target_.assign(block, static_cast<size_t>(size));
   }
-  const ssize_t sent = send(sockets_.theirs.get(), down_.data(), down_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+
+  const ssize_t sent =
+      send(sockets_.theirs.get(), from_target_.data(), from_target_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
   if (sent < 0) return errno == EAGAIN || errno == EINTR ? Step::kIdle : Step::kEnded;
-  down_.erase(0, static_cast<size_t>(sent));
+  from_target_.erase(0, static_cast<size_t>(sent));
   return Step::kMoved;
 }
 
-SshPump::Step SshPump::MoveUp() {
-  if (up_.empty() && !has_sent_end_) {
+SshPump::Step SshPump::MoveToTarget() {
+  if (to_target_.empty() && !has_sent_end_) {
     char block[kBlockBytes];
     const ssize_t size = recv(sockets_.theirs.get(), block, sizeof block, MSG_DONTWAIT);
     if (size < 0) return Step::kIdle;
-    up_.assign(block, static_cast<size_t>(size));
+    to_target_.assign(block, static_cast<size_t>(size));
     if (size == 0) {
       has_sent_end_ = true;
       ssh_channel_send_eof(channel_);
       return Step::kMoved;
     }
   }
-  const auto size = static_cast<uint32_t>(std::min<size_t>(up_.size(), ssh_channel_window_size(channel_)));
+
+  const auto size =
+      static_cast<uint32_t>(std::min<size_t>(to_target_.size(), ssh_channel_window_size(channel_)));
   if (size == 0) return Step::kIdle;
-  const int written = ssh_channel_write(channel_, up_.data(), size);
+  const int written = ssh_channel_write(channel_, to_target_.data(), size);
   // After a failed write there may still be something to read.
-  up_.erase(0, written < 0 ? up_.size() : static_cast<size_t>(written));
+  to_target_.erase(0, written < 0 ? to_target_.size() : static_cast<size_t>(written));
   return written == 0 ? Step::kIdle : Step::kMoved;
 }
 
 void SshPump::Wait() const {
   constexpr int kMaxWaitMs = 200;
   ssh_session session = ssh_channel_get_session(channel_);
-  const bool has_output = (ssh_get_poll_flags(session) & SSH_WRITE_PENDING) != 0;
-  const auto local_events =
-      static_cast<short>((up_.empty() && !has_sent_end_ ? POLLIN : 0) | (down_.empty() ? 0 : POLLOUT));
-  pollfd awaited[] = {{ssh_get_fd(session), static_cast<short>(POLLIN | (has_output ? POLLOUT : 0)), 0},
-                      {local_events != 0 ? sockets_.theirs.get() : -1, local_events, 0},
-                      {stop_.read_end.get(), POLLIN, 0}};
+  pollfd network{.fd = ssh_get_fd(session), .events = POLLIN};
+  if ((ssh_get_poll_flags(session) & SSH_WRITE_PENDING) != 0) network.events |= POLLOUT;
+
+  pollfd local{.fd = sockets_.theirs.get()};
+  if (to_target_.empty() && !has_sent_end_) local.events |= POLLIN;
+  if (!from_target_.empty()) local.events |= POLLOUT;
+  if (local.events == 0) local.fd = -1;  // Or its hang-up would end every wait at once.
+
+  pollfd awaited[] = {network, local, {.fd = stop_.read_end.get(), .events = POLLIN}};
   poll(awaited, std::size(awaited), kMaxWaitMs);
 }
 

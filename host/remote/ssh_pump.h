@@ -1,9 +1,10 @@
-// Makes an SSH channel look like a socket. A libssh session may be used by one thread only, and this is it.
+// Makes an SSH channel look like a socket.
 #pragma once
 
 #include <libssh/libssh.h>
 
 #include <atomic>
+#include <cstdint>
 #include <mutex>
 #include <string>
 #include <thread>
@@ -12,6 +13,8 @@
 
 namespace xprof {
 
+// Its thread copies bytes between the channel and a socket pair. A libssh session may be used by one thread
+// only, so nobody else may touch the channel or its session while the pump exists.
 class SshPump {
  public:
   explicit SshPump(ssh_channel channel);
@@ -20,27 +23,32 @@ class SshPump {
   ~SshPump();
 
   int fd() const { return sockets_.ours.get(); }
-  std::string Complaints() const;
+  std::string ErrorOutput() const;
 
  private:
-  enum class Step : uint8_t { kIdle, kMoved, kEnded };
+  // In the order of precedence.
+  enum class Step : uint8_t {
+    kIdle,   // Nothing could be moved without waiting.
+    kMoved,  // There may be more.
+    kEnded,  // The channel or the socket has closed.
+  };
 
   void Run();
-  Step TakeComplaints();
-  Step MoveDown();
-  Step MoveUp();
+  Step ReadErrorOutput();
+  Step MoveFromTarget();
+  Step MoveToTarget();
   void Wait() const;
 
   ssh_channel channel_;
   SocketPair sockets_;
-  Pipe stop_;
+  Pipe stop_;  // Closing it ends a Wait.
   std::atomic<bool> is_stopping_ = false;
-  std::string down_;  // From the target, and not yet accepted by the socket.
-  std::string up_;
+  std::string from_target_;  // Not yet accepted by the socket.
+  std::string to_target_;    // Not yet accepted by the channel.
   bool has_sent_end_ = false;
-  mutable std::mutex complaints_mutex_;
-  std::string complaints_;
-  std::thread thread_;
+  mutable std::mutex error_output_mutex_;
+  std::string error_output_;
+  std::thread thread_;  // Declared last, since it uses all the rest from its start.
 };
 
 }  // namespace xprof

@@ -1,3 +1,4 @@
+// The transport that needs no ssh command on the host.
 #pragma once
 
 #include <memory>

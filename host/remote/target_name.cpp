@@ -3,41 +3,68 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string_view>
 
 #include "host/base/error.h"
 
 namespace xprof {
 namespace {
 
+bool IsPlainLetter(char letter) {
+  constexpr std::string_view kPunctuation = "._-+:%@/=";
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+         kPunctuation.find(letter) != std::string::npos;
+}
+
+// It means nothing to a shell, and is no option to ssh.
 bool IsPlainWord(const std::string& word) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("._-+:%@/=").find(static_cast<char>(letter)) != std::string::npos;
-  };
-  return !word.empty() && word[0] != '-' && std::ranges::all_of(word, is_plain);
+  return !word.empty() && !word.starts_with('-') && std::ranges::all_of(word, IsPlainLetter);
+}
+
+// An IPv6 address has colons of its own, so a port follows only the sole colon, or a closing bracket.
+std::optional<size_t> FindColonBeforePort(const std::string& address) {
+  const size_t colon = address.rfind(':');
+  if (colon == std::string::npos || colon == 0) return std::nullopt;
+  if (address.find(':') != colon && address[colon - 1] != ']') return std::nullopt;
+  return colon;
+}
+
+std::optional<unsigned> ParsePort(const std::string& text) {
+  const char* end = text.data() + text.size();
+  uint16_t port = 0;
+  const auto parsed = std::from_chars(text.data(), end, port);
+  if (parsed.ptr != end || port == 0) return std::nullopt;
+  return port;
+}
+
+Error NoTargetName(const std::string& text) {
+  return UsageError("'" + text + "' is not a target name", "give an ssh_config alias or [user@]host[:port]");
 }
 
 }  // namespace
 
 TargetName TargetName::Parse(const std::string& text) {
-  TargetName name;
-  const size_t at = text.rfind('@');
-  if (at != std::string::npos) name.user = text.substr(0, at);
-  name.host = text.substr(at + 1);
-  bool is_valid = at == std::string::npos || IsPlainWord(name.user);
-  const size_t colon = name.host.rfind(':');
-  if (colon != std::string::npos && colon > 0 &&
-      (name.host.find(':') == colon || name.host[colon - 1] == ']')) {
-    const char* end = name.host.data() + name.host.size();
-    is_valid &= std::from_chars(name.host.data() + colon + 1, end, name.port).ptr == end && name.port > 0 &&
-                name.port <= UINT16_MAX;
-    name.host.resize(colon);
+  TargetName name{.host = text};
+  const size_t at_sign = text.rfind('@');
+  if (at_sign != std::string::npos) {
+    name.user = text.substr(0, at_sign);
+    name.host = text.substr(at_sign + 1);
+    if (!IsPlainWord(name.user)) throw NoTargetName(text);
   }
-  if (name.host.starts_with('[') && name.host.ends_with(']'))
+
+  if (const std::optional<size_t> colon = FindColonBeforePort(name.host)) {
+    const std::optional<unsigned> port = ParsePort(name.host.substr(*colon + 1));
+    if (!port) throw NoTargetName(text);
+    name.port = *port;
+    name.host.resize(*colon);
+  }
+
+  if (name.host.starts_with('[') && name.host.ends_with(']')) {
     name.host = name.host.substr(1, name.host.size() - 2);
-  if (!is_valid || !IsPlainWord(name.host)) {
-    throw UsageError("'" + text + "' is not a target name", "give an ssh_config alias or [user@]host[:port]");
   }
+  if (!IsPlainWord(name.host)) throw NoTargetName(text);
   return name;
 }
 

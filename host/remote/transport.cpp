@@ -2,15 +2,17 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
 #include <cstring>
 #include <functional>
 #include <thread>
+#include <utility>
+#include <vector>
 
 #include "host/base/error.h"
 #include "target/base/failure.h"
@@ -19,8 +21,10 @@
 namespace xprof {
 namespace {
 
-constexpr size_t kMaxComplaintBytes = 64 << 10;
-constexpr int kAddSeals = 1033;  // glibc 2.17 has neither.
+constexpr size_t kMaxErrorOutputBytes = 64 << 10;
+constexpr int kCannotExecuteStatus = 127;  // As a shell's.
+// F_ADD_SEALS and F_SEAL_GROW, which glibc 2.17 does not name.
+constexpr int kAddSeals = 1033;
 constexpr int kSealGrow = 4;
 
 Error OutOfResources(const std::string& what) {
@@ -44,20 +48,25 @@ void IgnoreSignalsToTheJob() {
   }
 }
 
+// A process of this machine. Its stderr is a file that cannot grow, and not a pipe, so nobody has to drain
+// it.
 class ChildProcess final : public Transport {
  public:
-  // `execute` runs in the child, and gets its end of the stream and a file for complaints.
-  explicit ChildProcess(const std::function<void(int, int)>& execute) : complaints_(AnonymousFile()) {
-    if (ftruncate(complaints_.get(), kMaxComplaintBytes) == 0) fcntl(complaints_.get(), kAddSeals, kSealGrow);
+  // `execute` runs in the child, and gets its end of the stream and that file. It returns only if it fails.
+  explicit ChildProcess(const std::function<void(int stream, int error_output)>& execute)
+      : error_output_(AnonymousFile()) {
+    if (ftruncate(error_output_.get(), kMaxErrorOutputBytes) == 0)
+      fcntl(error_output_.get(), kAddSeals, kSealGrow);
+
     SocketPair sockets;
     pid_ = fork();
     if (pid_ < 0 && errno == EAGAIN) throw Error(OutOfTasks().what, OutOfTasks().remedy);
     if (pid_ < 0) throw OutOfResources("start a process");
     if (pid_ == 0) {
-      execute(sockets.theirs.get(), complaints_.get());
-      const char* cause = strerror(errno);
-      WriteAll(complaints_.get(), cause, strlen(cause));
-      _exit(127);
+      execute(sockets.theirs.get(), error_output_.get());
+      const char* cause = strerror(errno);  // NOLINT(concurrency-mt-unsafe): the child has one thread.
+      WriteAll(error_output_.get(), cause, strlen(cause));
+      _exit(kCannotExecuteStatus);
     }
     stream_ = std::move(sockets.ours);
   }
@@ -72,22 +81,24 @@ class ChildProcess final : public Transport {
 
   int fd() const override { return stream_.get(); }
 
-  std::string Complaints() const override {
-    std::string text(kMaxComplaintBytes, '\0');
-    (void)!pread(complaints_.get(), text.data(), text.size(), 0);
+  std::string ErrorOutput() const override {
+    std::string text(kMaxErrorOutputBytes, '\0');
+    if (pread(error_output_.get(), text.data(), text.size(), /*offset=*/0) < 0) return {};
     return text.substr(0, text.find('\0'));
   }
 
  private:
   bool EndsWithin(uint64_t limit_ns) const {
-    for (const uint64_t deadline_ns = NowNs() + limit_ns; waitpid(pid_, nullptr, WNOHANG) == 0;) {
+    constexpr auto kPause = std::chrono::microseconds(200);  // Every run ends with this wait.
+    const uint64_t deadline_ns = NowNs() + limit_ns;
+    while (waitpid(pid_, nullptr, WNOHANG) == 0) {
       if (NowNs() > deadline_ns) return false;
-      std::this_thread::sleep_for(std::chrono::microseconds(200));
+      std::this_thread::sleep_for(kPause);
     }
     return true;
   }
 
-  UniqueFd complaints_;
+  UniqueFd error_output_;
   UniqueFd stream_;
   pid_t pid_ = 0;
 };
@@ -103,20 +114,20 @@ SocketPair::SocketPair() {
 
 std::unique_ptr<Transport> SpawnCommand(const std::string& command, LoginDialogue& dialogue) {
   dialogue.TakeTerminal();
-  auto child = std::make_unique<ChildProcess>([&](int stream, int complaints) {
+  auto child = std::make_unique<ChildProcess>([&](int stream, int error_output) {
     IgnoreSignalsToTheJob();
     dup2(stream, STDIN_FILENO);
     dup2(stream, STDOUT_FILENO);
-    dup2(complaints, STDERR_FILENO);
+    dup2(error_output, STDERR_FILENO);
     execl("/bin/sh", "sh", "-c", command.c_str(), nullptr);
   });
-  dialogue.CutWhenCancelled(child->fd());
+  dialogue.ShutDownWhenCancelled(child->fd());
   return child;
 }
 
 std::unique_ptr<Transport> SpawnLocalAgent(const std::string& path) {
-  return std::make_unique<ChildProcess>([&](int stream, int /*complaints*/) {
-    fcntl(stream, F_SETFD, 0);
+  return std::make_unique<ChildProcess>([&](int stream, int /*error_output*/) {
+    fcntl(stream, F_SETFD, 0);  // It stays open across the exec.
     execl(path.c_str(), "xprof-agent", "--local", std::to_string(stream).c_str(), nullptr);
   });
 }
@@ -126,7 +137,8 @@ std::string LastWords(const std::string& text) {
   constexpr size_t kMaxLineBytes = 200;
   std::vector<std::string> lines;
   for (const std::string& line : Split(text, '\n')) {
-    if (!Trim(line).empty()) lines.push_back(Trim(line).substr(0, kMaxLineBytes));
+    const std::string trimmed = Trim(line);
+    if (!trimmed.empty()) lines.push_back(trimmed.substr(0, kMaxLineBytes));
     if (lines.size() > kMaxLines) lines.erase(lines.begin());
   }
   return Join(lines, " / ");

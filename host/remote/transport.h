@@ -3,7 +3,6 @@
 
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "host/remote/prompt.h"
 #include "target/base/posix.h"
@@ -20,12 +19,13 @@ class Transport {
   Transport& operator=(const Transport&) = delete;
   virtual ~Transport() = default;
 
-  // A socket.
+  // A socket, which carries the process's stdin and stdout.
   virtual int fd() const = 0;
   // The start of what the process wrote to its stderr.
-  virtual std::string Complaints() const = 0;
+  virtual std::string ErrorOutput() const = 0;
 };
 
+// Both ends close on exec.
 struct SocketPair {
   SocketPair();
   UniqueFd ours;
