@@ -1,16 +1,41 @@
-// Decides which copy of the app runs on a target, and sends the host's if the target has none.
+// Decides which copy of the app runs on a target, and sends the target what it lacks.
 #pragma once
 
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "host/base/files.h"
+#include "host/base/search_paths.h"
 #include "host/remote/agent.h"
 #include "host/symbols/store/image_store.h"
+#include "target/base/byte_source.h"
 #include "target/link/messages.h"
 
 namespace xprof {
 
-// Returns the app as the agent should start it. Uploaded files are kept in `store` for their symbols.
-AppSpec PlaceApp(Agent& agent, AppSpec app, ImageStore& store);
+// It is held open, so that its symbols can be read even if the user builds again during the run.
+struct UploadedFile {
+  fs::path path;  // On the host, absolute.
+  std::shared_ptr<FileSource> file;
+};
 
-// The directory on the target that holds its tracers; empty when there are none.
+struct PlacedApp {
+  AppSpec app;  // As the agent should start it.
+  std::vector<UploadedFile> uploads;
+};
+
+// The target's own copy runs if there is one. Otherwise the host's is sent, with the libraries that it needs
+// and the target lacks.
+PlacedApp PlaceApp(Agent& agent, AppSpec app, const SearchPaths& search);
+
+inline AppSpec PlaceApp(Agent& agent, AppSpec app, ImageStore& store) {
+  const PlacedApp placed = PlaceApp(agent, std::move(app), store.paths());
+  for (const UploadedFile& upload : placed.uploads) store.KeepOpen(upload.path, upload.file);
+  return placed.app;
+}
+
+// Sends the tracers unless the target has them, and returns their directory there. Empty when it has none.
 std::string PlaceTracers(Agent& agent);
 
 }  // namespace xprof

@@ -14,7 +14,9 @@
 
 namespace xprof {
 
-// File 0 of every image is the unknown file, with an empty path.
+// The first file of every image, which has an empty path.
+constexpr uint32_t kUnknownFile = 0;
+
 struct SourceFile {
   static constexpr uint32_t kType = 33;
   std::string path;
@@ -28,7 +30,7 @@ struct FunctionSymbol {
   std::string name;
   std::string full_name;  // With parameters.
   std::string linkage_name;
-  uint32_t file = 0;
+  uint32_t file = kUnknownFile;
   uint64_t start_address = 0;
   bool is_named = true;    // Else no symbol covers it, and its name is made from its address.
   std::string module;      // For a part of the image with its own name, such as a kernel module.
@@ -44,7 +46,7 @@ std::string FirstOfFoldedNames(const std::string& name);
 // A line of a function.
 struct SourceSite {
   uint32_t function = 0;
-  uint32_t file = 0;
+  uint32_t file = kUnknownFile;
   uint32_t line = 0;
   XPROF_FIELDS(function, file, line)
 };
@@ -69,7 +71,7 @@ struct CodeLocation {
 // It holds up to the next row.
 struct LineRow {
   uint64_t distance = 0;  // From the start of the block.
-  uint32_t file = 0;
+  uint32_t file = kUnknownFile;
   uint32_t line = 0;
   XPROF_FIELDS(distance, file, line)
 };

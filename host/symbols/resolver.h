@@ -1,19 +1,15 @@
-// Resolves the sampled addresses of one image, each once.
+// The entry to this library: gives names, lines and code to the addresses at which an image was sampled.
+// Different images may be resolved on different threads at once.
 #pragma once
 
-#include <cstdint>
-#include <map>
-
 #include "host/result/image_symbols.h"
+#include "host/symbols/jit/generated_function.h"
+#include "host/symbols/resolve_request.h"
 #include "host/symbols/store/image_store.h"
 
 namespace xprof {
 
-// Offsets as in CodeLocation, each with whether a sample was taken there, and not only passed through.
-using WantedOffsets = std::map<uint64_t, bool>;
-
-ImageSymbols ResolveGenerated(const GeneratedFunctionRecord& function, const std::string& architecture,
-                              const WantedOffsets& wanted, const SearchPaths& search);
+// A file that is missing or unreadable is no error: the symbols' `problem` then says so.
 ImageSymbols ResolveImage(const ImageRecord& image, const WantedOffsets& wanted, const ImageStore& store);
 
 }  // namespace xprof

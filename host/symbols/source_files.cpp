@@ -3,54 +3,68 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cctype>
 #include <string_view>
 
+#include "host/base/values.h"
 #include "target/base/byte_source.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {
 
-constexpr uint64_t kMaxSourceBytes = 8 << 20;
+constexpr uint64_t kMaxSourceBytes = 8 << 20;  // docs/result-format.md states this limit.
 
-// The path comes from the target's debug information, and must not be able to put any file of the user's into
+constexpr std::string_view kSourceExtensions[] = {
+    // C, C++ and Objective-C.
+    ".c", ".h", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".hh", ".hpp", ".hxx", ".h++", ".inl", ".ipp", ".tcc",
+    ".tpp", ".txx", ".icc", ".inc", ".def", ".i", ".ii", ".ixx", ".cppm", ".m", ".mm",
+    // Fortran.
+    ".f", ".for", ".ftn", ".fpp", ".f77", ".f90", ".f95", ".f03", ".f08", ".fh",
+    // Assembly, and languages for accelerators.
+    ".s", ".asm", ".cl", ".cu", ".cuh", ".hip", ".ispc",
+    // Others.
+    ".rs", ".go", ".d", ".zig", ".adb", ".ads", ".pas", ".swift", ".jl", ".pyx", ".y", ".l"};
+
+// The path comes from the target's debug data, which must not be able to put just any file of the user's into
 // a result.
 bool LooksLikeSource(const fs::path& path) {
-  constexpr std::string_view kExtensions =
-      " .c .h .cc .cp .cpp .cxx .c++ .hh .hpp .hxx .h++ .inl .ipp .tcc .tpp .txx .icc .inc .def .i .ii .ixx "
-      ".cppm .m .mm"
-      " .f .for .ftn .fpp .f77 .f90 .f95 .f03 .f08 .fh .s .asm .cl .cu .cuh .hip .ispc .rs .go .d .zig .adb "
-      ".ads .pas"
-      " .swift .jl .pyx .y .l ";
-  std::string extension = path.extension();
-  std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
-  if (extension.empty()) return path.string().find("/include/") != std::string::npos;
-  return kExtensions.find(" " + extension + " ") != std::string_view::npos;
+  const std::string extension = Lower(path.extension().string());
+  if (extension.empty()) return Contains(path, "/include/");  // As the headers of the C++ library.
+  return std::ranges::find(kSourceExtensions, extension) != std::end(kSourceExtensions);
 }
 
-// In each search directory the longest tail of the path wins.
-std::vector<fs::path> Candidates(const fs::path& path, const std::vector<fs::path>& search_dirs) {
-  const std::string text = path.relative_path();
-  std::vector<fs::path> candidates;
-  for (size_t start = 0; start != std::string::npos;) {
-    for (const fs::path& directory : search_dirs) candidates.push_back(directory / text.substr(start));
-    start = text.find('/', start);
-    if (start != std::string::npos) ++start;
+// In the order of preference. In the search directories, the longest tail of the path wins.
+std::vector<fs::path> PlacesOfSource(const fs::path& path, const std::vector<fs::path>& search_dirs) {
+  std::vector<fs::path> places;
+  if (path.is_absolute()) places.push_back(path);
+
+  std::string tail = path.relative_path();
+  while (true) {
+    for (const fs::path& directory : search_dirs) places.push_back(directory / tail);
+    const size_t slash = tail.find('/');
+    if (slash == std::string::npos) break;
+    tail.erase(0, slash + 1);
   }
-  candidates.insert(path.is_absolute() ? candidates.begin() : candidates.end(), path);
-  return candidates;
+
+  if (!path.is_absolute()) places.push_back(path);
+  return places;
 }
 
 }  // namespace
 
-void LoadSource(SourceFile& file, const std::vector<fs::path>& search_dirs, time_t binary_mtime) {
+void LoadSource(SourceFile& file, const std::vector<fs::path>& search_dirs,
+                std::optional<time_t> build_time) {
   if (!LooksLikeSource(file.path)) return;
-  for (const fs::path& path : Candidates(file.path, search_dirs)) {
+  for (const fs::path& path : PlacesOfSource(file.path, search_dirs)) {
     const auto source = FileSource::Open(path);
+    if (!source || source->size() > kMaxSourceBytes) continue;
     struct stat status {};
-    if (!source || source->size() > kMaxSourceBytes || fstat(source->fd(), &status) != 0) continue;
+    if (fstat(source->fd(), &status) != 0) continue;
+
     file.text = source->Read(0, source->size());
-    file.is_newer_than_binary = binary_mtime != 0 && status.st_mtime > binary_mtime;
+    // A reproducible build may set the time to zero.
+    const bool knows_build_time = build_time && *build_time != 0;
+    file.is_newer_than_binary = knows_build_time && status.st_mtime > *build_time;
     return;
   }
 }

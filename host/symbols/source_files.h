@@ -1,5 +1,8 @@
+// Finds the text of the source files that debug data names.
 #pragma once
 
+#include <ctime>
+#include <optional>
 #include <vector>
 
 #include "host/base/files.h"
@@ -7,7 +10,7 @@
 
 namespace xprof {
 
-// Fills in the file's text if it can be found. `binary_mtime` is zero when unknown.
-void LoadSource(SourceFile& file, const std::vector<fs::path>& search_dirs, time_t binary_mtime);
+// Fills in the file's text if it can be found, and whether it has changed since the binary's `build_time`.
+void LoadSource(SourceFile& file, const std::vector<fs::path>& search_dirs, std::optional<time_t> build_time);
 
 }  // namespace xprof

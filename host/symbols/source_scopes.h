@@ -14,16 +14,17 @@ struct SourcePlace {
 // A function, or one inlined copy of a function.
 struct DebugScope {
   const DebugScope* caller = nullptr;  // What it is inlined into.
-  SourcePlace call;
-  std::string linkage_name;
-  std::string qualified_name;
+  SourcePlace call;                    // Where in the caller.
+  std::string linkage_name;            // Mangled. Empty for C, and for some functions of C++.
+  std::string qualified_name;          // Only where there is no linkage name.
   SourcePlace declaration;
-  uint64_t start = 0;
+  uint64_t start = 0;  // An ELF address.
 
   // Empty when it is in a file that is missing.
   const std::string& name() const { return linkage_name.empty() ? qualified_name : linkage_name; }
 };
 
+// Where in the source one address is.
 struct DebugPoint {
   const DebugScope* scope = nullptr;  // The innermost.
   SourcePlace place;
@@ -36,6 +37,7 @@ struct DebugPoint {
   }
 };
 
+// It holds up to the next row.
 struct DebugLine {
   uint64_t address;
   SourcePlace place;

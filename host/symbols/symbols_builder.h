@@ -2,6 +2,7 @@
 // one.
 #pragma once
 
+#include <cstdint>
 #include <set>
 #include <string>
 #include <unordered_map>
@@ -26,20 +27,25 @@ class SymbolsBuilder {
   void AddCode(CodeBlock block, const std::vector<DebugLine>& lines);
 
  private:
-  uint32_t File(const std::string* path);
+  // Each of these returns an index, and adds the file or function if it is new.
+  uint32_t FileIndex(const std::string* path);
   // `extent` is null for an inlined copy.
-  uint32_t FunctionOf(const DebugScope& scope, const FunctionExtent* extent);
-  uint32_t FunctionOf(const FunctionExtent& extent, const SourcePlace& place);
-  uint32_t FunctionOf(const Fold& fold, const SourcePlace& place);
-  std::string KeyOf(const DebugScope& scope, const FunctionName& names);
+  uint32_t FunctionOfScope(const DebugScope& scope, const FunctionExtent* extent);
+  uint32_t AddFunctionOfScope(const DebugScope& scope, const FunctionExtent* extent);
+  uint32_t FunctionOfExtent(const FunctionExtent& extent, const SourcePlace& place);
+  uint32_t FunctionOfFold(const Fold& fold, const SourcePlace& place);
   uint32_t Intern(const std::string& key, FunctionSymbol function);
 
+  // What the copies of one function have in common.
+  std::string KeyOf(const DebugScope& scope, const FunctionName& names);
+
   ImageSymbols& symbols_;
-  std::unordered_map<std::string, uint32_t> files_;
+  std::unordered_map<std::string, uint32_t> files_;  // By path.
+  // The indexes of functions.
   std::unordered_map<std::string, uint32_t> by_key_;
   std::unordered_map<const DebugScope*, uint32_t> by_scope_;
   std::unordered_map<const Fold*, uint32_t> by_fold_;
-  std::set<uint32_t> has_symbol_;
+  std::set<uint32_t> has_own_code_;  // The functions of which a copy was seen that is not inlined.
 };
 
 }  // namespace xprof

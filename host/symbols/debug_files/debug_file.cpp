@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <iterator>
 
-#include "host/symbols/debug_files/other_symbols.h"
+#include "host/symbols/debug_files/debuginfod.h"
+#include "target/base/bytes.h"
 #include "target/format/chunk.h"
 
 namespace xprof {
@@ -14,6 +15,7 @@ ByteReader SectionReader(const ElfFile& file, std::string_view name) {
   return {bytes.data(), bytes.size()};
 }
 
+// The section .gnu_debuglink: a file name, padding, and the checksum of that file.
 struct DebugLink {
   std::string name;
   uint32_t crc = 0;
@@ -21,7 +23,7 @@ struct DebugLink {
 
 DebugLink ReadDebugLink(const ElfFile& binary) {
   ByteReader in = SectionReader(binary, ".gnu_debuglink");
-  DebugLink link{fs::path(in.CString()).filename()};
+  DebugLink link{.name = fs::path(in.CString()).filename()};
   in.Skip(in.remaining() - sizeof link.crc);
   link.crc = in.Fixed<uint32_t>();
   return link;
@@ -46,14 +48,28 @@ std::vector<fs::path> PlacesOfDebugFile(const std::string& build_id, const std::
     const fs::path name = link_name.empty() ? binary.filename().string() + ".debug" : link_name;
     const fs::path directory = binary.parent_path();
     places.insert(places.end(), {directory / name, directory / ".debug" / name});
-    for (const fs::path& root : DebugRoots(search))
+    for (const fs::path& root : DebugRoots(search)) {
       places.insert(places.end(), {root / name, root / directory.relative_path() / name});
+    }
   }
+
   // An unstripped copy does as well. ImageStore knows a 32-bit file by its bytes, and would pass that over.
   for (const fs::path& binary : binary_paths) {
     for (const fs::path& directory : search.binaries) places.push_back(directory / binary.filename());
   }
   return places;
+}
+
+bool IsDebugFileOf(const ElfFile& debug, const ElfFile& binary, const DebugLink& link) {
+  const std::string& build_id = binary.layout().build_id;
+  if (debug.layout().build_id != build_id) return false;
+  if (!debug.HasSection(".debug_info") && !debug.HasSection(".symtab")) return false;
+  const bool is_the_binary = debug.bytes().size() == binary.bytes().size() && debug.HasSection(".text");
+  if (is_the_binary) return false;
+  if (!build_id.empty()) return true;
+
+  const std::string bytes = debug.bytes().Read(0, debug.bytes().size());
+  return Crc32(bytes.data(), bytes.size()) == link.crc;
 }
 
 // One end of the link between a debug file and its supplement.
@@ -74,6 +90,7 @@ SupplementLink ReadDebugSup(const ElfFile& file) {
   return in.ok() ? link : SupplementLink();
 }
 
+// GNU's form, or else that of DWARF 5.
 SupplementLink ReadSupplementLink(const ElfFile& debug) {
   ByteReader in = SectionReader(debug, ".gnu_debugaltlink");
   if (in.empty()) return ReadDebugSup(debug);
@@ -108,13 +125,7 @@ std::unique_ptr<ElfFile> FindDebugFile(const ElfFile& binary, const std::vector<
   const DebugLink link = ReadDebugLink(binary);
   for (const fs::path& path : PlacesOfDebugFile(build_id, link.name, binary_paths, search)) {
     std::unique_ptr<ElfFile> debug = ElfFile::Open(path);
-    if (!debug || debug->layout().build_id != build_id) continue;
-    if (!debug->HasSection(".debug_info") && !debug->HasSection(".symtab")) continue;
-    const bool is_the_binary = debug->bytes().size() == binary.bytes().size() && debug->HasSection(".text");
-    if (is_the_binary) continue;
-    if (!build_id.empty()) return debug;
-    const std::string bytes = debug->bytes().Read(0, debug->bytes().size());
-    if (Crc32(bytes.data(), bytes.size()) == link.crc) return debug;
+    if (debug && IsDebugFileOf(*debug, binary, link)) return debug;
   }
   return nullptr;
 }
@@ -130,12 +141,15 @@ std::vector<fs::path> PlacesOfLink(const fs::path& link, const std::vector<fs::p
     places.insert(places.end(), {named, real_path.parent_path() / link});
     if (!search.sysroot.empty()) places.push_back(search.sysroot / named.lexically_normal().relative_path());
   }
-  // The tree may have been copied from any of its levels.
+
+  // The tree may have been copied from any of its levels, so each tail of the link is tried, the shortest
+  // first.
   std::vector<fs::path> roots = DebugRoots(search);
   for (const fs::path& linking_path : linking_paths) roots.push_back(linking_path.parent_path());
   fs::path tail;
   const std::vector<fs::path> parts(link.begin(), link.end());
-  for (auto part = parts.rbegin(); part != parts.rend() && *part != "/" && *part != ".."; ++part) {
+  for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
+    if (*part == "/" || *part == "..") break;
     tail = tail.empty() ? *part : *part / tail;
     for (const fs::path& root : roots) places.push_back(root / tail);
   }
@@ -148,8 +162,9 @@ Supplement FindSupplement(const ElfFile& debug, const std::vector<fs::path>& lin
   if (!debug.HasSection(".debug_info")) return {};
   const SupplementLink link = ReadSupplementLink(debug);
   if (link.path.empty()) return {};
-  Supplement supplement{link.path};
+  Supplement supplement{.link = link.path};
   if (link.id.empty()) return supplement;  // No file could be shown to be the right one.
+
   std::vector<fs::path> places = PlacesOfBuildId(link.id, search);
   std::ranges::copy(PlacesOfLink(link.path, linking_paths, search), std::back_inserter(places));
   for (const fs::path& path : places) {

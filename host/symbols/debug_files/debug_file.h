@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "host/base/files.h"
+#include "host/base/search_paths.h"
 #include "host/symbols/elf/elf_file.h"
-#include "host/symbols/store/image_store.h"
 
 namespace xprof {
 

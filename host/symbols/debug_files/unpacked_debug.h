@@ -8,6 +8,7 @@
 namespace xprof {
 
 // An uncompressed copy from the cache, made if need be. Gives `debug` back where there can be none.
+// `debug` is not null.
 std::unique_ptr<ElfFile> Unpacked(std::unique_ptr<ElfFile> debug);
 
 }  // namespace xprof

@@ -1,69 +1,103 @@
 #include "host/symbols/debug_files/unwind_tables.h"
 
-#include <algorithm>
+#include <set>
+#include <string_view>
+#include <utility>
 
 #include "host/symbols/debug_files/debug_file.h"
 #include "host/symbols/store/cache.h"
+#include "host/symbols/store/image_store.h"
 
 namespace xprof {
 namespace {
 
-constexpr size_t kMaxBytes = 6 << 20;  // They travel in one frame of the link.
-constexpr size_t kMaxSearchedFiles = 300;
+constexpr size_t kMaxUnwindTableBytes = 6 << 20;  // For all together, which travel in one frame of the link.
 
-// Empty when there is none, or the agent has it anyway.
-std::string HiddenTable(const ElfFile& file, bool is_the_binary) {
-  const Elf64_Shdr* plain = file.layout().FindSection(".debug_frame");
-  const bool agent_reads_it = is_the_binary && plain != nullptr && (plain->sh_flags & SHF_COMPRESSED) == 0;
-  if (agent_reads_it || file.layout().build_id.empty()) return {};
+// Empty when the file has none that could be sent.
+std::string_view DebugFrameOf(const ElfFile& file) {
+  if (file.layout().build_id.empty()) return {};
   const std::string_view table = file.Contents(".debug_frame");
-  return table.size() <= kMaxBytes ? std::string(table) : "";
+  return table.size() <= kMaxUnwindTableBytes ? table : std::string_view();
 }
+
+bool AgentReadsDebugFrameOf(const ElfFile& binary) {
+  const ElfSectionHeader* section = binary.layout().FindSection(".debug_frame");
+  return section != nullptr && (section->sh_flags & SHF_COMPRESSED) == 0;
+}
+
+// Takes the first table of each build, for as long as there is room.
+class UnwindTableCollector {
+ public:
+  void AddOfApp(const std::string& app, const SearchPaths& search) {
+    const auto file = FileSource::Open(app);
+    if (!file) return;
+    const ElfFile binary(file);
+    if (!AgentReadsDebugFrameOf(binary)) AddOfFile(binary);
+    const std::unique_ptr<ElfFile> debug = FindDebugFile(binary, {fs::absolute(app)}, search);
+    if (debug) AddOfFile(*debug);
+  }
+
+  void AddOfFilesIn(const std::vector<fs::path>& directories) {
+    size_t files_left = 300;  // Opening each delays the start of the app.
+    for (const fs::path& directory : directories) {
+      std::error_code error;
+      fs::directory_iterator next(directory, error);
+      while (!error && next != end(next) && files_left > 0) {
+        if (const auto file = FileSource::Open(next->path())) AddOfFile(ElfFile(file));
+        --files_left;
+        next.increment(error);
+      }
+    }
+  }
+
+  void AddRemembered() {
+    const Cache cache;
+    for (const CacheEntry& entry : cache.List(CacheShelf::kUnwindTables)) {
+      if (!HasRoomFor(entry.size)) continue;
+      const auto file = cache.Peek(CacheShelf::kUnwindTables, entry.name);
+      if (file) Add(entry.name, file->Read(0, file->size()));
+    }
+  }
+
+  std::vector<Label> TakeTables() { return std::move(tables_); }
+
+ private:
+  bool HasRoomFor(uint64_t size) const { return total_bytes_ + size <= kMaxUnwindTableBytes; }
+
+  void AddOfFile(const ElfFile& file) { Add(file.layout().build_id, DebugFrameOf(file)); }
+
+  void Add(const std::string& build_id, std::string_view table) {
+    if (table.empty() || !HasRoomFor(table.size()) || build_ids_.contains(build_id)) return;
+    build_ids_.insert(build_id);
+    tables_.push_back({build_id, std::string(table)});
+    total_bytes_ += table.size();
+  }
+
+  std::vector<Label> tables_;
+  std::set<std::string> build_ids_;
+  size_t total_bytes_ = 0;
+};
 
 }  // namespace
 
 void RememberUnwindTable(const ElfFile& binary, const ElfFile& debug) {
+  if (!binary.layout().format.IsSupported()) return;  // No agent unwinds it.
+  if (&debug == &binary && AgentReadsDebugFrameOf(binary)) return;
   const std::string& build_id = debug.layout().build_id;
-  const std::string table = HiddenTable(debug, &binary == &debug);
+  const std::string_view table = DebugFrameOf(debug);
   if (table.empty() || !IsWellFormedIdentity(build_id)) return;
+
   Cache cache;
-  if (!cache.Open(CacheShelf::kUnwindTables, build_id))
-    cache.Store(CacheShelf::kUnwindTables, build_id, MemorySource(table));
+  if (cache.Open(CacheShelf::kUnwindTables, build_id)) return;
+  cache.Store(CacheShelf::kUnwindTables, build_id, MemorySource(std::string(table)));
 }
 
 std::vector<Label> HostUnwindTables(const std::string& app, const SearchPaths& search) {
-  std::vector<Label> tables;
-  size_t bytes = 0;
-  const auto add = [&](const std::string& build_id, const std::string& table) {
-    if (table.empty() || bytes + table.size() > kMaxBytes ||
-        std::ranges::count(tables, build_id, &Label::key) > 0)
-      return;
-    tables.push_back({build_id, table});
-    bytes += table.size();
-  };
-  if (const auto file = FileSource::Open(app)) {
-    const ElfFile binary(file);
-    add(binary.layout().build_id, HiddenTable(binary, true));
-    if (const auto debug = FindDebugFile(binary, {fs::absolute(app)}, search))
-      add(debug->layout().build_id, HiddenTable(*debug, false));
-  }
-  std::error_code ignored;
-  size_t searched = 0;
-  for (const fs::path& directory : search.binaries) {
-    for (const fs::directory_entry& entry : fs::directory_iterator(directory, ignored)) {
-      const auto file = ++searched <= kMaxSearchedFiles ? FileSource::Open(entry.path()) : nullptr;
-      if (!file) continue;
-      const ElfFile candidate(file);
-      add(candidate.layout().build_id, HiddenTable(candidate, false));
-    }
-  }
-  const Cache cache;
-  for (const CacheEntry& entry : cache.List(CacheShelf::kUnwindTables)) {
-    if (bytes + entry.size > kMaxBytes) continue;
-    if (const auto file = cache.Peek(CacheShelf::kUnwindTables, entry.name))
-      add(entry.name, file->Read(0, file->size()));
-  }
-  return tables;
+  UnwindTableCollector collector;
+  collector.AddOfApp(app, search);
+  collector.AddOfFilesIn(search.binaries);
+  collector.AddRemembered();
+  return collector.TakeTables();
 }
 
 }  // namespace xprof

@@ -1,10 +1,12 @@
 // Unwind data that an agent cannot read for itself: .debug_frame in a debug file on the host, or compressed.
 #pragma once
 
+#include <string>
 #include <vector>
 
+#include "host/base/search_paths.h"
 #include "host/symbols/elf/elf_file.h"
-#include "host/symbols/store/image_store.h"
+#include "target/format/records.h"
 
 namespace xprof {
 

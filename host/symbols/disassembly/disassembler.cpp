@@ -1,71 +1,55 @@
 #include "host/symbols/disassembly/disassembler.h"
 
-#include <capstone/capstone.h>
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <utility>
 
 #include "host/base/error.h"
-#include "target/base/text.h"
+#include "target/arch/host.h"
+#include "target/base/bytes.h"
 
 namespace xprof {
-
 namespace {
 
-struct DecoderChoice {
-  std::string_view architecture;
-  cs_arch family;
-  cs_mode mode;
-  size_t smallest_instruction;
-};
-
-constexpr DecoderChoice kDecoderChoices[] = {
-    {"x86_64", CS_ARCH_X86, CS_MODE_64, 1},
-    {"k1om", CS_ARCH_X86, CS_MODE_64, 1},
-    {"i686", CS_ARCH_X86, CS_MODE_32, 1},
-    {"aarch64", CS_ARCH_ARM64, CS_MODE_ARM, 4},
-};
-
-Instruction UndecodedAt(const CodeBlock& block, size_t offset, size_t size) {
-  const std::string bytes = block.bytes.substr(offset, size);
-  return {block.address + offset, bytes.size(), "(bytes " + ToHex(bytes) + ")"};
+// Null for an instruction set that xprof has no decoder for.
+std::unique_ptr<InstructionDecoder> MakeDecoder(const HostArch& arch, const std::string& architecture) {
+  if (arch.make_decoder == nullptr) return nullptr;
+  std::unique_ptr<InstructionDecoder> decoder = arch.make_decoder();
+  if (decoder) return decoder;
+  throw Error("Capstone cannot disassemble " + architecture, "install a Capstone that is built with it");
 }
 
-std::vector<Instruction> AllUndecoded(const CodeBlock& block) {
-  constexpr size_t kBytesPerRow = 2;  // Every sample in Thumb or RISC-V code then falls on a row.
-  std::vector<Instruction> rows;
-  for (size_t offset = 0; offset < block.bytes.size(); offset += kBytesPerRow)
-    rows.push_back(UndecodedAt(block, offset, kBytesPerRow));
-  return rows;
+// No instruction can reach past the start of another.
+std::string_view UpToNextKnownStart(std::string_view code, uint64_t address,
+                                    const std::vector<uint64_t>& known_starts) {
+  const auto next = std::ranges::upper_bound(known_starts, address);
+  return next != known_starts.end() ? code.substr(0, *next - address) : code;
 }
 
 }  // namespace
 
 std::vector<Instruction> Disassemble(const std::string& architecture, const CodeBlock& block,
                                      const std::vector<uint64_t>& known_starts) {
-  const auto* choice = std::ranges::find(kDecoderChoices, architecture, &DecoderChoice::architecture);
-  if (choice == std::end(kDecoderChoices)) return AllUndecoded(block);
-  csh decoder = 0;
-  if (cs_open(choice->family, choice->mode, &decoder) != CS_ERR_OK) {
-    throw Error("Capstone cannot disassemble " + architecture, "install a Capstone that is built with it");
-  }
+  const HostArch& arch = HostArchNamed(architecture);
+  const std::unique_ptr<InstructionDecoder> decoder = MakeDecoder(arch, architecture);
+
   std::vector<Instruction> instructions;
-  cs_insn* decoded = cs_malloc(decoder);
-  for (size_t offset = 0; offset < block.bytes.size(); offset += instructions.back().size) {
-    const uint64_t start = block.address + offset;
-    const auto next_known = std::ranges::upper_bound(known_starts, start);
-    size_t size = block.bytes.size() - offset;
-    if (next_known != known_starts.end()) size = std::min<size_t>(size, *next_known - start);
-    const auto* code = reinterpret_cast<const uint8_t*>(block.bytes.data() + offset);
-    if (uint64_t address = start; cs_disasm_iter(decoder, &code, &size, &address, decoded)) {
-      instructions.push_back(
-          {start, decoded->size, Trim(fmt::format("{} {}", decoded->mnemonic, decoded->op_str))});
-    } else {
-      instructions.push_back(UndecodedAt(block, offset, choice->smallest_instruction));
+  std::string_view code = block.bytes;
+  uint64_t address = block.address;
+  while (!code.empty()) {
+    std::optional<InstructionDecoder::Decoded> decoded;
+    if (decoder) decoded = decoder->Decode(UpToNextKnownStart(code, address, known_starts), address);
+    if (!decoded) {
+      const std::string bytes(code.substr(0, arch.undecoded_bytes));
+      decoded = {.size = bytes.size(), .text = "(bytes " + ToHex(bytes) + ")"};
     }
+
+    instructions.push_back({.address = address, .size = decoded->size, .text = std::move(decoded->text)});
+    code.remove_prefix(decoded->size);
+    address += decoded->size;
   }
-  cs_free(decoded, 1);
-  cs_close(&decoder);
   return instructions;
 }
 

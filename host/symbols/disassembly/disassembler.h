@@ -1,3 +1,4 @@
+// Turns the machine code that a result stores into assembly text.
 #pragma once
 
 #include <cstdint>

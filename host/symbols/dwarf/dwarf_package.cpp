@@ -18,6 +18,7 @@ struct PackageIndexHeader {
 
 // Null for a section that is not needed.
 const char* SectionOfColumn(uint32_t identifier, uint16_t version) {
+  // DW_SECT_INFO and its kin.
   enum : uint8_t { kInfo = 1, kAbbrev = 3, kStringOffsets = 6, kRangeLists = 8 };
   switch (identifier) {
     case kInfo:
@@ -41,6 +42,7 @@ Value TableEntry(ByteReader table, uint64_t index) {
 
 // Rows count from one. Zero when the hash table does not have the id.
 uint32_t RowOfUnit(ByteReader ids, ByteReader rows, uint32_t slot_count, uint64_t unit_id) {
+  // The standard prescribes this order of probing.
   const uint64_t mask = slot_count - 1;
   const uint64_t step = ((unit_id >> 32) & mask) | 1;
   uint64_t slot = unit_id & mask;
@@ -56,11 +58,12 @@ uint32_t RowOfUnit(ByteReader ids, ByteReader rows, uint32_t slot_count, uint64_
 
 std::optional<DwarfSections> FindInPackage(std::string_view index, const DwarfSections& whole,
                                            uint64_t unit_id) {
-  constexpr uint32_t kMostColumns = 8;
+  constexpr uint32_t kMostColumns = 8;  // There are no more kinds of section.
   ByteReader in(index.data(), index.size());
   const auto header = in.Fixed<PackageIndexHeader>();
   if (header.version != kGnuIndexVersion && header.version != kDwarf5IndexVersion) return std::nullopt;
   if (header.column_count > kMostColumns) return std::nullopt;
+
   const uint64_t row_bytes = header.column_count * sizeof(uint32_t);
   const ByteReader ids = in.Take(header.slot_count * sizeof(uint64_t));
   const ByteReader rows = in.Take(header.slot_count * sizeof(uint32_t));
@@ -68,6 +71,7 @@ std::optional<DwarfSections> FindInPackage(std::string_view index, const DwarfSe
   const ByteReader offsets = in.Take(header.unit_count * row_bytes);
   const ByteReader sizes = in.Take(header.unit_count * row_bytes);
   if (!in.ok()) return std::nullopt;
+
   const uint32_t row = RowOfUnit(ids, rows, header.slot_count, unit_id);
   if (row == 0 || row > header.unit_count) return std::nullopt;
 

@@ -9,8 +9,8 @@
 
 namespace xprof {
 
-// One unit's parts of the package's sections. `index` is .debug_cu_index, and is not trusted. Null when the
-// package has no such unit.
+// One unit's parts of the package's sections. `index` is .debug_cu_index, and is not trusted. Nothing when
+// the package has no such unit.
 std::optional<DwarfSections> FindInPackage(std::string_view index, const DwarfSections& whole,
                                            uint64_t unit_id);
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "host/base/handle.h"
 #include "host/symbols/elf/elf_file.h"
 
 namespace xprof {
@@ -31,7 +32,7 @@ class DwarfView {
   std::string_view Section(const std::string& name) const;
 
  private:
-  // Returns the section's index, or zero on failure.
+  // Returns the section's index, or SHN_UNDEF on failure.
   size_t AddSection(size_t name_offset, uint32_t type, std::string_view bytes);
 
   DwarfSections sections_;

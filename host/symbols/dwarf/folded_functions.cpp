@@ -1,7 +1,9 @@
 #include "host/symbols/dwarf/folded_functions.h"
 
 #include <algorithm>
+#include <string_view>
 #include <tuple>
+#include <utility>
 
 #include "host/symbols/names/names.h"
 
@@ -35,6 +37,13 @@ bool IsNamedAs(const FoldedFunction& function, const DebugScope& scope) {
   return function.name == scope.name() || Demangle(function.name).name == scope.name();
 }
 
+// Both sign their work. GNU ld does not, and cannot fold.
+bool IsLinkedByLldOrMold(const ElfFile& file) {
+  const std::string_view comment = file.Contents(".comment");
+  return comment.find("Linker: ") != std::string_view::npos ||
+         comment.find("mold ") != std::string_view::npos;
+}
+
 // The two symbols of a constructor are one function, and demangle alike.
 void SortAndDropRepeats(std::vector<FoldedFunction>& functions) {
   std::map<std::string, FoldedFunction> by_name;
@@ -65,15 +74,13 @@ FoldFinder::FoldFinder(const ElfFile& binary, const ElfFile& debug, FunctionTabl
                        DebugInfo& debug_info)
     : table_(table), debug_info_(debug_info) {
   for (const ElfFile* file : {&binary, &debug}) {
-    const std::string_view comment = file->Contents(".comment");
-    const auto mentions = [&](const char* word) { return comment.find(word) != std::string_view::npos; };
-    is_linked_by_gold_ |= file->HasSection(".note.gnu.gold-version");
-    linker_can_fold_ |= is_linked_by_gold_ || mentions("Linker: ") || mentions("mold ");
+    if (file->HasSection(".note.gnu.gold-version")) is_linked_by_gold_ = true;
+    if (is_linked_by_gold_ || IsLinkedByLldOrMold(*file)) linker_can_fold_ = true;
   }
 }
 
 const Fold* FoldFinder::Find(uint64_t start, uint64_t address, const DebugPoint& point) {
-  const auto [entry, is_new] = folds_.try_emplace(start, Fold{start});
+  const auto [entry, is_new] = folds_.try_emplace(start, Fold{.start = start});
   Fold& fold = entry->second;
   if (is_new) {
     const bool has_debug_data = point.scope != nullptr && !point.OutermostScope()->name().empty();
@@ -90,23 +97,35 @@ void FoldFinder::AddSymbols(Fold& fold, uint64_t address, bool has_debug_data) {
   std::vector<SharedName> symbols = table_.NamesAt(fold.start);
   std::erase_if(symbols, [](const SharedName& symbol) { return IsSpecialName(symbol.name); });
   if (symbols.size() == 1) {
-    fold.functions.push_back({symbols[0].name});
+    fold.functions.push_back({.name = symbols[0].name});
     return;
   }
+
   // C++ and Rust have no everyday way to make an alias.
   const bool is_all_mangled =
       std::ranges::all_of(symbols, [](const SharedName& symbol) { return IsMangled(symbol.name); });
-  const bool may_span_units = linker_can_fold_ || debug_info_.IsOptimizedAtLinkTime(address);
   for (const SharedName& symbol : symbols) {
-    const DebugScope* definition = nullptr;
-    if (has_debug_data && !is_all_mangled) {
-      definition = DefinitionSharing(fold.start, debug_info_.DefinitionsBeside(address), symbol.name);
-      if (definition == nullptr && may_span_units)
-        definition = DefinitionSharing(fold.start, debug_info_.AllDefinitions(), symbol.name);
+    if (is_all_mangled) {
+      fold.functions.push_back({.name = symbol.name});
+    } else if (has_debug_data) {
+      const DebugScope* definition = FindDefinition(symbol.name, fold.start, address);
+      if (definition != nullptr) fold.functions.push_back({.name = symbol.name, .definition = definition});
+    } else if (LooksLikeOwnFunction(symbol)) {
+      fold.functions.push_back({.name = symbol.name});
     }
-    if (definition != nullptr || is_all_mangled || (!has_debug_data && LooksLikeOwnFunction(symbol)))
-      fold.functions.push_back({symbol.name, definition});
   }
+}
+
+// Null when the debug data defines no such function that could share the code at `start`.
+const DebugScope* FoldFinder::FindDefinition(const std::string& symbol, uint64_t start, uint64_t address) {
+  const DebugScope* definition = DefinitionSharing(start, DefinitionsBeside(address), symbol);
+  if (definition != nullptr) return definition;
+  const bool may_span_units = linker_can_fold_ || debug_info_.IsOptimizedAtLinkTime(address);
+  return may_span_units ? DefinitionSharing(start, debug_info_.definitions().InAllUnits(), symbol) : nullptr;
+}
+
+const Definitions& FoldFinder::DefinitionsBeside(uint64_t address) {
+  return debug_info_.definitions().InUnit(debug_info_.UnitAt(address));
 }
 
 // Without debug data there are only habits to go by. Libraries make their aliases weak, or give them a
@@ -121,27 +140,28 @@ bool FoldFinder::LooksLikeOwnFunction(const SharedName& symbol) const {
 // programmer wrote, it has no code in the debug data.
 void FoldFinder::AddJumps(Fold& fold, uint64_t address) {
   for (const std::string& name : table_.JumpsTo(fold.start)) {
-    const std::vector<Definition> definitions =
-        DefinitionsOfSymbol(debug_info_.DefinitionsBeside(address), name);
+    const std::vector<Definition> definitions = DefinitionsOfSymbol(DefinitionsBeside(address), name);
     const bool is_written_so = std::ranges::any_of(definitions, [](const Definition& definition) {
       return definition.was_compiled || definition.is_for_inlining;
     });
-    if (!definitions.empty() && !is_written_so)
-      fold.functions.push_back({name, definitions.front().scope, /*is_only_a_jump=*/true});
+    if (definitions.empty() || is_written_so) continue;
+    fold.functions.push_back({.name = name, .definition = definitions.front().scope, .is_only_a_jump = true});
   }
 }
 
 // gold drops the symbol of a local function that it folds, and points its debug data at the shared copy.
 void FoldFinder::AddDroppedByGold(Fold& fold) {
   std::map<std::string, const DebugScope*> defined;
-  for (const DebugScope* scope : debug_info_.DefinitionsAt(fold.start)) {
+  for (const DebugScope* scope : debug_info_.definitions().StartingAt(fold.start)) {
     if (!scope->name().empty()) defined.emplace(scope->name(), scope);
   }
   // Debug data and symbols spell some names differently, such as a lambda's, so only a surplus counts.
   if (defined.size() <= std::max<size_t>(fold.functions.size(), 1)) return;
   for (const auto& entry : defined) {
-    const auto is_same = [&](const FoldedFunction& function) { return IsNamedAs(function, *entry.second); };
-    if (std::ranges::none_of(fold.functions, is_same)) fold.functions.push_back({entry.first, entry.second});
+    const DebugScope* scope = entry.second;
+    const auto is_same = [&](const FoldedFunction& function) { return IsNamedAs(function, *scope); };
+    if (std::ranges::any_of(fold.functions, is_same)) continue;
+    fold.functions.push_back({.name = scope->name(), .definition = scope});
   }
 }
 

@@ -2,6 +2,7 @@
 // functions that share a copy, and tells them from aliases, which are several names for one function.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
@@ -17,6 +18,7 @@ struct FoldedFunction {
   bool is_only_a_jump = false;             // To the shared copy.
 };
 
+// One copy of code, and the functions that share it.
 struct Fold {
   uint64_t start = 0;
   std::vector<FoldedFunction> functions;  // Two or more, by name.
@@ -38,13 +40,16 @@ class FoldFinder {
   void AddSymbols(Fold& fold, uint64_t address, bool has_debug_data);
   void AddJumps(Fold& fold, uint64_t address);
   void AddDroppedByGold(Fold& fold);
+  const DebugScope* FindDefinition(const std::string& symbol, uint64_t start, uint64_t address);
+  // Those of the unit that holds the address.
+  const Definitions& DefinitionsBeside(uint64_t address);
   bool LooksLikeOwnFunction(const SharedName& symbol) const;
 
   FunctionTable& table_;
   DebugInfo& debug_info_;
   bool is_linked_by_gold_ = false;
   bool linker_can_fold_ = false;
-  std::map<uint64_t, Fold> folds_;
+  std::map<uint64_t, Fold> folds_;  // By start, for every function that was asked about.
 };
 
 }  // namespace xprof

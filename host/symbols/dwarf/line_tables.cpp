@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include <filesystem>
+#include <optional>
 
 #include "host/symbols/dwarf/dwarf_entries.h"
 
@@ -32,16 +33,17 @@ const LineTables::Table& LineTables::TableOf(Dwarf_Die unit) {
   const auto [entry, is_new] = tables_.try_emplace(unit.cu);
   Table& table = entry->second;
   if (!is_new) return table;
-  dwarf_cu_info(unit.cu, &table.version, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
+
+  table.version = HeaderOf(unit.cu).version;
   if (dwarf_getsrclines(&unit, &table.rows, &table.row_count) == 0) {
-    dwarf_getsrcfiles(&unit, &table.files, nullptr);
+    dwarf_getsrcfiles(&unit, &table.files, /*nfiles=*/nullptr);
   } else if (const std::optional<uint64_t> offset = NumberAttribute(unit, DW_AT_stmt_list)) {
     // libdw takes a DWARF 4 skeleton that has inlined frames of its own, as Rust's have, for a split unit,
     // and then finds its table only this slower way.
     Dwarf_Off next_offset = 0;
     Dwarf_CU* owner = nullptr;
-    dwarf_next_lines(dwarf_cu_getdwarf(unit.cu), *offset, &next_offset, &owner, &table.files, nullptr,
-                     &table.rows, &table.row_count);
+    dwarf_next_lines(dwarf_cu_getdwarf(unit.cu), *offset, &next_offset, &owner, &table.files,
+                     /*nfiles=*/nullptr, &table.rows, &table.row_count);
   }
   return table;
 }
@@ -62,6 +64,7 @@ std::vector<DebugLine> LineTables::LinesIn(Dwarf_Die unit, AddressRange range) {
   for (size_t row = table.FirstRowFrom(range.start); row < table.row_count; ++row) {
     const uint64_t address = table.AddressOf(row);
     if (address >= range.end) break;
+    // Of several rows for one address, the last holds.
     if (!lines.empty() && lines.back().address == address) lines.pop_back();
     lines.push_back({address, PlaceOfRow(unit, dwarf_onesrcline(table.rows, row))});
   }
@@ -71,14 +74,15 @@ std::vector<DebugLine> LineTables::LinesIn(Dwarf_Die unit, AddressRange range) {
 // Not dwarf_decl_file, which before elfutils 0.189 rejects DWARF 5's file 0.
 const std::string* LineTables::File(Dwarf_Die unit, uint64_t index) {
   const Table& table = TableOf(unit);
-  if (index == 0 && table.version < 5) return nullptr;
-  return Path(unit, dwarf_filesrc(table.files, index, nullptr, nullptr));
+  if (index == 0 && table.version < 5) return nullptr;  // It then means no file.
+  return Path(unit, dwarf_filesrc(table.files, index, /*mtime=*/nullptr, /*length=*/nullptr));
 }
 
 SourcePlace LineTables::PlaceOfRow(Dwarf_Die unit, Dwarf_Line* row) {
   int number = 0;
   if (dwarf_lineno(row, &number) != 0) return {};
-  return {Path(unit, dwarf_linesrc(row, nullptr, nullptr)), static_cast<uint32_t>(number)};
+  return {Path(unit, dwarf_linesrc(row, /*mtime=*/nullptr, /*length=*/nullptr)),
+          static_cast<uint32_t>(number)};
 }
 
 const std::string* LineTables::Path(Dwarf_Die unit, const char* name) {

@@ -3,12 +3,13 @@
 
 #include <elfutils/libdw.h>
 
+#include <cstdint>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "host/symbols/source_scopes.h"
-#include "target/unwind/cfi_table.h"
+#include "target/unwind/address_range.h"
 
 namespace xprof {
 
@@ -28,6 +29,7 @@ class LineTables {
     Dwarf_Half version = 0;
 
     uint64_t AddressOf(size_t row) const;
+    // The first at or after the address; row_count when there is none.
     size_t FirstRowFrom(uint64_t address) const;
   };
 
@@ -36,7 +38,7 @@ class LineTables {
   const std::string* Path(Dwarf_Die unit, const char* name);
 
   std::unordered_map<Dwarf_CU*, Table> tables_;
-  std::unordered_map<const char*, std::string> paths_;
+  std::unordered_map<const char*, std::string> paths_;  // By libdw's pointer to the name.
 };
 
 }  // namespace xprof

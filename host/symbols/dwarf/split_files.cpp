@@ -37,25 +37,31 @@ std::vector<fs::path> SplitFiles::PlacesOfPackage() const {
       const fs::path beside = path.parent_path() / name;
       places.push_back(beside);
       if (!search_.sysroot.empty()) places.push_back(search_.sysroot / beside.relative_path());
-      for (const fs::path& root : DebugRoots(search_))
+      for (const fs::path& root : DebugRoots(search_)) {
         places.insert(places.end(), {root / name, root / beside.relative_path()});
+      }
     }
   }
   return places;
 }
 
-std::unique_ptr<SplitUnit> SplitFiles::FindInPackages(const Skeleton& skeleton) {
-  if (!packages_) {
-    packages_.emplace();
-    std::set<fs::path> seen;
-    for (const fs::path& path : PlacesOfPackage()) {
-      if (!seen.insert(path).second) continue;
-      if (std::unique_ptr<ElfFile> package = ElfFile::Open(path)) packages_->push_back(std::move(package));
-    }
+const std::vector<std::unique_ptr<ElfFile>>& SplitFiles::Packages() {
+  if (packages_) return *packages_;
+  std::vector<std::unique_ptr<ElfFile>>& packages = packages_.emplace();
+  std::set<fs::path> seen;
+  for (const fs::path& path : PlacesOfPackage()) {
+    const bool is_new = seen.insert(path).second;
+    std::unique_ptr<ElfFile> package = is_new ? ElfFile::Open(path) : nullptr;
+    if (package) packages.push_back(std::move(package));
   }
-  for (const std::unique_ptr<ElfFile>& package : *packages_) {
-    const std::optional<DwarfSections> sections = FindInPackage(
-        package->Contents(".debug_cu_index"), ReadSplitSections(*package), UnitIdOf(skeleton.root.cu));
+  return packages;
+}
+
+std::unique_ptr<SplitUnit> SplitFiles::FindInPackages(const Skeleton& skeleton) {
+  const uint64_t unit_id = HeaderOf(skeleton.root.cu).id;
+  for (const std::unique_ptr<ElfFile>& package : Packages()) {
+    const std::optional<DwarfSections> sections =
+        FindInPackage(package->Contents(".debug_cu_index"), ReadSplitSections(*package), unit_id);
     if (!sections) continue;
     std::unique_ptr<SplitUnit> unit = SplitUnit::Open(skeleton, *sections, SplitUnit::Bytes::kOutliveTheUnit);
     if (unit) return unit;

@@ -3,10 +3,12 @@
 
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
+#include "host/base/files.h"
+#include "host/base/search_paths.h"
 #include "host/symbols/dwarf/split_unit.h"
-#include "host/symbols/store/image_store.h"
 
 namespace xprof {
 
@@ -21,6 +23,7 @@ class SplitFiles {
 
  private:
   std::vector<fs::path> PlacesOfPackage() const;
+  const std::vector<std::unique_ptr<ElfFile>>& Packages();
   std::unique_ptr<SplitUnit> FindInPackages(const Skeleton& skeleton);
   std::unique_ptr<SplitUnit> FindInDwoFiles(const Skeleton& skeleton) const;
 

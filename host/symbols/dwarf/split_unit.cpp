@@ -3,23 +3,26 @@
 #include <dwarf.h>
 
 #include <algorithm>
-
-#include "host/symbols/dwarf/dwarf_entries.h"
+#include <string_view>
+#include <utility>
 
 namespace xprof {
 namespace {
 
+// `size` is 4 or 8, as a unit's header gives it.
+uint64_t ReadSized(ByteReader& in, uint8_t size) {
+  return size == sizeof(uint64_t) ? in.Fixed<uint64_t>() : in.Fixed<uint32_t>();
+}
+
 // Not dwarf_formudata, which checks such an offset against a section, and adds bases of its own.
 uint64_t RawOffset(const DwarfView& view, Dwarf_Die die, unsigned name) {
   Dwarf_Attribute attribute;
-  uint8_t offset_size = 0;
   if (dwarf_attr(&die, name, &attribute) == nullptr) return 0;
-  dwarf_cu_info(die.cu, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, &offset_size);
   const std::string_view info = view.Section(".debug_info");
   ByteReader in(info.data(), info.size());
   in.Skip(static_cast<uint64_t>(reinterpret_cast<const char*>(attribute.valp) - info.data()));
   if (attribute.form == DW_FORM_rnglistx) return in.Varint();
-  return offset_size == sizeof(uint64_t) ? in.Fixed<uint64_t>() : in.Fixed<uint32_t>();
+  return ReadSized(in, HeaderOf(die.cu).offset_bytes);
 }
 
 std::string_view TailFrom(std::string_view bytes, uint64_t offset) {
@@ -33,28 +36,22 @@ const char* DwoNameOf(Dwarf_Die unit) {
   return name != nullptr ? name : TextAttribute(unit, DW_AT_GNU_dwo_name);
 }
 
-uint64_t UnitIdOf(Dwarf_CU* unit) {
-  uint64_t id = 0;
-  dwarf_cu_info(unit, nullptr, nullptr, nullptr, nullptr, &id, nullptr, nullptr);
-  return id;
-}
-
 std::unique_ptr<SplitUnit> SplitUnit::Open(const Skeleton& skeleton, DwarfSections sections, Bytes bytes) {
   std::unique_ptr<SplitUnit> unit(new SplitUnit);
   if (bytes == Bytes::kMustBeCopied) {
     for (auto& [name, contents] : sections) contents = unit->copies_.emplace_back(contents);
   }
   Dwarf_Die skeleton_root = skeleton.root;
-  dwarf_cu_info(skeleton_root.cu, &unit->version_, nullptr, nullptr, nullptr, nullptr, &unit->address_size_,
-                &unit->offset_size_);
+  unit->header_ = HeaderOf(skeleton_root.cu);
   dwarf_lowpc(&skeleton_root, &unit->base_address_);
   unit->AddSectionsOfSkeleton(skeleton, sections);
   unit->view_ = std::make_unique<DwarfView>(skeleton.file, std::move(sections));
 
-  Dwarf_CU* next = nullptr;
-  while (dwarf_get_units(unit->view_->dwarf(), next, &next, nullptr, nullptr, &unit->root_, nullptr) == 0) {
-    if (dwarf_tag(&unit->root_) == DW_TAG_compile_unit && UnitIdOf(next) == UnitIdOf(skeleton_root.cu))
-      return unit;
+  for (UnitRoot& candidate : UnitRootsOf(unit->view_->dwarf())) {
+    if (dwarf_tag(&candidate.root) != DW_TAG_compile_unit) continue;
+    if (HeaderOf(candidate.root.cu).id != unit->header_.id) continue;
+    unit->root_ = candidate.root;
+    return unit;
   }
   return nullptr;
 }
@@ -62,9 +59,9 @@ std::unique_ptr<SplitUnit> SplitUnit::Open(const Skeleton& skeleton, DwarfSectio
 // What the linker had to relocate stays in the binary. Each such section is cut to start at the unit's part.
 void SplitUnit::AddSectionsOfSkeleton(const Skeleton& skeleton, DwarfSections& sections) {
   const auto base = [&](unsigned name) { return RawOffset(skeleton.view, skeleton.root, name); };
-  const uint64_t address_base = version_ >= 5 ? base(DW_AT_addr_base) : base(DW_AT_GNU_addr_base);
+  const uint64_t address_base = header_.version >= 5 ? base(DW_AT_addr_base) : base(DW_AT_GNU_addr_base);
   sections[".debug_addr"] = TailFrom(skeleton.view.Section(".debug_addr"), address_base);
-  if (version_ < 5) {
+  if (header_.version < 5) {
     sections[".debug_ranges"] = TailFrom(skeleton.view.Section(".debug_ranges"), base(DW_AT_GNU_ranges_base));
   } else if (sections[".debug_rnglists"].empty()) {  // Before GCC 11 the lists stayed in the binary.
     sections[".debug_rnglists"] = skeleton.view.Section(".debug_rnglists");
@@ -72,7 +69,7 @@ void SplitUnit::AddSectionsOfSkeleton(const Skeleton& skeleton, DwarfSections& s
   } else {
     constexpr uint64_t kHeaderBytes32 = 12;
     constexpr uint64_t kHeaderBytes64 = 20;
-    range_offsets_start_ = offset_size_ == sizeof(uint64_t) ? kHeaderBytes64 : kHeaderBytes32;
+    range_offsets_start_ = header_.offset_bytes == sizeof(uint64_t) ? kHeaderBytes64 : kHeaderBytes32;
   }
 }
 
@@ -80,13 +77,16 @@ std::vector<AddressRange> SplitUnit::RangesOf(Dwarf_Die die) const {
   Dwarf_Addr start = 0;
   Dwarf_Addr end = 0;
   if (dwarf_lowpc(&die, &start) == 0 && dwarf_highpc(&die, &end) == 0) return {{start, end}};
+
   Dwarf_Attribute attribute;
   if (dwarf_attr(&die, DW_AT_ranges, &attribute) == nullptr) return {};
   const uint64_t value = RawOffset(*view_, die, DW_AT_ranges);
-  if (version_ < 5) return ReadAddressPairs(value);
+  if (header_.version < 5) return ReadAddressPairs(value);
   if (attribute.form != DW_FORM_rnglistx) return ReadRangeList(value);
-  ByteReader entry = ReaderAt(".debug_rnglists", range_offsets_start_ + value * offset_size_);
-  const uint64_t offset = ReadOffset(entry);
+
+  // The value is an index into a table of offsets.
+  ByteReader entry = ReaderAt(".debug_rnglists", range_offsets_start_ + value * header_.offset_bytes);
+  const uint64_t offset = ReadSized(entry, header_.offset_bytes);
   return entry.ok() ? ReadRangeList(range_offsets_start_ + offset) : std::vector<AddressRange>();
 }
 
@@ -97,25 +97,20 @@ ByteReader SplitUnit::ReaderAt(const std::string& section, uint64_t offset) cons
   return in;
 }
 
-uint64_t SplitUnit::ReadAddress(ByteReader& in) const {
-  return address_size_ == sizeof(uint64_t) ? in.Fixed<uint64_t>() : in.Fixed<uint32_t>();
-}
-
-uint64_t SplitUnit::ReadOffset(ByteReader& in) const {
-  return offset_size_ == sizeof(uint64_t) ? in.Fixed<uint64_t>() : in.Fixed<uint32_t>();
-}
+uint64_t SplitUnit::ReadAddress(ByteReader& in) const { return ReadSized(in, header_.address_bytes); }
 
 uint64_t SplitUnit::AddressAtIndex(uint64_t index) const {
-  ByteReader in = ReaderAt(".debug_addr", index * address_size_);
+  ByteReader in = ReaderAt(".debug_addr", index * header_.address_bytes);
   return ReadAddress(in);
 }
 
 // DWARF 4, section 2.17.3.
 std::vector<AddressRange> SplitUnit::ReadAddressPairs(uint64_t offset) const {
-  const uint64_t selects_base = address_size_ == sizeof(uint64_t) ? UINT64_MAX : UINT32_MAX;
+  const uint64_t selects_base = header_.address_bytes == sizeof(uint64_t) ? UINT64_MAX : UINT32_MAX;
   std::vector<AddressRange> ranges;
   uint64_t base = base_address_;
-  for (ByteReader in = ReaderAt(".debug_ranges", offset); !in.empty();) {
+  ByteReader in = ReaderAt(".debug_ranges", offset);
+  while (!in.empty()) {
     const uint64_t first = ReadAddress(in);
     const uint64_t second = ReadAddress(in);
     if (first == 0 && second == 0) break;

@@ -7,12 +7,14 @@
 #include <string>
 #include <vector>
 
+#include "host/symbols/dwarf/dwarf_entries.h"
 #include "host/symbols/dwarf/dwarf_view.h"
 #include "target/base/bytes.h"
-#include "target/unwind/cfi_table.h"
+#include "target/unwind/address_range.h"
 
 namespace xprof {
 
+// The root of a skeleton, and where it is.
 struct Skeleton {
   const ElfFile& file;
   const DwarfView& view;
@@ -21,18 +23,19 @@ struct Skeleton {
 
 // Null for a unit that is whole.
 const char* DwoNameOf(Dwarf_Die unit);
-// What a skeleton and its split unit share, and no other build of them has.
-uint64_t UnitIdOf(Dwarf_CU* unit);
 
 class SplitUnit {
  public:
-  enum class Bytes : uint8_t { kOutliveTheUnit, kMustBeCopied };
+  enum class Bytes : uint8_t {
+    kOutliveTheUnit,  // The sections stay in memory.
+    kMustBeCopied,    // Their file will be closed.
+  };
 
   // Null unless the sections hold the skeleton's own unit.
   static std::unique_ptr<SplitUnit> Open(const Skeleton& skeleton, DwarfSections sections, Bytes bytes);
 
   Dwarf_Die root() const { return root_; }
-  // libdw finds these only for a unit that it has tied to its skeleton itself.
+  // The addresses of an entry. libdw finds them only for a unit that it has tied to its skeleton itself.
   std::vector<AddressRange> RangesOf(Dwarf_Die die) const;
 
  private:
@@ -41,7 +44,6 @@ class SplitUnit {
   void AddSectionsOfSkeleton(const Skeleton& skeleton, DwarfSections& sections);
   ByteReader ReaderAt(const std::string& section, uint64_t offset) const;
   uint64_t ReadAddress(ByteReader& in) const;
-  uint64_t ReadOffset(ByteReader& in) const;
   uint64_t AddressAtIndex(uint64_t index) const;
   std::vector<AddressRange> ReadAddressPairs(uint64_t offset) const;
   std::vector<AddressRange> ReadRangeList(uint64_t offset) const;
@@ -49,9 +51,7 @@ class SplitUnit {
   std::deque<std::string> copies_;
   std::unique_ptr<DwarfView> view_;
   Dwarf_Die root_{};
-  Dwarf_Half version_ = 0;
-  uint8_t address_size_ = 0;
-  uint8_t offset_size_ = 0;
+  UnitHeader header_;  // The skeleton's.
   Dwarf_Addr base_address_ = 0;
   uint64_t range_offsets_start_ = 0;  // Of the table in .debug_rnglists that DW_FORM_rnglistx indexes.
 };

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 #include <new>
+#include <utility>
 
 namespace xprof {
 namespace {
 
-constexpr uint32_t kElfCompressZstd =
-    2;  // Older C libraries do not name it, and older libelf cannot unpack it.
+// ELFCOMPRESS_ZSTD. Older C libraries do not name it, and older libelf cannot unpack it.
+constexpr uint32_t kElfCompressZstd = 2;
 constexpr std::string_view kDebugPrefix = ".debug_";
 constexpr std::string_view kGnuCompressedPrefix = ".zdebug_";
 
@@ -20,17 +21,24 @@ std::string_view BytesOfData(const Elf_Data* data) {
 
 }  // namespace
 
-ElfFile::ElfFile(std::shared_ptr<FileSource> file, std::filesystem::path path)
-    : file_(std::move(file)), path_(std::move(path)), layout_(ReadElfLayout(*file_)) {
-  static const bool is_ready = elf_version(EV_CURRENT) != EV_NONE;
-  if (!is_ready || layout_.machine == EM_NONE) return;
-  elf_.reset(elf_begin(file_->fd(), ELF_C_READ_MMAP, nullptr));
-  const char* identification = elf_getident(elf(), nullptr);
-  if (identification == nullptr || identification[EI_DATA] != ELFDATA2LSB) {
-    elf_.reset();
-  } else if (!layout_.is_64_bit) {
-    ReadLayoutOf32BitFile();
+std::vector<Elf_Scn*> SectionsOf(Elf* elf) {
+  std::vector<Elf_Scn*> sections;
+  Elf_Scn* next = elf_nextscn(elf, nullptr);
+  while (next != nullptr) {
+    sections.push_back(next);
+    next = elf_nextscn(elf, next);
   }
+  return sections;
+}
+
+ElfFile::ElfFile(std::shared_ptr<FileSource> file, std::filesystem::path path)
+    : file_(std::move(file)), path_(std::move(path)), layout_(ReadElfLayoutOfAnyClass(*file_)) {
+  static const bool is_libelf_ready = elf_version(EV_CURRENT) != EV_NONE;
+  if (!is_libelf_ready || layout_.machine == EM_NONE) return;
+
+  elf_.reset(elf_begin(file_->fd(), ELF_C_READ_MMAP, /*ref=*/nullptr));
+  const char* identification = elf_getident(elf(), /*nbytes=*/nullptr);
+  if (identification == nullptr || identification[EI_DATA] != ELFDATA2LSB) elf_.reset();
 }
 
 std::unique_ptr<ElfFile> ElfFile::Open(const std::filesystem::path& path) {
@@ -39,19 +47,6 @@ std::unique_ptr<ElfFile> ElfFile::Open(const std::filesystem::path& path) {
   auto file = std::make_unique<ElfFile>(std::move(bytes), path);
   if (file->elf() == nullptr) return nullptr;
   return file;
-}
-
-// The agent's reader leaves these out. libelf widens the headers to their 64-bit forms.
-void ElfFile::ReadLayoutOf32BitFile() {
-  GElf_Phdr segment;
-  for (int index = 0; gelf_getphdr(elf(), index, &segment) != nullptr; ++index)
-    layout_.segments.push_back(segment);
-  for (Elf_Scn* section = elf_getscn(elf(), 0); section != nullptr; section = elf_nextscn(elf(), section)) {
-    GElf_Shdr header;
-    if (gelf_getshdr(section, &header) == nullptr) continue;
-    layout_.sections.push_back({std::string(NameOf(section)), header});
-  }
-  layout_.build_id = FindBuildId(std::string(Contents(".note.gnu.build-id")));
 }
 
 std::string_view ElfFile::NameOf(Elf_Scn* section) const {
@@ -65,12 +60,13 @@ std::string_view ElfFile::NameOf(Elf_Scn* section) const {
 std::vector<Elf_Scn*> ElfFile::SectionsNamed(std::string_view name) const {
   std::string compressed_name(name);
   if (name.starts_with(kDebugPrefix)) compressed_name.replace(0, kDebugPrefix.size(), kGnuCompressedPrefix);
+
   std::vector<Elf_Scn*> sections;
-  for (Elf_Scn* next = elf_nextscn(elf(), nullptr); next != nullptr; next = elf_nextscn(elf(), next)) {
+  for (Elf_Scn* section : SectionsOf(elf())) {
     GElf_Shdr header;
-    if (gelf_getshdr(next, &header) == nullptr || header.sh_type == SHT_NOBITS) continue;
-    const std::string_view own_name = NameOf(next);
-    if (own_name == name || own_name == compressed_name) sections.push_back(next);
+    if (gelf_getshdr(section, &header) == nullptr || header.sh_type == SHT_NOBITS) continue;
+    const std::string_view own_name = NameOf(section);
+    if (own_name == name || own_name == compressed_name) sections.push_back(section);
   }
   return sections;
 }
@@ -99,6 +95,13 @@ bool ElfFile::IsDamaged(std::string_view name) const {
   return header.sh_size != 0 && Contents(name).empty();
 }
 
+bool ElfFile::IsPackedWithZlib(std::string_view name) const {
+  const std::vector<Elf_Scn*> sections = SectionsNamed(name);
+  GElf_Chdr compression;
+  if (sections.empty() || gelf_getchdr(sections.front(), &compression) == nullptr) return false;
+  return compression.ch_type == ELFCOMPRESS_ZLIB;
+}
+
 std::string_view ElfFile::Unpack(Elf_Scn* section) const {
   GElf_Shdr header;
   if (gelf_getshdr(section, &header) == nullptr) return {};
@@ -117,17 +120,20 @@ std::string_view ElfFile::UnpackZstd(Elf_Scn* section, uint64_t size) const {
   // Debug data shrinks to a fifth or so. A header that claims this much more is damaged.
   constexpr uint64_t kMostGrowth = 4096;
   std::string_view packed = BytesOfData(elf_getdata(section, nullptr));
-  packed.remove_prefix(std::min(packed.size(), gelf_fsize(elf(), ELF_T_CHDR, 1, EV_CURRENT)));
+  packed.remove_prefix(std::min(packed.size(), gelf_fsize(elf(), ELF_T_CHDR, /*count=*/1, EV_CURRENT)));
   if (size / kMostGrowth > packed.size()) return {};
+
   std::unique_ptr<char[]> buffer(new (std::nothrow) char[size]);
-  if (!buffer || ZSTD_decompress(buffer.get(), size, packed.data(), packed.size()) != size) return {};
+  if (!buffer) return {};
+  const size_t unpacked_size = ZSTD_decompress(buffer.get(), size, packed.data(), packed.size());
+  if (unpacked_size != size) return {};
   zstd_buffers_.push_back(std::move(buffer));
   return {zstd_buffers_.back().get(), size};
 }
 
 std::vector<ElfFile::Section> ElfFile::SectionsOfType(uint32_t type) const {
   std::vector<Section> sections;
-  for (Elf_Scn* next = nullptr; (next = elf_nextscn(elf(), next)) != nullptr;) {
+  for (Elf_Scn* next : SectionsOf(elf())) {
     Section section{};
     if (gelf_getshdr(next, &section.header) == nullptr || section.header.sh_type != type) continue;
     section.data = elf_getdata(next, nullptr);
@@ -141,23 +147,11 @@ std::string ElfFile::StringAt(size_t table, size_t offset) const {
   return text != nullptr ? text : "";
 }
 
-std::vector<std::string> ElfFile::DynamicStrings(int64_t tag) const {
-  std::vector<std::string> values;
-  for (const Section& section : SectionsOfType(SHT_DYNAMIC)) {
-    GElf_Dyn entry;
-    for (int i = 0; gelf_getdyn(section.data, i, &entry) != nullptr; ++i) {
-      if (entry.d_tag == tag) values.push_back(StringAt(section.header.sh_link, entry.d_un.d_val));
-    }
-  }
-  return values;
-}
-
-std::string ElfFile::ReadAtAddress(uint64_t link_address, uint64_t size) const {
-  uint64_t offset = 0;
+std::string ElfFile::ReadAtAddress(uint64_t elf_address, uint64_t size) const {
+  uint64_t file_offset = 0;
   uint64_t available = 0;
-  return layout_.AddressToOffset(link_address, offset, available)
-             ? file_->Read(offset, std::min(size, available))
-             : "";
+  if (!layout_.AddressToOffset(elf_address, file_offset, available)) return {};
+  return file_->Read(file_offset, std::min(size, available));
 }
 
 }  // namespace xprof

@@ -3,6 +3,7 @@
 
 #include <gelf.h>
 
+#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -11,9 +12,13 @@
 #include <vector>
 
 #include "host/base/handle.h"
+#include "target/base/byte_source.h"
 #include "target/elf/elf_layout.h"
 
 namespace xprof {
+
+// In the order of the file. Empty when `elf` is null.
+std::vector<Elf_Scn*> SectionsOf(Elf* elf);
 
 class ElfFile {
  public:
@@ -34,21 +39,24 @@ class ElfFile {
   };
   std::vector<Section> SectionsOfType(uint32_t type) const;
 
-  // In these four, ".debug_x" also finds ".zdebug_x".
+  // In these five, ".debug_x" also finds ".zdebug_x".
   bool HasSection(std::string_view name) const;
   // Unpacked if zlib or zstd compressed it. Empty when the section is missing or damaged. The bytes last as
   // long as this object.
   std::string_view Contents(std::string_view name) const;
+  // For a name that several sections have.
   std::vector<std::string_view> ContentsOfEach(std::string_view name) const;
+  // The section has bytes, and they cannot be unpacked.
   bool IsDamaged(std::string_view name) const;
+  // In the standard way, with SHF_COMPRESSED. It is false once the contents have been unpacked.
+  bool IsPackedWithZlib(std::string_view name) const;
 
+  // `table` is the index of a section of strings. Empty when there is no such string.
   std::string StringAt(size_t table, size_t offset) const;
-  // The values of DT_NEEDED, DT_RUNPATH and the like.
-  std::vector<std::string> DynamicStrings(int64_t tag) const;
-  std::string ReadAtAddress(uint64_t link_address, uint64_t size) const;
+  // Gives fewer bytes where the segment ends, and none outside one.
+  std::string ReadAtAddress(uint64_t elf_address, uint64_t size) const;
 
  private:
-  void ReadLayoutOf32BitFile();
   std::string_view NameOf(Elf_Scn* section) const;
   std::vector<Elf_Scn*> SectionsNamed(std::string_view name) const;
   std::string_view Unpack(Elf_Scn* section) const;
@@ -58,6 +66,7 @@ class ElfFile {
   std::filesystem::path path_;
   ElfLayout layout_;
   Handle<Elf, elf_end> elf_;
+  // What has been unpacked so far.
   mutable std::map<Elf_Scn*, std::string_view> contents_;
   mutable std::vector<std::unique_ptr<char[]>> zstd_buffers_;
 };

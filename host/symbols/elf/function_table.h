@@ -1,18 +1,23 @@
-// Which function of a binary an address lies in, by its symbols and its unwind entries.
+// Which function of a binary an ELF address lies in, by the binary's symbols and its unwind entries.
 #pragma once
 
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
 #include "host/symbols/elf/elf_file.h"
+#include "target/arch/host.h"
+#include "target/unwind/address_range.h"
 #include "target/unwind/cfi_table.h"
 
 namespace xprof {
 
+// A clone is a part or a variant of a function that the compiler has given a symbol of its own, such as
+// f.cold.
 struct FunctionExtent {
   AddressRange range;
   std::string name;        // The linker's, without a clone's suffix. Empty when no symbol covers the address.
@@ -27,6 +32,7 @@ struct SharedName {
   bool has_version = false;
 };
 
+// For one thread, since it builds its indexes on first need.
 class FunctionTable {
  public:
   // `debug` may be null. Both files must outlive the table.
@@ -42,27 +48,37 @@ class FunctionTable {
 
  private:
   struct Symbol {
+    static constexpr uint32_t kGlobal = 0;
+
     uint64_t start;
     uint64_t size;
-    const char* name;
-    uint32_t unit;  // Tells apart local symbols of different source files; zero for a global one.
+    const char* name;  // In the file's string table.
+    uint32_t unit;     // Tells apart the local symbols of different source files; else kGlobal.
     bool is_weak;
   };
 
-  void ReadSymbols(const ElfFile& file, uint32_t type);
+  void ReadSymbols(const ElfFile& file, uint32_t section_type);
+  void KeepBestNameOfEachAddress();
+  void IndexLoneJumps();
+  // Null when no function starts there.
+  const Symbol* SymbolAt(uint64_t start) const;
+  FunctionExtent ExtentOfSymbol(const Symbol& symbol, uint64_t end);
+  FunctionExtent ExtentOfStub(const PltStub& stub);
   AddressRange UnwindExtent(uint64_t address);
   uint64_t StartOfOriginal(const Symbol& clone, const std::string& name);
 
   const ElfFile& binary_;
-  std::vector<Symbol> symbols_;        // The best name for each address.
+  const HostArch& arch_;
+  std::vector<Symbol> symbols_;        // The best name for each address, by address.
   std::vector<Symbol> other_symbols_;  // The rest, also by address.
   uint32_t unit_count_ = 0;
-  std::unordered_map<uint64_t, std::string> plt_names_;
+
   // Made on first need.
-  std::vector<CfiTable> unwind_tables_;
-  bool has_read_unwind_tables_ = false;
-  std::unordered_multimap<std::string_view, const Symbol*> by_name_;
-  std::optional<std::multimap<uint64_t, const Symbol*>> jumps_;  // By target.
+  std::unordered_map<uint64_t, std::string> stub_names_;  // By start.
+  std::optional<std::vector<CfiTable>> unwind_tables_;
+  std::unordered_multimap<std::string_view, const Symbol*> by_stem_;  // By the name up to any '.' or '@'.
+  std::multimap<uint64_t, const Symbol*> lone_jumps_;                 // By target.
+  bool has_indexed_lone_jumps_ = false;
 };
 
 }  // namespace xprof

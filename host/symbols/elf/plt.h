@@ -2,23 +2,23 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "host/symbols/elf/elf_file.h"
-#include "target/unwind/cfi_table.h"
+#include "target/arch/host.h"
 
 namespace xprof {
 
-struct PltStub {
-  AddressRange range;  // Empty when the address is in no stub.
-  uint64_t slot = 0;
-};
+// Nothing when the address is in no stub.
+std::optional<PltStub> FindPltStub(const ElfFile& binary, uint64_t address);
 
-PltStub FindPltStub(const ElfFile& binary, uint64_t address);
-
+// What the loader puts into a stub's slot. It has neither field when no relocation says.
 struct PltTarget {
   std::string name;
-  uint64_t resolver = 0;  // Instead of a name, for an indirect function of the same binary.
+  // Instead of a name, for an indirect function (IFUNC) of the same binary: the address of the function that
+  // chooses its code.
+  std::optional<uint64_t> resolver;
 };
 
 PltTarget FindPltTarget(const ElfFile& binary, const PltStub& stub);

@@ -1,58 +1,87 @@
 #include "host/symbols/jit/opencl_kernels.h"
 
-#include <algorithm>
+#include <optional>
+#include <string_view>
+#include <vector>
 
+#include "host/symbols/elf/function_table.h"
+#include "target/base/byte_source.h"
 #include "target/base/text.h"
 
 namespace xprof {
 namespace {
 
-// PoCL has _pocl_kernel_K_workgroup and others; Intel's vector variants are _ZGV..._K.
+constexpr std::string_view kPoclPrefix = "_pocl_kernel_";
+
+// The kernel K, for a name that a runtime has derived from it. Any other name comes back as it is.
 std::string KernelName(std::string name) {
-  constexpr std::string_view kPocl = "_pocl_kernel_";
-  if (name.starts_with("_ZGV") && Contains(name.substr(1), "_")) return name.substr(name.find('_', 1) + 1);
-  if (!name.starts_with(kPocl)) return name;
+  // Intel's vector variants are _ZGV..._K.
+  const size_t separator = name.find('_', 1);
+  if (name.starts_with("_ZGV") && separator != std::string::npos) return name.substr(separator + 1);
+
+  // PoCL has _pocl_kernel_K, with or without one of these suffixes.
+  if (!name.starts_with(kPoclPrefix)) return name;
   for (const std::string_view suffix : {"_workgroup", "_workgroup_fast"}) {
     if (name.ends_with(suffix)) name.resize(name.size() - suffix.size());
   }
-  return name.substr(kPocl.size());
+  return name.substr(kPoclPrefix.size());
 }
 
-std::string FindFileWith(const std::string& text, const SearchPaths& search) {
-  constexpr int kMaxEntries = 100000;
-  int seen = 0;
-  for (const auto& directories : {search.sources, search.binaries}) {
-    for (const fs::path& directory : directories) {
-      std::error_code error;
-      for (fs::recursive_directory_iterator
-               next(directory, fs::directory_options::skip_permission_denied, error),
-           end;
-           !error && next != end && ++seen < kMaxEntries; next.increment(error)) {
-        const auto file = next->path().extension() == ".cl" ? FileSource::Open(next->path()) : nullptr;
-        if (file && file->size() == text.size() && file->Read(0, file->size()) == text) return next->path();
-      }
+// Returns, for each function, the index of the first that now has its name.
+std::vector<uint32_t> RenameToKernels(std::vector<FunctionSymbol>& functions) {
+  std::vector<uint32_t> first_namesakes;
+  std::map<std::string, uint32_t> first_by_name;
+  for (uint32_t index = 0; index < functions.size(); ++index) {
+    FunctionSymbol& function = functions[index];
+    const std::string kernel = KernelName(function.name);
+    if (kernel != function.name) {
+      function.name = kernel;
+      function.full_name = kernel;
+    }
+
+    const uint32_t first = first_by_name.try_emplace(function.full_name, index).first->second;
+    first_namesakes.push_back(first);
+    if (functions[first].file == kUnknownFile) functions[first].file = function.file;
+  }
+  return first_namesakes;
+}
+
+bool IsKernelFileWith(const fs::path& path, const std::string& text) {
+  if (path.extension() != ".cl") return false;
+  const auto file = FileSource::Open(path);
+  return file && file->size() == text.size() && file->Read(0, file->size()) == text;
+}
+
+std::optional<fs::path> FindKernelFileWith(const std::string& text, const SearchPaths& search) {
+  constexpr int kMaxEntries = 100000;  // A search directory may be a whole home.
+  std::vector<fs::path> directories = search.sources;
+  directories.insert(directories.end(), search.binaries.begin(), search.binaries.end());
+
+  int entry_count = 0;
+  for (const fs::path& directory : directories) {
+    std::error_code error;
+    fs::recursive_directory_iterator next(directory, fs::directory_options::skip_permission_denied, error);
+    while (!error && next != end(next)) {
+      ++entry_count;
+      if (entry_count >= kMaxEntries) return std::nullopt;
+      if (IsKernelFileWith(next->path(), text)) return next->path();
+      next.increment(error);
     }
   }
-  return {};
+  return std::nullopt;
 }
 
 }  // namespace
 
-void UnwrapKernels(const ImageRecord& image, ImageSymbols& symbols) {
-  if (!symbols.is_kernel_code && image.kind != ImageKind::kJit) return;
+bool IsPoclLibrary(const FunctionTable& functions) { return functions.HasNameStartingWith(kPoclPrefix); }
+
+void UnwrapKernels(ImageSymbols& symbols) {
   symbols.is_kernel_code = true;
-  std::vector<uint32_t> merged;
-  std::map<std::string, uint32_t> by_name;
-  for (FunctionSymbol& function : symbols.functions) {
-    if (const std::string name = KernelName(function.name); name != function.name)
-      function.name = function.full_name = name;
-    merged.push_back(by_name.try_emplace(function.full_name, merged.size()).first->second);
-    if (FunctionSymbol& first = symbols.functions[merged.back()]; first.file == 0) first.file = function.file;
-  }
+  const std::vector<uint32_t> first_namesakes = RenameToKernels(symbols.functions);
   for (CodeLocation& location : symbols.locations) {
-    for (SourceSite& site : location.sites) site.function = merged[site.function];
-    // OpenCL C has no recursion, so a kernel inside itself is the real one inside its wrapper.
     std::vector<SourceSite>& sites = location.sites;
+    for (SourceSite& site : sites) site.function = first_namesakes[site.function];
+    // OpenCL C has no recursion, so a kernel inside itself is the real one inside its wrapper.
     while (sites.size() > 1 && sites[0].function == sites[1].function) sites.erase(sites.begin());
   }
 }
@@ -64,8 +93,9 @@ void AdoptKernelSources(const std::map<std::string, SourceRecord>& sources, cons
       const auto found = sources.find(BaseName(file.path));
       if (found == sources.end()) continue;
       const SourceRecord& source = found->second;
-      const std::string path = source.path.empty() ? FindFileWith(source.text, search) : source.path;
-      file = {path.empty() ? source.name : path, source.text};
+      std::string path = source.path;
+      if (path.empty()) path = FindKernelFileWith(source.text, search).value_or(source.name);
+      file = {.path = path, .text = source.text};
     }
   }
 }

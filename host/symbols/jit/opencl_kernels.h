@@ -1,18 +1,24 @@
-// Makes the code that OpenCL runtimes generate look like the kernels that the user wrote.
+// Makes the code that OpenCL runtimes generate for the CPU look like the kernels that the user wrote.
 #pragma once
 
 #include <map>
 #include <string>
 
+#include "host/base/search_paths.h"
 #include "host/result/image_symbols.h"
-#include "host/symbols/store/image_store.h"
+#include "target/format/records.h"
 
 namespace xprof {
 
-// Drops the wrappers that a runtime puts around a kernel, and marks the image as kernel code if it is.
-void UnwrapKernels(const ImageRecord& image, ImageSymbols& symbols);
+class FunctionTable;
 
-// Gives each recorded program's lines their text, and the name of a .cl file with the same text.
+bool IsPoclLibrary(const FunctionTable& functions);
+
+// Marks the image as kernel code, and merges each kernel with the wrappers that the runtime put around it.
+void UnwrapKernels(ImageSymbols& symbols);
+
+// Gives each recorded program's lines their text, and the name of a .cl file with the same text. `sources`
+// are by the file name that the line tables use.
 void AdoptKernelSources(const std::map<std::string, SourceRecord>& sources, const SearchPaths& search,
                         SymbolsByIdentity& symbols);
 

@@ -3,6 +3,7 @@
 #include <csetjmp>
 #include <cstdlib>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "host/base/escape.h"
@@ -76,6 +77,7 @@ std::optional<std::string> DemangleScopesOnly(const std::string& symbol) {
   demangle_component* name = cplus_demangle_v3_components(symbol.c_str(), DMGL_ANSI, &memory);
   if (name == nullptr) return std::nullopt;
   const Handle<void, std::free> components(memory);
+
   constexpr std::string_view kDots = "...";
   demangle_component dots{};
   cplus_demangle_fill_name(&dots, kDots.data(), kDots.size());
@@ -87,7 +89,8 @@ std::optional<std::string> DemangleScopesOnly(const std::string& symbol) {
 
 }  // namespace
 
-std::string DemangleWithinLimit(const std::string& symbol, int options) {
+std::string DemangleWithinLimit(const std::string& symbol, Parameters parameters) {
+  const int options = parameters == Parameters::kShow ? DMGL_ANSI | DMGL_PARAMS : DMGL_ANSI;
   const auto demangle_with = [&](auto demangler) {
     return BoundedText().Gather([&](demangle_callbackref append, void* text) {
       return demangler(symbol.c_str(), options, append, text);
@@ -96,6 +99,7 @@ std::string DemangleWithinLimit(const std::string& symbol, int options) {
   // Rust's older names are valid C++ names too, so it goes first.
   std::optional<std::string> demangled = demangle_with(rust_demangle_callback);
   if (!demangled) demangled = demangle_with(cplus_demangle_v3_callback);
+
   std::string name = demangled.value_or(symbol);
   if (name.size() <= kMaxNameBytes) return name;
   return CutName(DemangleScopesOnly(symbol).value_or(name), kMaxNameBytes, symbol);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 namespace xprof {
@@ -10,9 +11,11 @@ namespace xprof {
 // docs/reports.md states this limit.
 constexpr size_t kMaxNameBytes = 16384;
 
-// Demangles a C++ or Rust symbol with libiberty's DMGL_ `options`, and returns any other name as it is.
+enum class Parameters : uint8_t { kOmit, kShow };
+
+// Demangles a C++ or Rust symbol, and returns any other name as it is.
 // A name past the limit loses its template arguments and parameters, or else its end. It then ends in '#' and
 // a hash of the symbol, which keeps it distinct.
-std::string DemangleWithinLimit(const std::string& symbol, int options);
+std::string DemangleWithinLimit(const std::string& symbol, Parameters parameters);
 
 }  // namespace xprof

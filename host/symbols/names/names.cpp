@@ -2,18 +2,35 @@
 
 #include <algorithm>
 #include <cctype>
-#include <string_view>
 
 #include "host/symbols/names/bounded_names.h"
 
 namespace xprof {
 namespace {
 
+// What GCC and Clang append to the name of a part or a variant of a function.
+constexpr std::string_view kCloneSuffixes[] = {".cold",       ".isra.",     ".part.",
+                                               ".constprop.", ".lto_priv.", ".llvm.",
+                                               ".localalias", ".__uniq.",   ".specialized."};
+
+// Where the suffix starts, or npos. It must be a whole word: Go has names such as runtime.coldstart.
+size_t FindCloneSuffix(const std::string& symbol, std::string_view suffix) {
+  const size_t start = symbol.find(suffix, 1);
+  if (start == std::string::npos || suffix.ends_with('.')) return start;
+  const auto next_letter = static_cast<unsigned char>(symbol[start + suffix.size()]);
+  return std::isalnum(next_letter) != 0 ? std::string::npos : start;
+}
+
 // gfortran spells a module procedure __module_MOD_procedure.
 std::string DemangleFortran(const std::string& name) {
-  const size_t mark = name.find("_MOD_");
-  if (!name.starts_with("__") || mark == std::string::npos || mark <= 2) return name;
-  return name.substr(2, mark - 2) + "::" + name.substr(mark + 5);
+  constexpr std::string_view kPrefix = "__";
+  constexpr std::string_view kSeparator = "_MOD_";
+  const size_t separator = name.find(kSeparator);
+  const bool has_module =
+      name.starts_with(kPrefix) && separator != std::string::npos && separator > kPrefix.size();
+  if (!has_module) return name;
+  const std::string module = name.substr(kPrefix.size(), separator - kPrefix.size());
+  return module + "::" + name.substr(separator + kSeparator.size());
 }
 
 }  // namespace
@@ -22,23 +39,16 @@ bool IsMangled(std::string_view name) { return name.starts_with("_Z") || name.st
 
 FunctionName Demangle(const std::string& linkage_name) {
   if (!IsMangled(linkage_name)) {
-    const std::string name = DemangleWithinLimit(DemangleFortran(linkage_name), DMGL_ANSI);
-    return {name, name};
+    const std::string name = DemangleWithinLimit(DemangleFortran(linkage_name), Parameters::kOmit);
+    return {.name = name, .full_name = name};
   }
-  return {DemangleWithinLimit(linkage_name, DMGL_ANSI),
-          DemangleWithinLimit(linkage_name, DMGL_ANSI | DMGL_PARAMS)};
+  return {.name = DemangleWithinLimit(linkage_name, Parameters::kOmit),
+          .full_name = DemangleWithinLimit(linkage_name, Parameters::kShow)};
 }
 
 std::string OriginalName(const std::string& symbol) {
-  size_t end = symbol.ends_with("@plt") ? symbol.size() : std::min(symbol.find('@', 1), symbol.size());
-  for (const std::string_view suffix : {".cold", ".isra.", ".part.", ".constprop.", ".lto_priv.", ".llvm.",
-                                        ".localalias", ".__uniq.", ".specialized."}) {
-    const size_t at = symbol.find(suffix, 1);
-    const bool is_whole =
-        at != std::string::npos &&
-        (suffix.back() == '.' || std::isalnum(static_cast<unsigned char>(symbol[at + suffix.size()])) == 0);
-    if (is_whole) end = std::min(end, at);
-  }
+  size_t end = symbol.ends_with(kPltSuffix) ? std::string::npos : symbol.find('@', 1);
+  for (const std::string_view suffix : kCloneSuffixes) end = std::min(end, FindCloneSuffix(symbol, suffix));
   return symbol.substr(0, end);
 }
 

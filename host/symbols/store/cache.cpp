@@ -3,18 +3,21 @@
 #include <fcntl.h>
 #include <lzma.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <optional>
 #include <thread>
+#include <utility>
 
 #include "host/base/values.h"
 
 namespace xprof {
 namespace {
 
+// In the order of CacheShelf.
 constexpr std::array kCacheShelfNames{"images", "debug", "unwind"};
 constexpr uint64_t kCacheBlockBytes = 128 << 10;
 
@@ -28,8 +31,8 @@ struct ShelvedFile {
   fs::path path;
   uint64_t size = 0;
   uint64_t used_ns = 0;
-  bool is_pinned = false;
-  bool is_unfinished = false;
+  bool is_pinned = false;      // A lease has a link to it.
+  bool is_unfinished = false;  // The hidden file of an AtomicFile, on a file system that needs one.
 };
 
 std::optional<uint64_t> ChecksumOfStart(const ByteSource& file, uint64_t size) {
@@ -65,7 +68,8 @@ std::shared_ptr<FileSource> SealEntry(const AtomicFile& entry) {
   const std::optional<uint64_t> checksum = ChecksumOfStart(*written, written->size());
   if (!checksum) return nullptr;
   const CacheTrailer trailer{written->size(), *checksum};
-  if (lseek(entry.fd(), 0, SEEK_END) < 0 || !WriteAll(entry.fd(), &trailer, sizeof trailer)) return nullptr;
+  if (lseek(entry.fd(), 0, SEEK_END) < 0) return nullptr;
+  if (!WriteAll(entry.fd(), &trailer, sizeof trailer)) return nullptr;
   return WithoutTrailer(*written, trailer);
 }
 
@@ -77,22 +81,20 @@ void MarkAsUsed(const FileSource& entry) {
 }
 
 void AppendShelvedFiles(const fs::path& directory, std::vector<ShelvedFile>& files) {
-  std::error_code error;
-  for (fs::directory_iterator next(directory, error); !error && next != end(next); next.increment(error)) {
+  for (const fs::path& path : ListDirectory(directory)) {
     struct stat status {};
-    if (lstat(next->path().c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
-    files.push_back({.path = next->path(),
+    if (lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
+    files.push_back({.path = path,
                      .size = static_cast<uint64_t>(status.st_size),
                      .used_ns = status.st_mtim.tv_sec * kSecond + status.st_mtim.tv_nsec,
                      .is_pinned = status.st_nlink > 1,
-                     .is_unfinished = next->path().filename().string().starts_with('.')});
+                     .is_unfinished = path.filename().string().starts_with('.')});
   }
 }
 
 }  // namespace
 
 CacheLimits CacheLimits::FromEnvironment() {
-  constexpr uint64_t kMebibyte = 1 << 20;
   CacheLimits limits;
   const std::string setting = Environment("XPROF_CACHE_MB");
   if (setting.empty()) return limits;
@@ -144,8 +146,12 @@ std::shared_ptr<FileSource> Cache::Store(CacheShelf shelf, const std::string& na
   constexpr uint64_t kTrimsPerLimit = 8;
   const fs::path path = PathOf(shelf, name);
   if (!MakePrivateDirectory(path.parent_path())) return nullptr;
-  // A long run must not wait for its end to evict what others have left.
-  if (untrimmed_bytes_ > std::max(limits_.bytes, added_bytes_.load()) / kTrimsPerLimit) Trim();
+
+  // A long run must not wait for its end to evict what others have left. One that has outgrown the limit by
+  // itself trims ever more rarely, since its own entries are pinned.
+  const uint64_t bytes_between_trims = std::max(limits_.bytes, added_bytes_.load()) / kTrimsPerLimit;
+  if (untrimmed_bytes_ > bytes_between_trims) Trim();
+
   std::shared_ptr<FileSource> entry;
   try {
     AtomicFile file(path);
@@ -180,7 +186,8 @@ bool Cache::HasRoomFor(uint64_t bytes) const {
   std::error_code error;
   const fs::space_info space = fs::space(root_, error);
   if (error || space.capacity == 0) return true;  // A disk in memory may have no stated size.
-  return bytes <= space.available && added_bytes_ + bytes <= space.available - bytes;
+  if (bytes > space.available) return false;
+  return added_bytes_ + bytes <= space.available - bytes;
 }
 
 // The ranks of a job all want the same binary at the same moment, and often share one home directory.
@@ -193,13 +200,18 @@ UniqueFd Cache::Claim(const std::string& name) const {
   std::error_code ignored;
   fs::create_directories(root_, ignored);
   UniqueFd claims(open((root_ / "claims").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+
+  // Each name has one byte of that file to lock.
   struct flock byte {};
   byte.l_type = F_WRLCK;
   byte.l_start = static_cast<off_t>(std::hash<std::string>()(name) % INT32_MAX);
   byte.l_len = 1;
   const uint64_t deadline_ns = NowNs() + kLongestWaitNs;
-  while (fcntl(claims.get(), kSetOpenFileLock, &byte) != 0 && errno == EAGAIN && NowNs() < deadline_ns)
+  while (true) {
+    const bool is_held_by_another = fcntl(claims.get(), kSetOpenFileLock, &byte) != 0 && errno == EAGAIN;
+    if (!is_held_by_another || NowNs() >= deadline_ns) break;
     std::this_thread::sleep_for(kPause);
+  }
   return claims;
 }
 
@@ -210,7 +222,7 @@ void Cache::Pin(CacheShelf shelf, const std::string& name) {
 }
 
 bool Cache::Trim() {
-  constexpr uint64_t kLongestWriteNs = 3600 * kSecond;
+  constexpr uint64_t kLongestWriteNs = 3600 * kSecond;  // After that, its writer must have been killed.
   untrimmed_bytes_ = 0;
   CacheLease::RemoveAbandoned(root_);
   std::vector<ShelvedFile> files;
@@ -225,7 +237,8 @@ bool Cache::Trim() {
   for (const ShelvedFile& file : files) {
     const bool is_abandoned = file.is_unfinished && file.used_ns + kLongestWriteNs < now_ns;
     const bool is_in_use = file.is_pinned || file.is_unfinished;
-    if (!is_abandoned && (is_in_use || is_within_limits())) continue;
+    const bool must_make_room = !is_in_use && !is_within_limits();
+    if (!is_abandoned && !must_make_room) continue;
     unlink(file.path.c_str());
     bytes -= file.size;
     --count;

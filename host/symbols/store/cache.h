@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -15,7 +16,14 @@
 
 namespace xprof {
 
-enum class CacheShelf : uint8_t { kImages, kDebugFiles, kUnwindTables };
+constexpr uint64_t kMebibyte = 1 << 20;
+
+// Each is a subdirectory of the cache.
+enum class CacheShelf : uint8_t {
+  kImages,        // Binaries and kernel symbols that were pulled from targets.
+  kDebugFiles,    // Uncompressed copies of compressed debug files.
+  kUnwindTables,  // Tables that agents cannot read for themselves.
+};
 
 struct CacheEntry {
   std::string name;
@@ -23,7 +31,7 @@ struct CacheEntry {
 };
 
 struct CacheLimits {
-  uint64_t bytes = uint64_t{1} << 30;
+  uint64_t bytes = 1024 * kMebibyte;
   size_t entries = 10000;  // Trimming looks at every one.
 
   // Throws a usage error if XPROF_CACHE_MB is no number.
@@ -69,10 +77,10 @@ class Cache {
 
   const fs::path root_;
   const CacheLimits limits_;
-  std::atomic<uint64_t> added_bytes_ = 0;
-  std::atomic<uint64_t> untrimmed_bytes_ = 0;
-  mutable std::mutex lease_mutex_;
-  std::unique_ptr<CacheLease> lease_;
+  std::atomic<uint64_t> added_bytes_ = 0;      // By this object.
+  std::atomic<uint64_t> untrimmed_bytes_ = 0;  // Added since the last Trim.
+  mutable std::mutex lease_mutex_;             // Guards lease_.
+  std::unique_ptr<CacheLease> lease_;          // Made by the first Pin.
 };
 
 }  // namespace xprof

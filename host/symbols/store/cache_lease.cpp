@@ -7,6 +7,8 @@
 
 #include <cerrno>
 #include <chrono>
+#include <cstdlib>
+#include <string>
 
 namespace xprof {
 namespace {
@@ -28,8 +30,9 @@ bool IsLeaseAbandoned(const fs::path& lease) {
   const auto changed = fs::last_write_time(lease, error);
   if (error) return false;
   const auto age = fs::file_time_type::clock::now() - changed;
-  if (!lease.filename().string().starts_with(LeasePrefixOfThisHost()) && age < kLongestRunElsewhere)
-    return false;
+  const bool is_of_this_host = lease.filename().string().starts_with(LeasePrefixOfThisHost());
+  if (!is_of_this_host && age < kLongestRunElsewhere) return false;
+
   const UniqueFd lock(open((lease / kLeaseLock).c_str(), O_RDWR | O_CLOEXEC));
   if (!lock) return errno == ENOENT && age > kLongestSetUp;
   if (flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return true;
@@ -41,8 +44,10 @@ bool IsLeaseAbandoned(const fs::path& lease) {
 
 CacheLease::CacheLease(const fs::path& cache_root) {
   std::string name = cache_root / kLeasesDirectory / (LeasePrefixOfThisHost() + "XXXXXX");
-  if (!MakePrivateDirectory(cache_root / kLeasesDirectory) || mkdtemp(name.data()) == nullptr) return;
+  if (!MakePrivateDirectory(cache_root / kLeasesDirectory)) return;
+  if (mkdtemp(name.data()) == nullptr) return;
   directory_ = name;
+
   // The lock gets its name only once it is held, or the lease could be taken for abandoned.
   const fs::path unlocked = directory_ / "new";
   lock_.Reset(open(unlocked.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
@@ -71,11 +76,9 @@ fs::path CacheLease::LinkTo(const fs::path& entry) const {
 }
 
 void CacheLease::RemoveAbandoned(const fs::path& cache_root) {
-  std::error_code error;
-  fs::directory_iterator next(cache_root / kLeasesDirectory, error);
-  for (; !error && next != end(next); next.increment(error)) {
+  for (const fs::path& lease : ListDirectory(cache_root / kLeasesDirectory)) {
     std::error_code ignored;
-    if (IsLeaseAbandoned(next->path())) fs::remove_all(next->path(), ignored);
+    if (IsLeaseAbandoned(lease)) fs::remove_all(lease, ignored);
   }
 }
 

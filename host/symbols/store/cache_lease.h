@@ -15,6 +15,7 @@ class CacheLease {
   ~CacheLease();
 
   void Pin(const fs::path& entry) const;
+  // Where Pin puts its link. Empty when this lease can hold nothing.
   fs::path LinkTo(const fs::path& entry) const;
 
   // Removes the leases of processes that were killed.
@@ -22,10 +23,11 @@ class CacheLease {
 
  private:
   fs::path directory_;
-  UniqueFd lock_;
+  UniqueFd
+      lock_;  // The kernel releases it however the process ends, which shows that the lease is abandoned.
 };
 
 // For what others may not read: kernel addresses, and programs. False, with errno set, on failure.
-bool MakePrivateDirectory(const fs::path& path);
+[[nodiscard]] bool MakePrivateDirectory(const fs::path& path);
 
 }  // namespace xprof

@@ -4,26 +4,33 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <utility>
 
 #include "target/base/content_hash.h"
 #include "target/elf/elf_layout.h"
+#include "target/elf/identity.h"
 
 namespace xprof {
 namespace {
 
-bool Matches(const ImageRecord& image, const ByteSource& file) {
+// IdentityOf() describes these. An identity without such a prefix is a build id.
+constexpr const char* kWholeHashPrefix = "h";
+constexpr const char* kExcerptsHashPrefix = "hh";
+
+bool IsSameBuild(const ImageRecord& image, const ByteSource& file) {
   if (image.kind == ImageKind::kKernel) return file.size() > 0;  // A symbol list carries no identity.
-  if (image.identity.starts_with('h')) {
-    const bool is_of_excerpts = image.identity.starts_with("hh");
-    return file.size() == image.size &&
-           image.identity == (is_of_excerpts ? IdentityOf(file) : "h" + ContentHash(file));
+  if (image.identity.starts_with(kWholeHashPrefix)) {
+    if (file.size() != image.size) return false;
+    if (image.identity.starts_with(kExcerptsHashPrefix)) return image.identity == IdentityOf(file);
+    return image.identity == kWholeHashPrefix + ContentHash(file);
   }
+
   // A separate debug file has the build id, but no code.
   const ElfLayout layout = ReadElfLayout(file);
-  const auto is_hollow = [](const ElfSection& section) {
+  const auto is_text_without_bytes = [](const ElfSection& section) {
     return section.name == ".text" && section.header.sh_type == SHT_NOBITS;
   };
-  return layout.build_id == image.identity && std::ranges::none_of(layout.sections, is_hollow);
+  return layout.build_id == image.identity && std::ranges::none_of(layout.sections, is_text_without_bytes);
 }
 
 // A stripped and a whole copy share their build id.
@@ -32,8 +39,10 @@ std::string CacheNameOf(const ImageRecord& image) { return fmt::format("{}-{}", 
 }  // namespace
 
 bool IsWellFormedIdentity(const std::string& identity) {
-  return !identity.empty() && identity.size() <= 200 &&
-         identity.find_first_not_of("0123456789abcdefhk") == std::string::npos;
+  constexpr size_t kMaxLength = 200;
+  // Hexadecimal digits, and the prefixes of a hash and of a kernel.
+  const bool has_known_letters = identity.find_first_not_of("0123456789abcdefhk") == std::string::npos;
+  return !identity.empty() && identity.size() <= kMaxLength && has_known_letters;
 }
 
 ImageStore::ImageStore(SearchPaths paths) : paths_(std::move(paths)) {}
@@ -60,26 +69,38 @@ std::vector<fs::path> ImageStore::SearchedPlaces(const ImageRecord& image) const
   return places;
 }
 
+FoundImage ImageStore::FindKeptOpen(const ImageRecord& image) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = kept_open_.find(image.identity);
+  return found != kept_open_.end() ? found->second : FoundImage();
+}
+
 FoundImage ImageStore::Search(const ImageRecord& image, const std::vector<fs::path>& places) const {
-  FoundImage best;
-  if (!IsWellFormedIdentity(image.identity)) return best;
-  if (const std::lock_guard lock(mutex_); kept_.contains(image.identity)) best = kept_.at(image.identity);
-  if (best.file && !Matches(image, *best.file)) best = {};  // It was overwritten in place.
+  if (!IsWellFormedIdentity(image.identity)) return {};
+  FoundImage best = FindKeptOpen(image);
+  if (best.file && !IsSameBuild(image, *best.file)) best = {};  // It was overwritten in place.
+
   for (const fs::path& path : places) {
     auto file = FileSource::Open(path);
-    if (!file || (best.file && best.file->size() >= file->size())) continue;
-    if (Matches(image, *file)) {
+    if (!file) continue;
+    const bool is_larger = !best.file || file->size() > best.file->size();
+    if (!is_larger) continue;
+    if (IsSameBuild(image, *file)) {
       best = {.file = std::move(file), .path = path};
     } else {
       best.mismatch = path;
     }
   }
   if (best.file && best.file->size() >= image.size) return best;
+
+  // What ran may have had more symbols than what was found here.
   auto copy = OpenCopy(image);
   if (!copy) return best;
-  return {.file = std::move(copy),
-          .path = cache_.PathOf(CacheShelf::kImages, CacheNameOf(image)),
-          .is_copy = true};
+  return {.file = std::move(copy), .path = PathOfCopy(image), .is_copy = true};
+}
+
+fs::path ImageStore::PathOfCopy(const ImageRecord& image) const {
+  return cache_.PathOf(CacheShelf::kImages, CacheNameOf(image));
 }
 
 std::shared_ptr<FileSource> ImageStore::OpenCopy(const ImageRecord& image) const {
@@ -88,7 +109,7 @@ std::shared_ptr<FileSource> ImageStore::OpenCopy(const ImageRecord& image) const
     const std::lock_guard lock(mutex_);
     if (overflow_) copy = overflow_->cache.Open(CacheShelf::kImages, CacheNameOf(image));
   }
-  return copy && Matches(image, *copy) ? copy : nullptr;
+  return copy && IsSameBuild(image, *copy) ? copy : nullptr;
 }
 
 std::string ImageStore::WhyMissing(const ImageRecord& image, const FoundImage& found) const {
@@ -96,61 +117,68 @@ std::string ImageStore::WhyMissing(const ImageRecord& image, const FoundImage& f
   std::string why =
       found.mismatch.empty() ? "it was not found" : found.mismatch.string() + " is another build";
   if (!IsWellFormedIdentity(image.identity)) return why;
-  std::error_code ignored;
-  if (fs::exists(cache_.PathOf(CacheShelf::kImages, CacheNameOf(image)), ignored))
+
+  if (PathExists(PathOfCopy(image)))
     return why + ", and the copy in " + cache_.root().string() + " is damaged";
   if (!image.is_transient) return why;
   return fmt::format("{}, and {} has no copy; it keeps the {} MiB that were used last", why,
-                     cache_.root().string(), cache_.limits().bytes >> 20);
+                     cache_.root().string(), cache_.limits().bytes / kMebibyte);
 }
 
-void ImageStore::Keep(const std::string& identity, FoundImage found) {
+void ImageStore::KeepOpen(const fs::path& path, const std::shared_ptr<FileSource>& file) {
+  const std::string identity = IdentityOf(*file);
   const std::lock_guard lock(mutex_);
-  FoundImage& kept = kept_[identity];
-  if (!kept.file || kept.file->size() < found.file->size()) kept = std::move(found);
+  FoundImage& kept = kept_open_[identity];
+  if (!kept.file || kept.file->size() < file->size()) kept = {.file = file, .path = path};
 }
 
-std::string ImageStore::AddPulled(const ImageRecord& image, const std::shared_ptr<FileSource>& bytes) {
-  if (!IsWellFormedIdentity(image.identity) || !Matches(image, *bytes))
-    return "the target sent another build than the one that ran";
-  const std::string name = CacheNameOf(image);
-  if (cache_.Store(CacheShelf::kImages, name, *bytes)) {
-    cache_.Pin(CacheShelf::kImages, name);
-    return {};
+std::optional<Error> ImageStore::KeepCopy(const ImageRecord& image, const ByteSource& bytes) {
+  if (!IsWellFormedIdentity(image.identity) || !IsSameBuild(image, bytes)) {
+    return Error("the target sent another build than the one that ran", /*remedy=*/"");
   }
+  const std::string name = CacheNameOf(image);
+  if (cache_.Store(CacheShelf::kImages, name, bytes)) {
+    cache_.Pin(CacheShelf::kImages, name);
+    return std::nullopt;
+  }
+
   const int error = errno;
   const std::string why =
       fmt::format("{} would not take them ({})", cache_.root().string(), ErrnoText(error));
+  if (StoreInOverflow(image, bytes, why)) return std::nullopt;
+  return Error(why + ", nor would a temporary directory", "set XDG_CACHE_HOME to a place with room");
+}
+
+bool ImageStore::StoreInOverflow(const ImageRecord& image, const ByteSource& bytes, const std::string& why) {
   const std::lock_guard lock(mutex_);
   why_overflowed_ = why;
   try {
     if (!overflow_) overflow_ = std::make_unique<Overflow>();
-    if (overflow_->cache.Store(CacheShelf::kImages, name, *bytes)) return {};
-  } catch (const Error&) {  // There is no temporary directory either.
+  } catch (const Error&) {
+    return false;  // There is no temporary directory either.
   }
-  return why + ", nor would a temporary directory; set XDG_CACHE_HOME to a place with room";
+  return overflow_->cache.Store(CacheShelf::kImages, CacheNameOf(image), bytes) != nullptr;
 }
 
 bool ImageStore::PinIfCached(const ImageRecord& image) {
-  std::error_code ignored;
-  if (!fs::exists(cache_.PathOf(CacheShelf::kImages, CacheNameOf(image)), ignored)) return false;
+  if (!PathExists(PathOfCopy(image))) return false;
   cache_.Pin(CacheShelf::kImages, CacheNameOf(image));
   return OpenCopy(image) != nullptr;
 }
 
 // Trimming while the pins hold spares this run's copies, which the next run to add anything may evict.
-std::string ImageStore::PrepareToDefer() {
+std::optional<std::string> ImageStore::TrimForDeferredResult() {
   const bool is_within_limits = cache_.Trim();
   const std::lock_guard lock(mutex_);
   if (!why_overflowed_.empty()) {
     return "Not all binaries were kept for a later -finalize: " + why_overflowed_ +
            ". Set XDG_CACHE_HOME to a place with room.";
   }
-  if (is_within_limits) return {};
+  if (is_within_limits) return std::nullopt;
   return fmt::format(
       "The binaries that are kept for a later -finalize exceed the bound of {} ({} MiB or {} files). "
       "Finalize before the next run, which may evict them, or raise XPROF_CACHE_MB.",
-      cache_.root().string(), cache_.limits().bytes >> 20, cache_.limits().entries);
+      cache_.root().string(), cache_.limits().bytes / kMebibyte, cache_.limits().entries);
 }
 
 }  // namespace xprof

@@ -4,21 +4,18 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "host/base/error.h"
 #include "host/base/files.h"
+#include "host/base/search_paths.h"
 #include "host/symbols/store/cache.h"
 #include "target/base/byte_source.h"
 #include "target/format/records.h"
 
 namespace xprof {
-
-struct SearchPaths {
-  std::vector<fs::path> binaries;
-  std::vector<fs::path> sources;
-  fs::path sysroot;
-};
 
 struct FoundImage {
   std::shared_ptr<FileSource> file;  // Null when there is none.
@@ -30,7 +27,8 @@ struct FoundImage {
 // Whether a target's identity string is safe to use as a file name.
 bool IsWellFormedIdentity(const std::string& identity);
 
-// Usable from several threads.
+// Looks in the search paths, at the path that the target gave, and among the copies that were pulled from
+// targets into the cache. Usable from several threads.
 class ImageStore {
  public:
   explicit ImageStore(SearchPaths paths);
@@ -44,31 +42,45 @@ class ImageStore {
   // For the user, when Find has no file.
   std::string WhyMissing(const ImageRecord& image, const FoundImage& found) const;
 
-  // Holds the file open, so that it is still there if its path is replaced. For the few that are uploaded.
-  void Keep(const std::string& identity, FoundImage found);
-  // Checks the bytes, and keeps a copy that lasts at least as long as this object. Returns why it could not.
-  std::string AddPulled(const ImageRecord& image, const std::shared_ptr<FileSource>& bytes);
+  // Holds an uploaded file open, so that it is still there if its path is replaced.
+  void KeepOpen(const fs::path& path, const std::shared_ptr<FileSource>& file);
+
+  // Checks the bytes, and keeps a copy that lasts at least as long as this object. Returns why it could not,
+  // if so; a run goes on without the copy.
+  [[nodiscard]] std::optional<Error> KeepCopy(const ImageRecord& image, const ByteSource& bytes);
+  std::string AddPulled(const ImageRecord& image, const std::shared_ptr<FileSource>& bytes) {
+    const std::optional<Error> error = KeepCopy(image, *bytes);
+    return error ? error->CauseAndRemedy() : "";
+  }
   // Whether the cache has a sound copy, which then lasts as long as this object.
   bool PinIfCached(const ImageRecord& image);
+  // Hold the result while pulling the image, so that other processes wait for the copy. See Cache::Claim.
   UniqueFd Claim(const ImageRecord& image) const { return cache_.Claim(image.identity); }
-  // For a result whose symbols are left for later. Returns why its copies may be gone by then, or nothing.
-  std::string PrepareToDefer();
+
+  // For a result whose symbols are left for later. Returns a warning if its copies may be gone by then.
+  std::optional<std::string> TrimForDeferredResult();
+  std::string PrepareToDefer() { return TrimForDeferredResult().value_or(""); }
 
  private:
-  // For what the cache will not take.
+  // A cache for this run alone, for what the real one will not take.
   struct Overflow {
     TemporaryDirectory directory{{Environment("TMPDIR"), "/var/tmp", "/tmp", "/dev/shm"}};
-    Cache cache{directory.path(), {UINT64_MAX, SIZE_MAX}};
+    Cache cache{directory.path(), {.bytes = UINT64_MAX, .entries = SIZE_MAX}};
   };
 
   FoundImage Search(const ImageRecord& image, const std::vector<fs::path>& places) const;
+  FoundImage FindKeptOpen(const ImageRecord& image) const;
   std::vector<fs::path> SearchedPlaces(const ImageRecord& image) const;
+  fs::path PathOfCopy(const ImageRecord& image) const;
+  // Null when there is no sound copy.
   std::shared_ptr<FileSource> OpenCopy(const ImageRecord& image) const;
+  bool StoreInOverflow(const ImageRecord& image, const ByteSource& bytes, const std::string& why);
 
   const SearchPaths paths_;
   Cache cache_;
-  mutable std::mutex mutex_;
-  std::map<std::string, FoundImage> kept_;
+
+  mutable std::mutex mutex_;                     // Guards the members below.
+  std::map<std::string, FoundImage> kept_open_;  // By identity.
   std::unique_ptr<Overflow> overflow_;
   std::string why_overflowed_;
 };

@@ -1,0 +1,35 @@
+#include "target/arch/host.h"
+
+#include "target/arch/arch.h"
+
+namespace xprof {
+namespace {
+
+struct TablesOfArch {
+  const Arch& portable;
+  const HostArch& host;
+  const HostArch& compat_host;
+};
+
+#define XPROF_TABLES_OF_ARCH(isa) {isa::kArch, isa::kHostArch, isa::kCompatHostArch},
+constexpr TablesOfArch kTablesOfArchs[] = {XPROF_FOR_EACH_ARCH(XPROF_TABLES_OF_ARCH)};
+#undef XPROF_TABLES_OF_ARCH
+
+constexpr HostArch kUnknownHostArch;
+
+}  // namespace
+
+const HostArch& HostArchNamed(const std::string& name) {
+  const Arch* arch = FindArchByName(name);
+  for (const TablesOfArch& tables : kTablesOfArchs) {
+    if (&tables.portable == arch) return tables.host;
+  }
+  for (const TablesOfArch& tables : kTablesOfArchs) {
+    if (!name.empty() && name == tables.portable.compat_machine.name) return tables.compat_host;
+  }
+  return kUnknownHostArch;
+}
+
+const HostArch& HostArchOf(uint16_t elf_machine) { return HostArchNamed(ArchitectureName(elf_machine)); }
+
+}  // namespace xprof
