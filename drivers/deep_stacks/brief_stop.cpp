@@ -6,7 +6,7 @@
 
 #include <cerrno>
 
-#include "drivers/tracee/call_timeout.h"
+#include "drivers/tracee/syscall_timeout.h"
 #include "drivers/tracee/ignored_signals.h"
 #include "drivers/tracee/timer_installer.h"
 #include "target/system/proc_files.h"

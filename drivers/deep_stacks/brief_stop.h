@@ -11,8 +11,8 @@
 
 #include "drivers/deep_stacks/tracer_thread.h"
 #include "drivers/perf_event/perf_event.h"
-#include "drivers/tracee/blocked_call.h"
-#include "drivers/tracee/call_repair.h"
+#include "drivers/tracee/blocked_syscall.h"
+#include "drivers/tracee/syscall_repair.h"
 #include "target/record/sample_sink.h"
 
 namespace xprof {

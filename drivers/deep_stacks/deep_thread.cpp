@@ -8,7 +8,7 @@
 #include <chrono>
 
 #include "drivers/deep_stacks/stay_on_cpu.h"
-#include "drivers/tracee/blocked_call.h"
+#include "drivers/tracee/blocked_syscall.h"
 #include "target/system/proc_files.h"
 
 namespace xprof {

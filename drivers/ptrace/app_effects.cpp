@@ -3,7 +3,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include "drivers/ptrace/call_filter.h"
+#include "drivers/ptrace/syscall_filter.h"
 #include "target/system/proc_files.h"
 
 namespace xprof {

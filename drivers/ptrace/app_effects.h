@@ -1,7 +1,7 @@
 // Tells the user when the ptrace driver has changed what the app does.
 #pragma once
 
-#include "drivers/tracee/call_repair.h"
+#include "drivers/tracee/syscall_repair.h"
 #include "target/record/sample_sink.h"
 
 namespace xprof {

@@ -8,7 +8,7 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "drivers/tracee/tracee.h"
+#include "drivers/tracee/tracee_registers.h"
 #include "target/base/posix.h"
 #include "target/system/proc_files.h"
 

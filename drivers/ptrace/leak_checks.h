@@ -12,7 +12,7 @@
 #include <map>
 #include <set>
 
-#include "drivers/tracee/tracee.h"
+#include "drivers/tracee/tracee_registers.h"
 #include "target/record/sample_sink.h"
 
 namespace xprof {

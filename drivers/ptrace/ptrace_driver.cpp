@@ -12,7 +12,7 @@
 
 #include "drivers/ptrace/app_effects.h"
 #include "drivers/ptrace/attach.h"
-#include "drivers/ptrace/call_filter.h"
+#include "drivers/ptrace/syscall_filter.h"
 #include "target/base/posix.h"
 #include "target/system/proc_files.h"
 #include "target/system/program_rights.h"

@@ -14,7 +14,7 @@
 #include "drivers/ptrace/stop_sampler.h"
 #include "drivers/ptrace/user_time_ledger.h"
 #include "drivers/source/driver.h"
-#include "drivers/tracee/call_repair.h"
+#include "drivers/tracee/syscall_repair.h"
 #include "drivers/tracee/ignored_signals.h"
 #include "drivers/tracee/timer_installer.h"
 #include "drivers/tracee/tracing_hazards.h"

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "drivers/tracee/tracee.h"
+#include "drivers/tracee/tracee_registers.h"
 #include "target/record/sample_sink.h"
 
 namespace xprof {

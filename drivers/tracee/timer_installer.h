@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "drivers/tracee/tracee.h"
+#include "drivers/tracee/tracee_registers.h"
 
 namespace xprof {
 

@@ -3,7 +3,7 @@
 
 #include "drivers/deep_stacks/stop_ledger.h"
 #include "drivers/deep_stacks/stop_pacer.h"
-#include "drivers/tracee/blocked_call.h"
+#include "drivers/tracee/blocked_syscall.h"
 #include "target/base/posix.h"
 
 namespace xprof {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <ctime>
 
-#include "drivers/tracee/tracee.h"
+#include "drivers/tracee/tracee_registers.h"
 
 namespace xprof {
 

@@ -1,4 +1,4 @@
-#include "drivers/tracee/tracee.h"
+#include "drivers/tracee/tracee_registers.h"
 
 #include <fcntl.h>
 #include <sys/ptrace.h>
@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <csignal>
 
-#include "drivers/tracee/blocked_call.h"
+#include "drivers/tracee/blocked_syscall.h"
 #include "target/base/posix.h"
 #include "target/system/proc_files.h"
 

@@ -1,4 +1,4 @@
-#include "drivers/tracee/blocked_call.h"
+#include "drivers/tracee/blocked_syscall.h"
 
 #include <sys/stat.h>
 #include <sys/syscall.h>

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "drivers/tracee/tracee.h"
+#include "drivers/tracee/tracee_registers.h"
 #include "target/record/sample_sink.h"
 
 namespace xprof {

@@ -1,4 +1,4 @@
-#include "drivers/ptrace/call_filter.h"
+#include "drivers/ptrace/syscall_filter.h"
 
 #include <linux/filter.h>
 #include <sched.h>
@@ -13,8 +13,8 @@
 #include <climits>
 #include <cstdint>
 
-#include "drivers/tracee/call_timeout.h"
-#include "drivers/tracee/tracee.h"
+#include "drivers/tracee/syscall_timeout.h"
+#include "drivers/tracee/tracee_registers.h"
 
 namespace xprof {
 namespace {

@@ -1,11 +1,11 @@
-#include "drivers/tracee/call_repair.h"
+#include "drivers/tracee/syscall_repair.h"
 
 #include <sys/syscall.h>
 
 #include <algorithm>
 #include <cerrno>
 
-#include "drivers/tracee/call_timeout.h"
+#include "drivers/tracee/syscall_timeout.h"
 #include "target/base/posix.h"
 
 namespace xprof {
