@@ -1,14 +1,15 @@
 #include "drivers/deep_stacks/brief_stop.h"
 
-#include <fcntl.h>
-#include <sys/ioctl.h>
 #include <sys/ptrace.h>
 
 #include <cerrno>
 
-#include "drivers/tracee/syscall_timeout.h"
+#include "drivers/deep_stacks/stop_obstacles.h"
 #include "drivers/tracee/ignored_signals.h"
-#include "drivers/tracee/timer_installer.h"
+#include "drivers/tracee/ptrace_constants.h"
+#include "drivers/tracee/sample_signal.h"
+#include "drivers/tracee/syscall_timeout.h"
+#include "target/base/posix.h"
 #include "target/system/proc_files.h"
 #include "target/system/program_rights.h"
 
@@ -17,168 +18,202 @@ namespace {
 
 // On a crowded machine a thread can wait this long for a CPU.
 constexpr uint64_t kLongestAttemptNs = 200 * kMillisecond;
+// For a stop that is certain to come. The main thread normally wakes us for it much sooner.
 constexpr uint64_t kCertainStopPollNs = 5 * kMillisecond;
 
-// The stops that ptrace makes up have their event above the signal's number.
-int PtraceEventOf(const siginfo_t& stop) { return stop.si_code > 0 ? stop.si_code >> 8 : 0; }
-
-bool ReadSignalInfo(pid_t tid, siginfo_t& info) {
-  return Ptrace(PTRACE_GETSIGINFO, tid, 0, reinterpret_cast<uint64_t>(&info)) == 0;
-}
-
-bool IsTimedWait(const BlockedCall& blocked) {
-  return blocked.state == BlockedCall::State::kInCall && FindTimedCall(blocked.call.number) != nullptr;
+bool IsTimedWait(const BlockedSystemCall& blocked) {
+  return blocked.state == BlockedSystemCall::State::kInSystemCall &&
+         FindTimedSystemCall(blocked.call.number) != nullptr;
 }
 
 }  // namespace
 
-bool SignalOnOverflow(const UniqueFd& event, pid_t tid, int signal) {
-  const f_owner_ex owner{F_OWNER_TID, tid};
-  return fcntl(event.get(), F_SETOWN_EX, &owner) == 0 && fcntl(event.get(), F_SETSIG, signal) == 0 &&
-         fcntl(event.get(), F_SETFL, O_ASYNC) == 0;
-}
-
-bool CanStayTraced(TaskId task, const BlockedCall& call, bool sits_out_waits) {
-  if (call.state == BlockedCall::State::kRunning) return true;
-  return sits_out_waits && IsResumedExactly(task, call);
-}
-
-BriefStop::Result BriefStop::Run(const Plan& plan, const std::function<void(const TraceeRegisters&)>& take) {
-  trigger_ = OpenPerfEvent(plan.trigger, tid_, -1);
-  if (!trigger_ || !SignalOnOverflow(trigger_, tid_, SIGSTOP)) return Result::kNoEvent;
-  trigger_number_ = trigger_.get();
-  if (Ptrace(kPtraceSeize, tid_, 0, PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC) != 0)
+BriefStop::Result BriefStop::Run(const StopPlan& plan, const TakeSample& take_sample) {
+  if (!trigger_.Open(tid())) {
+    refusal_ = ErrnoText(errno);
+    return Result::kNoTrigger;
+  }
+  if (!access_.Seize(tid(), PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC)) {
+    refusal_ = ErrnoText(errno);
     return Result::kNotSeized;
-  constexpr int kOverflows = 1;
-  ioctl(trigger_.get(), perf::kIocRefresh, kOverflows);
+  }
+  trigger_.Arm();
 
-  const bool is_stopped = AwaitStop(plan);
-  // Closing waits for a signal that is on its way, so afterwards it is either pending or will never come.
-  trigger_.Reset();
-  if (!is_stopped && IsStopSaferThanLeaving(plan)) awaits_interruption_ = Ptrace(kPtraceInterrupt, tid_) == 0;
-  if (!is_stopped && !AwaitStopOrLeave()) return Result::kAbandoned;
-  TraceeRegisters registers;
-  const bool is_sample = IsTriggerStop() && registers.Load(tid_);
-  if (is_sample) take(registers);
+  const WaitEnd end = AwaitTrigger(plan);
+  trigger_.Close();
+  if (end == WaitEnd::kGaveUp) {
+    if (IsStopSaferThanLeaving() && access_.Interrupt(tid())) interruption_ = Interruption::kRequested;
+    if (AwaitStopOrLeave() == WaitEnd::kGaveUp) return Result::kAbandoned;
+  }
+
+  TraceeRegisters registers(access_);
+  const bool is_sample = CauseOfStop() == Cause::kTrigger && registers.Load(tid());
+  if (is_sample) take_sample(registers);
   if (!Release()) return Result::kAbandoned;
-  return is_sample ? Result::kStopped : Result::kMissed;
+  return is_sample ? Result::kSampled : Result::kMissed;
 }
 
-// False when it is no use, or not safe, to wait longer.
-bool BriefStop::AwaitStop(const Plan& plan) {
-  const uint64_t deadline_ns = NowNs() + kLongestAttemptNs;
+// Gives up when it is no use, or not safe, to wait longer.
+BriefStop::WaitEnd BriefStop::AwaitTrigger(const StopPlan& plan) {
+  const uint64_t deadline_ns = access_.NowNs() + kLongestAttemptNs;
   for (;;) {
     tracer_.AwaitTraceeStatus(plan.poll_ns);
-    if (ReadStop()) return true;
-    const BlockedCall call = ReadBlockedCall(task_);
-    was_in_timed_wait_ = IsTimedWait(call);
-    if (NowNs() > deadline_ns || !CanStayTraced(task_, call, plan.sits_out_waits)) return false;
-    if (ReadEventCounts(trigger_.get()).enabled_ns > plan.longest_run_ns) return false;
+    if (ReadStop()) return WaitEnd::kStopped;
+
+    at_last_poll_ = access_.ReadBlockedSystemCall(task_);
+    if (access_.NowNs() > deadline_ns) return WaitEnd::kGaveUp;
+    if (!CanStayTraced(task_, at_last_poll_, plan.manner)) return WaitEnd::kGaveUp;
+    if (trigger_.ReadRunTimeNs() > plan.longest_run_ns) return WaitEnd::kGaveUp;
   }
 }
 
 // While a tracer is leaving, an ignored signal can still end a timed wait with EINTR, and nobody would be
-// there to mend it. A stop has no such gap. The wait began after the last poll, so it can begin anew.
-bool BriefStop::IsStopSaferThanLeaving(const Plan& plan) const {
-  if (!plan.has_met_ignored_signal && !HasChildren(task_)) return false;  // Then such signals are unlikely.
-  const BlockedCall call = ReadBlockedCall(task_);
-  if (call.state == BlockedCall::State::kInCall) return IsTimedWait(call);
-  // It may be in the kernel, where a stop cuts a long read short just as those signals do.
-  return was_in_timed_wait_ || plan.has_met_ignored_signal;
+// there to repair that. A stop has no such gap. It makes the wait's timeout begin anew, which costs little,
+// since the wait began after the poll before the last.
+bool BriefStop::IsStopSaferThanLeaving() const {
+  const bool expects_ignored_signals = history_.has_met_ignored_signal || access_.HasChildren(task_);
+  if (!expects_ignored_signals) return false;
+
+  const BlockedSystemCall blocked = access_.ReadBlockedSystemCall(task_);
+  if (blocked.state == BlockedSystemCall::State::kInSystemCall) return IsTimedWait(blocked);
+  // A running thread may be in the kernel, where a stop cuts a long read short just as those signals do.
+  return IsTimedWait(at_last_poll_) || history_.has_met_ignored_signal;
 }
 
-// False when the tracer is to leave, which it does unless a stop has come or must come.
-bool BriefStop::AwaitStopOrLeave() {
-  // The kernel goes from a pending signal to its stop under one lock, so looking in this order misses none.
-  const auto may_leave = [this] {
-    const bool must_stop = (repair_.active() || awaits_interruption_) && !HasEnded(task_);
-    return !must_stop && !IsTriggerPending() && !ReadStop();
-  };
+// Gives up, by leaving, unless a stop has come or must come.
+BriefStop::WaitEnd BriefStop::AwaitStopOrLeave() {
   while (!ReadStop()) {
-    if (tracer_.Leave(may_leave)) return false;
+    if (tracer_.Leave([this] { return MayLeave(); })) return WaitEnd::kGaveUp;
     tracer_.AwaitTraceeStatus(kCertainStopPollNs);
   }
-  return true;
+  return WaitEnd::kStopped;
 }
 
+bool BriefStop::MayLeave() {
+  const bool needs_stop = repair_.is_active() || interruption_ == Interruption::kRequested;
+  if (needs_stop && !access_.HasEnded(task_)) return false;
+  // The kernel goes from a pending signal to its stop under one lock, so looking in this order misses none.
+  return !IsTriggerPending() && !ReadStop();
+}
+
+// Whether the thread is stopped. If so, `stop_` says why.
 bool BriefStop::ReadStop() {
-  if (ReadSignalInfo(tid_, stop_)) return true;
+  if (access_.ReadSignalInfo(tid(), stop_)) return true;
+
   // A thread that calls exec takes over the id of its process.
-  const auto pid = static_cast<pid_t>(task_.pid);
-  if (pid == tid_ || !ReadSignalInfo(pid, stop_)) return false;
-  tid_ = pid;
-  task_.tid = task_.pid;
+  if (IsLeader(task_) || !access_.ReadSignalInfo(static_cast<pid_t>(task_.pid), stop_)) return false;
+  task_ = LeaderOf(task_);
   return true;
 }
 
-bool BriefStop::IsTriggerStop() const {
+BriefStop::Cause BriefStop::CauseOfStop() const {
+  const int event = PtraceEventOfCode(stop_.si_code);
+  if (event == PTRACE_EVENT_EXEC) return Cause::kExec;
+  if (event == kPtraceEventStop && stop_.si_signo == SIGTRAP) return Cause::kOurInterruption;
+  if (event != 0) return Cause::kOtherEvent;
+  if (stop_.si_signo == SIGTRAP && stop_.si_code == kSystemCallStop) return Cause::kSystemCall;
+
   const bool is_from_file = stop_.si_code == POLL_IN || stop_.si_code == POLL_HUP;
-  return stop_.si_signo == SIGSTOP && is_from_file && stop_.si_fd == trigger_number_;
+  const bool is_trigger = stop_.si_signo == SIGSTOP && is_from_file && stop_.si_fd == trigger_.descriptor();
+  return is_trigger ? Cause::kTrigger : Cause::kAppSignal;
 }
 
 bool BriefStop::IsTriggerPending() const {
-  if (was_triggered_ || HasEnded(task_)) return false;
-  return (SignalSetOf(ReadSmallFile(TaskPath(task_, "status")), "SigPnd") & SignalBit(SIGSTOP)) != 0;
+  if (trigger_signal_ == TriggerSignal::kSwallowed || access_.HasEnded(task_)) return false;
+  return (SignalSetOf(access_.ReadStatus(task_), "SigPnd") & SignalBit(SIGSTOP)) != 0;
 }
 
-// False when the tracer is to leave instead.
+// Takes the stopped thread through the further stops that must come, and then detaches. False if the tracer
+// has left instead.
 bool BriefStop::Release() {
   for (;;) {
-    const auto signal = static_cast<uint64_t>(SettleStop());
-    if (!repair_.active() && !IsTriggerPending()) {
-      if (Ptrace(PTRACE_DETACH, tid_, 0, signal) == 0) return true;
-    } else {
-      Ptrace(repair_.active() ? PTRACE_SYSCALL : PTRACE_CONT, tid_, 0, signal);
+    const int signal = SettleStop();
+    if (repair_.is_active()) {
+      access_.Restart(PTRACE_SYSCALL, tid(), signal);
+    } else if (IsTriggerPending()) {
+      access_.Restart(PTRACE_CONT, tid(), signal);
+    } else if (access_.Restart(PTRACE_DETACH, tid(), signal)) {
+      return true;
     }
-    if (!AwaitStopOrLeave()) return false;
+    if (AwaitStopOrLeave() == WaitEnd::kGaveUp) return false;
   }
 }
 
-// Undoes what the stop did to a call, and returns the signal that the thread must still get.
+// Undoes what the stop has done to a system call, and returns the signal that the thread must still get.
 int BriefStop::SettleStop() {
-  if (PtraceEventOf(stop_) == PTRACE_EVENT_EXEC && WasDeniedRights(task_))
-    ReportChange("did not gain its setuid rights, because it was started");
-  TraceeRegisters registers;
-  const bool is_our_interruption = PtraceEventOf(stop_) == kPtraceEventStop && stop_.si_signo == SIGTRAP;
-  awaits_interruption_ = false;  // Any stop takes its place.
-  if (is_our_interruption && registers.Load(tid_) && IsUnnoticedSignal(task_, kSampleSignal))
-    MendCall(registers);
-  if (PtraceEventOf(stop_) != 0) return 0;
-  if (!registers.Load(tid_)) return IsTriggerStop() ? 0 : stop_.si_signo;
-  if (stop_.si_signo == SIGTRAP && stop_.si_code == kCallStop) {
-    is_in_call_ = !is_in_call_;
-    if (!is_in_call_) repair_.OnCallExit(registers);
-    return 0;
+  constexpr int kNoSignal = 0;
+  interruption_ = Interruption::kNone;  // Any stop takes its place.
+  TraceeRegisters registers(access_);
+  const Cause cause = CauseOfStop();
+  switch (cause) {
+    case Cause::kExec:
+      if (WasDeniedRights(task_)) ReportChange("did not gain its setuid rights, because it was started");
+      return kNoSignal;
+    case Cause::kOurInterruption:
+      if (registers.Load(tid())) RepairUnlessNoticed(registers);
+      return kNoSignal;
+    case Cause::kOtherEvent:
+      return kNoSignal;
+    case Cause::kTrigger:
+      if (registers.Load(tid())) SettleTriggerStop(registers);
+      return kNoSignal;
+    case Cause::kSystemCall:
+      if (!registers.Load(tid())) return stop_.si_signo;
+      SettleSystemCallStop(registers);
+      return kNoSignal;
+    case Cause::kAppSignal:
+      break;
   }
-  if (IsTriggerStop()) {
-    was_triggered_ = true;
-    // A hardware counter's interrupt can come just after the thread has entered a call.
-    const bool skidded = kArgumentsSurvive && registers.IsLeavingCall();
-    if (skidded && IsUnnoticedSignal(task_, kSampleSignal)) MendCall(registers);
-    return 0;
-  }
-  const bool is_unnoticed = stop_.si_signo != kSampleSignal && IsUnnoticedSignal(task_, stop_.si_signo);
-  has_met_ignored_signal_ = has_met_ignored_signal_ || is_unnoticed;
-  if (is_unnoticed) {
-    MendCall(registers);
-  } else {
-    repair_.OnNoticedSignal(registers);
-  }
+  if (registers.Load(tid())) SettleAppSignalStop(registers);
   return stop_.si_signo;
 }
 
-// The call began within one poll, so its timeout can begin anew.
-void BriefStop::MendCall(TraceeRegisters& registers) {
-  if (repair_.Resume(registers, NowNs()) != CallRepair::Result::kInterrupted) return;
-  has_interrupted_call_ = true;
+void BriefStop::SettleTriggerStop(TraceeRegisters& registers) {
+  trigger_signal_ = TriggerSignal::kSwallowed;
+  // A hardware counter's interrupt can come just after the thread has entered a system call. Where the
+  // arguments do not survive, that cannot be told for sure from a thread that has just returned from one.
+  const bool has_skidded = registers.arguments_survive() && registers.IsLeavingSystemCall();
+  if (has_skidded) RepairUnlessNoticed(registers);
+}
+
+// The first attempt was not seen to start, so the repair has no timeout to write at the entry.
+void BriefStop::SettleSystemCallStop(TraceeRegisters& registers) {
+  if (next_system_call_stop_ == NextSystemCallStop::kEntry) {
+    next_system_call_stop_ = NextSystemCallStop::kExit;
+    return;
+  }
+  next_system_call_stop_ = NextSystemCallStop::kEntry;
+  repair_.OnSystemCallExit(registers);
+}
+
+void BriefStop::SettleAppSignalStop(TraceeRegisters& registers) {
+  // This sampler never sends kSampleSignal, so here it is the C library's own, which has a handler.
+  const int signal = stop_.si_signo;
+  if (signal != kSampleSignal && IsUnnoticedSignal(access_, task_, signal)) {
+    history_.has_met_ignored_signal = true;
+    Repair(registers);
+  } else {
+    repair_.OnNoticedSignal(registers);
+  }
+}
+
+// For a stop of our own. If a signal waits that the app will notice, the interruption is rightly that one's.
+void BriefStop::RepairUnlessNoticed(TraceeRegisters& registers) {
+  if (IsUnnoticedSignal(access_, task_, kSampleSignal)) Repair(registers);
+}
+
+// The system call began within one poll, so a timeout that begins anew is not worth a warning.
+void BriefStop::Repair(TraceeRegisters& registers) {
+  if (repair_.Repair(registers, access_.NowNs()) != SystemCallRepair::Result::kInterrupted) return;
+  history_.has_interrupted_system_call = true;
   ReportChange("had a system call interrupted");
 }
 
 void BriefStop::ReportChange(const std::string& what) {
   const std::string text =
-      NameOf({task_.pid, task_.pid}) + " " + what +
+      NameOf(LeaderOf(task_)) + " " + what +
       " in the moment of a stop for a deep stack. -knob stack-size=8192 avoids all such stops.";
-  sink_.OnTopicalNote({Severity::kWarning, text, NoteTopic::kRun});
+  notes_.OnTopicalNote({Severity::kWarning, text, NoteTopic::kRun});
 }
 
 }  // namespace xprof

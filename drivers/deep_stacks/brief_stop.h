@@ -1,79 +1,113 @@
 // One stop of a running thread, from PTRACE_SEIZE to PTRACE_DETACH.
 //
-// Seizing does not disturb a thread. The stop comes from an event that overflows once, in user code only, so
-// it interrupts no system call. Its signal is SIGSTOP, which no thread can block, wait for or carry through
-// an exec, and which the tracer swallows.
+// Seizing does not disturb a thread, and the stop comes from a StopTrigger. While we wait for that, the
+// thread may block in a system call that tracing could change. Then the tracer "leaves": its own thread ends,
+// and the kernel lets go of the tracee without a stop. See tracer_thread.h.
 #pragma once
+
+#include <sys/types.h>
 
 #include <csignal>
 #include <cstdint>
 #include <functional>
+#include <string>
 
+#include "drivers/deep_stacks/stop_plan.h"
+#include "drivers/deep_stacks/stop_trigger.h"
 #include "drivers/deep_stacks/tracer_thread.h"
-#include "drivers/perf_event/perf_event.h"
-#include "drivers/tracee/blocked_syscall.h"
 #include "drivers/tracee/syscall_repair.h"
-#include "target/record/sample_sink.h"
+#include "drivers/tracee/tracee_access.h"
+#include "drivers/tracee/tracee_registers.h"
+#include "target/record/note_sink.h"
 
 namespace xprof {
 
-// Makes the event's overflows send `signal` to the thread.
-bool SignalOnOverflow(const UniqueFd& event, pid_t tid, int signal);
+// What a thread's stops have shown, which outlasts each of them.
+struct StopHistory {
+  bool has_met_ignored_signal = false;       // So more such signals are to be expected.
+  bool has_interrupted_system_call = false;  // The app has noticed a stop.
+};
 
-// Whether the thread is running, or in a call that a signal's stop cannot change.
-bool CanStayTraced(TaskId task, const BlockedCall& call, bool sits_out_waits);
-
+// It lasts for one attempt, on the tracer's thread.
 class BriefStop {
  public:
-  struct Plan {
-    perf::Attr trigger;  // Its period is how long the thread runs on before the stop.
-    bool sits_out_waits = false;
-    bool has_met_ignored_signal = false;
-    uint64_t poll_ns = 0;         // How often to look whether the stop can still come.
-    uint64_t longest_run_ns = 0;  // The CPU time that the thread may take to get there.
-  };
   enum class Result : uint8_t {
-    kStopped,
-    kMissed,     // A signal or an exec came first, or the thread is gone.
-    kAbandoned,  // It is still traced, and the tracer's body must return.
-    kNoEvent,    // These two set errno.
-    kNotSeized,
+    kSampled,    // The thread has been sampled and let go.
+    kMissed,     // A signal or an exec came first, and the thread has been let go.
+    kAbandoned,  // The thread is still traced, or gone. The tracer's body must return.
+    kNoTrigger,  // The kernel has refused the trigger; see refusal().
+    kNotSeized,  // The kernel has refused ptrace; see refusal().
   };
+  using TakeSample = std::function<void(const TraceeRegisters&)>;
 
-  BriefStop(TaskId task, TracerThread& tracer, SampleSink& sink)
-      : task_(task), tid_(static_cast<pid_t>(task.tid)), tracer_(tracer), sink_(sink) {}
+  BriefStop(TraceeAccess& access, TaskId task, Tracer& tracer, StopTrigger& trigger, StopHistory& history,
+            NoteSink& notes)
+      : access_(access), task_(task), tracer_(tracer), trigger_(trigger), history_(history), notes_(notes) {}
 
-  // Calls `take` while the thread is stopped.
-  Result Run(const Plan& plan, const std::function<void(const TraceeRegisters&)>& take);
-  bool has_met_ignored_signal() const { return has_met_ignored_signal_; }
-  bool has_interrupted_call() const { return has_interrupted_call_; }
+  // Calls `take_sample` while the thread is stopped.
+  Result Run(const StopPlan& plan, const TakeSample& take_sample);
+  // The kernel's reason, in words.
+  const std::string& refusal() const { return refusal_; }
 
  private:
-  bool AwaitStop(const Plan& plan);
-  bool IsStopSaferThanLeaving(const Plan& plan) const;
-  bool AwaitStopOrLeave();
+  // What the thread has stopped for.
+  enum class Cause : uint8_t {
+    kTrigger,          // The trigger's SIGSTOP.
+    kOurInterruption,  // Our PTRACE_INTERRUPT.
+    kExec,             // It has called exec.
+    kOtherEvent,       // Something else that ptrace reports, such as a group stop.
+    kSystemCall,       // The entry to or the exit from a system call, which we trace only for a repair.
+    kAppSignal,        // A signal that is not ours.
+  };
+  enum class TriggerSignal : uint8_t {
+    kNotSeen,    // It may be pending, and would then really stop the app if we let go.
+    kSwallowed,  // The thread has stopped for it. There is only one, so any other SIGSTOP is the app's.
+  };
+  enum class Interruption : uint8_t {
+    kNone,       // We have asked for none, or a stop has come since.
+    kRequested,  // The thread is certain to stop, and we must wait for that.
+  };
+  // The stops at an entry and at an exit look the same, so we have to keep track.
+  enum class NextSystemCallStop : uint8_t { kEntry, kExit };
+  // How a wait for a stop has ended.
+  enum class WaitEnd : uint8_t {
+    kStopped,  // The thread is stopped, and `stop_` says why.
+    kGaveUp,   // It is not.
+  };
+
+  pid_t tid() const { return static_cast<pid_t>(task_.tid); }
+
+  WaitEnd AwaitTrigger(const StopPlan& plan);
+  bool IsStopSaferThanLeaving() const;
+  WaitEnd AwaitStopOrLeave();
+  bool MayLeave();
   bool ReadStop();
-  bool IsTriggerStop() const;
+  Cause CauseOfStop() const;
   bool IsTriggerPending() const;
+
   bool Release();
   int SettleStop();
-  void MendCall(TraceeRegisters& registers);
+  void SettleTriggerStop(TraceeRegisters& registers);
+  void SettleSystemCallStop(TraceeRegisters& registers);
+  void SettleAppSignalStop(TraceeRegisters& registers);
+  void RepairUnlessNoticed(TraceeRegisters& registers);
+  void Repair(TraceeRegisters& registers);
   void ReportChange(const std::string& what);
 
+  TraceeAccess& access_;
   TaskId task_;
-  pid_t tid_;
-  TracerThread& tracer_;
-  SampleSink& sink_;
-  UniqueFd trigger_;
-  int trigger_number_ = -1;  // Its descriptor, which its signal names even after it is closed.
-  bool was_triggered_ = false;
-  bool was_in_timed_wait_ = false;  // At the last poll.
-  bool awaits_interruption_ = false;
-  bool has_met_ignored_signal_ = false;
-  bool has_interrupted_call_ = false;
-  siginfo_t stop_{};
-  CallRepair repair_;
-  bool is_in_call_ = false;
+  Tracer& tracer_;
+  StopTrigger& trigger_;
+  StopHistory& history_;
+  NoteSink& notes_;
+
+  siginfo_t stop_{};  // Of the latest stop.
+  TriggerSignal trigger_signal_ = TriggerSignal::kNotSeen;
+  Interruption interruption_ = Interruption::kNone;
+  BlockedSystemCall at_last_poll_;
+  SystemCallRepair repair_;
+  NextSystemCallStop next_system_call_stop_ = NextSystemCallStop::kEntry;
+  std::string refusal_;
 };
 
 }  // namespace xprof

@@ -2,25 +2,28 @@
 
 #include <sys/ptrace.h>
 
-#include <csignal>
+#include <string>
 #include <utility>
 
 #include "drivers/perf_event/pmus.h"
+#include "drivers/source/wake_main_thread.h"
+#include "drivers/tracee/ptrace_constants.h"
 
 namespace xprof {
 namespace {
 
-// Each has a thread of the agent, and a descriptor for each event.
+// Each deep thread has a thread of the agent, and a descriptor for each event.
 constexpr size_t kMostDeepThreads = 512;
 // Threads are forgotten at their end, so this is reached only if those records were lost.
 constexpr size_t kMostThreadsRemembered = 10000;
 
-std::vector<DeepStackContext::Event> UserEventsOf(const EventSet& events) {
-  std::vector<DeepStackContext::Event> found;
+// The events that are sampled in user code for the whole run.
+std::vector<DeepEvent> UserEventsOf(const EventSet& events) {
+  std::vector<DeepEvent> found;
   for (const SampledEvent& event : events.events()) {
     const bool lasts =
         event.phase == SampledEvent::Phase::kAlways || event.phase == SampledEvent::Phase::kAfterFast;
-    if (!lasts || event.spec.metric.period == 0 || !event.spec.user) continue;
+    if (!lasts || !event.spec.metric.IsSampled() || !event.spec.user) continue;
     for (const EventCode& code : event.spec.codes) {
       perf::Attr attr;
       attr.flags = perf::kDisabled | perf::kExcludeKernel | perf::kExcludeHypervisor;
@@ -36,47 +39,67 @@ std::vector<DeepStackContext::Event> UserEventsOf(const EventSet& events) {
 
 DeepStacks::DeepStacks(const EventSet& events, uint64_t copy_bytes, uint64_t limit_bytes, SampleSink& sink,
                        std::function<void()> await_mappings)
+    : DeepStacks(UserEventsOf(events), copy_bytes, limit_bytes, sink, std::move(await_mappings)) {}
+
+DeepStacks::DeepStacks(std::vector<DeepEvent> events, uint64_t copy_bytes, uint64_t limit_bytes,
+                       SampleSink& sink, std::function<void()> await_mappings)
     : context_(sink) {
-  context_.events = UserEventsOf(events);
+  context_.events = std::move(events);
   context_.copy_bytes = copy_bytes;
   context_.limit_bytes = limit_bytes;
   context_.await_mappings = std::move(await_mappings);
   context_.wake_main = [this] {
     needs_tending_ = true;
-    kill(getpid(), SIGCHLD);
+    WakeMainThread();
   };
 }
 
-void DeepStacks::Deliver(RawSample& sample) {
-  sample.keep = RawSample::Keep::kAlways;
+void DeepStacks::Deliver(StackSample& sample) {
+  sample.depth_filter = DepthFilter::kAny;
   sample.shallow_bytes = context_.copy_bytes;
-  // A stop in the kernel would disturb the system call, so those samples keep the stacks that they have.
-  const bool is_in_user_code = sample.registers != nullptr && sample.kernel_chain.empty();
-  std::shared_ptr<DeepThread> thread = sample.registers != nullptr ? Find(sample.task.tid) : nullptr;
-  if (thread && !is_in_user_code && thread->IsOwnKernelWork(sample)) {
+  if (sample.stack.registers == nullptr) {
+    context_.sink.OnStackSample(sample);
+  } else if (sample.stack.kernel_chain.empty()) {
+    DeliverUserSample(sample);
+  } else {
+    DeliverKernelSample(sample);
+  }
+}
+
+// A stop in the kernel would disturb the system call, so these samples keep the stacks that they have.
+void DeepStacks::DeliverKernelSample(const StackSample& sample) {
+  const std::shared_ptr<DeepThread> thread = Find(sample.task.tid);
+  if (thread && thread->IsOwnKernelWork(sample)) {
     const std::lock_guard<std::mutex> lock(mutex_);
     own_weights_[sample.metric] += sample.weight;
     return;
   }
-  if (thread && is_in_user_code) {
-    const StopCover cover = thread->TakeUserSample(sample);
-    if (cover == StopCover::kAllStacks) return;
-    if (cover == StopCover::kDeepStacks) sample.keep = RawSample::Keep::kIfShallow;
-  }
-  if (context_.sink.OnSample(sample) != StackEnd::kCopyExhausted || !is_in_user_code) return;
-  // The kernel's copy also ends at a page that was never touched, as in a large frame.
+  context_.sink.OnStackSample(sample);
+}
+
+void DeepStacks::DeliverUserSample(StackSample& sample) {
+  std::shared_ptr<DeepThread> thread = Find(sample.task.tid);
+  const StopCover cover = thread ? thread->TakeUserSample(sample) : StopCover::kNothing;
+  if (cover == StopCover::kAllStacks) return;
+  if (cover == StopCover::kDeepStacks) sample.depth_filter = DepthFilter::kOnlyShallow;
+
+  const SampleOutcome outcome = context_.sink.OnStackSample(sample);
+  if (!outcome.EndsWith(StackEnd::kCopyExhausted)) return;
+
+  // The kernel's copy also ends early at a gap: a page that was never touched, as in a large frame. Then even
+  // shallow stacks are cut, and stops must give them all.
   const bool has_gap = !sample.IsDeep();
   if (has_gap && !HasLastingGap(sample)) return;
   if (!thread) thread = Adopt(sample.task);
   if (thread && has_gap) thread->CoverAllStacks();
 }
 
-// The loader has such frames for a moment, which must not cost an ordinary thread its sampling rate.
-bool DeepStacks::HasLastingGap(const RawSample& sample) {
+// The dynamic loader has such frames for a moment, which must not cost an ordinary thread its sampling rate.
+bool DeepStacks::HasLastingGap(const StackSample& sample) {
   constexpr uint64_t kLastingNs = 50 * kMillisecond;
   if (first_gaps_ns_.size() >= kMostThreadsRemembered) first_gaps_ns_.clear();
-  const uint64_t first_ns = first_gaps_ns_.emplace(sample.task.tid, sample.time_ns).first->second;
-  return sample.time_ns >= first_ns + kLastingNs;
+  const auto first_gap = first_gaps_ns_.emplace(sample.task.tid, sample.time_ns).first;
+  return sample.time_ns >= first_gap->second + kLastingNs;
 }
 
 std::shared_ptr<DeepThread> DeepStacks::Find(uint32_t tid) {
@@ -85,6 +108,7 @@ std::shared_ptr<DeepThread> DeepStacks::Find(uint32_t tid) {
   return found != threads_.end() ? found->second : nullptr;
 }
 
+// Null if the thread is not to be stopped.
 std::shared_ptr<DeepThread> DeepStacks::Adopt(TaskId task) {
   const std::lock_guard<std::mutex> lock(mutex_);
   if (is_finished_ || context_.events.empty() || refused_tids_.count(task.tid) != 0) return nullptr;
@@ -94,6 +118,7 @@ std::shared_ptr<DeepThread> DeepStacks::Adopt(TaskId task) {
     context_.sink.OnTopicalNote({Severity::kNote, text, NoteTopic::kCallers});
     return nullptr;
   }
+
   auto thread = std::make_shared<DeepThread>(task, context_);
   threads_[task.tid] = thread;
   context_.wake_main();
@@ -109,29 +134,37 @@ void DeepStacks::Forget(uint32_t tid) {
 }
 
 void DeepStacks::Tend() {
-  if (!needs_tending_.exchange(false)) return;
+  const bool needs_tending = needs_tending_.exchange(false);
+  if (!needs_tending) return;
+
+  // Tending a tracer may wait for it, and the delivering thread must not wait meanwhile. So it works on a
+  // copy.
   std::unique_lock<std::mutex> lock(mutex_);
   const auto threads = threads_;
   lock.unlock();
   for (const auto& entry : threads) {
-    DeepThread& thread = *entry.second;
-    if (thread.tracer().Tend()) continue;
-    lock.lock();
-    if (refused_tids_.size() >= kMostThreadsRemembered) refused_tids_.clear();
-    if (thread.was_refused() && !thread.tracer().is_closed()) refused_tids_.insert(entry.first);
-    threads_.erase(entry.first);
-    lock.unlock();
+    const bool goes_on = entry.second->tracer().Tend();
+    if (!goes_on) Remove(entry.first, *entry.second);
   }
+}
+
+// A thread that was not refused may be adopted again. So may a new thread with the id of one that has ended.
+void DeepStacks::Remove(uint32_t tid, DeepThread& thread) {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  if (refused_tids_.size() >= kMostThreadsRemembered) refused_tids_.clear();
+  if (thread.was_refused() && !thread.tracer().is_closed()) refused_tids_.insert(tid);
+  threads_.erase(tid);
 }
 
 void DeepStacks::OnChildStatus(pid_t tid, int status) {
   const auto id = static_cast<uint32_t>(tid);
   const std::lock_guard<std::mutex> lock(mutex_);
-  if (status >> 16 != PTRACE_EVENT_EXEC) {
+  if (PtraceEventOfStatus(status) != PTRACE_EVENT_EXEC) {
     const auto found = threads_.find(id);
     if (found != threads_.end()) found->second->tracer().OnTraceeStatus();
     return;
   }
+
   // Whichever thread called exec has taken over the leader's id.
   for (const auto& entry : threads_) {
     if (entry.second->task().pid == id) entry.second->tracer().OnTraceeStatus();
@@ -139,7 +172,8 @@ void DeepStacks::OnChildStatus(pid_t tid, int status) {
 }
 
 void DeepStacks::Finish() {
-  std::map<uint32_t, std::shared_ptr<DeepThread>> threads;  // They end outside the lock.
+  std::map<uint32_t, std::shared_ptr<DeepThread>>
+      threads;  // Declared first, so that they end outside the lock.
   const std::lock_guard<std::mutex> lock(mutex_);
   is_finished_ = true;
   threads.swap(threads_);

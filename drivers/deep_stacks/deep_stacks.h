@@ -1,52 +1,76 @@
 // Completes the stacks that are deeper than the kernel copies, by reading them while the thread is stopped.
 //
 // A thread whose stack overflows a copy gets a DeepThread, which stops it now and then. From then on its deep
-// stacks come from those stops and its shallow ones from the rings. Both sources call a stack deep if
-// unwinding it reads beyond the size of a copy, so no time is counted twice.
+// stacks come from those stops, and its shallow ones from the rings. Both call a stack deep if unwinding it
+// reads beyond the size of a copy, so no time is counted twice.
 #pragma once
 
+#include <sys/types.h>
+
 #include <atomic>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <set>
+#include <vector>
 
 #include "drivers/deep_stacks/deep_thread.h"
 #include "drivers/perf_event/event_set.h"
+#include "target/record/sample_sink.h"
 
 namespace xprof {
 
+// The perf_event driver has one for a run, and passes every sample of the rings through it.
 class DeepStacks {
  public:
-  // `await_mappings` returns once the sink has heard of all the code that is mapped.
+  // See DeepStackContext for the arguments.
   DeepStacks(const EventSet& events, uint64_t copy_bytes, uint64_t limit_bytes, SampleSink& sink,
              std::function<void()> await_mappings);
+  DeepStacks(std::vector<DeepEvent> events, uint64_t copy_bytes, uint64_t limit_bytes, SampleSink& sink,
+             std::function<void()> await_mappings);
 
-  // For the thread that delivers the rings' records.
-  void Deliver(RawSample& sample);
-  // The thread has ended, or runs another program.
+  // For the thread that delivers the rings' records. Gives the sample to the sink, unless a stop covers it.
+  void Deliver(StackSample& sample);
+  // BEGIN OLD. Going away.
+  void Deliver(RawSample& raw) {
+    StackSample sample{raw.time_ns, raw.task, raw.cpu, raw.metric, raw.weight};
+    sample.stack = {raw.kernel_chain,         raw.registers,  raw.memory,
+                    StackEnd::kCopyExhausted, raw.user_chain, raw.chain_end};
+    if (raw.is_capped) sample.stack.end_beyond_memory = StackEnd::kCapped;
+    if (raw.memory_was_cut) sample.stack.end_beyond_memory = StackEnd::kCutByPressure;
+    Deliver(sample);
+  }
+  // END OLD
+  // Likewise. The app's thread has ended, or runs another program.
   void Forget(uint32_t tid);
 
-  // For the main thread.
+  // For the main thread, each time that it wakes. Starts, replaces and clears away the tracer threads.
   void Tend();
+  // For the main thread, which gets every status from waitpid.
   void OnChildStatus(pid_t tid, int status);
+  // For the main thread. Ends all tracer threads.
   void Finish();
 
+  // These two are for any thread.
   uint64_t held_ns() const { return context_.held_ns; }
-  // Of the samples that were dropped for showing the kernel's work on our stops.
+  // The weight of the samples that were dropped for showing the kernel's work on our stops.
   uint64_t OwnWeight(uint32_t metric);
 
  private:
+  void DeliverKernelSample(const StackSample& sample);
+  void DeliverUserSample(StackSample& sample);
+  bool HasLastingGap(const StackSample& sample);
   std::shared_ptr<DeepThread> Find(uint32_t tid);
   std::shared_ptr<DeepThread> Adopt(TaskId task);
-  bool HasLastingGap(const RawSample& sample);
+  void Remove(uint32_t tid, DeepThread& thread);
 
   DeepStackContext context_;
   std::atomic<bool> needs_tending_{false};
-  std::map<uint32_t, uint64_t> first_gaps_ns_;  // By thread; only for the thread that delivers.
+  std::map<uint32_t, uint64_t> first_gaps_ns_;  // By thread; only the delivering thread uses it.
 
-  std::mutex mutex_;
+  std::mutex mutex_;  // For the rest. It is taken before a TracerThread's, never after.
   std::map<uint32_t, std::shared_ptr<DeepThread>> threads_;
   std::set<uint32_t> refused_tids_;
   std::map<uint32_t, uint64_t> own_weights_;  // By metric.

@@ -2,13 +2,19 @@
 
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
+#include <csignal>
 
 #include "drivers/deep_stacks/stay_on_cpu.h"
-#include "drivers/tracee/blocked_syscall.h"
+#include "drivers/deep_stacks/stop_plan.h"
+#include "drivers/deep_stacks/stop_trigger.h"
+#include "drivers/perf_event/perf_event.h"
+#include "drivers/tracee/stopped_stack.h"
+#include "target/arch/arch.h"
 #include "target/system/proc_files.h"
 
 namespace xprof {
@@ -19,232 +25,212 @@ constexpr uint64_t kLongestSilenceNs = 5 * kSecond;
 // The kernel begins a stop no longer than this before the tracer hears of it, unless the agent is starved.
 constexpr uint64_t kLongestStopNoticeNs = 20 * kMillisecond;
 
-constexpr uint64_t kShortestLeadNs = 20 * kMicrosecond;
-constexpr uint64_t kShortestPollNs = 400 * kMicrosecond;
-constexpr uint64_t kShortestRunLimitNs = 4 * kMillisecond;
+constexpr const char* kPtraceForbidden = "it cannot be traced: it or the system forbids ptrace";
 
-bool IsClock(const perf::Attr& attr) {
-  return attr.type == perf::kTypeSoftware &&
-         (attr.config == perf::kCpuClock || attr.config == perf::kTaskClock);
-}
-
-// An ignored signal is queued if the thread that it is meant for is traced. While that thread is stopped the
-// kernel wakes another for it, whose call we could not mend. SIGCHLD is the one that can be seen coming.
-bool MayDivertChildSignal(TaskId task, const std::string& status) {
-  if (FieldOf(status, "Threads") == "1" || (SignalSetOf(status, "SigCgt") & SignalBit(SIGCHLD)) != 0)
-    return false;
-  if (!HasChildren(task)) return false;
-  const std::vector<pid_t> tids = ListThreads(static_cast<pid_t>(task.pid));
-  return std::any_of(tids.begin(), tids.end(), [&](pid_t tid) {
-    const TaskId other{task.pid, static_cast<uint32_t>(tid)};
-    const BlockedCall call = ReadBlockedCall(other);
-    return other.tid != task.tid && call.state == BlockedCall::State::kInCall &&
-           !IsResumedExactly(other, call);
-  });
+std::string EventRefused(const std::string& reason) {
+  return "the kernel refuses it another event (" + reason + ")";
 }
 
 }  // namespace
 
 DeepThread::DeepThread(TaskId task, DeepStackContext& context)
-    : task_(task), context_(context), random_(task.tid), tracer_([this] { Serve(); }, context.wake_main) {}
+    : task_(task),
+      context_(context),
+      access_(KernelTraceeAccess()),
+      random_(task.tid),
+      tracer_([this] { Serve(); }, context.wake_main) {}
 
-StopCover DeepThread::TakeUserSample(const RawSample& sample) {
+StopCover DeepThread::TakeUserSample(const StackSample& sample) {
   cpu_ = sample.cpu;
   const std::lock_guard<std::mutex> lock(mutex_);
   return ledger_.TakeUserSample(sample.time_ns, sample.metric, sample.weight);
 }
 
-bool DeepThread::IsOwnKernelWork(const RawSample& sample) {
+bool DeepThread::IsOwnKernelWork(const StackSample& sample) {
+  // The sample may show the start of a stop that the tracer has not entered in the ledger yet.
   std::unique_lock<std::mutex> lock(mutex_);
-  const uint64_t known_ns = sample.time_ns + kLongestStopNoticeNs;
-  const uint64_t patience_ns = known_ns - std::min(known_ns, NowNs());
-  attempt_ended_.wait_for(lock, std::chrono::nanoseconds(patience_ns),
-                          [&] { return attempt_ns_ > sample.time_ns; });
-  const Registers& registers = *sample.registers;
-  const StopPlace place{registers.pc, registers.values[RolesOf(kNativeArchitecture).sp]};
+  const uint64_t known_by_ns = sample.time_ns + kLongestStopNoticeNs;
+  const uint64_t patience_ns = known_by_ns - std::min(known_by_ns, NowNs());
+  const auto no_earlier_attempt_is_open = [&] { return attempt_ns_ > sample.time_ns; };
+  attempt_ended_.wait_for(lock, std::chrono::nanoseconds(patience_ns), no_earlier_attempt_is_open);
+
+  const Registers& registers = *sample.stack.registers;
+  const StopPlace place{registers.pc, registers.values[NativeArch().roles.sp]};
   return ledger_.IsOwnKernelWork(sample.time_ns, place);
 }
 
 void DeepThread::Serve() {
-  if (alarms_.empty() && !CreateAlarms()) return;
+  if (alarms_.empty() && CreateAlarms() == Next::kReturn) return;
   // The tracer may be a new thread, which the alarms do not know yet.
-  for (Alarm& alarm : alarms_) {
-    if (!AimAtTracer(alarm)) return;
+  for (const Alarm& alarm : alarms_) {
+    if (AimAtTracer(alarm) == Next::kReturn) return;
   }
-  while (pacer_.manner() != StopManner::kRetired && AwaitAlarms()) {
+
+  while (pacer_.manner() != StopManner::kRetired) {
+    if (AwaitAlarms() == Next::kReturn) break;
     for (Alarm& alarm : alarms_) {
-      if (alarm.due_count != 0 && !Answer(alarm)) return;
+      if (alarm.due_count == 0) continue;
+      if (Answer(alarm) == Next::kReturn) return;
     }
   }
   alarms_.clear();
 }
 
-bool DeepThread::CreateAlarms() {
+DeepThread::Next DeepThread::CreateAlarms() {
   const TracingHazard hazard = context_.hazards.Of(task_);
-  if (hazard != TracingHazard::kNone) {
-    Refuse(Describe(hazard));
-    return false;
-  }
-  for (const DeepStackContext::Event& event : context_.events) {
+  if (hazard != TracingHazard::kNone) return Refuse(Describe(hazard));
+
+  for (const DeepEvent& event : context_.events) {
     alarms_.push_back({&event});
-    if (!FollowPacer(alarms_.back())) return false;
+    if (FollowPacer(alarms_.back()) == Next::kReturn) return Next::kReturn;
   }
   // The thread was deep a moment ago, so the first stop of a sole event does not wait for an alarm.
   if (alarms_.size() == 1) alarms_[0].due_count = 1;
-  return true;
+  return Next::kGoOn;
 }
 
-// Kernels differ in when a changed period takes effect, so an alarm is made anew instead.
-bool DeepThread::FollowPacer(Alarm& alarm) {
+// Gives the alarm the period that the pacer wants. Kernels differ in when a changed period takes effect, so
+// the alarm is made anew instead.
+DeepThread::Next DeepThread::FollowPacer(Alarm& alarm) {
   perf::Attr attr = alarm.event->attr;
   attr.period = pacer_.PeriodFor(attr.period);
-  if (attr.period == alarm.period) return true;
+  if (attr.period == alarm.period) return Next::kGoOn;
+
   alarm.period = attr.period;
-  alarm.fd = OpenPerfEvent(attr, static_cast<pid_t>(task_.tid), -1);
-  if (!AimAtTracer(alarm)) return false;
-  ioctl(alarm.fd.get(), perf::kIocEnable, 0);
-  return true;
+  alarm.fd = OpenPerfEvent(attr, static_cast<pid_t>(task_.tid), /*cpu=*/-1);
+  if (AimAtTracer(alarm) == Next::kReturn) return Next::kReturn;
+  ioctl(alarm.fd.get(), perf::kIocEnable, /*flags=*/0);
+  return Next::kGoOn;
 }
 
-bool DeepThread::AimAtTracer(const Alarm& alarm) {
-  const auto own_tid = static_cast<pid_t>(syscall(SYS_gettid));
-  if (alarm.fd && SignalOnOverflow(alarm.fd, own_tid, TracerThread::WakeSignal())) return true;
-  Refuse("the kernel refuses it another event (" + ErrnoText(errno) + ")");
-  return false;
+DeepThread::Next DeepThread::AimAtTracer(const Alarm& alarm) {
+  const auto tracer_tid = static_cast<pid_t>(syscall(SYS_gettid));
+  if (alarm.fd && SignalOnOverflow(alarm.fd, tracer_tid, TracerThread::WakeSignal())) return Next::kGoOn;
+  return Refuse(EventRefused(ErrnoText(errno)));
 }
 
-// A stop stands for the events until the next one, so a new period begins with a stop of that weight.
-// False when the tracer's body must return.
-bool DeepThread::Answer(Alarm& alarm) {
-  const StopLedger::Overdue overdue{alarm.answered_ns, (alarm.due_count - 1) * alarm.period};
-  alarm.due_count = 0;
-  alarm.answered_ns = NowNs();
-  return FollowPacer(alarm) && Attempt(alarm, overdue);
-}
-
-// False when the tracer's work is over.
-bool DeepThread::AwaitAlarms() {
-  if (tracer_.is_closed()) return false;
+// Sleeps unless an alarm is due already, and then counts all that have gone off.
+DeepThread::Next DeepThread::AwaitAlarms() {
+  if (tracer_.is_closed()) return Next::kReturn;
   sigset_t awaited;
   sigemptyset(&awaited);
   sigaddset(&awaited, TracerThread::WakeSignal());
-  timespec timeout = ToTimespec(kLongestSilenceNs);
+
   bool has_heard = alarms_[0].due_count != 0;
-  if (has_heard) timeout = {};
-  for (siginfo_t info{}; sigtimedwait(&awaited, &info, &timeout) > 0; timeout = {}) {
+  for (;;) {
+    const timespec timeout = ToTimespec(has_heard ? 0 : kLongestSilenceNs);
+    siginfo_t info{};
+    if (sigtimedwait(&awaited, &info, &timeout) <= 0) break;
     has_heard = true;
+
+    const bool is_from_kernel = info.si_code > 0;  // TracerThread::Close() sends the same signal.
     for (Alarm& alarm : alarms_) {
-      if (info.si_code > 0 && info.si_fd == alarm.fd.get()) ++alarm.due_count;
+      if (is_from_kernel && info.si_fd == alarm.fd.get()) ++alarm.due_count;
     }
   }
-  return has_heard && !tracer_.is_closed();
+  return has_heard && !tracer_.is_closed() ? Next::kGoOn : Next::kReturn;
 }
 
-// False when the tracer's body must return.
-bool DeepThread::Attempt(const Alarm& alarm, StopLedger::Overdue overdue) {
+DeepThread::Next DeepThread::Answer(Alarm& alarm) {
+  StopLedger::Overdue overdue;
+  overdue.since_ns = alarm.answered_ns;
+  overdue.weight = (alarm.due_count - 1) * alarm.period;
+  alarm.due_count = 0;
+  alarm.answered_ns = NowNs();
+
+  // A stop stands for the events until the next one, so a new period begins with a stop of that weight.
+  if (FollowPacer(alarm) == Next::kReturn) return Next::kReturn;
+  return Attempt(alarm, overdue);
+}
+
+DeepThread::Next DeepThread::Attempt(const Alarm& alarm, StopLedger::Overdue overdue) {
   if (pacer_.manner() == StopManner::kResting) {
     ExplainCut("it keeps entering calls that a stop would disturb");
     pacer_.OnMiss();
-    return true;
+    return Next::kGoOn;
   }
-  const uint64_t before_ns = NowNs(CLOCK_THREAD_CPUTIME_ID);
-  const bool sits_out_waits = pacer_.manner() == StopManner::kPatient;
-  if (!IsSafeToStop()) return !was_refused_;
-  const BriefStop::Plan plan = PlanStop(*alarm.event, NowNs(CLOCK_THREAD_CPUTIME_ID) - before_ns);
-  if (!CanStayTraced(task_, ReadBlockedCall(task_), sits_out_waits)) {
+
+  const uint64_t before_look_ns = NowNs(CLOCK_THREAD_CPUTIME_ID);
+  const StopObstacle obstacle = FindStopObstacle(access_, task_);
+  if (obstacle != StopObstacle::kNone) return OnObstacle(obstacle);
+  const uint64_t look_ns = NowNs(CLOCK_THREAD_CPUTIME_ID) - before_look_ns;
+  const StopPlan plan = PlanStop(alarm.event->attr, pacer_.manner(), look_ns, random_());
+
+  // This look comes last, so that the thread has the least time to block before it is seized.
+  if (!CanStayTraced(task_, access_.ReadBlockedSystemCall(task_), plan.manner)) {
     pacer_.OnMiss();
-    return true;
+    return Next::kGoOn;
   }
+  return Stop(alarm, plan, overdue);
+}
+
+DeepThread::Next DeepThread::OnObstacle(StopObstacle obstacle) {
+  if (obstacle == StopObstacle::kForbidden) return Refuse(kPtraceForbidden);
+  if (obstacle == StopObstacle::kDebugged) ExplainCut("it is being debugged");
+  if (obstacle == StopObstacle::kChildSignal) {
+    ExplainCut("the end of a child process during a stop could interrupt another thread's call");
+  }
+  return was_refused_ ? Next::kReturn : Next::kGoOn;
+}
+
+DeepThread::Next DeepThread::Stop(const Alarm& alarm, const StopPlan& plan, StopLedger::Overdue overdue) {
+  perf::Attr trigger_attr = alarm.event->attr;
+  trigger_attr.period = plan.lead;
+
   const StayOnCpu stay(RunnableThreadCount());
   SetAttemptStart(NowNs());
-  BriefStop stop(task_, tracer_, context_.sink);
+  PerfStopTrigger trigger(trigger_attr);
+  BriefStop stop(access_, task_, tracer_, trigger, history_, context_.sink);
   const BriefStop::Result result =
       stop.Run(plan, [&](const TraceeRegisters& registers) { TakeSample(registers, alarm, overdue); });
-  const int error = errno;
-  has_met_ignored_signal_ = has_met_ignored_signal_ || stop.has_met_ignored_signal();
-  SetAttemptStart(kNoTime);
-  if (stop.has_interrupted_call()) {
-    Refuse("a stop has interrupted one of its calls");
-  } else if (result == BriefStop::Result::kNoEvent) {
-    Refuse("the kernel refuses it another event (" + ErrnoText(error) + ")");
-  } else if (result == BriefStop::Result::kNotSeized) {
-    Refuse("it cannot be traced: it or the system forbids ptrace (" + ErrnoText(error) + ")");
-  } else if (result != BriefStop::Result::kStopped) {
-    pacer_.OnMiss();
-  }
-  return result != BriefStop::Result::kAbandoned && !was_refused_;
+  SetAttemptStart(kNoAttempt);
+
+  if (history_.has_interrupted_system_call) return Refuse("a stop has interrupted one of its calls");
+  if (result == BriefStop::Result::kNoTrigger) return Refuse(EventRefused(stop.refusal()));
+  if (result == BriefStop::Result::kNotSeized)
+    return Refuse(kPtraceForbidden + (" (" + stop.refusal() + ")"));
+  if (result != BriefStop::Result::kSampled) pacer_.OnMiss();
+  return result == BriefStop::Result::kAbandoned || was_refused_ ? Next::kReturn : Next::kGoOn;
 }
 
-bool DeepThread::IsSafeToStop() {
-  const std::string status = ReadSmallFile(TaskPath(task_, "status"));
-  if (status.empty()) return false;
-  if (FieldOf(status, "TracerPid") != "0") {
-    ExplainCut("it is being debugged");
-    return false;
-  }
-  if (ReadBlockedCall(task_).state == BlockedCall::State::kUnknown) {
-    Refuse("it cannot be traced: it or the system forbids ptrace");
-    return false;
-  }
-  if (MayDivertChildSignal(task_, status)) {
-    ExplainCut("the end of a child process during a stop could interrupt another thread's call");
-    return false;
-  }
-  // Sending SIGSTOP would discard it.
-  const uint64_t pending = SignalSetOf(status, "SigPnd") | SignalSetOf(status, "ShdPnd");
-  return (pending & SignalBit(SIGCONT)) == 0;
-}
-
-// `look_ns`, the cost of a look at /proc, tells how slow the machine is. A timer that is much faster than
-// that would leave a thread in the kernel no time to get out.
-BriefStop::Plan DeepThread::PlanStop(const DeepStackContext::Event& event, uint64_t look_ns) {
-  constexpr uint64_t kLooksPerPoll = 4;
-  constexpr uint64_t kLeadsPerRunLimit = 4;
-  // The lead is drawn between one and two such parts of the rings' period.
-  constexpr uint64_t kPatientParts = 4;
-  constexpr uint64_t kPromptParts = 16;
-  BriefStop::Plan plan;
-  plan.sits_out_waits = pacer_.manner() == StopManner::kPatient;
-  plan.has_met_ignored_signal = has_met_ignored_signal_;
-  plan.poll_ns = std::max(kShortestPollNs, kLooksPerPoll * look_ns);
-  plan.longest_run_ns = kShortestRunLimitNs;
-  // After a random number of events, the stop is where events are frequent and not where they begin.
-  const uint64_t part = event.attr.period / (plan.sits_out_waits ? kPatientParts : kPromptParts) + 1;
-  uint64_t lead = part + random_() % part;
-  if (IsClock(event.attr)) {
-    lead = std::max({plan.sits_out_waits ? lead : 0, kShortestLeadNs, look_ns / 2});
-    plan.longest_run_ns = std::max(kShortestRunLimitNs, kLeadsPerRunLimit * lead);
-  }
-  plan.trigger = event.attr;
-  plan.trigger.period = lead;
-  return plan;
-}
-
+// The app's thread is held for as long as this takes.
 void DeepThread::TakeSample(const TraceeRegisters& registers, const Alarm& alarm,
                             StopLedger::Overdue overdue) {
-  RawSample sample{NowNs(), task_, cpu_, alarm.event->metric};
-  const StopCover cover = cover_;
-  const StopPlace place{registers.pc(), registers.sp()};
+  StackSample sample;
+  sample.time_ns = NowNs();
+  sample.task = task_;
+  sample.cpu = cpu_;
+  sample.metric = alarm.event->metric;
+
+  StopLedger::Stop stop;
+  stop.time_ns = sample.time_ns;
+  stop.place = {registers.pc(), registers.sp()};
+  stop.metric = sample.metric;
+  stop.weight = alarm.period;
+  stop.cover = cover_;
   {
     const std::lock_guard<std::mutex> lock(mutex_);
-    const StopLedger::Stop stop{attempt_ns_, sample.time_ns, place, sample.metric, alarm.period, cover};
+    stop.attempt_ns = attempt_ns_;
     sample.weight = ledger_.AddStop(stop, overdue);
   }
-  SetAttemptStart(kNoTime);
+  SetAttemptStart(kNoAttempt);
+
+  // This sample runs ahead of the rings, which may still hold the mappings of its code.
   context_.await_mappings();
+  const bool covers_all_stacks = stop.cover == StopCover::kAllStacks;
   const Registers state = registers.ForUnwinding();
-  StoppedStack stack(static_cast<pid_t>(task_.tid), stack_buffer_, context_.limit_bytes);
-  sample.registers = &state;
-  sample.memory = &stack;
-  sample.keep = cover == StopCover::kAllStacks ? RawSample::Keep::kAlways : RawSample::Keep::kIfDeep;
+  StoppedStack memory(access_, static_cast<pid_t>(task_.tid), stack_buffer_, context_.limit_bytes);
+  sample.stack.registers = &state;
+  sample.stack.memory = &memory;
+  if (context_.limit_bytes != 0) sample.stack.end_beyond_memory = StackEnd::kCapped;
+  sample.depth_filter = covers_all_stacks ? DepthFilter::kAny : DepthFilter::kOnlyDeep;
   sample.shallow_bytes = context_.copy_bytes;
-  sample.is_capped = context_.limit_bytes != 0;
-  context_.sink.OnSample(sample);
+  context_.sink.OnStackSample(sample);
 
   const uint64_t end_ns = NowNs();
   const uint64_t held_ns = end_ns - sample.time_ns;
   context_.held_ns += held_ns;
-  pacer_.OnStop(held_ns, sample.time_ns - last_stop_ns_, cover == StopCover::kAllStacks || sample.IsDeep());
+  pacer_.OnStop(held_ns, sample.time_ns - last_stop_ns_, /*was_of_use=*/covers_all_stacks || sample.IsDeep());
   last_stop_ns_ = end_ns;
 }
 
@@ -255,15 +241,18 @@ void DeepThread::SetAttemptStart(uint64_t time_ns) {
 }
 
 void DeepThread::ExplainCut(const std::string& why) {
-  const std::string name = NameOf({task_.pid, task_.pid});
-  if (HasEnded(task_)) return;  // Then that is the reason.
+  // The name is read first, so that it is known to be good if the thread has not ended.
+  const std::string name = NameOf(LeaderOf(task_));
+  if (access_.HasEnded(task_)) return;  // Then that is the real reason, and no stack is missing.
   const std::string text = "Deep stacks of " + name + " are cut, because " + why + ".";
   context_.sink.OnTopicalNote({Severity::kNote, text, NoteTopic::kCallers});
 }
 
-void DeepThread::Refuse(const std::string& why) {
+// Gives up on this thread for good.
+DeepThread::Next DeepThread::Refuse(const std::string& why) {
   was_refused_ = true;
   ExplainCut(why);
+  return Next::kReturn;
 }
 
 }  // namespace xprof

@@ -8,26 +8,33 @@
 #include "target/base/text.h"
 
 namespace xprof {
+namespace {
+
+constexpr pid_t kThisThread = 0;
+
+}  // namespace
 
 // The fourth field of /proc/loadavg is "RUNNABLE/ALL".
 long RunnableThreadCount() {
   constexpr size_t kThreadsField = 3;
   const std::vector<std::string> fields = Split(ReadSmallFile("/proc/loadavg"), ' ');
-  return fields.size() > kThreadsField ? std::strtol(fields[kThreadsField].c_str(), nullptr, 10) : 0;
+  if (fields.size() <= kThreadsField) return 0;
+  return std::strtol(fields[kThreadsField].c_str(), nullptr, /*base=*/10);
 }
 
 StayOnCpu::StayOnCpu(long runnable_threads) {
   const int cpu = sched_getcpu();
-  if (cpu < 0 || sched_getaffinity(0, sizeof allowed_, &allowed_) != 0) return;
+  if (cpu < 0 || sched_getaffinity(kThisThread, sizeof allowed_, &allowed_) != 0) return;
   if (runnable_threads > CPU_COUNT(&allowed_)) return;
+
   cpu_set_t here;
   CPU_ZERO(&here);
   CPU_SET(cpu, &here);
-  is_pinned_ = sched_setaffinity(0, sizeof here, &here) == 0;
+  is_pinned_ = sched_setaffinity(kThisThread, sizeof here, &here) == 0;
 }
 
 StayOnCpu::~StayOnCpu() {
-  if (is_pinned_) sched_setaffinity(0, sizeof allowed_, &allowed_);
+  if (is_pinned_) sched_setaffinity(kThisThread, sizeof allowed_, &allowed_);
 }
 
 }  // namespace xprof

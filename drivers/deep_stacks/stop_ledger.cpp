@@ -15,8 +15,11 @@ bool IsSamePlace(StopPlace a, StopPlace b) { return a.pc == b.pc && a.sp == b.sp
 uint64_t StopLedger::AddStop(const Stop& stop, Overdue overdue) {
   if (ahead_.size() == kMostStopsAhead) ahead_.pop_front();
   ahead_.push_back(stop);
+
   Account& account = accounts_[stop.metric];
-  if (account.last_uncovered_ns > overdue.since_ns) return stop.weight;
+  const bool rings_count_overdue_time = account.last_uncovered_ns > overdue.since_ns;
+  if (rings_count_overdue_time) return stop.weight;
+
   // The samples of the overdue time come before the stop, so their cover cannot wait for it.
   account.credit += static_cast<int64_t>(overdue.weight);
   return stop.weight + overdue.weight;
@@ -38,6 +41,8 @@ bool StopLedger::IsOwnKernelWork(uint64_t time_ns, StopPlace place) {
   PassStopsUntil(time_ns);
   may_be_in_latest_ = may_be_in_latest_ && IsSamePlace(place, latest_.place);
   if (may_be_in_latest_) return true;
+
+  // The kernel also works on a stop before the tracer hears of it.
   if (ahead_.empty()) return false;
   const Stop& next = ahead_.front();
   return time_ns >= next.attempt_ns && IsSamePlace(place, next.place);

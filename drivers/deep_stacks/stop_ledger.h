@@ -19,9 +19,14 @@ struct StopPlace {
   uint64_t sp = 0;
 };
 
-// Which stacks the stops give.
-enum class StopCover : uint8_t { kNothing, kDeepStacks, kAllStacks };
+// Which stacks the stops give for the time of a sample in a ring.
+enum class StopCover : uint8_t {
+  kNothing,     // The ring's sample counts, whatever its stack.
+  kDeepStacks,  // It counts only if its stack is shallow.
+  kAllStacks,   // It does not count.
+};
 
+// Its owner guards it with a lock, since stops and samples come from two threads.
 class StopLedger {
  public:
   struct Stop {
@@ -39,7 +44,7 @@ class StopLedger {
     uint64_t weight = 0;
   };
 
-  // Before the thread goes on. Returns the weight that the stop's sample must have.
+  // Call this before the thread goes on. Returns the weight that the stop's sample must have.
   uint64_t AddStop(const Stop& stop, Overdue overdue);
 
   // These two take the rings' samples, in time order.
@@ -49,15 +54,15 @@ class StopLedger {
 
  private:
   struct Account {
-    int64_t credit = 0;
-    uint64_t last_uncovered_ns = 0;
+    int64_t credit = 0;  // The weight that stops have stood for, less that of the samples they have covered.
+    uint64_t last_uncovered_ns = 0;  // The time of the latest sample that no stop covered.
   };
 
   void PassStopsUntil(uint64_t time_ns);
 
-  std::deque<Stop> ahead_;  // Of the rings' samples.
-  Stop latest_;
-  bool may_be_in_latest_ = false;         // Until a sample shows the thread elsewhere.
+  std::deque<Stop> ahead_;                // The stops that are later than every sample of the rings so far.
+  Stop latest_;                           // The last of the others.
+  bool may_be_in_latest_ = false;         // True until a sample shows the thread elsewhere.
   std::map<uint32_t, Account> accounts_;  // By metric.
 };
 

@@ -13,11 +13,13 @@ constexpr double kRingSamplesPerStop = 4.137;
 constexpr uint64_t kMostHeldShare = 25;
 // Stops this far apart are rare enough, whatever they cost.
 constexpr uint64_t kLongestCostlyGapNs = 50 * kMillisecond;
+// This limit only keeps the period from overflowing; the gap above is normally reached first.
 constexpr unsigned kMostCostlyDoublings = 10;
+// A thread that is seldom deep must still be stopped often enough to notice when that changes.
 constexpr unsigned kMostIdleDoublings = 3;
 constexpr int kUselessWindowsToRetire = 2;
 
-// Out of a window.
+// These count the attempts of one window.
 constexpr int kMostPromptMisses = StopPacer::kWindow / 8;
 constexpr int kMostPatientMisses = StopPacer::kWindow / 2;
 constexpr int kFewestUseful = StopPacer::kWindow / 8;
@@ -25,7 +27,8 @@ constexpr int kFewestUseful = StopPacer::kWindow / 8;
 }  // namespace
 
 void StopPacer::OnStop(uint64_t held_ns, uint64_t since_last_ns, bool was_of_use) {
-  if (since_last_ns < kLongestCostlyGapNs && held_ns * kMostHeldShare > since_last_ns) ++window_.costly;
+  const bool is_costly = since_last_ns < kLongestCostlyGapNs && held_ns * kMostHeldShare > since_last_ns;
+  if (is_costly) ++window_.costly;
   if (was_of_use) ++window_.useful;
   CountAttempt();
 }
@@ -42,16 +45,17 @@ uint64_t StopPacer::PeriodFor(uint64_t ring_period) const {
 
 void StopPacer::CountAttempt() {
   ++window_.attempts;
+
   // Too many misses are acted on at once, since every further stop would add to the skew.
-  const bool has_failed = (manner_ == StopManner::kPrompt && window_.misses > kMostPromptMisses) ||
-                          (manner_ == StopManner::kPatient && window_.misses > kMostPatientMisses);
-  if (has_failed) {
-    manner_ = manner_ == StopManner::kPrompt ? StopManner::kPatient : StopManner::kResting;
-  } else if (window_.attempts < kWindow) {
-    return;
-  } else {
+  if (manner_ == StopManner::kPrompt && window_.misses > kMostPromptMisses) {
+    manner_ = StopManner::kPatient;
+  } else if (manner_ == StopManner::kPatient && window_.misses > kMostPatientMisses) {
+    manner_ = StopManner::kResting;
+  } else if (window_.attempts >= kWindow) {
     ChooseRate();
     ChooseManner();
+  } else {
+    return;
   }
   window_ = {};
 }
@@ -68,13 +72,17 @@ void StopPacer::ChooseManner() {
 void StopPacer::ChooseRate() {
   const int stops = window_.attempts - window_.misses;
   if (stops == 0) return;
-  if (2 * window_.costly > stops) {
+
+  const bool most_are_costly = 2 * window_.costly > stops;
+  if (most_are_costly) {
     const unsigned doublings = std::max(costly_doublings_, idle_doublings_);
     costly_doublings_ = std::min(doublings + 1, kMostCostlyDoublings);
   }
+
+  const bool most_are_useful = 2 * window_.useful > stops;
   if (window_.useful < kFewestUseful) {
     idle_doublings_ = std::min(idle_doublings_ + 1, kMostIdleDoublings);
-  } else if (2 * window_.useful > stops) {
+  } else if (most_are_useful) {
     idle_doublings_ = 0;
   }
 }

@@ -19,11 +19,15 @@ enum class StopManner : uint8_t {
   kRetired,
 };
 
+// Only the thread's tracer uses it.
 class StopPacer {
  public:
+  // The attempts in a window. At the default rate that is a tenth of a second, and an eighth is still a
+  // count.
   static constexpr int kWindow = 24;
 
-  // `since_last_ns` is the time from the end of the stop before.
+  // `since_last_ns` is the time from the end of the stop before. A stop was of use if it gave a stack that
+  // the rings could not.
   void OnStop(uint64_t held_ns, uint64_t since_last_ns, bool was_of_use);
   // No stop came, or while resting none was tried.
   void OnMiss();
@@ -46,9 +50,10 @@ class StopPacer {
 
   StopManner manner_ = StopManner::kPrompt;
   Window window_;
-  unsigned costly_doublings_ = 0;
-  unsigned idle_doublings_ = 0;
-  int useless_windows_ = 0;
+  // The period is doubled as often as the greater of these two says.
+  unsigned costly_doublings_ = 0;  // Because stops cost the app too much. It never falls again.
+  unsigned idle_doublings_ = 0;    // Because few stops are of use.
+  int useless_windows_ = 0;        // In a row.
 };
 
 }  // namespace xprof

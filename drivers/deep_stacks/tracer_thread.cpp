@@ -36,6 +36,7 @@ bool TracerThread::Tend() {
     changed_.notify_all();
     changed_.wait(lock, [this] { return state_ != State::kMayLeave; });
   }
+
   if (state_ == State::kLeaving) {
     lock.unlock();
     Join();
@@ -43,6 +44,7 @@ bool TracerThread::Tend() {
     tid_ = 0;
     state_ = State::kNew;
   }
+
   if (state_ == State::kNew) {
     try {
       thread_ = std::thread([this] { Run(); });
@@ -54,11 +56,12 @@ bool TracerThread::Tend() {
   return state_ != State::kDone;
 }
 
-// A join returns a moment before the kernel lets go of the thread's tracees. Its id lasts until after that.
+// A join returns a moment before the kernel lets go of the thread's tracees. The thread's id lasts until
+// after that, so we wait until the id is gone.
 void TracerThread::Join() {
   constexpr useconds_t kPauseMicroseconds = 10;
   thread_.join();
-  while (syscall(SYS_tgkill, getpid(), tid_, 0) == 0) usleep(kPauseMicroseconds);
+  while (syscall(SYS_tgkill, getpid(), tid_, /*signal=*/0) == 0) usleep(kPauseMicroseconds);
 }
 
 void TracerThread::OnTraceeStatus() {
@@ -89,6 +92,7 @@ bool TracerThread::Leave(const std::function<bool()>& may_leave) {
   state_ = State::kAsksToLeave;
   wake_main_();
   changed_.wait(lock, [this] { return state_ == State::kMayLeave || is_destroyed_; });
+
   const bool leaves = is_destroyed_ || may_leave();
   state_ = leaves ? State::kLeaving : State::kRunning;
   changed_.notify_all();
@@ -106,7 +110,9 @@ void TracerThread::Run() {
     const UniqueLock lock(mutex_);
     tid_ = static_cast<pid_t>(syscall(SYS_gettid));
   }
+
   body_();
+
   const UniqueLock lock(mutex_);
   if (state_ == State::kLeaving) return;
   state_ = State::kDone;

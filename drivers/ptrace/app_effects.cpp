@@ -1,9 +1,7 @@
 #include "drivers/ptrace/app_effects.h"
 
-#include <sys/prctl.h>
-#include <sys/syscall.h>
+#include <string>
 
-#include "drivers/ptrace/syscall_filter.h"
 #include "target/system/proc_files.h"
 
 namespace xprof {
@@ -19,7 +17,7 @@ const char* DescribeEffect(AppEffect effect) {
       return "did not gain its setuid rights, which the kernel withholds from a traced program";
     case AppEffect::kTimeoutRenewed:
       return "had a timeout, such as a socket's, begin again at a signal that it ignores";
-    case AppEffect::kCallInterrupted:
+    case AppEffect::kSystemCallInterrupted:
       break;
   }
   return "had a system call interrupted by a signal that it ignores";
@@ -27,23 +25,18 @@ const char* DescribeEffect(AppEffect effect) {
 
 }  // namespace
 
-void ReportEffect(AppEffect effect, TaskId task, SampleSink& sink) {
-  const std::string text = "The ptrace driver changed the app: " + NameOf({task.pid, task.pid}) + " " +
+void ReportEffect(AppEffect effect, TaskId task, NoteSink& sink) {
+  const std::string text = "The ptrace driver changed the app: " + NameOf(LeaderOf(task)) + " " +
                            DescribeEffect(effect) + ". Use -knob driver=perf where the kernel allows it.";
   sink.OnTopicalNote({Severity::kWarning, text, NoteTopic::kRun});
 }
 
-void ReportRepair(CallRepair::Result result, TaskId task, SampleSink& sink) {
-  if (result == CallRepair::Result::kTimeoutRenewed) ReportEffect(AppEffect::kTimeoutRenewed, task, sink);
-  if (result == CallRepair::Result::kInterrupted) ReportEffect(AppEffect::kCallInterrupted, task, sink);
-}
-
-bool AsksForStrictMode(const SystemCall& call) {
-  constexpr uint32_t kModeStrict = 1;
-  const auto first = static_cast<uint32_t>(call.arguments[0]);
-  if (call.number == SYS_prctl) return first == PR_SET_SECCOMP && call.arguments[1] == kModeStrict;
-  // libseccomp passes a flag to see whether the call exists, and expects the refusal.
-  return call.number == kSeccompCall && first == kSeccompSetModeStrict && call.arguments[1] == 0;
+void ReportRepair(SystemCallRepair::Result result, TaskId task, NoteSink& sink) {
+  if (result == SystemCallRepair::Result::kTimeoutRenewed) {
+    ReportEffect(AppEffect::kTimeoutRenewed, task, sink);
+  } else if (result == SystemCallRepair::Result::kInterrupted) {
+    ReportEffect(AppEffect::kSystemCallInterrupted, task, sink);
+  }
 }
 
 }  // namespace xprof

@@ -1,16 +1,23 @@
+// Makes the agent the tracer of its own child, and explains why if the kernel refuses.
 #pragma once
 
 #include <sys/types.h>
 
-#include "target/link/messages.h"
+#include <cstdint>
+
+#include "target/base/problem.h"
 
 namespace xprof {
 
-// Traces a running child of ours, and all that it starts. `is_seized` tells whether PTRACE_SEIZE (Linux 3.4)
-// did it; without that, new tasks start with a SIGSTOP and job control needs help.
-Problem AttachToChild(pid_t pid, bool& is_seized);
+enum class AttachMethod : uint8_t {
+  kSeize,   // PTRACE_SEIZE, from Linux 3.4.
+  kAttach,  // PTRACE_ATTACH. New threads then start with a SIGSTOP, and job control needs the tracer's help.
+};
 
-// Empty when ptrace works here.
+// Traces a running child of ours, and all that it starts.
+Result<AttachMethod> AttachToChild(pid_t pid);
+
+// Tries that on a child that is made for the purpose.
 Problem ProbePtrace();
 
 }  // namespace xprof

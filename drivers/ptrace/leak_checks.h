@@ -1,8 +1,8 @@
 // Lets LeakSanitizer's check work in a process that the driver traces.
 //
-// The check clones a helper that attaches to every thread with ptrace, reads its registers and detaches. A
-// thread can have one tracer only, and cannot be let go because of the driver's seccomp filter. So the driver
-// traces the helper too, and answers those calls in the kernel's place.
+// The check clones a helper process, which attaches to every thread with ptrace, reads its registers and
+// detaches. A thread can have one tracer only, and the driver cannot let go of it because of the seccomp
+// filter. So the driver traces the helper too, and answers its system calls in the kernel's place.
 #pragma once
 
 #include <sys/types.h>
@@ -11,51 +11,66 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "drivers/tracee/tracee_registers.h"
-#include "target/record/sample_sink.h"
+#include "target/system/task_id.h"
 
 namespace xprof {
 
+// Only the tracer's thread uses it.
 class LeakChecks {
  public:
-  // `resume` lets a stopped thread go on, with a signal or zero.
-  explicit LeakChecks(std::function<void(pid_t tid, int signal)> resume) : resume_(std::move(resume)) {}
+  // Lets a stopped thread go on, with a signal or with zero.
+  using ResumeFunction = std::function<void(pid_t tid, int signal)>;
 
-  // At the start of a clone with CLONE_UNTRACED, which it takes away.
+  LeakChecks(TraceeAccess& access, ResumeFunction resume) : access_(access), resume_(std::move(resume)) {}
+
+  // At the entry to a clone with CLONE_UNTRACED. Takes that flag away, so that we trace the helper.
   void OnUntracedClone(TaskId caller, TraceeRegisters& registers);
   void OnStart(TaskId task, uint32_t parent_pid);
   void OnEnd(pid_t tid);
-  // Finds the threads that will never stop, because they have become zombies.
-  void OnTime();
+  // Finds the threads that will never stop for a helper, because they have become zombies.
+  void Tick();
 
   bool IsHelper(pid_t tid) const { return helpers_.count(tid) != 0; }
-  void OnHelperCallEntry(pid_t tid, TraceeRegisters& registers);
-  // In place of resuming a thread: true if it must stay stopped for now.
-  bool Keeps(pid_t tid, int signal);
+  void OnHelperSystemCallEntry(TraceeRegisters& registers);
+  // Call this before resuming any thread. True if the thread must stay stopped; it is then resumed later.
+  bool KeepsStopped(pid_t tid, int signal);
 
  private:
   struct Helper {
-    uint32_t pid = 0;       // Of the process that it checks.
-    pid_t awaited_tid = 0;  // It stays stopped until this thread has stopped.
-  };
-  struct Attached {
-    pid_t helper = 0;
-    pid_t inner_tid = 0;  // As the helper knows it.
-    bool is_stopped = false;
-    int signal = 0;
+    uint32_t checked_pid = 0;
+    pid_t awaited_tid =
+        0;  // Unless this is zero, the helper is held in PTRACE_ATTACH until that thread stops.
   };
 
+  // A thread that a helper believes itself attached to.
+  struct AttachedThread {
+    enum class State : uint8_t {
+      kStopping,  // It has been interrupted, and its helper waits.
+      kStopped,   // It stays so until its helper detaches or ends.
+    };
+
+    pid_t helper = 0;
+    pid_t inner_tid = 0;  // Its id as the helper knows it, which differs inside a pid namespace.
+    State state = State::kStopping;
+    int held_signal = 0;  // What it is to be resumed with.
+  };
+
+  void OnHelperWait(TraceeRegisters& registers, const SystemCall& call);
+  void OnHelperPtrace(TraceeRegisters& registers, const SystemCall& call);
   pid_t FindAttached(pid_t helper, uint64_t inner_tid) const;
-  int64_t Attach(pid_t helper, pid_t inner_tid);
+  void BeginAttach(TraceeRegisters& helper_registers, pid_t inner_tid);
+  void FinishAttach(pid_t helper, int64_t result);
   int64_t AnswerRequest(pid_t helper, pid_t tid, const SystemCall& call);
   void Detach(pid_t tid);
-  void FinishAttach(pid_t helper, int64_t result);
 
-  const std::function<void(pid_t, int)> resume_;
-  std::set<uint32_t> cloning_pids_;
+  TraceeAccess& access_;
+  const ResumeFunction resume_;
+  std::set<uint32_t> cloning_pids_;  // The next child of each is a helper.
   std::map<pid_t, Helper> helpers_;
-  std::map<pid_t, Attached> attached_;
+  std::map<pid_t, AttachedThread> attached_;
 };
 
 }  // namespace xprof

@@ -1,5 +1,5 @@
-// Takes a sample from a stopped thread. No records tell of mappings or names here, so it reads them from
-// /proc.
+// Takes a sample from a thread that the ptrace driver has stopped. Under ptrace no records tell of mappings
+// or of names, so it reads those from /proc.
 #pragma once
 
 #include <cstdint>
@@ -7,36 +7,42 @@
 #include <unordered_map>
 #include <vector>
 
+#include "drivers/source/driver.h"
 #include "drivers/tracee/tracee_registers.h"
 #include "target/record/sample_sink.h"
 
 namespace xprof {
 
+// Only the tracer's thread uses it.
 class StopSampler {
  public:
-  StopSampler(bool stacks, uint64_t limit_bytes, SampleSink& sink)
-      : stacks_(stacks), limit_bytes_(limit_bytes), sink_(sink) {}
+  StopSampler(TraceeAccess& access, const SamplingRequest& request, SampleSink& sink)
+      : access_(access), takes_stacks_(request.stacks), limit_bytes_(request.stack_bytes), sink_(sink) {}
 
   // `stat` holds the fields of the thread's stat file, as of this stop.
   void Take(TaskId task, const std::vector<std::string>& stat, const TraceeRegisters& registers,
             uint64_t weight_ns);
 
-  // The process has mapped code, run exec or ended.
+  // The process has mapped code, called exec or ended.
   void ForgetMappings(uint32_t pid) { mappings_.erase(pid); }
-  // From now on ForgetMappings is called for all new code, and nothing need be guessed.
-  void TrustForgetting() { guess_changes_ = false; }
+  // From now on ForgetMappings is called for all new code, because the seccomp filter shows it.
+  void StopGuessingAtMappings() { must_guess_at_mappings_ = false; }
 
  private:
+  // When the sink last heard of a process's mappings, and the size of its address space then.
   struct KnownMappings {
     uint64_t read_ns = 0;
     std::string virtual_size;
   };
 
-  const bool stacks_;
-  const uint64_t limit_bytes_;
+  void RefreshMappings(TaskId task, const std::string& virtual_size, uint64_t now_ns);
+
+  TraceeAccess& access_;
+  const bool takes_stacks_;
+  const uint64_t limit_bytes_;  // Zero for no limit.
   SampleSink& sink_;
-  bool guess_changes_ = true;
-  std::unordered_map<uint32_t, KnownMappings> mappings_;
+  bool must_guess_at_mappings_ = true;
+  std::unordered_map<uint32_t, KnownMappings> mappings_;  // By process.
   std::string stack_buffer_;
 };
 

@@ -1,6 +1,5 @@
 #include "drivers/ptrace/syscall_filter.h"
 
-#include <linux/filter.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -8,107 +7,144 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <climits>
+#include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 
+#include "drivers/tracee/ptrace_constants.h"
 #include "drivers/tracee/syscall_timeout.h"
-#include "drivers/tracee/tracee_registers.h"
+#include "target/arch/native.h"
 
 namespace xprof {
 namespace {
 
-// From seccomp(2); the headers of Linux 2.6.38 have none of these.
-constexpr int kSetNoNewPrivileges = 38;
-constexpr unsigned kSetModeFilter = 1;
-constexpr unsigned kAllowSpeculation = 4;
-constexpr uint32_t kAllow = 0x7fff0000;
-constexpr uint32_t kTrace = 0x7ff00000;
+// From prctl(2) and seccomp(2). The headers of Linux 2.6.38 have none of these.
+constexpr int kSetNoNewPrivileges = 38;               // PR_SET_NO_NEW_PRIVS
+constexpr uint32_t kSeccompModeStrict = 1;            // SECCOMP_MODE_STRICT
+constexpr uint32_t kSeccompSetModeStrict = 0;         // SECCOMP_SET_MODE_STRICT
+constexpr uint32_t kSeccompSetModeFilter = 1;         // SECCOMP_SET_MODE_FILTER
+constexpr uint32_t kSeccompAllowSpeculation = 4;      // SECCOMP_FILTER_FLAG_SPEC_ALLOW, Linux 4.17
+constexpr uint32_t kSeccompReturnAllow = 0x7fff0000;  // SECCOMP_RET_ALLOW
+constexpr uint32_t kSeccompReturnTrace = 0x7ff00000;  // SECCOMP_RET_TRACE
 
-#if defined(__aarch64__)
-constexpr uint32_t kAuditArchitecture = 0xc00000b7;
-// arm64 overwrites the descriptor argument with the result, so a write can be finished only if it was seen.
-constexpr uint32_t kLongestUnseenWrite = PIPE_BUF;
-#else
-constexpr uint32_t kAuditArchitecture = 0xc000003e;
-constexpr uint32_t kLongestUnseenWrite = UINT32_MAX;
-#endif
-
-// Offsets in struct seccomp_data. Arguments are read by the half, the lower one first.
-constexpr uint32_t kNumberOffset = 0;
-constexpr uint32_t kArchitectureOffset = 4;
-constexpr uint32_t LowerHalf(size_t argument) { return static_cast<uint32_t>(16 + 8 * argument); }
-constexpr uint32_t UpperHalf(size_t argument) { return LowerHalf(argument) + 4; }
-
-// Allocates nothing, since it is built between fork and exec.
-class FilterProgram {
- public:
-  FilterProgram() {
-    Load(kArchitectureOffset);
-    Jump(BPF_JEQ, kAuditArchitecture, /*skipped_if_true=*/1, /*skipped_if_false=*/0);
-    Return(kAllow);
-  }
-
-  // Stops at the call if the word at `offset` passes the test.
-  void TraceIf(long call, uint32_t offset, uint16_t test, uint32_t value) {
-    Load(kNumberOffset);
-    Jump(BPF_JEQ, static_cast<uint32_t>(call), /*skipped_if_true=*/0, /*skipped_if_false=*/3);
-    Load(offset);
-    Jump(test, value, /*skipped_if_true=*/0, /*skipped_if_false=*/1);
-    Return(kTrace);
-  }
-
-  sock_fprog Finish() {
-    Return(kAllow);
-    return {size_, code_.data()};
-  }
-
- private:
-  void Load(uint32_t offset) { code_[size_++] = {BPF_LD | BPF_W | BPF_ABS, 0, 0, offset}; }
-  void Return(uint32_t action) { code_[size_++] = {BPF_RET | BPF_K, 0, 0, action}; }
-  void Jump(uint16_t test, uint32_t value, uint8_t skipped_if_true, uint8_t skipped_if_false) {
-    code_[size_++] = {static_cast<uint16_t>(BPF_JMP | test | BPF_K), skipped_if_true, skipped_if_false,
-                      value};
-  }
-
-  std::array<sock_filter, 160> code_{};
-  uint16_t size_ = 0;
+// The kernel's seccomp_data, which is the filter's input.
+struct SeccompData {
+  int32_t number;
+  uint32_t architecture;
+  uint64_t pc;
+  uint64_t arguments[kSystemCallArgumentCount];
 };
 
-void AddRules(FilterProgram& filter) {
-  // New code, which changes what addresses mean.
-  for (const long call : {SYS_mmap, SYS_mprotect}) filter.TraceIf(call, LowerHalf(2), BPF_JSET, PROT_EXEC);
-  // Waits that block, whose start is needed to keep their timeout.
-  for (const TimedCall& timed : kTimedCalls) {
-    filter.TraceIf(timed.number, LowerHalf(timed.argument), BPF_JGT, 0);
-    if (timed.form == TimedCall::Form::kTimespec)
-      filter.TraceIf(timed.number, UpperHalf(timed.argument), BPF_JGT, 0);
+// A filter reads 32 bits at a time. Every target is little-endian, so an argument's lower half comes first.
+constexpr uint32_t LowerHalf(size_t argument) {
+  return static_cast<uint32_t>(offsetof(SeccompData, arguments) + argument * sizeof(uint64_t));
+}
+constexpr uint32_t UpperHalf(size_t argument) { return LowerHalf(argument) + sizeof(uint32_t); }
+
+// A 32-bit program has other system call numbers, and is not sampled anyway.
+void AllowOtherArchitectures(BpfBuilder& filter, const TraceeAbi& abi) {
+  BpfBuilder::Label native;
+  filter.Load(offsetof(SeccompData, architecture));
+  filter.JumpIf(BPF_JEQ, abi.audit_architecture, native);
+  filter.Return(kSeccompReturnAllow);
+  filter.Place(native);
+}
+
+// Stops at the system call if the 32 bits at `offset` pass the test.
+void TraceIf(BpfBuilder& filter, long number, uint32_t offset, uint16_t test, uint32_t value) {
+  BpfBuilder::Label next_rule;
+  filter.Load(offsetof(SeccompData, number));
+  filter.JumpUnless(BPF_JEQ, static_cast<uint32_t>(number), next_rule);
+  filter.Load(offset);
+  filter.JumpUnless(test, value, next_rule);
+  filter.Return(kSeccompReturnTrace);
+  filter.Place(next_rule);
+}
+
+// New code changes what addresses mean.
+void TraceNewCode(BpfBuilder& filter) {
+  constexpr size_t kProtectionArgument = 2;
+  for (const long number : {SYS_mmap, SYS_mprotect}) {
+    TraceIf(filter, number, LowerHalf(kProtectionArgument), BPF_JSET, PROT_EXEC);
   }
-  for (const long call : {SYS_write, SYS_sendto})
-    filter.TraceIf(call, LowerHalf(2), BPF_JGT, kLongestUnseenWrite);
-  // The start of a leak check.
-  filter.TraceIf(SYS_clone, LowerHalf(0), BPF_JSET, CLONE_UNTRACED);
-  // Calls that fail because of the driver, which the user must be told.
-  filter.TraceIf(SYS_ptrace, LowerHalf(0), BPF_JEQ, PTRACE_TRACEME);
-  filter.TraceIf(SYS_ptrace, LowerHalf(0), BPF_JEQ, PTRACE_ATTACH);
-  filter.TraceIf(SYS_ptrace, LowerHalf(0), BPF_JEQ, kPtraceSeize);
-  filter.TraceIf(SYS_prctl, LowerHalf(0), BPF_JEQ, PR_SET_SECCOMP);
-  filter.TraceIf(kSeccompCall, LowerHalf(0), BPF_JEQ, kSeccompSetModeStrict);
+}
+
+// To give an interrupted wait the rest of its timeout, the tracer must have seen it start.
+void TraceWaitsThatMayBlock(BpfBuilder& filter) {
+  for (const TimedSystemCall& timed : kTimedSystemCalls) {
+    TraceIf(filter, timed.number, LowerHalf(timed.timeout_argument), BPF_JGT, /*value=*/0);
+    if (timed.form == TimeoutForm::kTimespec) {
+      TraceIf(filter, timed.number, UpperHalf(timed.timeout_argument), BPF_JGT, /*value=*/0);
+    }
+  }
+}
+
+// Where the result replaces the descriptor, a write that is cut short can be finished only if it was seen to
+// start. A write of up to PIPE_BUF bytes to a pipe is never cut short.
+void TraceLongWrites(BpfBuilder& filter, const TraceeAbi& abi) {
+  constexpr size_t kByteCountArgument = 2;
+  const uint32_t longest_unseen_bytes = abi.arguments_survive() ? UINT32_MAX : PIPE_BUF;
+  for (const long number : {SYS_write, SYS_sendto}) {
+    TraceIf(filter, number, LowerHalf(kByteCountArgument), BPF_JGT, longest_unseen_bytes);
+  }
+}
+
+// See leak_checks.h.
+void TraceStartOfLeakCheck(BpfBuilder& filter) {
+  TraceIf(filter, SYS_clone, LowerHalf(0), BPF_JSET, CLONE_UNTRACED);
+}
+
+// These fail because of the driver, which the user must be told.
+void TraceWhatTracingBreaks(BpfBuilder& filter) {
+  TraceIf(filter, SYS_ptrace, LowerHalf(0), BPF_JEQ, PTRACE_TRACEME);
+  TraceIf(filter, SYS_ptrace, LowerHalf(0), BPF_JEQ, PTRACE_ATTACH);
+  TraceIf(filter, SYS_ptrace, LowerHalf(0), BPF_JEQ, kPtraceSeize);
+  TraceIf(filter, SYS_prctl, LowerHalf(0), BPF_JEQ, PR_SET_SECCOMP);
+  TraceIf(filter, kNativeSystemCalls.seccomp, LowerHalf(0), BPF_JEQ, kSeccompSetModeStrict);
+}
+
+bool TryToInstall(const sock_fprog& program) {
+  return syscall(kNativeSystemCalls.seccomp, kSeccompSetModeFilter, kSeccompAllowSpeculation, &program) == 0;
 }
 
 }  // namespace
 
-void InstallCallFilter() {
-  FilterProgram filter;
-  AddRules(filter);
-  const sock_fprog program = filter.Finish();
-  const auto install = [&] {
-    return syscall(kSeccompCall, kSetModeFilter, kAllowSpeculation, &program) == 0;
-  };
+void BuildSystemCallFilter(const TraceeAbi& abi, BpfBuilder& filter) {
+  AllowOtherArchitectures(filter, abi);
+  TraceNewCode(filter);
+  TraceWaitsThatMayBlock(filter);
+  TraceLongWrites(filter, abi);
+  TraceStartOfLeakCheck(filter);
+  TraceWhatTracingBreaks(filter);
+  filter.Return(kSeccompReturnAllow);
+}
+
+void InstallSystemCallFilter() {
+  BpfBuilder filter;
+  BuildSystemCallFilter(kNativeTraceeAbi, filter);
+  const sock_fprog program = filter.program();
+
   // An ordinary user must first give up set-user-ID programs, which tracing has disarmed already.
-  if (!install() && errno == EACCES && prctl(kSetNoNewPrivileges, 1, 0, 0, 0) == 0) install();
-  syscall(SYS_mprotect, nullptr, 0, PROT_EXEC);  // Does nothing but stop.
+  const bool is_installed = TryToInstall(program);
+  if (!is_installed && errno == EACCES) {
+    const bool has_given_up_privileges = prctl(kSetNoNewPrivileges, 1, 0, 0, 0) == 0;
+    if (has_given_up_privileges) TryToInstall(program);
+  }
+
+  // This changes no memory. It only makes the first stop, if there is a filter now.
+  syscall(SYS_mprotect, /*address=*/nullptr, /*length=*/0, PROT_EXEC);
+}
+
+bool AsksForStrictMode(const SystemCall& call) {
+  const auto operation = static_cast<uint32_t>(call.arguments[0]);
+  if (call.number == SYS_prctl) return operation == PR_SET_SECCOMP && call.arguments[1] == kSeccompModeStrict;
+  if (call.number != kNativeSystemCalls.seccomp) return false;
+
+  // libseccomp passes a flag to see whether the system call exists, and expects the refusal.
+  const uint64_t flags = call.arguments[1];
+  return operation == kSeccompSetModeStrict && flags == 0;
 }
 
 }  // namespace xprof

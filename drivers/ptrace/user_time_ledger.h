@@ -24,13 +24,13 @@ class UserTimeLedger {
     return std::max(ticked_ns, std::min(owed_ns, kMostIntervalsInSample * interval_ns));
   }
 
-  // What the sample leaves uncovered is written off.
+  // The user time that the sample leaves uncovered is written off.
   void OnSample(uint64_t weight_ns, uint64_t user_ns) {
     settled_ns_ = std::max(settled_ns_ + weight_ns, user_ns);
   }
 
  private:
-  uint64_t settled_ns_ = 0;
+  uint64_t settled_ns_ = 0;  // The user time up to here is charged to samples, or written off.
 };
 
 }  // namespace xprof

@@ -1,28 +1,29 @@
-// The system call that a thread is blocked in, as /proc shows it without stopping the thread.
+// The system call that a thread is blocked in, as /proc/PID/syscall shows it without stopping the thread.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
-#include "drivers/tracee/tracee_registers.h"
-#include "target/record/sample_sink.h"
+#include "drivers/tracee/system_call.h"
+#include "target/system/task_id.h"
 
 namespace xprof {
 
-struct BlockedCall {
+struct BlockedSystemCall {
   enum class State : uint8_t {
-    kUnknown,  // The thread is gone, or this user may not trace it.
-    kRunning,  // Or waiting for a CPU, in its own code or in the kernel.
-    kOutsideCalls,
-    kInCall,
+    kUnknown,             // The thread is gone, or this user may not trace it.
+    kRunning,             // It runs or waits for a CPU, in its own code or in the kernel.
+    kOutsideSystemCalls,  // It is blocked by something else, such as a page fault.
+    kInSystemCall,        // It is blocked in `call`.
   };
+
   State state = State::kUnknown;
   SystemCall call;
 };
 
-BlockedCall ParseBlockedCall(const std::string& text);
-BlockedCall ReadBlockedCall(TaskId task);
+BlockedSystemCall ParseBlockedSystemCall(const std::string& text);
 
 // Whether the kernel itself resumes the wait, with the rest of its timeout, after a signal without a handler.
-bool IsResumedExactly(TaskId task, const BlockedCall& blocked);
+bool IsResumedExactly(TaskId task, const BlockedSystemCall& blocked);
 
 }  // namespace xprof

@@ -6,132 +6,153 @@
 #include <cerrno>
 
 #include "drivers/tracee/syscall_timeout.h"
-#include "target/base/posix.h"
 
 namespace xprof {
 namespace {
 
-bool IsWrite(long number) { return number == SYS_write || number == SYS_sendto; }
+// Of write and of sendto.
+constexpr size_t kBufferArgument = 1;
+constexpr size_t kLengthArgument = 2;
 
 bool IsInterrupted(const SystemCall& call, int64_t result) {
-  if (IsWrite(call.number) && result > 0) return static_cast<uint64_t>(result) < call.arguments[2];
+  const bool is_write = call.number == SYS_write || call.number == SYS_sendto;
+  if (is_write && result > 0) return static_cast<uint64_t>(result) < call.arguments[kLengthArgument];
   return result == -EINTR;
 }
 
-// Those two have had their effect.
+// A close or a connect has had its effect even when it fails with EINTR.
 bool MayBeRepeated(long number) { return number != SYS_close && number != SYS_connect; }
-
-timespec Subtract(timespec timeout, uint64_t elapsed_ns) {
-  const timespec elapsed = ToTimespec(elapsed_ns);
-  timeout.tv_sec -= elapsed.tv_sec;
-  timeout.tv_nsec -= elapsed.tv_nsec;
-  if (timeout.tv_nsec < 0) {
-    timeout.tv_nsec += static_cast<long>(kSecond);
-    --timeout.tv_sec;
-  }
-  return timeout.tv_sec < 0 ? timespec{} : timeout;
-}
 
 }  // namespace
 
-void CallRepair::Remember(const TraceeRegisters& registers, uint64_t now_ns) {
-  if (active_) return;
-  call_ = registers.call();
+void SystemCallRepair::Remember(const TraceeRegisters& registers, uint64_t now_ns) {
+  if (is_active()) return;
+  call_ = registers.system_call();
   call_sp_ = registers.sp();
   start_ns_ = now_ns;
-  was_seen_starting_ = true;
+  start_ = Start::kSeen;
 }
 
-void CallRepair::OnNoticedSignal(const TraceeRegisters& registers) {
+void SystemCallRepair::OnNoticedSignal(const TraceeRegisters& registers) {
   Forget();
   noticed_sp_ = registers.sp();
   noticed_pc_ = registers.pc();
 }
 
-bool CallRepair::LooksInterrupted(const TraceeRegisters& registers) const {
-  return !active_ && IsRemembered(registers) && IsInterrupted(call_, registers.result());
+bool SystemCallRepair::LooksInterrupted(const TraceeRegisters& registers) const {
+  return !is_active() && IsRemembered(registers) && IsInterrupted(call_, registers.result());
 }
 
-CallRepair::Result CallRepair::Resume(TraceeRegisters& registers, uint64_t now_ns) {
-  if (active_ || !registers.IsLeavingCall()) return Result::kUnharmed;
-  const int64_t result = registers.result();
-  if (!IsInterrupted(registers.call(), result)) return Result::kUnharmed;
+SystemCallRepair::Result SystemCallRepair::Repair(TraceeRegisters& registers, uint64_t now_ns) {
+  if (is_active() || !registers.IsLeavingSystemCall()) return Result::kUnharmed;
+  const int64_t first_result = registers.result();
+  if (!IsInterrupted(registers.system_call(), first_result)) return Result::kUnharmed;
+
   if (!IsRemembered(registers)) {
-    // On arm64 a thread that returns from a handler looks as if it left the call once more.
-    const bool may_leave_handler = registers.sp() == noticed_sp_ && registers.pc() == noticed_pc_;
-    if (!kArgumentsSurvive && may_leave_handler) return Result::kUnharmed;
+    if (MayBeLeavingHandler(registers)) return Result::kUnharmed;
     if (!RecallUnseen(registers)) return Result::kInterrupted;
   }
   if (!MayBeRepeated(call_.number)) return Result::kInterrupted;
+
   SystemCall rest = call_;
   Result outcome = Result::kUnharmed;
-  written_ = std::max<int64_t>(result, 0);
-  if (written_ > 0) {
-    rest.arguments[1] += static_cast<uint64_t>(written_);
-    rest.arguments[2] -= static_cast<uint64_t>(written_);
-    active_ = true;
+  written_bytes_ = std::max<int64_t>(first_result, 0);
+  if (written_bytes_ > 0) {
+    rest.arguments[kBufferArgument] += static_cast<uint64_t>(written_bytes_);
+    rest.arguments[kLengthArgument] -= static_cast<uint64_t>(written_bytes_);
+    state_ = State::kRepeatingWithChanges;
   } else {
-    outcome = ShortenTimeout(registers.tid(), now_ns, rest);
+    outcome = ShortenTimeout(registers, now_ns, rest);
   }
+
   registers.Reissue(rest);
   registers.Store();
   return outcome;
 }
 
-bool CallRepair::RecallUnseen(TraceeRegisters& registers) {
-  was_seen_starting_ = false;  // So the next call that looks the same is not taken for this one.
-  call_sp_ = registers.sp();
-  return registers.RecallCall(call_);
+bool SystemCallRepair::IsRemembered(const TraceeRegisters& registers) const {
+  const SystemCall shown = registers.system_call();
+  if (start_ != Start::kSeen || registers.sp() != call_sp_ || shown.number != call_.number) return false;
+  const int first_intact = registers.arguments_survive() ? 0 : 1;
+  return std::equal(shown.arguments.begin() + first_intact, shown.arguments.end(),
+                    call_.arguments.begin() + first_intact);
 }
 
-CallRepair::Result CallRepair::ShortenTimeout(pid_t tid, uint64_t now_ns, SystemCall& rest) {
-  const TimedCall* timed = FindTimedCall(call_.number);
-  // Other calls fail with EINTR only for a timeout that is kept elsewhere, as a socket's is.
-  if (timed == nullptr) return call_.number == SYS_semop ? Result::kUnharmed : Result::kTimeoutRenewed;
-  uint64_t& argument = rest.arguments[timed->argument];
-  const bool is_in_milliseconds = timed->form == TimedCall::Form::kMilliseconds;
-  const bool has_timeout = is_in_milliseconds ? static_cast<int32_t>(argument) > 0 : argument != 0;
-  if (!has_timeout) return Result::kUnharmed;
-  if (!was_seen_starting_) return Result::kTimeoutRenewed;
-  const uint64_t elapsed_ns = now_ns - start_ns_;
-  if (is_in_milliseconds) {
-    const uint64_t timeout_ms = static_cast<uint32_t>(argument);
-    argument = timeout_ms - std::min(timeout_ms, elapsed_ns / kMillisecond);
-  } else {
-    const uint64_t address = ScratchAddress(call_sp_, sizeof timeout_);
-    if (!ReadTraceeMemory(tid, argument, &timeout_, sizeof timeout_) ||
-        !ReadTraceeMemory(tid, address, &saved_bytes_, sizeof saved_bytes_))
-      return Result::kTimeoutRenewed;
-    timeout_ = Subtract(timeout_, elapsed_ns);
-    timeout_address_ = address;
-    argument = address;
+// Where only the instruction before the pc shows that a thread leaves a system call, a thread that returns
+// from a signal handler looks as if it left the interrupted system call once more. That EINTR is rightful.
+bool SystemCallRepair::MayBeLeavingHandler(const TraceeRegisters& registers) const {
+  return !registers.arguments_survive() && registers.sp() == noticed_sp_ && registers.pc() == noticed_pc_;
+}
+
+bool SystemCallRepair::RecallUnseen(TraceeRegisters& registers) {
+  start_ = Start::kNotSeen;  // So that the next system call that looks the same is not taken for this one.
+  call_sp_ = registers.sp();
+  return registers.RecallSystemCall(call_);
+}
+
+SystemCallRepair::Result SystemCallRepair::ShortenTimeout(const TraceeRegisters& registers, uint64_t now_ns,
+                                                          SystemCall& rest) {
+  const TimedSystemCall* timed = FindTimedSystemCall(call_.number);
+  if (timed == nullptr) {
+    // Apart from semop, the others fail with EINTR only for a timeout that is kept elsewhere, as a socket's
+    // is.
+    return call_.number == SYS_semop ? Result::kUnharmed : Result::kTimeoutRenewed;
   }
-  active_ = true;  // Even if nothing was taken off, or many signals in a row would each renew the timeout.
+
+  uint64_t& argument = rest.arguments[timed->timeout_argument];
+  if (!HasTimeout(timed->form, argument)) return Result::kUnharmed;
+  if (start_ != Start::kSeen) return Result::kTimeoutRenewed;
+
+  const uint64_t elapsed_ns = now_ns - start_ns_;
+  if (timed->form == TimeoutForm::kMilliseconds) {
+    argument = RemainingMilliseconds(argument, elapsed_ns);
+  } else {
+    if (!PrepareTimespec(registers, argument, elapsed_ns)) return Result::kTimeoutRenewed;
+    argument = scratch_address_;
+  }
+
+  // This holds even if nothing was taken off. Otherwise the second attempt would be remembered as a new
+  // system call, and many signals in a row would each renew the timeout.
+  state_ = State::kRepeatingWithChanges;
   return Result::kUnharmed;
 }
 
-// Only now, since a signal handler that came in between would have written over it.
-void CallRepair::OnCallEntry(const TraceeRegisters& registers) {
-  if (timeout_address_ != 0 && registers.sp() == call_sp_)
-    WriteTraceeMemory(registers.tid(), timeout_address_, &timeout_, sizeof timeout_);
+// False if the thread's memory cannot be read.
+bool SystemCallRepair::PrepareTimespec(const TraceeRegisters& registers, uint64_t apps_address,
+                                       uint64_t elapsed_ns) {
+  TraceeAccess& access = registers.access();
+  const uint64_t scratch_address = ScratchAddress(call_sp_, sizeof(timespec));
+  timespec timeout{};
+  if (!access.ReadMemory(registers.tid(), apps_address, &timeout, sizeof timeout)) return false;
+  if (!access.ReadMemory(registers.tid(), scratch_address, &saved_scratch_, sizeof saved_scratch_))
+    return false;
+
+  remaining_timeout_ = RemainingTimespec(timeout, elapsed_ns);
+  scratch_address_ = scratch_address;
+  return true;
 }
 
-void CallRepair::OnCallExit(TraceeRegisters& registers) {
-  if (registers.sp() != call_sp_) return;  // A signal handler's call came in between.
-  if (timeout_address_ != 0)
-    WriteTraceeMemory(registers.tid(), timeout_address_, &saved_bytes_, sizeof saved_bytes_);
-  timeout_address_ = 0;
-  const int64_t result = registers.result();
-  registers.SetResult(call_, written_ > 0 ? written_ + std::max<int64_t>(result, 0) : result);
+// The timeout is written only now, since a signal handler that came in between would have written over it.
+void SystemCallRepair::OnSystemCallEntry(const TraceeRegisters& registers) {
+  if (scratch_address_ == 0 || registers.sp() != call_sp_) return;
+  registers.access().WriteMemory(registers.tid(), scratch_address_, &remaining_timeout_,
+                                 sizeof remaining_timeout_);
+}
+
+void SystemCallRepair::OnSystemCallExit(TraceeRegisters& registers) {
+  if (registers.sp() != call_sp_) return;  // This is a system call of a signal handler that came in between.
+
+  if (scratch_address_ != 0) {
+    registers.access().WriteMemory(registers.tid(), scratch_address_, &saved_scratch_, sizeof saved_scratch_);
+    scratch_address_ = 0;
+  }
+
+  // A write that fails after some bytes returns their number, as it would have in one attempt.
+  int64_t result = registers.result();
+  if (written_bytes_ > 0) result = written_bytes_ + std::max<int64_t>(result, 0);
+  registers.SetResult(call_, result);
   registers.Store();
-  active_ = false;
-}
-
-bool CallRepair::IsRemembered(const TraceeRegisters& registers) const {
-  const SystemCall now = registers.call();
-  const int first = kArgumentsSurvive ? 0 : 1;
-  return was_seen_starting_ && registers.sp() == call_sp_ && now.number == call_.number &&
-         std::equal(now.arguments.begin() + first, now.arguments.end(), call_.arguments.begin() + first);
+  state_ = State::kIdle;
 }
 
 }  // namespace xprof

@@ -1,58 +1,76 @@
-// A signal that the app should never have noticed ends a wait with EINTR or cuts a write short. This sends
-// the thread back to finish the call.
+// Finishes a system call that tracing has interrupted.
+//
+// The kernel discards an ignored signal, unless its receiver is traced. Then the signal ends a wait with
+// EINTR or cuts a write short, which the app would never have seen without us. The repair sends the thread
+// back to its system call instruction, to wait for the rest of the timeout or to write the remaining bytes.
+// When that second attempt ends, the repair makes the two look like the one that the app asked for.
 #pragma once
 
 #include <cstdint>
 #include <ctime>
 
+#include "drivers/tracee/system_call.h"
 #include "drivers/tracee/tracee_registers.h"
 
 namespace xprof {
 
-// One per thread.
-class CallRepair {
+// There is one for each traced thread, and only that thread's tracer uses it.
+class SystemCallRepair {
  public:
   enum class Result : uint8_t {
-    kUnharmed,        // The call was not interrupted, or goes on as if it had not been.
+    kUnharmed,        // The system call was not interrupted, or goes on as if it had not been.
     kTimeoutRenewed,  // It goes on, but its timeout begins again.
     kInterrupted,     // The app sees that it was interrupted.
   };
 
-  // At the start of a call.
+  // At the start of a system call, if the tracer sees that.
   void Remember(const TraceeRegisters& registers, uint64_t now_ns);
-  // When the call is over.
-  void Forget() { was_seen_starting_ = false; }
-  // At the stop for a signal that the app notices, which may rightly interrupt a call.
+  // When that system call is over.
+  void Forget() { start_ = Start::kNotSeen; }
+  // At the stop for a signal that the app notices, and which may therefore rightly interrupt a system call.
   void OnNoticedSignal(const TraceeRegisters& registers);
 
-  // At a call's exit: whether it ended as a signal would have made it.
+  // At the exit from a system call: whether it ended as a signal would have made it end.
   bool LooksInterrupted(const TraceeRegisters& registers) const;
-  // At the call's exit, or at the stop for the signal.
-  Result Resume(TraceeRegisters& registers, uint64_t now_ns);
+  // At such an exit, or at the stop for a signal that the app ignores.
+  Result Repair(TraceeRegisters& registers, uint64_t now_ns);
 
-  // While true, the thread's calls must be traced and their stops passed on.
-  bool active() const { return active_; }
-  void OnCallEntry(const TraceeRegisters& registers);
-  void OnCallExit(TraceeRegisters& registers);
+  // While this is true, the tracer must trace the thread's system calls and pass their stops on.
+  bool is_active() const { return state_ == State::kRepeatingWithChanges; }
+  void OnSystemCallEntry(const TraceeRegisters& registers);
+  void OnSystemCallExit(TraceeRegisters& registers);
 
  private:
-  bool IsRemembered(const TraceeRegisters& registers) const;
-  bool RecallUnseen(TraceeRegisters& registers);
-  Result ShortenTimeout(pid_t tid, uint64_t now_ns, SystemCall& rest);
+  enum class State : uint8_t {
+    kIdle,                  // Nothing needs undoing. A system call that is repeated as it was counts as this.
+    kRepeatingWithChanges,  // The second attempt has other arguments, which must be put back at its exit.
+  };
+  enum class Start : uint8_t {
+    kNotSeen,  // `call_` is stale or was recalled afterwards, and `start_ns_` means nothing.
+    kSeen,     // `call_`, `call_sp_` and `start_ns_` are from the entry to a system call.
+  };
 
-  SystemCall call_;
+  bool IsRemembered(const TraceeRegisters& registers) const;
+  bool MayBeLeavingHandler(const TraceeRegisters& registers) const;
+  bool RecallUnseen(TraceeRegisters& registers);
+  Result ShortenTimeout(const TraceeRegisters& registers, uint64_t now_ns, SystemCall& rest);
+  bool PrepareTimespec(const TraceeRegisters& registers, uint64_t apps_address, uint64_t elapsed_ns);
+
+  State state_ = State::kIdle;
+  Start start_ = Start::kNotSeen;
+  SystemCall call_;  // As the app made it.
   uint64_t call_sp_ = 0;
   uint64_t start_ns_ = 0;
-  int64_t written_ = 0;
-  bool active_ = false;
-  bool was_seen_starting_ = false;
+  int64_t written_bytes_ = 0;  // By the first attempt.
+
+  // Where the thread was at the last signal that it noticed.
   uint64_t noticed_sp_ = 0;
   uint64_t noticed_pc_ = 0;
 
-  // The app's own timespec may be constant or shared, so what is left of it goes below the stack's red zone.
-  uint64_t timeout_address_ = 0;
-  timespec timeout_{};
-  timespec saved_bytes_{};
+  // The app's own timespec may be constant or shared, so the remaining time goes into borrowed stack memory.
+  uint64_t scratch_address_ = 0;  // Zero when none is borrowed.
+  timespec remaining_timeout_{};
+  timespec saved_scratch_{};
 };
 
 }  // namespace xprof

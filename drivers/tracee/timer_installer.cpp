@@ -2,17 +2,29 @@
 
 #include <sys/syscall.h>
 
-#include "target/base/flat_map.h"
+#include <cstddef>
+#include <cstring>
+#include <ctime>
+
+#include "drivers/tracee/sample_signal.h"
 #include "target/base/posix.h"
 #include "target/system/proc_files.h"
 
 namespace xprof {
 namespace {
 
+// The value that our timers' signals carry. It spells "xprf".
 constexpr int kTimerTag = 0x78707266;
-constexpr uint64_t kTimerIdOffset = 64;
-// The kernel's MAKE_THREAD_CPUCLOCK(0, CPUCLOCK_VIRT): the calling thread's user time.
+// The kernel's MAKE_THREAD_CPUCLOCK(0, CPUCLOCK_VIRT): the user time of the thread that makes the timer.
 constexpr auto kThreadUserClock = static_cast<uint64_t>(-3);
+
+// The start of the kernel's sigevent. C libraries do not agree on a name for its thread id.
+struct ThreadSignalEvent {
+  TraceeWord value;
+  int signal;
+  int notify;
+  TraceeWord tid;  // An int, and the padding after it.
+};
 
 }  // namespace
 
@@ -20,44 +32,78 @@ bool IsFromOurTimer(const siginfo_t& info) {
   return info.si_code == SI_TIMER && info.si_value.sival_int == kTimerTag;
 }
 
-void TimerInstaller::OnCallEntry(pid_t tid, TraceeRegisters& registers, uint64_t interval_ns,
-                                 std::vector<int>& stale_timers) {
-  original_ = registers.call();
-  scratch_address_ = ScratchAddress(registers.sp(), sizeof saved_);
-  is_deleting_ = !stale_timers.empty();
+void TimerInstaller::OnSystemCallEntry(TraceeRegisters& registers, uint64_t interval_ns,
+                                       std::vector<int>& stale_timers) {
+  const pid_t tid = registers.tid();
+  original_ = registers.system_call();
+  scratch_address_ = ScratchAddress(registers.sp(), sizeof(Scratch));
+
+  const Purpose purpose = NextPurpose(stale_timers);
   Scratch scratch{};
   SystemCall call;
-  if (is_deleting_) {
-    call = {SYS_timer_delete, {{static_cast<uint64_t>(stale_timers.back())}}};
+  if (purpose == Purpose::kDelete) {
+    call.number = SYS_timer_delete;
+    call.arguments[0] = static_cast<uint64_t>(stale_timers.back());
     stale_timers.pop_back();
-  } else if (stage_ == Stage::kCreate) {
-    scratch = {{kTimerTag, PairKey(SIGEV_THREAD_ID, kSampleSignal), static_cast<uint64_t>(InnerTidOf(tid))}};
-    call = {SYS_timer_create, {{kThreadUserClock, scratch_address_, scratch_address_ + kTimerIdOffset}}};
+  } else if (purpose == Purpose::kCreate) {
+    call = PrepareCreate(tid, scratch);
   } else {
-    scratch = {{interval_ns / kSecond, interval_ns % kSecond, interval_ns / kSecond, interval_ns % kSecond}};
-    call = {SYS_timer_settime, {{static_cast<uint64_t>(timer_), 0, scratch_address_}}};
+    call = PrepareArm(interval_ns, scratch);
   }
-  if (!ReadTraceeMemory(tid, scratch_address_, saved_.data(), sizeof saved_) ||
-      !WriteTraceeMemory(tid, scratch_address_, scratch.data(), sizeof scratch)) {
-    return GiveUp();
+
+  TraceeAccess& access = registers.access();
+  const bool is_saved = access.ReadMemory(tid, scratch_address_, &saved_scratch_, sizeof saved_scratch_);
+  if (!is_saved || !access.WriteMemory(tid, scratch_address_, &scratch, sizeof scratch)) {
+    GiveUp();
+    return;
   }
-  registers.SetCall(call);
+
+  registers.ReplaceSystemCall(call);
   registers.Store();
-  is_in_call_ = true;
+  borrowed_for_ = purpose;
 }
 
-void TimerInstaller::OnCallExit(pid_t tid, TraceeRegisters& registers) {
-  is_in_call_ = false;
-  if (!is_deleting_) {
-    const bool worked = registers.result() == 0 &&
-                        (stage_ != Stage::kCreate ||
-                         ReadTraceeMemory(tid, scratch_address_ + kTimerIdOffset, &timer_, sizeof timer_));
-    stage_ = stage_ == Stage::kCreate ? Stage::kArm : Stage::kArmed;
-    if (!worked) GiveUp();
+void TimerInstaller::OnSystemCallExit(TraceeRegisters& registers) {
+  const bool has_worked = registers.result() == 0;
+  if (borrowed_for_ == Purpose::kCreate) {
+    stage_ = has_worked && ReadTimerId(registers) ? Stage::kMustArm : Stage::kFailed;
+  } else if (borrowed_for_ == Purpose::kArm) {
+    stage_ = has_worked ? Stage::kArmed : Stage::kFailed;
   }
-  WriteTraceeMemory(tid, scratch_address_, saved_.data(), sizeof saved_);
+  borrowed_for_ = Purpose::kNone;
+
+  registers.access().WriteMemory(registers.tid(), scratch_address_, &saved_scratch_, sizeof saved_scratch_);
   registers.Reissue(original_);
   registers.Store();
+}
+
+TimerInstaller::Purpose TimerInstaller::NextPurpose(const std::vector<int>& stale_timers) const {
+  if (!stale_timers.empty()) return Purpose::kDelete;
+  return stage_ == Stage::kMustCreate ? Purpose::kCreate : Purpose::kArm;
+}
+
+SystemCall TimerInstaller::PrepareCreate(pid_t tid, Scratch& scratch) const {
+  ThreadSignalEvent event{};
+  event.value = kTimerTag;
+  event.signal = kSampleSignal;
+  event.notify = SIGEV_THREAD_ID;
+  event.tid = static_cast<TraceeWord>(InnerTidOf(tid));
+  std::memcpy(scratch.input.data(), &event, sizeof event);
+  return {SYS_timer_create, {{kThreadUserClock, scratch_address_, TimerIdAddress()}}};
+}
+
+SystemCall TimerInstaller::PrepareArm(uint64_t interval_ns, Scratch& scratch) const {
+  itimerspec times{};
+  times.it_interval = ToTimespec(interval_ns);
+  times.it_value = times.it_interval;
+  std::memcpy(scratch.input.data(), &times, sizeof times);
+  return {SYS_timer_settime, {{static_cast<uint64_t>(timer_id_), /*flags=*/0, scratch_address_}}};
+}
+
+uint64_t TimerInstaller::TimerIdAddress() const { return scratch_address_ + offsetof(Scratch, timer_id); }
+
+bool TimerInstaller::ReadTimerId(const TraceeRegisters& registers) {
+  return registers.access().ReadMemory(registers.tid(), TimerIdAddress(), &timer_id_, sizeof timer_id_);
 }
 
 }  // namespace xprof

@@ -1,8 +1,9 @@
 // Gives a traced thread a timer on its own user time. That clock advances only while the thread runs its own
-// code, so the signal never lands inside a system call.
+// code, so the timer's signal never lands inside a system call.
 //
-// The calls that make the timer ride on the thread's own: one is swapped in at a call's entry, and at the
-// exit the thread is sent back to make the call it meant.
+// Only the thread itself can make such a timer. So the installer borrows the thread's next system calls: at
+// the entry to one it puts its own in that place, and at the exit it sends the thread back to make the one
+// that the thread meant.
 #pragma once
 
 #include <array>
@@ -10,43 +11,64 @@
 #include <cstdint>
 #include <vector>
 
+#include "drivers/tracee/system_call.h"
 #include "drivers/tracee/tracee_registers.h"
 
 namespace xprof {
 
-// glibc and musl reserve this signal, so an app can neither block it, wait for it nor use it.
-constexpr int kSampleSignal = 33;
-
 bool IsFromOurTimer(const siginfo_t& info);
 
-// One per thread.
+// There is one for each traced thread, and only that thread's tracer uses it.
 class TimerInstaller {
  public:
+  bool has_work() const { return stage_ == Stage::kMustCreate || stage_ == Stage::kMustArm; }
   bool is_armed() const { return stage_ == Stage::kArmed; }
-  bool has_work() const { return stage_ < Stage::kArmed; }
   bool has_failed() const { return stage_ == Stage::kFailed; }
-  bool is_in_call() const { return is_in_call_; }
-  // Negative when there is none.
-  int timer() const { return timer_; }
+  // Whether the system call that the thread is in is the installer's.
+  bool is_in_system_call() const { return borrowed_for_ != Purpose::kNone; }
+  bool has_timer() const { return timer_id_ >= 0; }
+  int timer_id() const { return timer_id_; }
 
   void GiveUp() { stage_ = Stage::kFailed; }
-  // Timers outlive their threads, so those in `stale_timers` are deleted first.
-  void OnCallEntry(pid_t tid, TraceeRegisters& registers, uint64_t interval_ns,
-                   std::vector<int>& stale_timers);
-  void OnCallExit(pid_t tid, TraceeRegisters& registers);
+  // Call this while has_work(). A timer outlives its thread, so the installer first deletes the
+  // `stale_timers` that ended threads have left in this process.
+  void OnSystemCallEntry(TraceeRegisters& registers, uint64_t interval_ns, std::vector<int>& stale_timers);
+  // Call this if is_in_system_call().
+  void OnSystemCallExit(TraceeRegisters& registers);
 
  private:
-  enum class Stage : uint8_t { kCreate, kArm, kArmed, kFailed };
-  // Room for a struct sigevent and the timer's id, below the stack's red zone.
-  using Scratch = std::array<uint64_t, 9>;
+  enum class Stage : uint8_t {
+    kMustCreate,  // The thread has no timer yet.
+    kMustArm,     // The timer exists, but does not run.
+    kArmed,       // The timer sends kSampleSignal at each interval.
+    kFailed,      // The thread will never have one.
+  };
+  // What the thread's current system call has been replaced by.
+  enum class Purpose : uint8_t {
+    kNone,    // It is the thread's own.
+    kDelete,  // timer_delete, for a stale timer.
+    kCreate,  // timer_create
+    kArm,     // timer_settime
+  };
 
-  Stage stage_ = Stage::kCreate;
-  bool is_in_call_ = false;
-  bool is_deleting_ = false;
-  int timer_ = -1;
+  // The borrowed stack memory: room for the structure that the system call reads, and then the timer's id.
+  struct Scratch {
+    std::array<char, sizeof(sigevent)> input;
+    TraceeWord timer_id;
+  };
+
+  Purpose NextPurpose(const std::vector<int>& stale_timers) const;
+  SystemCall PrepareCreate(pid_t tid, Scratch& scratch) const;
+  SystemCall PrepareArm(uint64_t interval_ns, Scratch& scratch) const;
+  uint64_t TimerIdAddress() const;
+  bool ReadTimerId(const TraceeRegisters& registers);
+
+  Stage stage_ = Stage::kMustCreate;
+  Purpose borrowed_for_ = Purpose::kNone;
+  int timer_id_ = -1;
   SystemCall original_;
   uint64_t scratch_address_ = 0;
-  Scratch saved_{};
+  Scratch saved_scratch_{};
 };
 
 }  // namespace xprof

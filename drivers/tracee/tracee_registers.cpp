@@ -1,238 +1,148 @@
 #include "drivers/tracee/tracee_registers.h"
 
-#include <fcntl.h>
-#include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 
-#include <algorithm>
-#include <cerrno>
 #include <csignal>
 
-#include "drivers/tracee/blocked_syscall.h"
-#include "target/base/posix.h"
-#include "target/system/proc_files.h"
+#include "drivers/tracee/ptrace_constants.h"
+#include "target/arch/native.h"
 
 namespace xprof {
 namespace {
 
-// Indexes into the kernel's user_pt_regs or user_regs_struct.
-#if defined(__aarch64__)
-constexpr size_t kWordCount = 34;
-constexpr size_t kPc = 32;
-constexpr size_t kSp = 31;
-constexpr size_t kResult = 0;
-constexpr size_t kNumber = 8;
-constexpr size_t kArguments[] = {0, 1, 2, 3, 4, 5};
-constexpr uint64_t kInstructionBytes = 4;
-constexpr uint64_t kSystemCallSet = 0x404;  // NT_ARM_SYSTEM_CALL
-constexpr long kProcessVmReadv = 270;
-#else
-constexpr size_t kWordCount = 27;
-constexpr size_t kPc = 16;
-constexpr size_t kSp = 19;
-constexpr size_t kResult = 10;
-constexpr size_t kNumber = 10;
-constexpr size_t kPendingNumber = 15;  // orig_rax
-constexpr size_t kArguments[] = {14, 13, 12, 7, 9, 8};
-constexpr uint64_t kInstructionBytes = 2;
-constexpr long kProcessVmReadv = 310;
-#endif
+// The start of the kernel's ptrace_syscall_info, as it is at a seccomp stop.
+struct SystemCallInfo {
+  static constexpr uint8_t kSeccompOperation = 3;  // PTRACE_SYSCALL_INFO_SECCOMP
 
-bool Transfer(int request, pid_t tid, uint64_t set, const void* data, size_t size) {
-  iovec buffer{const_cast<void*>(data), size};
-  return Ptrace(request, tid, set, reinterpret_cast<uint64_t>(&buffer)) == 0 && buffer.iov_len == size;
-}
-
-// Stops at the first page that is not mapped.
-ssize_t ReadUpTo(pid_t tid, uint64_t address, void* data, size_t size) {
-  static bool has_vm_readv = true;  // Linux 3.2; containers may refuse it too.
-  if (has_vm_readv) {
-    const iovec local{data, size};
-    const iovec remote{reinterpret_cast<void*>(address), size};  // NOLINT(performance-no-int-to-ptr)
-    const ssize_t count = syscall(kProcessVmReadv, tid, &local, 1, &remote, 1, 0);
-    if (count >= 0 || errno == EFAULT || errno == ESRCH) return count;
-    has_vm_readv = errno != ENOSYS;
-  }
-  const UniqueFd memory(open(ProcPath(tid, "mem").c_str(), O_RDONLY | O_CLOEXEC));
-  return memory ? pread(memory.get(), data, size, static_cast<off_t>(address)) : -1;
-}
+  uint8_t operation;
+  uint32_t architecture;
+  uint64_t pc;
+  uint64_t sp;
+  uint64_t number;
+  uint64_t first_argument;
+};
 
 }  // namespace
 
-long Ptrace(int request, pid_t tid, uint64_t address, uint64_t data) {
-  return syscall(SYS_ptrace, request, tid, address, data);
-}
-
 bool TraceeRegisters::Load(pid_t tid) {
   tid_ = tid;
-  return Transfer(kPtraceGetRegisterSet, tid, kGeneralRegisterSet, words_.data(), 8 * kWordCount);
+  const size_t size = abi_.word_count * sizeof(TraceeWord);
+  return TransferSet(kPtraceGetRegisterSet, kGeneralRegisterSet, words_.data(), size);
 }
 
 void TraceeRegisters::Store() const {
-  Transfer(kPtraceSetRegisterSet, tid_, kGeneralRegisterSet, words_.data(), 8 * kWordCount);
+  const size_t size = abi_.word_count * sizeof(TraceeWord);
+  TransferSet(kPtraceSetRegisterSet, kGeneralRegisterSet, words_.data(), size);
 }
 
-uint64_t TraceeRegisters::pc() const { return words_[kPc]; }
-uint64_t TraceeRegisters::sp() const { return words_[kSp]; }
-int64_t TraceeRegisters::result() const { return static_cast<int64_t>(words_[kResult]); }
+// The kernel shortens the buffer to the set's real size, which shows a thread of another word size.
+bool TraceeRegisters::TransferSet(int request, uint64_t register_set, const void* data, size_t size) const {
+  iovec buffer{const_cast<void*>(data), size};
+  const long result = access_.Ptrace(request, tid_, register_set, reinterpret_cast<uint64_t>(&buffer));
+  return result == 0 && buffer.iov_len == size;
+}
 
-void TraceeRegisters::SetCall(const SystemCall& call) {
+Registers TraceeRegisters::ForUnwinding() const {
+  Registers registers;
+  for (unsigned number = 0; number < abi_.dwarf_register_count; ++number) {
+    registers.Set(number, words_[abi_.index_of_dwarf_register[number]]);
+  }
+  registers.pc = pc();
+  registers.vector_granules = ReadVectorGranules(tid_);
+  return registers;
+}
+
+SystemCall TraceeRegisters::system_call() const {
+  // Where the kernel's copy of the number is no general register, the thread's own is not overwritten.
+  const size_t index = abi_.has_pending_number_register() ? abi_.pending_number_index : abi_.number_index;
+  SystemCall call;
+  call.number = static_cast<long>(words_[index]);
+  for (size_t i = 0; i < call.arguments.size(); ++i) call.arguments[i] = words_[abi_.argument_indexes[i]];
+  return call;
+}
+
+void TraceeRegisters::ReplaceSystemCall(const SystemCall& call) {
   SetArguments(call);
   SetPendingNumber(call.number);
 }
 
-void TraceeRegisters::SkipCall(int64_t result) {
-  SetPendingNumber(-1);
-  words_[kResult] = static_cast<uint64_t>(result);
+void TraceeRegisters::SkipSystemCall(int64_t result) {
+  SetPendingNumber(kNoSystemCall);
+  words_[abi_.result_index] = static_cast<TraceeWord>(result);
 }
 
+// The result comes last, since it shares a register with the number or with the first argument.
 void TraceeRegisters::SetResult(const SystemCall& original, int64_t result) {
   SetArguments(original);
-  words_[kNumber] = static_cast<uint64_t>(original.number);
-  words_[kResult] = static_cast<uint64_t>(result);
+  words_[abi_.number_index] = static_cast<TraceeWord>(original.number);
+  words_[abi_.result_index] = static_cast<TraceeWord>(result);
 }
 
 void TraceeRegisters::Reissue(const SystemCall& call) {
   SetArguments(call);
-  words_[kNumber] = static_cast<uint64_t>(call.number);
-  words_[kPc] -= kInstructionBytes;
-  SetPendingNumber(-1);  // Or the kernel might prepare a restart of its own.
+  words_[abi_.number_index] = static_cast<TraceeWord>(call.number);
+  words_[abi_.pc_index] -= abi_.instruction_bytes;
+  SetPendingNumber(kNoSystemCall);  // Otherwise the kernel might prepare a restart of its own.
 }
 
 void TraceeRegisters::SetArguments(const SystemCall& call) {
-  for (size_t i = 0; i < call.arguments.size(); ++i) words_[kArguments[i]] = call.arguments[i];
-}
-
-SystemCall TraceeRegisters::call() const {
-  SystemCall call;
-#if defined(__aarch64__)
-  call.number = static_cast<long>(words_[kNumber]);
-#else
-  call.number = static_cast<long>(words_[kPendingNumber]);
-#endif
-  for (size_t i = 0; i < call.arguments.size(); ++i) call.arguments[i] = words_[kArguments[i]];
-  return call;
-}
-
-#if defined(__aarch64__)
-
-Registers TraceeRegisters::ForUnwinding() const {
-  Registers registers;
-  for (unsigned number = 0; number < kRegisterCount; ++number) registers.Set(number, words_[number]);
-  registers.pc = pc();
-  constexpr uint64_t kVectorSet = 0x405;  // NT_ARM_SVE, which fails on a CPU without it.
-  constexpr unsigned kGranuleBytes = 8;
-  struct VectorHeader {  // The kernel's user_sve_header.
-    uint32_t size, max_size;
-    uint16_t vector_bytes, max_vector_bytes, flags, reserved;
-  } header{};
-  if (Transfer(kPtraceGetRegisterSet, tid_, kVectorSet, &header, sizeof header))
-    registers.vector_granules = header.vector_bytes / kGranuleBytes;
-  return registers;
+  for (size_t i = 0; i < call.arguments.size(); ++i) words_[abi_.argument_indexes[i]] = call.arguments[i];
 }
 
 void TraceeRegisters::SetPendingNumber(long number) {
-  const int value = static_cast<int>(number);
-  Transfer(kPtraceSetRegisterSet, tid_, kSystemCallSet, &value, sizeof value);
-}
-
-// The kernel still has the first argument. Since Linux 5.3 it tells it at a seccomp stop, which it knows by
-// the stop's siginfo, so that is exchanged for a moment.
-bool TraceeRegisters::RecallFirstArgument(uint64_t& argument) const {
-  constexpr int kGetSystemCallInfo = 0x420e;
-  constexpr int kSeccompEvent = 7;
-  constexpr uint8_t kSeccompOperation = 3;
-  struct SystemCallInfo {  // The start of the kernel's ptrace_syscall_info.
-    uint8_t operation;
-    uint32_t architecture;
-    uint64_t pc, sp, number, first_argument;
-  } info{};
-  siginfo_t real{};
-  siginfo_t seccomp{};
-  seccomp.si_signo = SIGTRAP;
-  seccomp.si_code = SIGTRAP | kSeccompEvent << 8;
-  if (Ptrace(PTRACE_GETSIGINFO, tid_, 0, reinterpret_cast<uint64_t>(&real)) != 0) return false;
-  if (Ptrace(PTRACE_SETSIGINFO, tid_, 0, reinterpret_cast<uint64_t>(&seccomp)) != 0) return false;
-  Ptrace(kGetSystemCallInfo, tid_, sizeof info, reinterpret_cast<uint64_t>(&info));
-  Ptrace(PTRACE_SETSIGINFO, tid_, 0, reinterpret_cast<uint64_t>(&real));
-  argument = info.first_argument;
-  return info.operation == kSeccompOperation;
-}
-
-bool TraceeRegisters::RecallCall(SystemCall& original) {
-  original = call();
-  if (RecallFirstArgument(original.arguments[0])) return true;
-  // Older kernels show it only in /proc, and only for a call in progress.
-  const auto id = static_cast<uint32_t>(tid_);
-  SetPendingNumber(call().number);
-  const BlockedCall shown = ReadBlockedCall({id, id});
-  SetPendingNumber(-1);
-  original = shown.call;
-  // Kernels since 2026 replace it by the result when the number is set.
-  return shown.state == BlockedCall::State::kInCall && original.arguments[0] != words_[kResult];
-}
-
-// The kernel forgets the call before it stops for a signal, so look for the instruction.
-bool TraceeRegisters::IsLeavingCall() const {
-  constexpr uint32_t kSvc0 = 0xd4000001;
-  uint32_t instruction = 0;
-  return ReadTraceeMemory(tid_, pc() - kInstructionBytes, &instruction, sizeof instruction) &&
-         instruction == kSvc0;
-}
-
-#else
-
-Registers TraceeRegisters::ForUnwinding() const {
-  constexpr size_t kWordOfDwarfNumber[] = {10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0};
-  Registers registers;
-  for (unsigned number = 0; number < 16; ++number) registers.Set(number, words_[kWordOfDwarfNumber[number]]);
-  registers.pc = pc();
-  return registers;
-}
-
-void TraceeRegisters::SetPendingNumber(long number) {
-  words_[kPendingNumber] = static_cast<uint64_t>(number);
-}
-
-bool TraceeRegisters::RecallCall(SystemCall& original) {
-  original = call();
-  return true;
-}
-
-bool TraceeRegisters::IsLeavingCall() const { return call().number >= 0; }
-
-#endif
-
-uint64_t ScratchAddress(uint64_t sp, size_t size) {
-  constexpr uint64_t kRedZoneBytes = 128;
-  constexpr uint64_t kAlignment = 16;
-  return (sp - kRedZoneBytes - size) / kAlignment * kAlignment;
-}
-
-bool ReadTraceeMemory(pid_t tid, uint64_t address, void* data, size_t size) {
-  return ReadUpTo(tid, address, data, size) == static_cast<ssize_t>(size);
-}
-
-bool WriteTraceeMemory(pid_t tid, uint64_t address, const void* data, size_t size) {
-  for (ByteReader in(data, size); !in.empty(); address += 8) {
-    if (Ptrace(PTRACE_POKEDATA, tid, address, in.Fixed<uint64_t>()) != 0) return false;
+  if (abi_.has_pending_number_register()) {
+    words_[abi_.pending_number_index] = static_cast<TraceeWord>(number);
+    return;
   }
-  return true;
+  const int value = static_cast<int>(number);
+  TransferSet(kPtraceSetRegisterSet, abi_.pending_number_set, &value, sizeof value);
 }
 
-bool StoppedStack::MoveWindow(uint64_t address) {
-  constexpr uint64_t kSmallestPage = 4096;
-  constexpr size_t kLargestWindow = size_t{128} << 10;
-  if (buffer_.size() < window_bytes_) buffer_.resize(window_bytes_);
-  const uint64_t start = address / kSmallestPage * kSmallestPage;
-  if (bytes_left_ == 0) return false;
-  const uint64_t wanted = std::min<uint64_t>(window_bytes_ - (address - start), bytes_left_);
-  bytes_left_ -= wanted;
-  const ssize_t count = ReadUpTo(tid_, start, &buffer_[0], address - start + wanted);
-  SetWindow(start, buffer_.data(), count > 0 ? static_cast<size_t>(count) : 0);
-  window_bytes_ = std::min(2 * window_bytes_, kLargestWindow);
-  return count > 0;
+bool TraceeRegisters::IsLeavingSystemCall() const {
+  if (abi_.has_pending_number_register()) return system_call().number >= 0;
+
+  // Elsewhere the kernel forgets the system call before it stops for a signal, so look for the instruction.
+  uint32_t instruction = 0;
+  if (!access_.ReadMemory(tid_, pc() - abi_.instruction_bytes, &instruction, abi_.instruction_bytes)) {
+    return false;
+  }
+  return instruction == abi_.instruction;
+}
+
+bool TraceeRegisters::RecallSystemCall(SystemCall& original) {
+  original = system_call();
+  if (arguments_survive()) return true;
+  return RecallFirstArgument(original.arguments[0]) || RecallFromProc(original);
+}
+
+// The result has replaced the first argument, but the kernel still has a copy. Since Linux 5.3 it tells that
+// copy at a seccomp stop. It recognises such a stop by the siginfo, so we exchange the siginfo for a moment.
+bool TraceeRegisters::RecallFirstArgument(uint64_t& argument) const {
+  siginfo_t real_stop{};
+  if (!access_.ReadSignalInfo(tid_, real_stop)) return false;
+
+  siginfo_t seccomp_stop{};
+  seccomp_stop.si_signo = SIGTRAP;
+  seccomp_stop.si_code = SIGTRAP | kPtraceEventSeccomp << kPtraceEventShiftInCode;
+  if (!access_.WriteSignalInfo(tid_, seccomp_stop)) return false;
+
+  SystemCallInfo info{};
+  access_.Ptrace(kPtraceGetSystemCallInfo, tid_, sizeof info, reinterpret_cast<uint64_t>(&info));
+  access_.WriteSignalInfo(tid_, real_stop);
+  argument = info.first_argument;
+  return info.operation == SystemCallInfo::kSeccompOperation;
+}
+
+// Older kernels show their copy only in /proc, and only while a system call is pending, so we pretend that.
+bool TraceeRegisters::RecallFromProc(SystemCall& original) {
+  SetPendingNumber(system_call().number);
+  const BlockedSystemCall shown = access_.ReadBlockedSystemCall(TaskOfTid(tid_));
+  SetPendingNumber(kNoSystemCall);
+  original = shown.call;
+
+  // Kernels since 2026 replace their copy by the result when the number is set.
+  const bool was_overwritten = original.arguments[0] == words_[abi_.result_index];
+  return shown.state == BlockedSystemCall::State::kInSystemCall && !was_overwritten;
 }
 
 }  // namespace xprof

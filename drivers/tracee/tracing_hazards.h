@@ -10,25 +10,30 @@
 #include <tuple>
 
 #include "target/base/byte_source.h"
-#include "target/record/sample_sink.h"
+#include "target/system/task_id.h"
 
 namespace xprof {
 
-enum class TracingHazard : uint8_t { kNone, kLeakCheck, kCallsPtrace };
+enum class TracingHazard : uint8_t {
+  kNone,         // Nothing speaks against tracing it.
+  kLeakCheck,    // It has a sanitizer, which traces the program's threads to look for leaks.
+  kCallsPtrace,  // It imports the function ptrace.
+};
 
-// Follows "because".
+// The reason for the user, in words that follow "because".
 std::string Describe(TracingHazard hazard);
 
-// By the text in its read-only segments, so that a static or stripped program is found too.
+// Goes by the text in its read-only segments, so that a static or stripped program is found too.
 TracingHazard HazardOfProgram(const ByteSource& program);
 
-// Usable from any thread.
+// Remembers the answer for each program, since finding it reads much of the file. Any thread may use it.
 class TracingHazards {
  public:
-  // Of the task's program and the libraries that it has loaded.
+  // The hazard of the task's program and the libraries that it has loaded.
   TracingHazard Of(TaskId task);
 
  private:
+  // The device, the inode, and the time of the last change in seconds and nanoseconds.
   using FileVersion = std::tuple<dev_t, ino_t, time_t, long>;
 
   std::mutex mutex_;

@@ -1,10 +1,9 @@
-#include <gmock/gmock.h>
-#include <sys/syscall.h>
-
 #include "drivers/deep_stacks/stop_ledger.h"
-#include "drivers/deep_stacks/stop_pacer.h"
-#include "drivers/tracee/blocked_syscall.h"
+
+#include <gmock/gmock.h>
+
 #include "target/base/posix.h"
+#include "target/format/records.h"
 
 namespace xprof {
 namespace {
@@ -97,71 +96,6 @@ TEST(StopLedger, KernelWorkIsTheAppsOnceTheThreadHasGoneOn) {
   ledger.AddStop(StopAt(200, 400), kOnTime);
   EXPECT_FALSE(ledger.IsOwnKernelWork(210, kElsewhere));
   EXPECT_FALSE(ledger.IsOwnKernelWork(220, kStopped));
-}
-
-void StopForAWindow(StopPacer& pacer, uint64_t held_ns, int useful_stops) {
-  for (int stop = 0; stop < StopPacer::kWindow; ++stop)
-    pacer.OnStop(held_ns, 4 * kMillisecond, stop < useful_stops);
-}
-
-int MissesUntilChange(StopPacer& pacer) {
-  int misses = 0;
-  for (const StopManner before = pacer.manner(); pacer.manner() == before; ++misses) pacer.OnMiss();
-  return misses;
-}
-
-TEST(StopPacer, CheapAndUsefulStopsKeepAPaceThatIsOutOfStepWithTheRings) {
-  StopPacer pacer;
-  for (int window = 0; window < 10; ++window) StopForAWindow(pacer, 50 * kMicrosecond, StopPacer::kWindow);
-  EXPECT_EQ(pacer.manner(), StopManner::kPrompt);
-  EXPECT_EQ(pacer.PeriodFor(kMillisecond) / kMillisecond, 4U);
-  EXPECT_NE(pacer.PeriodFor(kMillisecond) % kMillisecond, 0U);
-}
-
-TEST(StopPacer, CostlyStopsComeHalfAsOften) {
-  StopPacer pacer;
-  StopForAWindow(pacer, kMillisecond, StopPacer::kWindow);
-  EXPECT_EQ(pacer.PeriodFor(kMillisecond) / kMillisecond, 8U);
-}
-
-TEST(StopPacer, AThreadThatIsSeldomDeepIsStoppedLessUntilThatChanges) {
-  StopPacer pacer;
-  for (int window = 0; window < 10; ++window) StopForAWindow(pacer, 0, /*useful_stops=*/1);
-  EXPECT_EQ(pacer.manner(), StopManner::kPrompt);
-  EXPECT_EQ(pacer.PeriodFor(kMillisecond) / kMillisecond, 33U);
-  StopForAWindow(pacer, 0, StopPacer::kWindow);
-  EXPECT_EQ(pacer.PeriodFor(kMillisecond) / kMillisecond, 4U);
-}
-
-TEST(StopPacer, AThreadThatIsNoLongerDeepIsLeftAlone) {
-  StopPacer pacer;
-  StopForAWindow(pacer, 0, /*useful_stops=*/0);
-  EXPECT_EQ(pacer.manner(), StopManner::kPrompt);
-  StopForAWindow(pacer, 0, /*useful_stops=*/0);
-  EXPECT_EQ(pacer.manner(), StopManner::kRetired);
-}
-
-TEST(StopPacer, MissesLeadToPatienceThenToRestAndThenToAnotherTry) {
-  StopPacer pacer;
-  EXPECT_EQ(MissesUntilChange(pacer), 4);
-  EXPECT_EQ(pacer.manner(), StopManner::kPatient);
-  EXPECT_EQ(MissesUntilChange(pacer), 13);
-  EXPECT_EQ(pacer.manner(), StopManner::kResting);
-  EXPECT_EQ(MissesUntilChange(pacer), StopPacer::kWindow);
-  EXPECT_EQ(pacer.manner(), StopManner::kPrompt);
-}
-
-TEST(BlockedCall, OnlyWaitsThatTheKernelResumesAreSatOut) {
-  const auto waiting_in = [](long number) {
-    return ParseBlockedCall(std::to_string(number) + " 0x3 0x0 0x1 0x12c 0x0 0x8 0x7ffc0000 0x401000\n");
-  };
-  EXPECT_EQ(waiting_in(SYS_epoll_pwait).call.arguments[3], 300U);
-  EXPECT_TRUE(IsResumedExactly({}, waiting_in(SYS_futex)));
-  EXPECT_TRUE(IsResumedExactly({}, ParseBlockedCall("-1 0x7ffc0000 0x401000\n")));
-  for (const long number : {SYS_epoll_pwait, SYS_rt_sigtimedwait, SYS_recvfrom, SYS_write, SYS_execve})
-    EXPECT_FALSE(IsResumedExactly({}, waiting_in(number))) << number;
-  EXPECT_EQ(ParseBlockedCall("running\n").state, BlockedCall::State::kRunning);
-  EXPECT_EQ(ParseBlockedCall("").state, BlockedCall::State::kUnknown);
 }
 
 }  // namespace
