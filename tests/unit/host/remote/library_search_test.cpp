@@ -1,0 +1,62 @@
+#include "host/remote/library_search.h"
+
+#include <gtest/gtest.h>
+
+#include "host/remote/agent_file.h"
+#include "tests/unit/host/base/scratch_directory.h"
+#include "tests/unit/host/base/thrown_error.h"
+
+namespace xprof {
+namespace {
+
+// This very program is the one that is uploaded. It needs the C library.
+class UploadedLibraries : public testing::Test {
+ protected:
+  static constexpr const char* kProgram = "/proc/self/exe";
+
+  // Any binary of this machine will do as the library.
+  fs::path PlaceLibrary(const fs::path& name) const {
+    fs::path path = scratch_ / name;
+    fs::create_directories(path.parent_path());
+    fs::create_symlink(kProgram, path);
+    return path;
+  }
+
+  LibrarySearch SearchFor(const std::string& architecture) const {
+    LibrarySearch search(architecture, {.binaries = {scratch_ / "search"}, .sysroot = scratch_ / "root"});
+    search.AddDependenciesOf(*FileSource::Open(kProgram), kProgram);
+    return search;
+  }
+
+  const ScratchDirectory scratch_;
+};
+
+TEST_F(UploadedLibraries, TheSearchDirectoriesComeBeforeTheSysroot) {
+  const fs::path in_sysroot = PlaceLibrary("root/usr/lib64/libc.so.6");
+  EXPECT_EQ(SearchFor(HostArchitecture()).TakeLibrary("libc.so.6"), in_sysroot);
+  const fs::path searched = PlaceLibrary("search/libc.so.6");
+  EXPECT_EQ(SearchFor(HostArchitecture()).TakeLibrary("libc.so.6"), searched);
+}
+
+TEST_F(UploadedLibraries, ATargetGetsOnlyWhatIsNeededAndOnlyOnce) {
+  PlaceLibrary("search/libc.so.6");
+  PlaceLibrary("search/libprivate.so");
+  LibrarySearch search = SearchFor(HostArchitecture());
+  EXPECT_FALSE(search.TakeLibrary("libprivate.so"));
+  EXPECT_TRUE(search.TakeLibrary("libc.so.6"));
+  search.AddDependenciesOf(*FileSource::Open(kProgram), kProgram);
+  EXPECT_FALSE(search.TakeLibrary("libc.so.6"));
+}
+
+TEST_F(UploadedLibraries, ABuildForAnotherMachineIsPassedOver) {
+  PlaceLibrary("search/libc.so.6");
+  EXPECT_FALSE(SearchFor("k1om").TakeLibrary("libc.so.6"));
+}
+
+TEST(AgentFiles, AnUnsupportedTargetIsToldWhichAreSupported) {
+  const Error error = ErrorThrownBy([] { AgentFile::Load("vax"); });
+  EXPECT_TRUE(error.remedy().starts_with("use an x86_64, aarch64")) << error.remedy();
+}
+
+}  // namespace
+}  // namespace xprof
