@@ -21,10 +21,11 @@ std::string KernelName(std::string name) {
 
   // PoCL has _pocl_kernel_K, with or without one of these suffixes.
   if (!name.starts_with(kPoclPrefix)) return name;
+  name.erase(0, kPoclPrefix.size());
   for (const std::string_view suffix : {"_workgroup", "_workgroup_fast"}) {
     if (name.ends_with(suffix)) name.resize(name.size() - suffix.size());
   }
-  return name.substr(kPoclPrefix.size());
+  return name;
 }
 
 // Returns, for each function, the index of the first that now has its name.

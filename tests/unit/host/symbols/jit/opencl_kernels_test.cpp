@@ -31,6 +31,11 @@ TEST(KernelWrappers, PoclsAreOneFrameWithTheKernel) {
               ElementsAre("add", "helper"));
 }
 
+TEST(KernelWrappers, AKernelMayHaveTheNameOfPoclsSuffix) {
+  EXPECT_THAT(UnwrappedFrames({"_pocl_kernel_workgroup_workgroup", "_pocl_kernel_workgroup"}),
+              ElementsAre("workgroup"));
+}
+
 TEST(KernelWrappers, IntelsVectorVariantsHaveTheKernelsName) {
   EXPECT_THAT(UnwrappedFrames({"_ZGVeN16uu_vector_add"}), ElementsAre("vector_add"));
 }
