@@ -13,17 +13,6 @@
 
 namespace xprof {
 
-// BEGIN OLD JIT. Going away once JitFiles is a DataSource.
-class JitFilesAdapter final : public DataSource {
- public:
-  explicit JitFilesAdapter(Recorder& recorder) : files_(recorder) {}
-  void AdjustTotals(std::vector<TotalRecord>& /*totals*/) override { files_.Poll(); }
-
- private:
-  JitFiles files_;
-};
-// END OLD JIT
-
 // BEGIN OLD CALLS. Going away once CallCounter is a DataSource.
 struct CallCounterAdapter final : public DataSource {
   CallCounterAdapter(const StartRequest& request, Recorder& recorder) : counter(request, recorder) {}
@@ -58,7 +47,7 @@ RunSources::RunSources(const StartRequest& request, Recorder& recorder)
     : request_(request), recorder_(recorder), sink_for_driver_(&recorder.samples()) {}
 
 Problem RunSources::SetUp(AppCommand& command) {
-  jit_files_ = std::make_unique<JitFilesAdapter>(recorder_);
+  jit_files_ = std::make_unique<JitFiles>(recorder_.jit());
   stolen_time_ = std::make_unique<StolenTimeSource>(recorder_.samples());
 
   if (!request_.tracer_dir.empty()) {

@@ -2,129 +2,127 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include <chrono>
 #include <csignal>
-#include <cstdlib>
+#include <system_error>
 
-#include "target/base/text.h"
+#include "target/base/byte_source.h"
+#include "target/jit/jit_dump.h"
+#include "target/jit/perf_map.h"
 #include "target/system/proc_files.h"
 
 namespace xprof {
 namespace {
 
-constexpr uint32_t kDumpMagic = 0x4a695444;
-constexpr size_t kMaxBytesPerPoll = size_t{256} << 20;
-constexpr uint64_t kMaxCodeBytes = 64 << 10;
-enum DumpRecord : uint32_t { kLoad = 0, kMove = 1, kLines = 2 };
+// This is how exactly the time of an entry in a perf map is known.
+constexpr uint64_t kReadingIntervalNs = 250 * kMillisecond;
+
+// Inside a pid namespace, the process names its map after the last of its ids.
+std::string PathOfPerfMap(pid_t pid) {
+  const std::string ids = FieldOf(ReadSmallFile(ProcPath(pid, "status")), "NSpid");
+  const std::string own_id = ids.empty() ? std::to_string(pid) : ids.substr(ids.rfind('\t') + 1);
+  return "/tmp/perf-" + own_id + ".map";
+}
 
 }  // namespace
 
-void JitFiles::Poll() {
-  for (const JitHint& hint : recorder_.TakeJitHints()) Follow(hint);
-  const uint64_t now_ns = NowNs();
-  for (auto entry = followed_.begin(); entry != followed_.end();) {
-    const uint32_t pid = entry->first.first;
-    const bool is_alive = kill(static_cast<pid_t>(pid), 0) == 0;
-    Followed& followed = entry->second;
-    if (!followed.file) Open(followed);
-    if (followed.file) followed.unparsed += ReadToEnd(followed.file.get(), kMaxBytesPerPoll);
-    followed.is_dump ? ParseDump(pid, followed) : ParseMap(pid, followed);
-    entry = is_alive ? std::next(entry) : followed_.erase(entry);
-  }
-  last_poll_ns_ = now_ns;
+JitFiles::JitFiles(JitSink& sink)
+    : sink_(sink), start_unix_ns_(NowNs(CLOCK_REALTIME)), next_reading_ns_(NowNs() + kReadingIntervalNs) {
+  times_.run_start_ns = NowNs();
+  times_.previous_read_ns = times_.run_start_ns;
 }
 
-// The process may have a root and a process id of its own.
+uint64_t JitFiles::Tick(uint64_t now_ns) {
+  if (now_ns < next_reading_ns_) return next_reading_ns_;
+  next_reading_ns_ = now_ns + kReadingIntervalNs;
+
+  if (reading_.valid()) {
+    const bool is_done = reading_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    if (!is_done) return next_reading_ns_;
+    reading_.get();
+  }
+  StartReading();
+  return next_reading_ns_;
+}
+
+void JitFiles::Finish() {
+  if (reading_.valid()) reading_.get();
+  ReadAdditions(sink_.TakeJitHints());
+}
+
+void JitFiles::StartReading() {
+  const std::vector<JitHint> hints = sink_.TakeJitHints();
+  if (hints.empty() && followed_.empty()) {
+    times_.previous_read_ns = NowNs();
+    return;
+  }
+  try {
+    reading_ = std::async(std::launch::async, [this, hints] { ReadAdditions(hints); });
+  } catch (const std::system_error&) {  // This user may start no more threads.
+    ReadAdditions(hints);
+  }
+}
+
+void JitFiles::ReadAdditions(const std::vector<JitHint>& hints) {
+  constexpr size_t kMaxBytesPerReading = size_t{256} << 20;
+  const auto record = [this](const GeneratedFunctionRecord& function) {
+    sink_.AddGeneratedFunction(function);
+  };
+
+  for (const JitHint& hint : hints) Follow(hint);
+  const uint64_t start_ns = NowNs();
+  auto entry = followed_.begin();
+  while (entry != followed_.end()) {
+    // This is asked first, so that the last read comes after the last write.
+    const auto pid = static_cast<pid_t>(entry->first.first);
+    const bool is_alive = kill(pid, 0) == 0;
+
+    FollowedFile& followed = entry->second;
+    if (!followed.file) followed.file = OpenFirstTrusted(followed.paths);
+    if (followed.file) {
+      const std::string added = ReadToEnd(followed.file.get(), kMaxBytesPerReading);
+      times_.now_ns = NowNs();
+      followed.parser->Parse(added, times_, record);
+    }
+    entry = is_alive ? std::next(entry) : followed_.erase(entry);
+  }
+  times_.previous_read_ns = start_ns;
+}
+
 void JitFiles::Follow(const JitHint& hint) {
+  const Format format = hint.dump_path.empty() ? Format::kPerfMap : Format::kJitDump;
+  FollowedFile& followed = followed_[{hint.pid, format}];
+  if (followed.parser) return;
+
   const auto pid = static_cast<pid_t>(hint.pid);
-  Followed& followed = followed_[{hint.pid, !hint.dump_path.empty()}];
-  if (!followed.paths.empty()) return;
-  followed.is_dump = !hint.dump_path.empty();
-  const std::string ids = FieldOf(ReadSmallFile(ProcPath(pid, "status")), "NSpid");
-  const std::string own_id = ids.empty() ? std::to_string(pid) : ids.substr(ids.rfind('\t') + 1);
-  const std::string path = followed.is_dump ? hint.dump_path : "/tmp/perf-" + own_id + ".map";
+  std::string path;
+  if (format == Format::kPerfMap) {
+    path = PathOfPerfMap(pid);
+    followed.parser = std::make_unique<PerfMapParser>(hint.pid);
+  } else {
+    path = hint.dump_path;
+    followed.parser = std::make_unique<JitDumpParser>(hint.pid);
+  }
+  // The process may have a root of its own, or be gone already.
   followed.paths = {ProcPath(pid, "root") + path, path};
 }
 
 // Anyone can write to /tmp, and an earlier process of this number may have left its file.
-void JitFiles::Open(Followed& followed) const {
-  for (const std::string& path : followed.paths) {
+UniqueFd JitFiles::OpenFirstTrusted(const std::vector<std::string>& paths) const {
+  constexpr uid_t kRootUser = 0;
+  constexpr uint64_t kSlackSeconds = 1;  // Files get their times from a coarser clock.
+
+  for (const std::string& path : paths) {
     const auto file = FileSource::Open(path);
     struct stat status {};
-    if (!file || fstat(file->fd(), &status) != 0 || (status.st_uid != geteuid() && geteuid() != 0)) continue;
-    if (static_cast<uint64_t>(status.st_mtime) + 1 < start_unix_ns_ / kSecond) continue;
-    return followed.file.Reset(fcntl(file->fd(), F_DUPFD_CLOEXEC, 0));
+    if (!file || fstat(file->fd(), &status) != 0) continue;
+    const bool is_ours = status.st_uid == geteuid() || geteuid() == kRootUser;
+    const bool is_stale = static_cast<uint64_t>(status.st_mtime) + kSlackSeconds < start_unix_ns_ / kSecond;
+    if (is_ours && !is_stale) return UniqueFd(fcntl(file->fd(), F_DUPFD_CLOEXEC, 0));
   }
-}
-
-void JitFiles::ParseMap(uint32_t pid, Followed& map) {
-  const size_t whole = map.unparsed.rfind('\n') + 1;
-  for (const std::string& line : Split(map.unparsed.substr(0, whole), '\n')) {
-    char* next = nullptr;
-    const uint64_t address = std::strtoull(line.c_str(), &next, 16);
-    const uint64_t size = std::strtoull(next, &next, 16);
-    if (size != 0)
-      recorder_.Add(GeneratedFunctionRecord{pid, last_poll_ns_, false, address, size, Trim(next)});
-  }
-  map.unparsed.erase(0, whole);
-}
-
-void JitFiles::ParseDump(uint32_t pid, Followed& dump) {
-  ByteReader in(dump.unparsed);
-  for (ByteReader next = in;; in = next) {
-    ByteReader prefix = next;
-    const auto type = prefix.Fixed<uint32_t>();
-    if (!dump.has_header) prefix.Skip(4);
-    const auto size = prefix.Fixed<uint32_t>();
-    ByteReader record = next.Take(size);
-    if (!next.ok() || size < 16 || (!dump.has_header && type != kDumpMagic)) break;
-    record.Skip(dump.has_header ? 8 : 24);
-    const auto time_ns = record.Fixed<uint64_t>();
-    if (std::exchange(dump.has_header, true)) {
-      // Some runtimes stamp with another clock than ours.
-      const bool is_exact =
-          dump.has_clock && time_ns <= NowNs() && NowNs() - time_ns <= NowNs(CLOCK_REALTIME) - start_unix_ns_;
-      ParseDumpRecord(type, {pid, is_exact ? time_ns : last_poll_ns_, is_exact}, record, dump);
-    } else {
-      dump.has_clock = (record.Fixed<uint64_t>() & 1) == 0;
-    }
-  }
-  dump.unparsed.erase(0, dump.unparsed.size() - in.remaining());
-}
-
-void JitFiles::ParseDumpRecord(uint32_t type, GeneratedFunctionRecord function, ByteReader in,
-                               Followed& dump) {
-  if (type == kLines) {
-    const auto start = in.Fixed<uint64_t>();
-    GeneratedFunctionRecord& table = dump.line_tables[start] = {};
-    bool is_own_file = true;
-    for (auto count = in.Fixed<uint64_t>(); count > 0 && in.ok(); --count) {
-      const uint64_t offset = in.Fixed<uint64_t>() - start;
-      const auto line = in.Fixed<uint32_t>();
-      in.Skip(4);
-      const std::string file = in.CString();
-      if (table.source_file.empty()) table.source_file = file;
-      if (file != "\xff") is_own_file = file == table.source_file;  // That name repeats the one before.
-      table.lines.push_back({offset, is_own_file ? line : 0});
-    }
-    return;
-  }
-  if (type != kLoad && type != kMove) return;
-  in.Skip(16);  // Process, thread, and the address once more.
-  if (type == kMove) function.name = dump.names[in.Fixed<uint64_t>()];
-  function.address = in.Fixed<uint64_t>();
-  function.size = in.Fixed<uint64_t>();
-  in.Skip(8);
-  if (type == kLoad) function.name = in.CString();
-  if (type == kLoad && function.size <= kMaxCodeBytes) function.code = in.Take(function.size).Rest();
-  const auto table = dump.line_tables.find(function.address);
-  if (table != dump.line_tables.end()) {
-    function.source_file = table->second.source_file;
-    function.lines = table->second.lines;
-    dump.line_tables.erase(table);
-  }
-  dump.names[function.address] = function.name;
-  if (in.ok() && !function.name.empty()) recorder_.Add(function);
+  return {};
 }
 
 }  // namespace xprof

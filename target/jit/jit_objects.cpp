@@ -3,73 +3,54 @@
 #include <fcntl.h>
 
 #include <cerrno>
+#include <memory>
+#include <utility>
 
 #include "target/base/content_hash.h"
+#include "target/base/posix.h"
 #include "target/elf/jit_linker.h"
+#include "target/jit/gdb_interface.h"
 #include "target/system/proc_files.h"
 
 namespace xprof {
-namespace {
-
-struct ListEntry {
-  uint64_t next;
-  uint64_t previous;
-  uint64_t object;
-  uint64_t size;
-};
-
-// It is a local symbol in Intel's runtime, which dlsym cannot find.
-uint64_t FindDescriptor(const std::string& library) {
-  const auto file = FileSource::Open(library);
-  const ElfLayout layout = file ? ReadElfLayout(*file) : ElfLayout();
-  for (const ElfSection& table : layout.sections) {
-    const bool has_symbols = table.header.sh_type == SHT_SYMTAB || table.header.sh_type == SHT_DYNSYM;
-    if (!has_symbols || table.header.sh_link >= layout.sections.size()) continue;
-    const std::string symbols = file->Read(table.header.sh_offset, table.header.sh_size);
-    const uint64_t names = layout.sections[table.header.sh_link].header.sh_offset;
-    for (ByteReader in(symbols); !in.empty();) {
-      constexpr char kName[] = "__jit_debug_descriptor";
-      constexpr uint64_t kDescriptorBytes = 24;
-      const auto symbol = in.Fixed<Elf64_Sym>();
-      if (symbol.st_size == kDescriptorBytes &&
-          file->Read(names + symbol.st_name, sizeof kName) == std::string(kName, sizeof kName))
-        return symbol.st_value;
-    }
-  }
-  return 0;
-}
-
-}  // namespace
 
 void JitObjects::Scan(pid_t pid, const JitNotice& notice) {
-  constexpr int kMaxObjects = 10000;
-  constexpr uint64_t kMaxObjectBytes = uint64_t{256} << 20;
-  constexpr uint64_t kFirstEntryOffset = 16;
-  const auto known = descriptors_.emplace(notice.library, 0);
-  if (known.second) known.first->second = FindDescriptor(notice.library);
-  if (known.first->second == 0) return;
-  UniqueFd fd(open(ProcPath(pid, "mem").c_str(), O_RDONLY | O_CLOEXEC));
-  if (!fd)
-    return recorder_.OnNote(Severity::kWarning,
-                            "Generated kernels have no names, because the app's memory cannot be read (" +
-                                ErrnoText(errno) +
-                                "). Run 'sudo sysctl kernel.yama.ptrace_scope=1' on the target.");
-  const FileSource memory(std::move(fd), INT64_MAX);
+  const uint64_t descriptor_link_address = DescriptorIn(notice.library);
+  if (descriptor_link_address == 0) return;
+
+  UniqueFd memory_fd(open(ProcPath(pid, "mem").c_str(), O_RDONLY | O_CLOEXEC));
+  if (!memory_fd) {
+    const std::string cause = ErrnoText(errno);
+    sink_.OnNote(Severity::kWarning,
+                 "Generated kernels have no names, because the app's memory cannot be read (" + cause +
+                     "). Run 'sudo sysctl kernel.yama.ptrace_scope=1' on the target.");
+    return;
+  }
+  const FileSource memory(std::move(memory_fd), /*size=*/INT64_MAX);
+
+  const std::set<std::string>& earlier = listed_[pid];
   std::set<std::string> listed;
-  ListEntry entry{};
-  memory.ReadAt(notice.load_bias + known.first->second + kFirstEntryOffset, &entry.next, sizeof entry.next);
-  for (int count = 0;
-       count < kMaxObjects && entry.next != 0 && memory.ReadAt(entry.next, &entry, sizeof entry); ++count) {
-    const std::string object = memory.Read(entry.object, std::min(entry.size, kMaxObjectBytes));
+  const auto record_if_new = [&](const std::string& object) {
     const std::string hash = ContentHash(MemorySource(object));
     listed.insert(hash);
-    if (listed_[pid].count(hash) != 0) continue;
+    if (earlier.count(hash) != 0) return;
     std::string linked = LinkObject(object, memory);
-    if (!linked.empty())
-      recorder_.AddGeneratedObject(NowNs(), static_cast<uint32_t>(pid),
-                                   std::make_shared<MemorySource>(std::move(linked)));
-  }
+    if (linked.empty()) return;
+    sink_.AddGeneratedObject(NowNs(), static_cast<uint32_t>(pid),
+                             std::make_shared<MemorySource>(std::move(linked)));
+  };
+  ReadJitObjects(NativeArch(), memory, notice.load_bias + descriptor_link_address, record_if_new);
   listed_[pid] = std::move(listed);
+}
+
+uint64_t JitObjects::DescriptorIn(const std::string& library) {
+  const auto known = descriptors_.find(library);
+  if (known != descriptors_.end()) return known->second;
+
+  const auto file = FileSource::Open(library);
+  const uint64_t link_address = file ? FindJitDescriptor(*file) : 0;
+  descriptors_[library] = link_address;
+  return link_address;
 }
 
 }  // namespace xprof
