@@ -2,31 +2,40 @@
 
 #include <fcntl.h>
 
-#include "target/record/image_table.h"
+#include "target/record/mapping_paths.h"
 
 namespace xprof {
 
 void EarlyHolds::Hold(uint64_t time_ns, TaskId task, const Mapping& mapping) {
   if (mapping.inode == 0 || IsAnonymousPath(mapping.path) || IsInstalledPath(mapping.path)) return;
-  const std::lock_guard<std::mutex> lock(mutex_);
-  if (files_.size() >= kMostFiles) return;
+  if (IsFull()) return;
+
   // O_PATH breaks no lease, and reads nothing.
   UniqueFd file(open(mapping.path.c_str(), O_PATH | O_CLOEXEC));
   FileOrigin origin;
-  if (!file || fstat(file.get(), &origin.status) != 0 || !origin.IsSurelyBehind(mapping, time_ns)) return;
+  if (!file || fstat(file.get(), &origin.status) != 0) return;
+  if (!origin.IsSurelyBehind(mapping, time_ns)) return;
   const FileCircumstances circumstances = surroundings_.Of(task, mapping.path, origin, file.get());
-  if (circumstances.is_recent && circumstances.is_on_fixed_mount)
-    files_[{time_ns, mapping.inode}] = std::move(file);
+  if (!circumstances.is_recent || !circumstances.is_on_fixed_mount) return;
+
+  const std::lock_guard<std::mutex> lock(mutex_);
+  files_[{time_ns, mapping.inode}] = std::move(file);
 }
 
 UniqueFd EarlyHolds::Take(uint64_t time_ns, Mapping& mapping) {
   const std::lock_guard<std::mutex> lock(mutex_);
   const auto held = files_.find({time_ns, mapping.inode});
   if (held == files_.end()) return {};
+
   UniqueFd file = std::move(held->second);
   files_.erase(held);
   mapping.held_path = "/proc/self/fd/" + std::to_string(file.get());
   return file;
+}
+
+bool EarlyHolds::IsFull() {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  return files_.size() >= kMostFiles;
 }
 
 }  // namespace xprof

@@ -4,30 +4,45 @@
 #include <cerrno>
 #include <cinttypes>
 #include <cstdio>
+#include <utility>
 
 #include "drivers/files/elf_placement.h"
 #include "drivers/files/live_process.h"
+#include "drivers/files/memory_match.h"
+#include "target/base/posix.h"
 #include "target/base/text.h"
-#include "target/record/image_table.h"
+#include "target/record/mapping_paths.h"
 #include "target/system/proc_files.h"
 
 namespace xprof {
 namespace {
 
+FileLoss LossOfErrno(int error) {
+  if (error == EMFILE || error == ENFILE) return FileLoss::kNoDescriptors;
+  if (error == EACCES || error == EPERM) return FileLoss::kNoPermission;
+  return FileLoss::kGone;
+}
+
 uint64_t FileTimeNs(const timespec& time) {
   return static_cast<uint64_t>(time.tv_sec) * kSecond + static_cast<uint64_t>(time.tv_nsec);
 }
 
-// The process may have another root, or be gone already. map_files is for root alone.
-std::vector<std::string> PathsOfMapping(TaskId task, const Mapping& mapping) {
-  const auto tid = static_cast<pid_t>(task.tid);
-  std::vector<std::string> paths = {ProcPath(tid, "root") + mapping.path, mapping.path};
-  if (mapping.inode == 0) return paths;
-  char range[48];
-  (void)std::snprintf(range, sizeof range, "map_files/%" PRIx64 "-%" PRIx64, mapping.start, mapping.end);
-  paths.push_back(ProcPath(tid, range));
-  paths.push_back(ProcPath(tid, "exe"));
-  return paths;
+// Whether a file's time, which is on the wall clock, is after `time_ns` on the monotonic one.
+bool IsFileTimeAfter(uint64_t file_time_ns, uint64_t time_ns) {
+  if (time_ns == kAsOfNow) return false;
+  const uint64_t unix_now_ns = NowNs(CLOCK_REALTIME);
+  const uint64_t now_ns = NowNs();
+  // A time in the future comes from a file server's clock, and says nothing.
+  if (file_time_ns > unix_now_ns) return false;
+
+  const uint64_t age_ns = now_ns - std::min(now_ns, time_ns);
+  return unix_now_ns - file_time_ns < age_ns;
+}
+
+// Deleting a file moves its change time, so that is compared only while the file has a name.
+bool IsSameVersion(const FileOrigin& origin, const struct stat& now) {
+  const bool is_deleted = now.st_nlink == 0;
+  return origin.IsUnchangedIn(now) && (is_deleted || ChangeTimeNs(now) == ChangeTimeNs(origin.status));
 }
 
 // Overlay file systems may add high bits to the number that stat gives.
@@ -35,59 +50,83 @@ bool HasInodeOf(const struct stat& status, const Mapping& mapping) {
   return mapping.inode == 0 || static_cast<uint32_t>(status.st_ino) == static_cast<uint32_t>(mapping.inode);
 }
 
-// A time in the future comes from a file server's clock, and says nothing.
-bool IsLaterThan(uint64_t file_time_ns, uint64_t time_ns) {
-  if (time_ns == 0) return false;
-  const uint64_t unix_now_ns = NowNs(CLOCK_REALTIME);
-  const uint64_t now_ns = NowNs();
-  const uint64_t age_ns = now_ns - std::min(now_ns, time_ns);
-  return file_time_ns <= unix_now_ns && unix_now_ns - file_time_ns < age_ns;
+// The process may have another root, or be gone already. The last two paths may lead to any file, so they are
+// of use only with an inode to check. map_files is for root alone.
+std::vector<std::string> PathsOfMapping(TaskId task, const Mapping& mapping) {
+  const auto tid = static_cast<pid_t>(task.tid);
+  std::vector<std::string> paths = {ProcPath(tid, "root") + mapping.path, mapping.path};
+  if (mapping.inode == 0) return paths;
+
+  char entry[sizeof "map_files/ffffffffffffffff-ffffffffffffffff"];
+  std::snprintf(entry, sizeof entry, "map_files/%" PRIx64 "-%" PRIx64, mapping.start, mapping.end);
+  paths.push_back(ProcPath(tid, entry));
+  paths.push_back(ProcPath(tid, "exe"));
+  return paths;
 }
 
-bool IsWhatMemoryHolds(const FileOrigin& origin, TaskId task, const Mapping& mapping) {
-  constexpr uint64_t kPageBytes = 4096;
-  const auto file = origin.Open();
-  if (!file || mapping.file_offset >= file->size()) return false;
+FileLoss StatOrigin(const std::string& path, FileOrigin& origin) {
+  origin.paths = {path};
+  if (stat(path.c_str(), &origin.status) != 0) return LossOfErrno(errno);
+  return S_ISREG(origin.status.st_mode) ? FileLoss::kNone : FileLoss::kGone;
+}
+
+bool IsWhatMemoryHolds(const ByteSource& file, TaskId task, const Mapping& mapping) {
+  if (mapping.file_offset >= file.size()) return false;
+
   // A loader maps a whole library at first, and then maps data over all but its code.
   Mapping range = mapping;
-  const ElfPlacement placement{true, mapping.start - mapping.file_offset};
-  if (!FindCodeIn(ReadElfLayout(*file), placement, mapping, mapping.start, range))
-    range.end = mapping.start + std::min(kPageBytes, file->size() - mapping.file_offset);
-  return MatchesMemory(*file, range, OpenMemory(task));
+  const ElfPlacement placement = ElfPlacement::Flat(mapping.start - mapping.file_offset);
+  const bool has_code = FindCodeIn(ReadElfLayout(file), placement, mapping, mapping.start, range);
+  if (!has_code) range.end = mapping.start + std::min(kSmallestPageBytes, file.size() - mapping.file_offset);
+  return MatchesMemory(file, range, OpenMemory(task));
 }
 
-bool TryOrigin(const std::string& path, uint64_t time_ns, TaskId task, const Mapping& mapping,
-               FileOrigin& origin) {
-  if (!FindOriginAt(path, origin)) return false;
-  errno = ESTALE;
-  if (!HasInodeOf(origin.status, mapping)) return false;
-  // A new file often gets the inode number of one that was just deleted.
-  return origin.IsSurelyBehind(mapping, time_ns) || IsWhatMemoryHolds(origin, task, mapping);
+FileLoss TryOrigin(const std::string& path, uint64_t time_ns, TaskId task, const Mapping& mapping,
+                   FileOrigin& origin) {
+  const FileLoss loss = StatOrigin(path, origin);
+  if (loss != FileLoss::kNone) return loss;
+  if (!HasInodeOf(origin.status, mapping)) return FileLoss::kGone;
+  if (origin.IsSurelyBehind(mapping, time_ns)) return FileLoss::kNone;
+
+  // The inode proves nothing now, since a new file often gets the number of one that was just deleted.
+  const OpenedFile opened = origin.Open();
+  if (!opened.file) return opened.loss;
+  return IsWhatMemoryHolds(*opened.file, task, mapping) ? FileLoss::kNone : FileLoss::kGone;
 }
 
 // Deleting a file moves its change time, so only a later write speaks against a held one.
 bool TryHeldOrigin(uint64_t time_ns, const Mapping& mapping, FileOrigin& origin) {
   return !mapping.held_path.empty() && FindOriginAt(mapping.held_path, origin) &&
-         !IsLaterThan(FileTimeNs(origin.status.st_mtim), time_ns);
+         !IsFileTimeAfter(FileTimeNs(origin.status.st_mtim), time_ns);
+}
+
+bool TryDescriptorsOfProcess(uint64_t time_ns, TaskId task, const Mapping& mapping, FileOrigin& origin) {
+  for (const std::string& path : DescriptorPaths(task)) {
+    const std::string name = BaseName(WithoutDeletedMark(ReadLinkTarget(path)));
+    if (name != BaseName(mapping.path)) continue;
+    if (TryOrigin(path, time_ns, task, mapping, origin) == FileLoss::kNone) return true;
+  }
+  return false;
 }
 
 }  // namespace
 
-std::shared_ptr<FileSource> FileOrigin::Open() const {
-  int error = ENOENT;
+OpenedFile FileOrigin::Open() const {
+  FileLoss loss = FileLoss::kGone;
   for (const std::string& path : paths) {
     // Whatever else is at the path now is not opened: it may be a file that the app has a lease on.
     struct stat now {};
-    const auto is_it = [&] {
-      return IsUnchangedIn(now) && (now.st_nlink == 0 || ChangeTimeNs(now) == ChangeTimeNs(status));
-    };
-    if (stat(path.c_str(), &now) != 0 || !is_it()) continue;
-    auto file = FileSource::Open(path);
-    if (!file && LossOfErrno(errno) != FileLoss::kGone) error = errno;
-    if (file && fstat(file->fd(), &now) == 0 && is_it()) return file;
+    if (stat(path.c_str(), &now) != 0 || !IsSameVersion(*this, now)) continue;
+
+    std::shared_ptr<FileSource> file = FileSource::Open(path);
+    if (!file) {
+      const FileLoss cause = LossOfErrno(errno);
+      if (cause != FileLoss::kGone) loss = cause;
+    } else if (fstat(file->fd(), &now) == 0 && IsSameVersion(*this, now)) {
+      return {std::move(file), FileLoss::kNone};
+    }
   }
-  errno = error;
-  return nullptr;
+  return {/*file=*/nullptr, loss};
 }
 
 bool FileOrigin::IsUnchangedIn(const struct stat& now) const {
@@ -96,7 +135,7 @@ bool FileOrigin::IsUnchangedIn(const struct stat& now) const {
 }
 
 bool FileOrigin::IsSurelyBehind(const Mapping& mapping, uint64_t time_ns) const {
-  return HasInodeOf(status, mapping) && !IsLaterThan(ChangeTimeNs(status), time_ns);
+  return HasInodeOf(status, mapping) && !IsFileTimeAfter(ChangeTimeNs(status), time_ns);
 }
 
 FileVersion VersionOf(const struct stat& status) {
@@ -106,34 +145,28 @@ FileVersion VersionOf(const struct stat& status) {
 
 uint64_t ChangeTimeNs(const struct stat& status) { return FileTimeNs(status.st_ctim); }
 
-bool FindOriginAt(const std::string& path, FileOrigin& origin) {
-  origin.paths = {path};
-  return stat(path.c_str(), &origin.status) == 0 && S_ISREG(origin.status.st_mode);
-}
-
 FileLoss FindOrigin(uint64_t time_ns, TaskId task, const Mapping& mapping, FileOrigin& origin) {
+  // The user is told what is wrong with the path that the user knows.
+  FileLoss loss_at_own_path = FileLoss::kGone;
   std::vector<std::string> paths = PathsOfMapping(task, mapping);
-  FileLoss loss = FileLoss::kGone;
   for (auto path = paths.begin(); path != paths.end(); ++path) {
-    if (TryOrigin(*path, time_ns, task, mapping, origin)) {
+    const FileLoss loss = TryOrigin(*path, time_ns, task, mapping, origin);
+    if (loss == FileLoss::kNone) {
       std::rotate(paths.begin(), path, path + 1);
       origin.paths = std::move(paths);
       return FileLoss::kNone;
     }
-    if (*path == mapping.path) loss = LossOfErrno(errno);
+    if (*path == mapping.path) loss_at_own_path = loss;
   }
-  if (mapping.inode == 0) return loss;
-  if (TryHeldOrigin(time_ns, mapping, origin)) return FileLoss::kNone;
-  for (const std::string& path : DescriptorPaths(task)) {
-    const bool has_the_name = BaseName(WithoutDeletedMark(ReadLinkTarget(path))) == BaseName(mapping.path);
-    if (has_the_name && TryOrigin(path, time_ns, task, mapping, origin)) return FileLoss::kNone;
-  }
-  return loss;
+
+  if (mapping.inode == 0) return loss_at_own_path;
+  const bool is_open_somewhere =
+      TryHeldOrigin(time_ns, mapping, origin) || TryDescriptorsOfProcess(time_ns, task, mapping, origin);
+  return is_open_somewhere ? FileLoss::kNone : loss_at_own_path;
 }
 
-FileLoss LossOfErrno(int error) {
-  if (error == EMFILE || error == ENFILE) return FileLoss::kNoDescriptors;
-  return error == EACCES || error == EPERM ? FileLoss::kNoPermission : FileLoss::kGone;
+bool FindOriginAt(const std::string& path, FileOrigin& origin) {
+  return StatOrigin(path, origin) == FileLoss::kNone;
 }
 
 }  // namespace xprof

@@ -1,7 +1,7 @@
-// Room in memory for copies of binaries: one file without a name, so that it takes one descriptor, and no
-// space on any disk that the app may need. Usable from several threads.
+// Room in memory for copies of binaries.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -10,6 +10,8 @@
 
 namespace xprof {
 
+// All copies are in one file without a name, which takes one descriptor, and no space on any disk that the
+// app may need. Any thread may use it. The lock guards only the bookkeeping, and not the copying.
 class Spool {
  public:
   explicit Spool(uint64_t capacity_bytes) : capacity_bytes_(capacity_bytes) {}
@@ -23,13 +25,16 @@ class Spool {
  private:
   class Extent;
 
-  bool Reserve(uint64_t bytes, uint64_t& offset);
-  void Free(uint64_t offset);
+  // The caller holds the lock.
+  bool Fits(uint64_t bytes) const;
+  // Null when there is no room, or no descriptor for the file.
+  std::shared_ptr<Extent> Reserve(uint64_t bytes);
+  void Free(uint64_t offset, uint64_t bytes);
 
   const uint64_t capacity_bytes_;
   mutable std::mutex mutex_;
-  std::unique_ptr<FileSource> file_;
-  std::map<uint64_t, uint64_t> reserved_;  // Lengths by offset, both in whole pages.
+  std::unique_ptr<FileSource> file_;       // It is made for the first extent, and never changes afterwards.
+  std::map<uint64_t, uint64_t> reserved_;  // Lengths by offset, both of whole pages.
   uint64_t reserved_bytes_ = 0;
 };
 

@@ -166,7 +166,7 @@ class Importer {
     ExtendRunTo(record.time_ns);
     // The CPU keeps only the latest calls, and none from before the recording, so few entries prove nothing.
     if (sample.outermost_call != 0 &&
-        recorder_.IsThreadEntry(record.time_ns, sample.raw.task, sample.outermost_call))
+        recorder_.code().IsThreadEntry(record.time_ns, sample.raw.task, sample.outermost_call))
       sample.raw.chain_end = StackEnd::kComplete;
     if (sample.counts.empty()) return Record(sample.event, sample.raw);
     const bool is_per_thread = (sample.event->attr.flags & perf::kInherit) != 0;
@@ -210,7 +210,7 @@ class Importer {
       recorder_.AddMetric(sums.metric);
       totals.push_back({sums.metric.id, sums.total});
     }
-    recorder_.Add(ClockRecord{std::min(first_ns_, last_ns_), 0});
+    recorder_.CorrectStart(ClockRecord{std::min(first_ns_, last_ns_), 0});
     recorder_.Checkpoint({last_ns_, 0}, totals);
     if (is_whole && unreadable_ == 0) recorder_.End();
     output_.file.Commit();

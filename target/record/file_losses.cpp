@@ -39,33 +39,41 @@ const char* ExplainLoss(FileLoss loss) {
 void FileLosses::Add(FileLoss loss, const std::string& path, uint64_t samples) {
   // Code in another format was never to be had, and is reported with other code that has no names.
   if (loss == FileLoss::kNone || loss == FileLoss::kNotElf || samples == 0) return;
+
   Tally& tally = tallies_[loss];
   tally.samples += samples;
   ++tally.files;
-  if (samples <= tally.most_samples) return;
-  tally.most_samples = samples;
-  tally.most_sampled = BaseName(path);
+  if (samples > tally.worst_samples) {
+    tally.worst_samples = samples;
+    tally.worst_name = BaseName(path);
+  }
 }
 
 std::vector<NoteRecord> FileLosses::Notes(uint64_t all_samples) const {
+  // Less than this hardly changes a report, and a short run should not be warned of a sample or two.
   constexpr uint64_t kSpoilingPercent = 2;
   constexpr uint64_t kFewestSpoilingSamples = 3;
+
   std::vector<NoteRecord> notes;
   for (const auto& entry : tallies_) {
     const FileLoss loss = entry.first;
     const Tally& tally = entry.second;
-    const bool spoils =
+    const bool spoils_result =
         tally.samples >= kFewestSpoilingSamples && tally.samples * 100 >= all_samples * kSpoilingPercent;
     const bool is_our_limit = loss == FileLoss::kNoDescriptors || loss == FileLoss::kNoRoom;
-    if (!spoils && !is_our_limit) continue;
-    const std::string others = tally.files > 1 ? " and " + std::to_string(tally.files - 1) + " more" : "";
-    notes.push_back({spoils ? Severity::kWarning : Severity::kNote,
-                     std::to_string(tally.samples) + " of " + std::to_string(all_samples) +
-                         " samples lack names or callers, because a binary could not be read (" +
-                         tally.most_sampled + others + "): " + ExplainLoss(loss) + ". " +
-                         RemedyForLoss(loss)});
+    if (!spoils_result && !is_our_limit) continue;
+    notes.push_back(
+        {spoils_result ? Severity::kWarning : Severity::kNote, Describe(loss, tally, all_samples)});
   }
   return notes;
+}
+
+std::string FileLosses::Describe(FileLoss loss, const Tally& tally, uint64_t all_samples) {
+  std::string files = tally.worst_name;
+  if (tally.files > 1) files += " and " + std::to_string(tally.files - 1) + " more";
+  return std::to_string(tally.samples) + " of " + std::to_string(all_samples) +
+         " samples lack names or callers, because a binary could not be read (" + files +
+         "): " + ExplainLoss(loss) + ". " + RemedyForLoss(loss);
 }
 
 }  // namespace xprof

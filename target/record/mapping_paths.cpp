@@ -11,6 +11,8 @@ bool IsAnonymousPath(const std::string& path) {
   return !StartsWith(path, "/");
 }
 
+bool IsVdsoPath(const std::string& path) { return path == "[vdso]"; }
+
 bool IsJitDump(const std::string& path) {
   return StartsWith(BaseName(path), "jit-") && EndsWith(path, ".dump");
 }

@@ -8,6 +8,8 @@ namespace xprof {
 // Whether no file is behind a mapping with this path. Shared anonymous memory has paths that look like files.
 bool IsAnonymousPath(const std::string& path);
 
+bool IsVdsoPath(const std::string& path);
+
 // Whether the path is named like the file in which a JIT compiler describes its code for perf.
 bool IsJitDump(const std::string& path);
 

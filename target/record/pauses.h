@@ -1,39 +1,33 @@
-// When sampling was paused. Samples arrive late, so they are judged by their own time.
+// When the collection was paused. Samples arrive late, so each is checked against the pauses of its own time.
 #pragma once
 
-#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
 namespace xprof {
 
+// A pause includes the instant of its start, and not that of its end.
 class Pauses {
  public:
-  // False if nothing changes.
-  bool Set(uint64_t time_ns, bool is_paused) {
-    if ((edges_.size() % 2 == 1) == is_paused) return false;
-    edges_.push_back(time_ns);
-    return true;
-  }
+  // False if nothing changes. The times must not go back.
+  bool Set(uint64_t time_ns, bool is_paused);
 
-  bool Contain(uint64_t time_ns) const { return EdgesUpTo(time_ns) % 2 == 1; }
-
-  uint64_t Overlap(uint64_t from_ns, uint64_t until_ns) const {
-    uint64_t sum = 0;
-    for (size_t edge = EdgesUpTo(from_ns) / 2 * 2; edge < edges_.size() && edges_[edge] < until_ns;
-         edge += 2) {
-      sum += std::min(edge + 1 < edges_.size() ? edges_[edge + 1] : until_ns, until_ns) -
-             std::max(edges_[edge], from_ns);
-    }
-    return sum;
-  }
+  bool Contain(uint64_t time_ns) const;
+  // How much of that stretch of time was paused.
+  uint64_t Overlap(uint64_t from_ns, uint64_t until_ns) const;
+  // The first instant from `time_ns` on that is in no pause. UINT64_MAX if the pause has not ended.
+  uint64_t NextUnpaused(uint64_t time_ns) const;
 
  private:
-  size_t EdgesUpTo(uint64_t time_ns) const {
-    return static_cast<size_t>(std::upper_bound(edges_.begin(), edges_.end(), time_ns) - edges_.begin());
-  }
+  struct Pause {
+    uint64_t start_ns;
+    uint64_t end_ns;
+  };
 
-  std::vector<uint64_t> edges_;  // Pause, resume, pause, ...
+  std::vector<Pause>::const_iterator FirstEndingAfter(uint64_t time_ns) const;
+
+  std::vector<Pause> pauses_;  // In time order.
 };
 
 }  // namespace xprof

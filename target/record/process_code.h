@@ -1,32 +1,22 @@
-// The code of one process at one moment: its mappings, and behind those that name no readable ELF file,
-// whatever has been recognized there.
+// All that the recorder knows of where the code of one process is.
 #pragma once
 
-#include "target/record/image_table.h"
-#include "target/record/task_table.h"
+#include <cstdint>
+
+#include "target/record/address_space.h"
+#include "target/record/recognized_code.h"
 
 namespace xprof {
 
-class ProcessCode final : public CodeMap {
- public:
-  ProcessCode(Process& process, const RecognizedCode::Context& context)
-      : space_(process.space), recognized_(process.recognized), context_(context) {}
-
-  void Map(const Mapping& mapping);
-  void ReplaceMappings(const std::vector<Mapping>& mappings);
-
-  bool Find(uint64_t address, CodeRegion& region) override;
-  // Does not read the unwind data.
-  bool Locate(uint64_t address, CodeRegion& region);
-
- private:
-  bool IsUnknown(const CodeRegion& region) const;
-  bool IsWorthSearching(const CodeRegion& region, const Mapping& mapping) const;
-  bool IsSameFile(const CodeRegion& region, const Mapping& mapping) const;
-
-  AddressSpace& space_;
-  RecognizedCode& recognized_;
-  const RecognizedCode::Context context_;
+// A plain value that names images by their ids. Once it is shared it never changes, so threads can read it
+// without a lock. Process::EditCode() copies it when need be.
+struct ProcessCode {
+  AddressSpace space;
+  // What was found behind those mappings that name no readable ELF file.
+  RecognizedCode recognized;
+  // Counts the changes that drivers have reported. What a search has found for one version need not hold for
+  // the next.
+  uint64_t mappings_version = 0;
 };
 
 }  // namespace xprof

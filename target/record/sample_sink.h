@@ -7,6 +7,7 @@
 #include "target/record/note_sink.h"
 #include "target/record/stack_sample.h"
 #include "target/record/task_sink.h"
+#include "target/unwind/machine.h"
 
 namespace xprof {
 

@@ -1,66 +1,93 @@
 #include "target/record/stack_interner.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace xprof {
+namespace {
 
-StackInterner::StackInterner(StreamWriter& writer, std::function<void(uint32_t)> announce_image)
-    : writer_(writer), announce_image_(std::move(announce_image)) {}
+// The offset loses its top bit, since no two addresses of one image differ in that alone. Flipping another
+// bit keeps the highest kernel address from becoming the one key that a FlatMap cannot hold.
+uint64_t KeyOfFrame(const Frame& frame) {
+  constexpr uint64_t kFlippedBit = uint64_t{1} << 62;
+  const uint64_t return_bit = frame.is_return ? 1 : 0;
+  return (frame.offset << 1 | return_bit) ^ kFlippedBit;
+}
 
-uint32_t StackInterner::Intern(uint32_t root, const std::vector<Frame>& frames) {
+}  // namespace
+
+StackInterner::StackInterner(StreamWriter& writer, ImageDeclarer declare_image)
+    : writer_(writer), declare_image_(std::move(declare_image)) {}
+
+bool StackInterner::Intern(uint32_t root, const std::vector<Frame>& frames, uint32_t& stack) {
   if (root != last_root_) last_.clear();
   last_root_ = root;
-  auto frame = frames.rbegin();
-  size_t shared = 0;
-  for (; frame != frames.rend() && shared < last_.size() && last_[shared].frame == *frame; ++frame) ++shared;
-  last_.resize(shared);
+  KeepLevelsSharedWith(frames);
 
-  uint32_t stack = last_.empty() ? root : last_.back().stack;
-  for (; frame != frames.rend(); ++frame) {
-    stack = InternStack(stack, InternFrame(*frame));
-    last_.push_back({*frame, stack});
+  uint32_t parent = last_.empty() ? root : last_.back().stack;
+  const auto first_unshared = frames.rbegin() + static_cast<ptrdiff_t>(last_.size());
+  for (auto frame = first_unshared; frame != frames.rend(); ++frame) {
+    uint32_t frame_id = 0;
+    if (!InternFrame(*frame, frame_id)) break;
+    parent = InternChild(parent, frame_id);
+    last_.push_back({*frame, parent});
   }
   WriteNewStacks();
-  return stack;
+
+  stack = parent;
+  return last_.size() == frames.size();
 }
 
 void StackInterner::Clear() {
-  frames_.clear();
+  frame_ids_.clear();
   frame_count_ = 0;
   nodes_.clear();
   index_.Clear();
   last_.clear();
 }
 
-uint32_t StackInterner::InternFrame(const Frame& frame) {
-  if (frame.image >= frames_.size()) frames_.resize(frame.image + 1);
-  // No two addresses of one image differ in the top bit alone; the flipped bit avoids the reserved key.
-  const uint64_t key = (frame.offset << 1 | (frame.is_return ? 1 : 0)) ^ (uint64_t{1} << 62);
-  const auto entry = frames_[frame.image].Insert(key);
-  if (entry.second) {
-    entry.first = frame_count_++;
-    announce_image_(frame.image);
-    writer_.Write(FrameRecord{entry.first, frame.image, frame.offset, frame.is_return});
-  }
-  return entry.first;
+void StackInterner::KeepLevelsSharedWith(const std::vector<Frame>& frames) {
+  const auto is_same = [](const Level& level, const Frame& frame) { return level.frame == frame; };
+  const auto difference = std::mismatch(last_.begin(), last_.end(), frames.rbegin(), frames.rend(), is_same);
+  last_.erase(difference.first, last_.end());
 }
 
-uint32_t StackInterner::InternStack(uint32_t parent, uint32_t frame) {
+bool StackInterner::InternFrame(const Frame& frame, uint32_t& id) {
+  if (frame.image >= frame_ids_.size()) frame_ids_.resize(frame.image + 1);
+  FlatMap<uint32_t>& ids = frame_ids_[frame.image];
+  const uint64_t key = KeyOfFrame(frame);
+  if (const uint32_t* known = ids.Find(key)) {
+    id = *known;
+    return true;
+  }
+
+  if (!declare_image_(frame.image)) return false;
+  id = frame_count_;
+  ++frame_count_;
+  ids.Insert(key).first = id;
+  writer_.Write(FrameRecord{id, frame.image, frame.offset, frame.is_return});
+  return true;
+}
+
+uint32_t StackInterner::InternChild(uint32_t parent, uint32_t frame) {
+  // A stack may have millions of frames, and a record must fit into a chunk.
   constexpr size_t kMaxFramesPerRecord = 8192;
 
   const auto next_id = static_cast<uint32_t>(kFirstStack + nodes_.size());
-  const uint32_t id = index_.Child(parent, frame, next_id, [this](uint32_t node) {
+  const auto key_of = [this](uint32_t node) {
     return node < kFirstStack ? UINT64_MAX : nodes_[node - kFirstStack];
-  });
+  };
+  const uint32_t id = index_.Child(parent, frame, next_id, key_of);
   if (id != next_id) return id;
+
   nodes_.push_back(PairKey(parent, frame));
   if (new_stacks_.frames.empty()) {
-    new_stacks_.first_id = next_id;
+    new_stacks_.first_id = id;
     new_stacks_.parent = parent;
   }
   new_stacks_.frames.push_back(frame);
   if (new_stacks_.frames.size() == kMaxFramesPerRecord) WriteNewStacks();
-  return next_id;
+  return id;
 }
 
 void StackInterner::WriteNewStacks() {

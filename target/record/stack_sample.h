@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <vector>
 
+#include "target/arch/arch.h"
+#include "target/arch/registers.h"
 #include "target/format/records.h"
 #include "target/system/task_id.h"
-#include "target/unwind/machine.h"
+#include "target/unwind/stack_memory.h"
 
 namespace xprof {
 
@@ -47,7 +49,7 @@ struct StackSample {
 
   // Whether unwinding has asked for more than `shallow_bytes` of the stack. Ask after the sink has returned.
   bool IsDeep() const {
-    const uint64_t sp = stack.registers->values[RolesOf(kNativeArchitecture).sp];
+    const uint64_t sp = stack.registers->values[NativeArch().roles.sp];
     return stack.memory->WasAskedOutside(sp, shallow_bytes);
   }
 };

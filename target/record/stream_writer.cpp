@@ -6,13 +6,16 @@ namespace xprof {
 
 void StreamWriter::Flush() {
   if (payload_.empty()) return;
+
   ChunkHeader header;
-  header.sequence = sequence_++;
+  header.sequence = sequence_;
   header.epoch = epoch_;
-  epoch_bytes_ += payload_.size();
   output_.Put(SealChunk(header, payload_));
+
+  ++sequence_;
+  epoch_bytes_ += payload_.size();
   payload_.clear();
-  previous_time_ns_ = 0;
+  previous_time_ns_ = 0;  // A chunk must be readable when the one before it is damaged.
 }
 
 void StreamWriter::StartEpoch() {

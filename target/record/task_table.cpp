@@ -6,7 +6,6 @@
 #include "target/base/posix.h"
 
 namespace xprof {
-
 namespace {
 
 // For a process that ends before its own environment is read.
@@ -17,62 +16,86 @@ void InheritRank(const ProcessRecord& from, ProcessRecord& to) {
 
 }  // namespace
 
-void TaskTable::Fork(uint64_t time_ns, TaskId parent, TaskId child) {
-  const Thread creator = Get(time_ns, parent);
-  std::shared_ptr<Process> process = creator.process;
-  if (child.pid != parent.pid) {
-    process = NewProcess(child.pid, creator.process->record.name);
-    process->space = creator.process->space;
-    process->recognized = creator.process->recognized;
-    InheritRank(creator.process->record, process->record);
-  }
-  NewThread(time_ns, child.tid, std::move(process), creator.record.name);
+// The count is reliable, since references to the code are made and dropped only under the recorder's lock.
+ProcessCode& Process::EditCode() {
+  if (code.use_count() > 1) code = std::make_shared<ProcessCode>(*code);
+  return *code;
 }
 
-void TaskTable::Exec(uint64_t time_ns, uint32_t pid, const std::string& name, bool keep_mappings) {
-  const auto old = threads_.find(pid);
-  const bool is_known = old != threads_.end();
-  if (is_known && keep_mappings) {
-    // Other threads may be alive, and must go on sharing the mappings.
-    Process& process = *old->second.process;
-    process.record = {next_process_++, pid, name};
-    process.announced_epoch = 0;
-    NewThread(old->second.record.start_ns, pid, old->second.process, name);
-    return;
+void TaskTable::Fork(uint64_t time_ns, TaskId parent, TaskId child) {
+  const std::shared_ptr<Thread> creator = Get(time_ns, parent);
+  std::shared_ptr<Process> process = creator->process;
+  if (child.pid != parent.pid) {
+    process = NewProcess(child.pid, creator->process->record.name);
+    process->code = creator->process->code;
+    InheritRank(creator->process->record, process->record);
   }
-  std::shared_ptr<Process> process = NewProcess(pid, name);
-  process->may_be_in_exec = true;
-  if (is_known) InheritRank(old->second.process->record, process->record);
-  NewThread(is_known ? old->second.record.start_ns : time_ns, pid, std::move(process), name);
+  NewThread(time_ns, child.tid, std::move(process), creator->record.name);
+}
+
+void TaskTable::Exec(uint64_t time_ns, uint32_t pid, const std::string& name, bool is_certain) {
+  const std::shared_ptr<Thread> old_thread = FindThread(pid);
+  std::shared_ptr<Process> process;
+  if (old_thread && !is_certain) {
+    // Other threads may be alive, and must go on sharing the mappings.
+    process = old_thread->process;
+    process->record = NewProcessRecord(pid, name);
+    process->written_epoch = kNoEpoch;
+  } else {
+    process = NewProcess(pid, name);
+    process->may_be_in_exec = true;
+    if (old_thread) InheritRank(old_thread->process->record, process->record);
+  }
+  const uint64_t start_ns = old_thread ? old_thread->record.start_ns : time_ns;
+  NewThread(start_ns, pid, std::move(process), name);
 }
 
 void TaskTable::Rename(uint64_t time_ns, TaskId task, const std::string& name) {
-  Thread& thread = Get(time_ns, task);
+  Thread& thread = *Get(time_ns, task);
   if (thread.record.name == name) return;
   thread.record.name = name;
   writer_.Write(thread.record);
 }
 
 void TaskTable::Exit(uint64_t time_ns, TaskId task) {
-  const auto found = threads_.find(task.tid);
-  if (found == threads_.end()) return;
-  found->second.record.end_ns = time_ns;
-  found->second.announced_epoch = 0;
-  Announce(found->second);
-  // A thread can still be sampled on its way out of the kernel, so it is forgotten later.
-  ended_.push_back(found->second.record);
-  if (time_ns > kSecond) ForgetThreadsEndedBefore(time_ns - kSecond);
+  // A thread can still be sampled on its way out of the kernel, so it is forgotten only this much later.
+  constexpr uint64_t kLingerNs = kSecond;
+
+  const std::shared_ptr<Thread> thread = FindThread(task.tid);
+  if (!thread) return;
+  thread->record.end_ns = time_ns;
+  thread->written_epoch = kNoEpoch;
+  Declare(*thread);
+
+  ended_.push_back(thread->record);
+  if (time_ns > kLingerNs) ForgetThreadsEndedBefore(time_ns - kLingerNs);
 }
 
-Thread& TaskTable::Get(uint64_t time_ns, TaskId task) {
+void TaskTable::SetRank(Process& process, const Rank& rank) {
+  if (rank.number < 0 || rank.number == process.record.rank) return;
+  process.record.rank = rank.number;
+  process.record.rank_count = rank.count;
+  writer_.Write(process.record);
+}
+
+const std::shared_ptr<Thread>& TaskTable::Get(uint64_t time_ns, TaskId task) {
   const auto found = threads_.find(task.tid);
-  if (found != threads_.end() && found->second.process->record.pid == task.pid) {
-    Announce(found->second);
+  if (found != threads_.end() && found->second->process->record.pid == task.pid) {
+    Declare(*found->second);
     return found->second;
   }
+
   std::shared_ptr<Process> process = processes_[task.pid].lock();
   if (!process) process = NewProcess(task.pid, "[Unknown]");
   return NewThread(time_ns, task.tid, process, process->record.name);
+}
+
+void TaskTable::Declare(Thread& thread) {
+  if (thread.written_epoch == writer_.epoch()) return;
+  Process& process = *thread.process;
+  writer_.WriteOncePerEpoch(process.record, process.written_epoch);
+  thread.record.process = process.record.id;
+  writer_.WriteOncePerEpoch(thread.record, thread.written_epoch);
 }
 
 const Process* TaskTable::FindProcess(uint32_t pid) const {
@@ -83,41 +106,61 @@ const Process* TaskTable::FindProcess(uint32_t pid) const {
 std::vector<const Process*> TaskTable::RunningProcesses() const {
   std::vector<const Process*> processes;
   for (const auto& entry : threads_) {
-    if (entry.second.record.end_ns == 0) processes.push_back(entry.second.process.get());
+    const Thread& thread = *entry.second;
+    if (thread.record.end_ns == 0) processes.push_back(thread.process.get());
   }
   std::sort(processes.begin(), processes.end());
   processes.erase(std::unique(processes.begin(), processes.end()), processes.end());
   return processes;
 }
 
+ProcessRecord TaskTable::NewProcessRecord(uint32_t pid, const std::string& name) {
+  ProcessRecord record;
+  record.id = next_process_id_;
+  record.pid = pid;
+  record.name = name;
+  ++next_process_id_;
+  return record;
+}
+
 std::shared_ptr<Process> TaskTable::NewProcess(uint32_t pid, const std::string& name) {
   auto process = std::make_shared<Process>();
-  process->record = {next_process_++, pid, name};
+  process->record = NewProcessRecord(pid, name);
   processes_[pid] = process;
   return process;
 }
 
-Thread& TaskTable::NewThread(uint64_t start_ns, uint32_t tid, std::shared_ptr<Process> process,
-                             const std::string& name) {
-  Thread made{{next_thread_++, process->record.id, tid, name, start_ns, 0}, std::move(process), 0};
-  Thread& thread = threads_[tid] = std::move(made);
-  Announce(thread);
-  return thread;
+const std::shared_ptr<Thread>& TaskTable::NewThread(uint64_t start_ns, uint32_t tid,
+                                                    std::shared_ptr<Process> process,
+                                                    const std::string& name) {
+  auto thread = std::make_shared<Thread>();
+  thread->record.id = next_thread_id_;
+  thread->record.tid = tid;
+  thread->record.name = name;
+  thread->record.start_ns = start_ns;
+  thread->process = std::move(process);
+  ++next_thread_id_;
+  Declare(*thread);
+
+  std::shared_ptr<Thread>& entry = threads_[tid];
+  entry = std::move(thread);
+  return entry;
 }
 
-void TaskTable::Announce(Thread& thread) {
-  const uint32_t epoch = writer_.epoch();
-  if (std::exchange(thread.announced_epoch, epoch) == epoch) return;
-  if (std::exchange(thread.process->announced_epoch, epoch) != epoch) writer_.Write(thread.process->record);
-  thread.record.process = thread.process->record.id;
-  writer_.Write(thread.record);
+std::shared_ptr<Thread> TaskTable::FindThread(uint32_t tid) const {
+  const auto found = threads_.find(tid);
+  return found != threads_.end() ? found->second : nullptr;
 }
 
 void TaskTable::ForgetThreadsEndedBefore(uint64_t time_ns) {
-  for (; !ended_.empty() && ended_.front().end_ns < time_ns; ended_.pop_front()) {
+  while (!ended_.empty() && ended_.front().end_ns < time_ns) {
     const auto found = threads_.find(ended_.front().tid);
-    if (found == threads_.end() || found->second.record.id != ended_.front().id) continue;
-    const uint32_t pid = found->second.process->record.pid;
+    // A new thread may have got its tid.
+    const bool is_still_listed = found != threads_.end() && found->second->record.id == ended_.front().id;
+    ended_.pop_front();
+    if (!is_still_listed) continue;
+
+    const uint32_t pid = found->second->process->record.pid;
     threads_.erase(found);
     if (processes_[pid].expired()) processes_.erase(pid);
   }

@@ -1,45 +1,60 @@
 // The live processes and threads, under ids of our own that are never reused.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <memory>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
-#include "target/record/address_space.h"
-#include "target/record/recognized_code.h"
-#include "target/record/sample_sink.h"
+#include "target/format/records.h"
+#include "target/record/process_code.h"
 #include "target/record/stream_writer.h"
+#include "target/system/ranks.h"
+#include "target/system/task_id.h"
 
 namespace xprof {
 
+// A process between two execs.
 struct Process {
+  // Copies the code first if a snapshot or another process shares it.
+  ProcessCode& EditCode();
+
   ProcessRecord record;
-  AddressSpace space;
-  RecognizedCode recognized;
+  uint32_t written_epoch = kNoEpoch;
+  std::shared_ptr<ProcessCode> code = std::make_shared<ProcessCode>();
   uint64_t sample_count = 0;
-  bool may_be_in_exec = false;  // No sample has shown the new program's stack yet.
-  uint32_t announced_epoch = 0;
+  bool may_be_in_exec = false;     // No sample has shown the new program's stack yet.
+  bool is_being_searched = false;  // A thread is looking for the binary behind some of its code.
 };
 
 struct Thread {
   ThreadRecord record;
+  uint32_t written_epoch = kNoEpoch;
   std::shared_ptr<Process> process;
-  uint32_t announced_epoch = 0;
 };
 
+// It writes the records of processes and threads when they change, and again when an epoch first needs them.
+// It is for one thread at a time, and so is all that it hands out.
 class TaskTable {
  public:
   explicit TaskTable(StreamWriter& writer) : writer_(writer) {}
 
   void Fork(uint64_t time_ns, TaskId parent, TaskId child);
-  void Exec(uint64_t time_ns, uint32_t pid, const std::string& name, bool keep_mappings);
+  // An exec that is not certain may be a rename, so the mappings stay.
+  void Exec(uint64_t time_ns, uint32_t pid, const std::string& name, bool is_certain);
   void Rename(uint64_t time_ns, TaskId task, const std::string& name);
   void Exit(uint64_t time_ns, TaskId task);
+  void SetRank(Process& process, const Rank& rank);
 
-  // Makes the thread if its fork was never seen, and writes its records if this epoch lacks them.
-  Thread& Get(uint64_t time_ns, TaskId task);
+  // Makes the thread if its fork was never seen, and declares it.
+  const std::shared_ptr<Thread>& Get(uint64_t time_ns, TaskId task);
+  // Writes the records of the thread and its process if this epoch lacks them. The table may have forgotten
+  // the thread.
+  void Declare(Thread& thread);
+
   // Null when it is not known.
   const Process* FindProcess(uint32_t pid) const;
   // Those with a thread that has not ended.
@@ -47,18 +62,19 @@ class TaskTable {
   size_t thread_count() const { return threads_.size(); }
 
  private:
+  ProcessRecord NewProcessRecord(uint32_t pid, const std::string& name);
   std::shared_ptr<Process> NewProcess(uint32_t pid, const std::string& name);
-  Thread& NewThread(uint64_t start_ns, uint32_t tid, std::shared_ptr<Process> process,
-                    const std::string& name);
-  void Announce(Thread& thread);
+  const std::shared_ptr<Thread>& NewThread(uint64_t start_ns, uint32_t tid, std::shared_ptr<Process> process,
+                                           const std::string& name);
+  std::shared_ptr<Thread> FindThread(uint32_t tid) const;
   void ForgetThreadsEndedBefore(uint64_t time_ns);
 
   StreamWriter& writer_;
-  std::unordered_map<uint32_t, Thread> threads_;
-  std::unordered_map<uint32_t, std::weak_ptr<Process>> processes_;
-  std::deque<ThreadRecord> ended_;
-  uint32_t next_process_ = 0;
-  uint32_t next_thread_ = 0;
+  std::unordered_map<uint32_t, std::shared_ptr<Thread>> threads_;   // By tid.
+  std::unordered_map<uint32_t, std::weak_ptr<Process>> processes_;  // By pid. Their threads own them.
+  std::deque<ThreadRecord> ended_;                                  // In the order of their exits.
+  uint32_t next_process_id_ = 0;
+  uint32_t next_thread_id_ = 0;
 };
 
 }  // namespace xprof

@@ -37,7 +37,7 @@ TEST_F(EarlyHoldsTest, AFileThatIsDeletedBeforeTheRecorderGetsToItIsFound) {
 
   const UniqueFd held = holds_.Take(mapped_ns, mapping);
   ASSERT_EQ(FindOrigin(mapped_ns, kEndedTask, mapping, origin_), FileLoss::kNone);
-  EXPECT_EQ(origin_.Open()->size(), 5U);
+  EXPECT_EQ(origin_.Open().file->size(), 5U);
 }
 
 TEST_F(EarlyHoldsTest, AFileThatIsOverwrittenMeanwhileIsNotTaken) {

@@ -17,7 +17,7 @@ namespace xprof {
 struct DecodedSample {
   uint64_t time_ns = 0;
   uint32_t epoch = 0;
-  SampleRecord record;
+  SampleRecord record;  // For a slice, the fields that it shares with a sample. Its length is the weight.
   ThreadRecord thread;
   ProcessRecord process;
   std::vector<Label> labels;
@@ -59,6 +59,8 @@ class DecodedStream final : public ChunkOutput {
   }
 
   std::vector<DecodedSample> samples;
+  std::vector<DecodedSample> slices;
+  std::vector<uint64_t> counter_times_ns;
   uint32_t chunk_count = 0;
   uint32_t epoch = 0;
   std::atomic<size_t> backlog_bytes = 0;
@@ -68,6 +70,7 @@ class DecodedStream final : public ChunkOutput {
     std::map<uint32_t, MetricRecord> metrics;
     std::map<uint32_t, ProcessRecord> processes;
     std::map<uint32_t, ThreadRecord> threads;
+    std::map<uint32_t, TrackRecord> tracks = {{kOwnThreadTrack, {}}};
     std::map<uint32_t, ImageRecord> images;
     std::map<uint32_t, FrameRecord> frames;
     std::map<uint32_t, LabelsRecord> labels = {{0, {}}};
@@ -84,6 +87,7 @@ class DecodedStream final : public ChunkOutput {
     Define(view, defined_.metrics);
     Define(view, defined_.processes);
     Define(view, defined_.threads);
+    Define(view, defined_.tracks);
     Define(view, defined_.images);
     Define(view, defined_.frames);
     Define(view, defined_.labels);
@@ -91,7 +95,31 @@ class DecodedStream final : public ChunkOutput {
       EXPECT_TRUE(defined_.images.contains(frame.image));
     }
     if (StacksRecord stacks; view.As(stacks)) DefineStacks(stacks);
-    if (SampleRecord sample; view.As(sample)) AddSample(sample);
+    if (TrackRecord track; view.As(track)) ExpectTrack(track.parent);
+    if (LabelsRecord labels; view.As(labels)) ExpectTrack(labels.queue_track);
+    if (SampleRecord sample; view.As(sample)) samples.push_back(Decode(sample));
+    if (SliceRecord slice; view.As(slice)) AddSlice(slice);
+    if (CounterRecord counter; view.As(counter)) AddCounter(counter);
+  }
+
+  void ExpectTrack(uint32_t id) const { EXPECT_TRUE(defined_.tracks.contains(id)) << id; }
+
+  void AddSlice(const SliceRecord& slice) {
+    ExpectTrack(slice.track);
+    slices.push_back(Decode({.time_step_ns = slice.time_step_ns,
+                             .stack = slice.stack,
+                             .thread = slice.thread,
+                             .cpu = slice.cpu,
+                             .metric = slice.metric,
+                             .weight = slice.length_ns,
+                             .end = slice.end,
+                             .labels = slice.labels}));
+  }
+
+  void AddCounter(const CounterRecord& counter) {
+    ExpectTrack(counter.track);
+    time_ns_ += static_cast<uint64_t>(counter.time_step_ns);
+    counter_times_ns.push_back(time_ns_);
   }
 
   void DefineStacks(const StacksRecord& stacks) {
@@ -105,7 +133,7 @@ class DecodedStream final : public ChunkOutput {
     }
   }
 
-  void AddSample(const SampleRecord& record) {
+  DecodedSample Decode(const SampleRecord& record) {
     time_ns_ += static_cast<uint64_t>(record.time_step_ns);
     EXPECT_TRUE(defined_.metrics.contains(record.metric));
     DecodedSample sample{.time_ns = time_ns_, .epoch = epoch, .record = record};
@@ -126,7 +154,7 @@ class DecodedStream final : public ChunkOutput {
       stack = defined_.stacks.at(stack).first;
     }
     if (stack == kSkippedStack) sample.stack += " ...";
-    samples.push_back(sample);
+    return sample;
   }
 
   std::vector<std::pair<uint64_t, std::string>> records_;

@@ -98,20 +98,20 @@ TEST(ImageTable, ADeletedFileIsKeptUntilTheHostHasAnswered) {
   run.Checkpoint();
   ASSERT_FALSE(file.expired());
   EXPECT_TRUE(file.lock()->is_awaited);
-  EXPECT_EQ(run.recorder.ImageBytes(id), file.lock());
+  EXPECT_EQ(run.recorder.image_pulls().ImageBytes(id), file.lock());
 
-  run.recorder.OnImageSent(id);
+  run.recorder.image_pulls().OnImageSent(id);
   EXPECT_FALSE(file.lock()->is_awaited);
   run.Checkpoint();
   EXPECT_TRUE(file.expired());
-  EXPECT_EQ(run.recorder.ImageBytes(id), nullptr);
+  EXPECT_EQ(run.recorder.image_pulls().ImageBytes(id), nullptr);
 }
 
 TEST(ImageTable, AMappedFileIsKeptThoughTheHostHasIt) {
   ScriptedRun run;
   const auto file = Unlink(run, "/app");
   file.lock()->facts.holds_deleted_file = true;
-  run.recorder.OnImageDeclined(run.Sample().image.id);
+  run.recorder.image_pulls().OnImageDeclined(run.Sample().image.id);
   run.Checkpoint();
   EXPECT_FALSE(file.expired());
 }
@@ -130,16 +130,16 @@ TEST(ImageTable, SamplesCountAsLostOnlyIfTheHostGotNoCopy) {
     run.Sample();
     run.Sample();
     const uint32_t id = run.Sample().image.id;
-    if (!is_lost_before_sending) run.recorder.OnImageSent(id);
+    if (!is_lost_before_sending) run.recorder.image_pulls().OnImageSent(id);
     run.files.by_path["/app"]->facts.loss = FileLoss::kGone;
-    run.recorder.OnImageSent(id);
+    run.recorder.image_pulls().OnImageSent(id);
     EXPECT_EQ(run.Finish<NoteRecord>().size(), is_lost_before_sending ? 1U : 0U);
   }
 }
 
 TEST(ImageTable, AFileThatBecomesTransientIsOfferedOnceMore) {
   ScriptedRun run;
-  run.recorder.OnImageDeclined(run.Sample().image.id);
+  run.recorder.image_pulls().OnImageDeclined(run.Sample().image.id);
   ScriptedFile& file = *run.files.by_path["/app"];
   file.facts.is_transient = true;
   run.Checkpoint();
@@ -155,7 +155,7 @@ TEST(ImageTable, ALargeCopyIsOfferedWithoutWaitingForACheckpoint) {
     ScriptedRun run;
     run.files.by_path["/app"]->facts.copied_bytes = copied_bytes;
     ThreadInLeaf thread;
-    run.sink().OnSample(run.SampleOf(thread));
+    run.sink().OnStackSample(run.SampleOf(thread));
     EXPECT_EQ(run.stream.All<ImageRecord>().empty(), copied_bytes == 1000);
   }
 }
@@ -167,7 +167,7 @@ std::string KeptOfFour(const IdleImageLimits& limits, const LiveFile::State& fac
   for (const char letter : {'a', 'b', 'c', 'd'}) {
     const std::string path = {'/', letter};
     run.files.Add(path)->facts = facts;
-    run.recorder.OnImageDeclined(run.RunOnce(path).id);
+    run.recorder.image_pulls().OnImageDeclined(run.RunOnce(path).id);
     files[letter] = Unlink(run, path);
   }
   run.Checkpoint();
@@ -190,14 +190,14 @@ TEST(ImageTable, IdleCopiesAreBoundedButForTheLastTwo) {
 }
 
 TEST(ImageTable, IdleUnwindDataBeyondTheLimitIsReadAgain) {
-  ScriptedRun run({.idle_images = {.settled_bytes = 1}});
+  ScriptedRun run({.idle_images = {.lasting_bytes = 1}});
   const auto file = run.files.Add("/tool");
   EXPECT_EQ(run.RunOnce("/tool").id, run.RunOnce("/tool").id);
   EXPECT_EQ(file->unwind_data_reads, 2);
 }
 
 TEST(ImageTable, UnwindDataOfAMappedFileStaysOnlyWhileStacksUseIt) {
-  ScriptedRun run({.idle_images = {.settled_bytes = 1}});
+  ScriptedRun run({.idle_images = {.lasting_bytes = 1}});
   const auto plugin = run.files.Add("/plugin");
   run.Map(kOtherAddress, "/plugin");
   run.Sample(kOtherAddress);
@@ -212,7 +212,7 @@ TEST(ImageTable, UnwindDataOfAMappedFileStaysOnlyWhileStacksUseIt) {
 
 TEST(ImageTable, ALateSampleOfAnEndedProcessSurvivesTheLossOfItsImage) {
   ScriptedRun run({.idle_images = {.count = 0}});
-  run.recorder.OnImageDeclined(run.Sample().image.id);
+  run.recorder.image_pulls().OnImageDeclined(run.Sample().image.id);
   run.sink().OnExit(run.now_ns, kApp);
   EXPECT_EQ(run.Sample().stack, "[Unknown]+400104 ...");
 }
@@ -231,21 +231,21 @@ TEST(ImageTable, UnwindTablesFromTheHostServeTheFileWithTheirBuildId) {
 TEST(ImageTable, AnonymousCodeAndDumpsHintAtAJitCompiler) {
   ScriptedRun run;
   run.Map(0x1000, "[vsyscall]");
-  EXPECT_THAT(run.recorder.TakeJitHints(), IsEmpty());
+  EXPECT_THAT(run.recorder.jit().TakeJitHints(), IsEmpty());
   run.Map(0x2000, "//anon");
   run.Map(0x3000, "//anon");
   run.Map(0x4000, "/tmp/jit-10.dump");
-  const std::vector<JitHint> hints = run.recorder.TakeJitHints();
+  const std::vector<JitHint> hints = run.recorder.jit().TakeJitHints();
   ASSERT_EQ(hints.size(), 2U);
   EXPECT_EQ(hints[0].dump_path, "");
   EXPECT_EQ(hints[1].dump_path, "/tmp/jit-10.dump");
-  EXPECT_THAT(run.recorder.TakeJitHints(), IsEmpty());
+  EXPECT_THAT(run.recorder.jit().TakeJitHints(), IsEmpty());
 }
 
 TEST(ImageTable, AGeneratedObjectAppliesFromItsOwnTime) {
   ScriptedRun run;
-  run.recorder.AddGeneratedObject(run.now_ns + kMillisecond, kApp.pid,
-                                  std::make_shared<MemorySource>(small_program::File()));
+  run.recorder.jit().AddGeneratedObject(run.now_ns + kMillisecond, kApp.pid,
+                                        std::make_shared<MemorySource>(small_program::File()));
   EXPECT_EQ(run.Sample(0).image.kind, ImageKind::kUnmapped);
   const DecodedSample sample = run.Sample(0);
   EXPECT_EQ(sample.image.kind, ImageKind::kJit);

@@ -10,9 +10,9 @@ constexpr const char* kWholePackedStack = "/packed+104 /packed+118 /packed+128";
 
 // One frame, so that a sample looks up one address.
 void SampleOneFrame(ScriptedRun& run) {
-  RawSample sample{.time_ns = run.now_ns, .task = kApp, .weight = 1};
-  sample.user_chain = {kOtherAddress + small_program::kLeaf};
-  run.sink().OnSample(sample);
+  StackSample sample{.time_ns = run.now_ns, .task = kApp, .weight = 1};
+  sample.stack.user_chain = {kOtherAddress + small_program::kLeaf};
+  run.sink().OnStackSample(sample);
 }
 
 TEST(RecognizedCode, CodeIsFoundWhenItIsMappedSinceTheProcessMayEndSoon) {
@@ -64,7 +64,7 @@ TEST(RecognizedCode, FailedSearchesBecomeRareUntilAFileIsReplaced) {
 }
 
 TEST(RecognizedCode, ANewMappingKeepsTheCodeOnlyIfMemoryIsTheSame) {
-  for (const Testimony comparison : {Testimony::kSame, Testimony::kChanged, Testimony::kUnreadable}) {
+  for (const MemoryMatch comparison : {MemoryMatch::kSame, MemoryMatch::kChanged, MemoryMatch::kUnreadable}) {
     ScriptedRun run;
     run.files.Hide("/packed", kOtherAddress);
     run.Map(kOtherAddress, "//anon");
@@ -73,7 +73,7 @@ TEST(RecognizedCode, ANewMappingKeepsTheCodeOnlyIfMemoryIsTheSame) {
     run.Map(0x5000, "/app");
     EXPECT_EQ(run.files.comparisons, 0);
     run.Map(kOtherAddress, "//anon");
-    EXPECT_EQ(run.Sample(kOtherAddress).stack == kWholePackedStack, comparison == Testimony::kSame);
+    EXPECT_EQ(run.Sample(kOtherAddress).stack == kWholePackedStack, comparison == MemoryMatch::kSame);
   }
 }
 
@@ -97,7 +97,7 @@ TEST(RecognizedCode, SamplesFromBeforeAnOverwriteGetNeitherProgram) {
   EXPECT_EQ(run.Sample(kOtherAddress).image.path, "/old");
 
   run.files.Hide("/new", kOtherAddress);
-  run.files.comparison = Testimony::kChanged;
+  run.files.comparison = MemoryMatch::kChanged;
   run.files.present_ns = run.now_ns + kMillisecond;
   EXPECT_EQ(run.Sample(kOtherAddress).image.path, "[Dynamic code]");
   EXPECT_EQ(run.Sample(kOtherAddress).image.path, "/new");

@@ -83,18 +83,18 @@ class ScriptedFiles final : public ImageFiles {
     if (hidden) found = *hidden;
     return hidden.has_value();
   }
-  Testimony Hear(TaskId /*task*/, const std::vector<Witness>& /*witnesses*/) override {
+  MemoryMatch CompareWithMemory(TaskId /*task*/, const std::vector<CodeExcerpt>& /*excerpts*/) override {
     ++comparisons;
     Note("compare");
     return comparison;
   }
   uint64_t PresentNs() override { return present_ns; }
-  void Tidy() override { Note("tidy"); }
+  void ReleaseDeletedFiles() override { Note("release"); }
 
   std::map<std::string, std::shared_ptr<ScriptedFile>> by_path;
   FileLoss loss_of_missing = FileLoss::kGone;
   std::optional<FoundCode> hidden;
-  Testimony comparison = Testimony::kSame;
+  MemoryMatch comparison = MemoryMatch::kSame;
   Rank rank;
   uint64_t present_ns = 0;
   std::atomic<int> searches = 0;

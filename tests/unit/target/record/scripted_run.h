@@ -41,23 +41,23 @@ class ScriptedRun {
  public:
   // The app has started, and has mapped its program.
   explicit ScriptedRun(const RecorderLimits& limits = {})
-      : recorder({Architecture::kX86_64}, files, stream, limits) {
-    recorder.Begin({}, {{kCpuTimeMetric, "CPU Time", Unit::kNanoseconds, kMillisecond}}, {kSecond, kSecond});
+      : recorder({&x86_64::kArch}, files, stream, limits) {
+    recorder.Begin({}, {MakeMetric(MetricRole::kCpuTime, kCpuTimeMetric, kMillisecond)}, {kSecond, kSecond});
     files.Add("/app");
     sink().OnExec(now_ns, kApp.pid, "app", /*is_certain=*/true);
     Map(kAppAddress, "/app");
   }
 
-  SampleSink& sink() { return recorder; }
+  SampleSink& sink() { return recorder.samples(); }
 
   void Map(uint64_t address, const std::string& path, TaskId task = kApp) {
     sink().OnMapping(now_ns, task, ProgramAt(address, path));
   }
 
-  RawSample SampleOf(ThreadInLeaf& thread, TaskId task = kApp) const {
-    RawSample sample{.time_ns = now_ns, .task = task, .weight = kMillisecond};
-    sample.registers = &thread.registers;
-    sample.memory = &thread.memory;
+  StackSample SampleOf(ThreadInLeaf& thread, TaskId task = kApp) const {
+    StackSample sample{.time_ns = now_ns, .task = task, .weight = kMillisecond};
+    sample.stack.registers = &thread.registers;
+    sample.stack.memory = &thread.memory;
     return sample;
   }
 
@@ -67,9 +67,9 @@ class ScriptedRun {
     return Record(SampleOf(thread, task));
   }
 
-  DecodedSample Record(const RawSample& sample) {
+  DecodedSample Record(const StackSample& sample) {
     const size_t before = Samples().size();
-    sink().OnSample(sample);
+    sink().OnStackSample(sample);
     now_ns += kMillisecond;
     EXPECT_EQ(Samples().size(), before + 1);
     return stream.samples.at(before);
@@ -91,8 +91,8 @@ class ScriptedRun {
 
   // Sends what has been written, without the sweep of a checkpoint.
   const std::vector<DecodedSample>& Samples() {
-    recorder.SetPaused(0, true);
-    recorder.SetPaused(0, false);
+    recorder.pauses().Pause(0);
+    recorder.pauses().Resume(0);
     return stream.samples;
   }
 
