@@ -9,7 +9,7 @@ std::string MetricInfo::ColumnTitle() const {
   return IsEvent() ? EventColumnTitle() : name;
 }
 
-std::string MetricInfo::EventColumnTitle() const { return "Hardware Event Count:" + name; }
+std::string MetricInfo::EventColumnTitle() const { return kEventCountTitle + (":" + name); }
 
 bool AreSameMetric(const MetricRecord& first, const MetricRecord& second) {
   const bool goes_by_role = FindRole(first.role) != nullptr || FindRole(second.role) != nullptr;

@@ -16,6 +16,9 @@ using MetricIndex = uint16_t;
 // Each node of a query's tree has a value for every metric, so a stream must not declare any number of them.
 constexpr size_t kMaxMetrics = 1024;
 
+// The title of a column of event counts. The column of one event adds a colon and the name of the event.
+constexpr const char* kEventCountTitle = "Hardware Event Count";
+
 struct MetricInfo : MetricRecord {
   uint64_t counted = 0;  // The exact total, which includes what no sample covers. Scaled, like the weights.
   uint64_t sampled = 0;  // The sum of its samples' weights.

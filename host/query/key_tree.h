@@ -13,7 +13,9 @@
 
 namespace xprof {
 
-// Node 0 is the root, and a parent has a lower index than its children. The profile must outlive the tree.
+constexpr uint32_t kRootNode = 0;
+
+// A parent has a lower index than its children. The profile must outlive the tree.
 class KeyTree {
  public:
   struct Node {
