@@ -13,7 +13,8 @@ namespace xprof {
 class AgentTestDirectory {
  public:
   static constexpr auto kRunnable = std::filesystem::perms::owner_all;
-  static constexpr auto kNotRunnable = std::filesystem::perms::owner_read | std::filesystem::perms::owner_write;
+  static constexpr auto kNotRunnable =
+      std::filesystem::perms::owner_read | std::filesystem::perms::owner_write;
 
   AgentTestDirectory() : path_(testing::TempDir() + "xprof-agent-test-XXXXXX") {
     EXPECT_NE(mkdtemp(path_.data()), nullptr);
