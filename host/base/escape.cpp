@@ -166,7 +166,7 @@ std::string_view PrefixOfWidth(std::string_view text, size_t columns) {
 std::string CutName(std::string_view name, size_t max_bytes, const std::string& identity) {
   constexpr size_t kHashDigits = 12;
   constexpr std::string_view kDots = "...";
-  const std::string mark = "#" + ContentHash(MemorySource(identity)).substr(0, kHashDigits);
+  const std::string mark = fmt::format("#{}", ContentHash(MemorySource(identity)).substr(0, kHashDigits));
   if (name.size() + mark.size() <= max_bytes) return std::string(name) + mark;
 
   size_t end = max_bytes - mark.size() - kDots.size();

@@ -105,12 +105,10 @@ void FoldFinder::AddSymbols(Fold& fold, uint64_t address, bool has_debug_data) {
   const bool is_all_mangled =
       std::ranges::all_of(symbols, [](const SharedName& symbol) { return IsMangled(symbol.name); });
   for (const SharedName& symbol : symbols) {
-    if (is_all_mangled) {
-      fold.functions.push_back({.name = symbol.name});
-    } else if (has_debug_data) {
+    if (has_debug_data && !is_all_mangled) {
       const DebugScope* definition = FindDefinition(symbol.name, fold.start, address);
       if (definition != nullptr) fold.functions.push_back({.name = symbol.name, .definition = definition});
-    } else if (LooksLikeOwnFunction(symbol)) {
+    } else if (is_all_mangled || LooksLikeOwnFunction(symbol)) {
       fold.functions.push_back({.name = symbol.name});
     }
   }
