@@ -70,8 +70,10 @@ std::vector<std::string> ImagePuller::Finish() {
                     "'xprof -finalize -search-dir DIR' with a directory that holds them.",
                     failure.example, others, cause));
   }
-  const std::string risk = cache_all_ ? store_.PrepareToDefer() : "";
-  if (!risk.empty()) warnings.push_back(risk);
+  if (cache_all_) {
+    const std::optional<std::string> risk = store_.TrimForDeferredResult();
+    if (risk) warnings.push_back(*risk);
+  }
   return warnings;
 }
 
@@ -183,8 +185,8 @@ ImagePuller::Obstacle ImagePuller::Pull(const ImageRecord& image) {
 
 ImagePuller::Obstacle ImagePuller::AddToStore(const ImageRecord& image,
                                               const std::shared_ptr<FileSource>& file) {
-  std::string refusal = store_.AddPulled(image, file);
-  if (!refusal.empty()) return refusal;
+  const std::optional<Error> refusal = store_.KeepCopy(image, *file);
+  if (refusal) return refusal->CauseAndRemedy();
   copied_.emplace(image.identity, image.size);
   return std::nullopt;
 }

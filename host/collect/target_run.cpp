@@ -81,7 +81,11 @@ void TargetRun::PrepareRun(unsigned run) {
   request.run = run;
   if (request.app.argv.empty()) return;
 
-  if (!request.app.is_shell_command) request.app = PlaceApp(*agent_, request.app, store_);
+  if (!request.app.is_shell_command) {
+    const PlacedApp placed = PlaceApp(*agent_, request.app, store_.paths());
+    request.app = placed.app;
+    for (const UploadedFile& upload : placed.uploads) store_.KeepOpen(upload.path, upload.file);
+  }
   request.tracer_dir = PlaceTracers(*agent_);
   const bool traces_devices = (request.trace_flags & kTraceCommands) != 0;
   if (traces_devices && request.tracer_dir.empty()) {

@@ -8,7 +8,6 @@
 #include "host/base/files.h"
 #include "host/base/search_paths.h"
 #include "host/remote/agent.h"
-#include "host/symbols/store/image_store.h"
 #include "target/base/byte_source.h"
 #include "target/link/messages.h"
 
@@ -28,12 +27,6 @@ struct PlacedApp {
 // The target's own copy runs if there is one. Otherwise the host's is sent, with the libraries that it needs
 // and the target lacks.
 PlacedApp PlaceApp(Agent& agent, AppSpec app, const SearchPaths& search);
-
-inline AppSpec PlaceApp(Agent& agent, AppSpec app, ImageStore& store) {
-  const PlacedApp placed = PlaceApp(agent, std::move(app), store.paths());
-  for (const UploadedFile& upload : placed.uploads) store.KeepOpen(upload.path, upload.file);
-  return placed.app;
-}
 
 // Sends the tracers unless the target has them, and returns their directory there. Empty when it has none.
 std::string PlaceTracers(Agent& agent);

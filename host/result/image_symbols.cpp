@@ -189,10 +189,4 @@ StoredSymbols ReadSymbols(const fs::path& path) {
   return file ? SymbolsReader().Read(*file) : StoredSymbols();
 }
 
-SymbolsByIdentity ReadSymbols(const fs::path& path, bool& is_damaged) {
-  StoredSymbols stored = ReadSymbols(path);
-  is_damaged = stored.is_damaged;
-  return std::move(stored.by_identity);
-}
-
 }  // namespace xprof

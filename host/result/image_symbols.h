@@ -118,7 +118,5 @@ struct StoredSymbols {
 
 // Leaves out each image that is not whole. A missing file is no damage.
 StoredSymbols ReadSymbols(const fs::path& path);
-// Leaves out each image that is not whole, and then sets `is_damaged`. A missing file is no damage.
-SymbolsByIdentity ReadSymbols(const fs::path& path, bool& is_damaged);
 
 }  // namespace xprof

@@ -59,7 +59,6 @@ class ImageStore {
 
   // For a result whose symbols are left for later. Returns a warning if its copies may be gone by then.
   std::optional<std::string> TrimForDeferredResult();
-  std::string PrepareToDefer() { return TrimForDeferredResult().value_or(""); }
 
  private:
   // A cache for this run alone, for what the real one will not take.

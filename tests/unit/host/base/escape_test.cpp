@@ -34,6 +34,18 @@ TEST(Escaping, BytesThatAreNotUtf8AreSpelledOut) {
   EXPECT_EQ(Printable("\xe9z"), R"(\xe9z)");
 }
 
+// Eleven bytes are one whole word and a rest, which are looked at in different ways.
+TEST(Printable, FindsEveryOddByteInEveryPlace) {
+  constexpr size_t kLength = 11;
+  for (int byte = 0; byte < 256; ++byte) {
+    for (size_t place = 0; place < kLength; ++place) {
+      std::string text(kLength, '~');
+      text[place] = static_cast<char>(byte);
+      EXPECT_EQ(IsPlainAscii(text), byte >= ' ' && byte <= '~');
+    }
+  }
+}
+
 TEST(Escaping, JsonStringsEscapeQuotesControlsAndBadBytes) {
   EXPECT_EQ(JsonString("a\"b\\c\n\xff関"), R"("a\"b\\c\u000a\\xff関")");
 }

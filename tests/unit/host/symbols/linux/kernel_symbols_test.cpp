@@ -24,6 +24,17 @@ TEST(Kallsyms, AFunctionOutranksTheSectionMarkerBeforeIt) {
   EXPECT_EQ(KernelFunctionAt("1000 T __sched_text_start\n1000 T schedule\n", 0x1000), "schedule");
 }
 
+TEST(Kallsyms, ModulesHaveTheirOwnNames) {
+  const MemorySource kallsyms(
+      "1000 T schedule\n2000 T _etext\n9000 t send_frame\t[mic_net]\n9100 t other\t[mic_net]\n");
+  ImageSymbols symbols;
+  ResolveKernel(kallsyms, {{0x1010, true}, {0x9010, true}}, symbols);
+  const FunctionSymbol& function = symbols.functions.at(symbols.locations.at(1).sites.at(0).function);
+  EXPECT_EQ(function.name, "send_frame");
+  EXPECT_EQ(function.module, "mic_net");
+  EXPECT_EQ(symbols.functions.at(symbols.locations[0].sites.at(0).function).name, "schedule");
+}
+
 TEST(Kallsyms, CodeThatTheListCannotKnowGetsNoName) {
   EXPECT_EQ(KernelFunctionAt("1000 T _etext\n", 0x1010), "");
   EXPECT_EQ(KernelFunctionAt("1000 t bpf_prog_1\t[bpf]\n", 0x1010), "");
