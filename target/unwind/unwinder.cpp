@@ -60,9 +60,10 @@ class Walk {
       }
       const bool callee_is_exact = cursor_.pc_is_exact;
       const uint64_t callee_sp = cursor_.sp();
-      frames.push_back({cursor_.region.OffsetOf(pc), cursor_.region.image, /*is_return=*/!callee_is_exact});
+      const uint64_t offset = cursor_.region.OffsetOf(pc);
+      AppendFrame(offset, frames);
 
-      const Step step = StepOut(frames.back().offset);
+      const Step step = StepOut(offset);
       // Nothing called a signal trampoline, or the start of a fibre.
       if (step == Step::kInterrupted || step == Step::kFibreStart) frames.back().is_return = false;
       if (!HasFoundCaller(step)) return Finish(step);
@@ -94,6 +95,16 @@ class Walk {
     // A return address may lie just past the end of the calling function.
     const uint64_t inside = cursor_.registers.pc - (cursor_.pc_is_exact ? 0 : 1);
     return cursor_.region.Contains(inside) || cursor_.code.Find(inside, cursor_.region);
+  }
+
+  // The frame is filled in where it stays. Copying one that was just put together stalls the processor, for a
+  // quarter of the time of a walk.
+  void AppendFrame(uint64_t offset, std::vector<Frame>& frames) const {
+    frames.emplace_back();
+    Frame& frame = frames.back();
+    frame.offset = offset;
+    frame.image = cursor_.region.image;
+    frame.is_return = !cursor_.pc_is_exact;
   }
 
   void EnterCaller(Step step) {
