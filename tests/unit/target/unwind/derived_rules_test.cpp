@@ -1,115 +1,129 @@
-// What the unwinder reads from instructions, against the compiler's own unwind data and against Capstone, on
-// real libraries.
-#include <gtest/gtest.h>
+// The rules that come from instructions alone. See system_library_test.cpp for those of real code.
+#include "target/unwind/derived_rules.h"
 
-#include "host/symbols/disassembler.h"
-#include "target/arch/arch.h"
-#include "target/unwind/unwind_module.h"
+#include <gmock/gmock.h>
+
+#include "tests/unit/target/unwind/made_program.h"
 
 namespace xprof {
 namespace {
 
-std::string SystemLibrary(const Arch* arch, const std::string& name) {
-  const std::string triplet = arch == &x86_64::kArch ? "x86_64-linux-gnu" : "aarch64-linux-gnu";
-  auto file = FileSource::Open("/usr/lib/" + triplet + "/" + name);
-  if (!file) file = FileSource::Open("/usr/" + triplet + "/lib/" + name);
-  return file ? file->Read(0, file->size()) : "";
-}
+class RuleDerivation : public testing::TestWithParam<const Arch*> {
+ protected:
+  using Kind = CompactRule::Kind;
 
-// As if it had been built without unwind data, and had no symbols at all.
-std::string WithoutTablesAndSymbols(std::string file) {
-  for (const std::string name : {".eh_frame", ".dynsym"}) file[file.rfind(name + '\0') + 1] = '_';
-  const auto header = ByteReader(file).Fixed<Elf64_Ehdr>();
-  for (size_t index = 0; index < header.e_phnum; ++index) {
-    char* type = &file[header.e_phoff + index * sizeof(Elf64_Phdr)];
-    if (ByteReader(type, 4).Fixed<uint32_t>() == PT_GNU_EH_FRAME) std::memset(type, 0, 4);
+  CompactRule RuleAt(uint64_t pc) const { return program_.Module().RuleAt(pc); }
+  CompactRule RuleAtReturn(uint64_t pc) const { return program_.Module().RuleAtReturn(pc); }
+
+  // The rule after `save_`.
+  auto IsRuleOfSmallFrame() const {
+    return testing::FieldsAre(Kind::kFromSp, /*is_derived=*/true, 16, -8, 0);
   }
-  return file;
-}
 
-TEST(X86Instructions, AreAsLongAsCapstoneSays) {
-  const std::string file = SystemLibrary(&x86_64::kArch, "libc.so.6");
-  ASSERT_FALSE(file.empty()) << "run install/packages card";
-  const UnwindModule module(x86_64::kArch, std::make_shared<MemorySource>(file));
-  size_t compared = 0;
-  for (const CfiTable::Entry& function : module.data().tables().at(0).entries()) {
-    const CodeBlock block{function.start, module.data().ReadCode(function.start, function.length)};
-    for (const Instruction& known : Disassemble("x86_64", block, {})) {
-      if (known.text.starts_with("(bytes")) break;  // Capstone lacks some of AVX-512.
-      ByteReader code(block.bytes);
-      code.Skip(known.address - block.address);
-      const FrameInstruction decoded = x86_64::kArch.decode(code);
-      const bool is_wait = *code.position() == '\x9b';  // Capstone joins it to the next instruction.
-      ASSERT_TRUE(decoded.length == known.size || is_wait)
-          << known.text << " at " << std::hex << known.address;
-      ++compared;
-    }
-  }
-  EXPECT_GT(compared, 100000U);
-}
-
-struct RuleTally {
-  size_t compared = 0;
-  size_t missing = 0;
-  size_t different = 0;
+  MadeProgram program_{GetParam()};
+  const uint64_t start_ = program_.Append(program_.Code({0xcc, 0xcc, 0xcc, 0xcc, 0xcc, 0xcc, 0xcc}, {0, 0}));
+  // push %rbx, or stp x19,x30,[sp,-16]!
+  const std::string save_ = program_.Code({0x53}, {0xa9bf7bf3});
+  const std::string restore_ = program_.Code({0x5b}, {0xa8c17bf3});
+  const std::string nop_ = program_.Code({0x90}, {0xd503201f});
+  const std::string endless_loop_ = program_.Code({0xeb, 0xfe}, {0x14000000});
+  const std::string indirect_jump_ = program_.Code({0xff, 0xe0}, {0xd61f0000});
 };
 
-// Rules from different registers cannot be compared without running the code.
-void CompareRules(const CompactRule& truth, const CompactRule& derived, RuleTally& tally) {
-  using Kind = CompactRule::Kind;
-  if (truth.kind != Kind::kFromSp && truth.kind != Kind::kFromFp) return;
-  const bool is_derived = derived.kind == Kind::kFromSp || derived.kind == Kind::kFromFp;
-  if (is_derived && derived.kind != truth.kind) return;
-  ++tally.compared;
-  tally.missing += is_derived ? 0 : 1;
-  // Just after it is saved, the return address is both in its slot and in the link register.
-  const bool are_both_saved = truth.return_slot != 0 && derived.return_slot != 0;
-  const bool differs =
-      derived.cfa_offset != truth.cfa_offset || (are_both_saved && derived.return_slot != truth.return_slot);
-  tally.different += is_derived && differs ? 1 : 0;
+TEST_P(RuleDerivation, FollowsABranchPastAPathThatEnds) {
+  const uint64_t pc = program_.Append(save_);
+  program_.Append(program_.Code({0x75, 0x01}, {0x54000041}));  // It skips the trap if not equal.
+  program_.AppendTrap();
+  program_.Append(restore_);
+  program_.AppendReturn();
+  EXPECT_THAT(RuleAt(pc), IsRuleOfSmallFrame());
 }
 
-class DerivedRules : public testing::TestWithParam<const Arch*> {};
-
-// A wrong rule must still get past the check that it has found a return address.
-TEST_P(DerivedRules, AreNearlyAllTheCompilers) {
-  constexpr size_t kEveryNthFunction = 7;
-  constexpr size_t kEveryNthInstruction = 11;
-  const Arch* arch = GetParam();
-  const std::string file = SystemLibrary(arch, "libc.so.6");
-  ASSERT_FALSE(file.empty()) << "run install/packages card";
-  UnwindModule whole(*arch, std::make_shared<MemorySource>(file));
-  UnwindModule bare(*arch, std::make_shared<MemorySource>(WithoutTablesAndSymbols(file)));
-  ASSERT_TRUE(bare.data().tables().empty());
-
-  RuleTally tally;
-  size_t count = 0;
-  const std::vector<CfiTable::Entry>& functions = whole.data().tables().at(0).entries();
-  for (size_t index = 0; index < functions.size(); index += kEveryNthFunction) {
-    uint64_t offset = 0;
-    uint64_t available = 0;
-    ASSERT_TRUE(whole.layout().AddressToOffset(functions[index].start, offset, available));
-    const std::string code = file.substr(offset, functions[index].length);
-    for (ByteReader in(code); !in.empty();) {
-      const FrameInstruction next = arch->decode(in);
-      ASSERT_NE(next.flow, Flow::kInvalid) << std::hex << offset;
-      // Padding after a jump never runs.
-      if (++count % kEveryNthInstruction == 0 && !next.is_padding)
-        CompareRules(whole.RuleAt(offset), bare.RuleAt(offset), tally);
-      in.Skip(next.length);
-      offset += next.length;
-      const bool is_call = next.flow == Flow::kCall || next.flow == Flow::kIndirectCall;
-      if (is_call) CompareRules(whole.RuleAtReturn(offset), bare.RuleAtReturn(offset), tally);
-    }
-  }
-  RecordProperty("tally",
-                 testing::PrintToString(std::vector{tally.compared, tally.missing, tally.different}));
-  EXPECT_GT(tally.compared, 2000U);
-  EXPECT_LT(tally.missing, tally.compared / 10);
-  EXPECT_LT(tally.different, tally.compared / 400);
+TEST_P(RuleDerivation, FollowsATailCallThatSavesTheFramePointerAgain) {
+  // pop %rbp; push %rbx; push %rbp; pop %rbp; pop %rbx
+  // ldp x29,x30,[sp],16; stp x29,x30,[sp,-32]!; ldp x29,x30,[sp],32
+  program_.Append(program_.Code({0x5d, 0x53, 0x55, 0x5d, 0x5b}, {0xa8c17bfd, 0xa9be7bfd, 0xa8c27bfd}));
+  program_.AppendReturn();
+  EXPECT_THAT(RuleAt(start_), testing::FieldsAre(Kind::kFromSp, /*is_derived=*/true, 16, -8, -16));
 }
 
-INSTANTIATE_TEST_SUITE_P(Libc, DerivedRules, testing::Values(&x86_64::kArch, &aarch64::kArch));
+TEST_P(RuleDerivation, TakesAnIndirectJumpForATailCallOnlyOnceTheFrameIsGone) {
+  program_.Append(restore_ + indirect_jump_);
+  EXPECT_THAT(RuleAt(start_), IsRuleOfSmallFrame());
+  EXPECT_EQ(RuleAt(start_ + restore_.size()).kind, Kind::kMissing);
+}
+
+TEST_P(RuleDerivation, GivesTheCasesOfASwitchTheFrameOfItsJump) {
+  const uint64_t in_case = program_.Append(save_ + indirect_jump_);
+  program_.Append(endless_loop_);
+  program_.AddSymbol(start_);
+  EXPECT_EQ(RuleAt(in_case).kind, Kind::kFromSp);
+  EXPECT_EQ(RuleAt(in_case).cfa_offset, 16);
+}
+
+TEST_P(RuleDerivation, TakesTheReturnAddressFromItsSlotAfterACall) {
+  program_.Append(save_);
+  const uint64_t after_call = program_.AppendCall(start_);
+  program_.AddSymbol(start_);
+  EXPECT_THAT(RuleAtReturn(after_call), IsRuleOfSmallFrame());
+}
+
+TEST_P(RuleDerivation, DoesNotRunThroughPaddingIntoTheNextFunction) {
+  const uint64_t after_call = program_.AppendCall(start_);
+  program_.Append(nop_);
+  program_.AppendReturn();
+  EXPECT_EQ(RuleAtReturn(after_call).kind, Kind::kMissing);
+}
+
+TEST_P(RuleDerivation, GivesUpOnAFunctionThatIsTooLong) {
+  for (int count = 0; count < 7000; ++count) program_.Append(nop_);
+  program_.AppendReturn();
+  EXPECT_EQ(RuleAt(start_).kind, Kind::kMissing);
+  EXPECT_EQ(RuleAt(start_ + 2000 * nop_.size()).kind, Kind::kFromSp);
+}
+
+TEST_P(RuleDerivation, TheEntryCodeIsOutermost) {
+  const uint64_t after_call = program_.AppendCall(start_);
+  program_.AppendTrap();
+  EXPECT_EQ(RuleAtReturn(after_call).kind, Kind::kMissing);
+  program_.entry_point = start_;
+  EXPECT_EQ(RuleAtReturn(after_call).kind, Kind::kOutermost);
+}
+
+TEST_P(RuleDerivation, SoIsCodeThatClearsTheFramePointerCallsAndEnds) {
+  const uint64_t without_clearing = program_.AppendIndirectCall();
+  program_.AppendTrap();
+  program_.Append(program_.Code({0x31, 0xed}, {0xd280001d}));
+  const uint64_t with_clearing = program_.AppendIndirectCall();
+  program_.AppendTrap();
+  EXPECT_EQ(RuleAtReturn(without_clearing).kind, Kind::kMissing);
+  EXPECT_EQ(RuleAtReturn(with_clearing).kind, Kind::kOutermost);
+}
+
+TEST_P(RuleDerivation, AReturnToTheStartOfAFunctionStartsAFibre) {
+  program_.AppendReturn();
+  program_.AddSymbol(start_);
+  EXPECT_EQ(RuleAtReturn(start_).kind, Kind::kFibreStart);
+}
+
+TEST_P(RuleDerivation, AThreadMayStandAnywhereInASignalTrampolineButReturnsOnlyToItsStart) {
+  const uint64_t second = program_.Append(program_.Code({0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0}, {0xd2801168}));
+  const uint64_t end = program_.Append(program_.Code({0x0f, 0x05}, {0xd4000001}));
+  program_.AppendTrap();
+  for (const uint64_t pc : {start_, second, end}) EXPECT_EQ(RuleAt(pc).kind, Kind::kSignalReturn);
+  EXPECT_EQ(RuleAtReturn(start_).kind, Kind::kSignalReturn);
+  EXPECT_NE(RuleAtReturn(end).kind, Kind::kSignalReturn);
+}
+
+TEST_P(RuleDerivation, NothingReturnsIntoAStub) {
+  const uint64_t inside = program_.Append(nop_);
+  program_.AppendReturn();
+  program_.AddStubSection(start_);
+  EXPECT_EQ(RuleAtReturn(inside).kind, Kind::kMissing);
+}
+
+INSTANTIATE_TEST_SUITE_P(Made, RuleDerivation, testing::Values(&x86_64::kArch, &aarch64::kArch),
+                         [](const auto& test) { return std::string(test.param->name()); });
 
 }  // namespace
 }  // namespace xprof

@@ -1,33 +1,23 @@
-// Go's function table and its changes of stack, on a runtime made by hand.
+// Go's changes of stack, on a runtime that the tests make up.
 #include <dwarf.h>
 #include <gmock/gmock.h>
 
+#include <utility>
+
+#include "tests/unit/target/unwind/made_go_table.h"
 #include "tests/unit/target/unwind/made_process.h"
 
 namespace xprof {
 namespace {
 
-// As in Go's runtime package.
-struct PcHeader {
-  uint32_t magic;
-  uint16_t padding;
-  uint8_t pc_quantum;
-  uint8_t pointer_bytes;
-  uint64_t function_count;
-  uint64_t file_count;
-  uint64_t text_start;
-  uint64_t names;
-  uint64_t units;
-  uint64_t files;
-  uint64_t values;
-  uint64_t functions;
-};
-
 // The parameter's second part is the table's magic number: Go 1.18's, or Go 1.20's.
 class GoUnwinding : public testing::TestWithParam<std::tuple<const Arch*, uint32_t>> {
  protected:
-  enum Flag : uint8_t { kPlain = 0, kTopFrame = 1, kWritesSp = 2, kAssembly = 4 };
-  static constexpr uint32_t kFrameBytes = 32;
+  static constexpr uint8_t kPlain = MadeGoTable::kPlain;
+  static constexpr uint8_t kTopFrame = MadeGoTable::kTopFrame;
+  static constexpr uint8_t kWritesSp = MadeGoTable::kWritesSp;
+  static constexpr uint8_t kAssembly = MadeGoTable::kAssembly;
+  static constexpr int32_t kFrameBytes = 32;
   // The runtime's structures, and the thread's own stack, lie below the goroutine's stack.
   static constexpr uint64_t kUserGoroutine = MadeThread::kMemoryStart;
   static constexpr uint64_t kSystemGoroutine = kUserGoroutine + 0x200;
@@ -40,31 +30,22 @@ class GoUnwinding : public testing::TestWithParam<std::tuple<const Arch*, uint32
   };
 
   // It is one call, of `callee` or through a pointer, and a trap.
-  Function Add(const std::string& name, uint32_t frame_bytes, uint8_t flags, uint64_t callee = 0) {
+  Function Add(const std::string& name, int32_t frame_bytes, uint8_t flags, uint64_t callee = 0) {
     Function function{program_.next_address()};
     function.after_call = callee != 0 ? program_.AppendCall(callee) : program_.AppendIndirectCall();
     program_.Append(MachineWords({is_x86_ ? 0xcccccccc : 0xd4200000}));
-    entries_.push_back(static_cast<uint32_t>(function.entry - MadeProgram::kCodeStart));
-
-    std::string record = MachineWords({entries_.back(), static_cast<uint32_t>(names_.size()), 0, 0,
-                                       static_cast<uint32_t>(values_.size()), 0, 0, 0, 0});
-    if (magic_ != 0xfffffff0) record += MachineWords({0});
-    records_.push_back(record + MachineBytes({0, flags, 0, 0}));
-    names_ += name + '\0';
-    AppendVarint(values_, 2 * (uint64_t{frame_bytes} + 1));
-    AppendVarint(values_, (program_.next_address() - function.entry) / (is_x86_ ? 1 : 4));
-    values_ += '\0';
+    table_.Add(name, function.entry, flags, {{program_.next_address() - function.entry, frame_bytes}});
     return function;
   }
 
-  void Enter(uint64_t return_address, uint32_t frame_bytes) {
+  void Enter(uint64_t return_address, int32_t frame_bytes) {
     thread_.Call(return_address);
     thread_.sp -= frame_bytes;
     if (!is_x86_ && frame_bytes != 0) thread_.Write(thread_.sp, thread_.link);
   }
 
   // A goroutine whose main.main has called the function.
-  void RunGoroutineInto(const Function& function, uint32_t frame_bytes) {
+  void RunGoroutineInto(const Function& function, int32_t frame_bytes) {
     in_main_ = Add("main.main", kFrameBytes, kPlain, function.entry).after_call;
     in_root_ = Add("runtime.goexit", 0, kTopFrame | kAssembly).after_call;
     Enter(in_root_, kFrameBytes);
@@ -79,22 +60,7 @@ class GoUnwinding : public testing::TestWithParam<std::tuple<const Arch*, uint32
   }
 
   MadeProcess Process() {
-    std::string index;
-    std::string records;
-    for (size_t number = 0; number < entries_.size(); ++number) {
-      index +=
-          MachineWords({entries_[number], static_cast<uint32_t>(8 * (entries_.size() + 1) + records.size())});
-      records += records_[number];
-    }
-    index += MachineWords({static_cast<uint32_t>(program_.next_address() - MadeProgram::kCodeStart), 0});
-    PcHeader header{magic_, 0, static_cast<uint8_t>(is_x86_ ? 1 : 4), 8, entries_.size()};
-    header.text_start = MadeProgram::kCodeStart;
-    header.names = sizeof header;
-    header.values = header.names + names_.size();
-    header.functions = header.values + values_.size();
-    program_.go_table.clear();
-    AppendFixed(program_.go_table, header);
-    program_.go_table += names_ + values_ + index + records;
+    program_.go_table = table_.Bytes();
     return {arch_, program_};
   }
 
@@ -107,19 +73,13 @@ class GoUnwinding : public testing::TestWithParam<std::tuple<const Arch*, uint32
   }
 
   const Arch* const arch_ = std::get<0>(GetParam());
-  const uint32_t magic_ = std::get<1>(GetParam());
   const bool is_x86_ = arch_ == &x86_64::kArch;
-  const uint32_t switch_frame_bytes_ = is_x86_ ? 0 : 16;
+  const int32_t switch_frame_bytes_ = is_x86_ ? 0 : 16;
   MadeProgram program_{arch_};
+  MadeGoTable table_{arch_, std::get<1>(GetParam())};
   MadeThread thread_{arch_};
   uint64_t in_main_ = 0;
   uint64_t in_root_ = 0;
-
- private:
-  std::vector<uint32_t> entries_;
-  std::vector<std::string> records_;
-  std::string names_;
-  std::string values_ = std::string(1, '\0');
 };
 
 TEST_P(GoUnwinding, AGoroutineIsWholeAtItsRoot) {
@@ -190,9 +150,85 @@ TEST_P(GoUnwinding, SoDoesACallOfC) {
   ExpectWholeOnlyWhenStopped(in_c, change.after_call);
 }
 
+TEST_P(GoUnwinding, ACallOfCWithoutAGoroutineKeepsTheStackPointer) {
+  const Function work = Add("work", kFrameBytes, kPlain);
+  const Function change = Add("runtime.asmcgocall", 16, kWritesSp | kAssembly);  // As since Go 1.21.
+  RunGoroutineInto(change, 16);
+  const uint64_t sp = std::exchange(thread_.sp, kSystemStack);
+  thread_.Write(thread_.sp + (is_x86_ ? 0 : 8), sp);
+  Enter(change.after_call, kFrameBytes);
+  ExpectWholeOnlyWhenStopped(work.entry, change.after_call);
+}
+
+TEST_P(GoUnwinding, AFunctionThatHasNotChangedStacksYetHasItsCallerOnThisOne) {
+  const Function change = Add("runtime.systemstack", switch_frame_bytes_, kWritesSp | kAssembly);
+  RunGoroutineInto(change, switch_frame_bytes_);
+  EXPECT_THAT(
+      Process().UnwindCopy(thread_, change.entry),
+      testing::FieldsAre(StackEnd::kComplete, testing::ElementsAre(change.entry, in_main_, in_root_)));
+}
+
+TEST_P(GoUnwinding, AnyOtherChangeOfStacksIsFollowedByTheFramePointer) {
+  const Function work = Add("vdso", kFrameBytes, kPlain);
+  const Function change = Add("runtime.nanotime1", 16, kWritesSp | kAssembly);
+  RunGoroutineInto(change, 16);
+  thread_.fp = is_x86_ ? thread_.sp + 8 : thread_.sp - 8;  // Just below the return address.
+  thread_.sp = kSystemStack;
+  Enter(change.after_call, kFrameBytes);
+  thread_.Write(is_x86_ ? thread_.sp + kFrameBytes - 8 : thread_.sp - 8, thread_.fp);
+  ExpectWholeOnlyWhenStopped(work.entry, change.after_call);
+}
+
+TEST_P(GoUnwinding, NestedCallbacksFromCEachLeadToTheirOwnFrame) {
+  const Function work = Add("main.callback", kFrameBytes, kPlain);
+  const Function callback = Add("runtime.cgocallback", kFrameBytes, kAssembly);
+  const Function outer_caller = Add("outer", 0, kTopFrame, callback.entry);
+  const Function inner_caller = Add("inner", kFrameBytes, kPlain, callback.entry);
+  const uint64_t earlier_sp_offset = is_x86_ ? 0 : 16;
+
+  thread_.sp = kSystemStack + 0x1000;
+  Enter(outer_caller.after_call, kFrameBytes);
+  const uint64_t outer_sp = thread_.sp;
+  thread_.sp = kSystemStack;  // So the inner caller's own caller has no frame just above it.
+  Enter(callback.after_call, kFrameBytes);
+  Enter(inner_caller.after_call, kFrameBytes);
+  thread_.Write(thread_.sp + earlier_sp_offset, outer_sp);
+
+  thread_.Write(kSystemGoroutine + 56, thread_.sp);  // g.sched.sp
+  thread_.Write(kUserGoroutine + 48, kThread);       // g.m
+  thread_.Write(kThread, kSystemGoroutine);          // m.g0
+  thread_.others.Set(is_x86_ ? 14 : 28, kUserGoroutine);
+  thread_.sp = MadeThread::kStackTop - 256;
+  Enter(callback.after_call, kFrameBytes);
+
+  const auto addresses = testing::ElementsAre(work.entry, callback.after_call, inner_caller.after_call,
+                                              callback.after_call, outer_caller.after_call);
+  EXPECT_THAT(Process().UnwindStopped(thread_, work.entry),
+              testing::FieldsAre(StackEnd::kComplete, addresses));
+}
+
+TEST_P(GoUnwinding, APreemptionLeadsToTheInstructionThatItInterrupted) {
+  const Function preempt = Add("runtime.asyncPreempt", kFrameBytes, kAssembly);
+  const Function leaf = Add("main.leaf", 0, kPlain);
+  RunGoroutineInto(leaf, 0);
+  if (!is_x86_) {
+    thread_.sp -= 16;
+    thread_.Write(thread_.sp, thread_.link);
+  }
+  Enter(leaf.entry, kFrameBytes);
+  const auto addresses = testing::ElementsAre(preempt.entry, leaf.entry, in_main_, in_root_);
+  EXPECT_THAT(Process().UnwindStopped(thread_, preempt.entry),
+              testing::FieldsAre(StackEnd::kComplete, addresses));
+}
+
 INSTANTIATE_TEST_SUITE_P(Made, GoUnwinding,
                          testing::Combine(testing::Values(&x86_64::kArch, &aarch64::kArch),
-                                          testing::Values(0xfffffff0, 0xfffffff1)));
+                                          testing::Values(0xfffffff0, 0xfffffff1)),
+                         [](const auto& test) {
+                           const bool is_go_1_18 = std::get<1>(test.param) == kGo118Magic;
+                           return std::get<0>(test.param)->name() +
+                                  std::string(is_go_1_18 ? "_go1_18" : "_go1_20");
+                         });
 
 }  // namespace
 }  // namespace xprof

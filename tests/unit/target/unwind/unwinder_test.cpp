@@ -1,4 +1,6 @@
-// Steps out of code without unwind data, on stacks and code made by hand.
+// Walks through code that has unwind data, and through signal frames.
+#include "target/unwind/unwinder.h"
+
 #include <gmock/gmock.h>
 
 #include "tests/unit/target/unwind/made_process.h"
@@ -6,327 +8,340 @@
 namespace xprof {
 namespace {
 
-enum class WayOfCalling : uint8_t { kDirect, kIndirect, kThroughStub, kTailCall };
-
-// The root calls `outer`, which calls `caller`, which calls the routine under test. Those two have frame
-// pointers and unwind data, so a step along the frame pointer out of a routine that has none would skip
-// `caller`.
-class Unwinding : public testing::TestWithParam<std::tuple<const Arch*, WayOfCalling>> {
+class Walks : public testing::TestWithParam<const Arch*> {
  protected:
-  static constexpr uint64_t kCallerFrameBytes = 48;
-  static constexpr uint64_t kGenerated = MadeProcess::kGeneratedCode + 0x10;
+  static constexpr uint8_t kScratch = 3;  // A register that compact rules do not keep.
 
-  Unwinding() { program_.Append(trap_ + trap_ + trap_ + trap_); }
-
-  std::string Code(std::initializer_list<uint8_t> x86, std::initializer_list<uint32_t> aarch64) const {
-    return is_x86_ ? MachineBytes(x86) : MachineWords(aarch64);
+  // A function that is one call. This gives the address after the call.
+  uint64_t AddFunction(const std::string& rules, MadeProgram::FrameKind kind = {}) {
+    const uint64_t start = program_.next_address();
+    program_.Append(
+        program_.Code({0x48, 0x89, 0xe5, 0x90, 0x90}, {0x910003fd}));  // It sets the frame pointer.
+    const uint64_t after_call = program_.AppendIndirectCall();
+    program_.AppendTrap();
+    program_.AddRules(start, rules, kind);
+    return after_call;
   }
 
-  // Returns the address between the two parts.
-  uint64_t AddRoutine(const std::string& before, const std::string& after) {
-    routine_ = program_.next_address();
-    const uint64_t between = program_.Append(before);
-    program_.Append(after);
-    return between;
+  // The rules of a frame with the return address in its top word.
+  std::string FrameRules(uint8_t base, uint8_t cfa_offset) const {
+    return MachineBytes({DW_CFA_def_cfa, base, cfa_offset, DW_CFA_offset_extended, return_, 1});
   }
 
-  // Adds the callers, and takes the thread to the routine's first instruction.
-  void CallRoutine() {
-    const uint64_t first_callee = AddWayToRoutine();
-    const uint64_t caller = program_.Append(trap_);
-    program_.Append(prologue_);
-    const bool is_indirect = way_ == WayOfCalling::kIndirect;
-    in_caller_ = is_indirect ? program_.AppendIndirectCall() : program_.AppendCall(first_callee);
-    EndFramedFunction(caller);
-
-    const uint64_t outer = program_.next_address();
-    program_.Append(prologue_);
-    in_outer_ = program_.AppendIndirectCall();
-    EndFramedFunction(outer);
-
-    const uint64_t root = program_.next_address();
-    in_root_ = program_.AppendCall(outer);
-    program_.Append(trap_);
-    program_.AddRules(root,
-                      is_x86_ ? MachineBytes({0x07, 16}) : MachineBytes({0x07, 30}));  // No return address.
-
-    for (const uint64_t return_address : {in_root_, in_outer_}) {
-      thread_.Call(return_address);
-      thread_.EnterFrame(kCallerFrameBytes);
-    }
-    thread_.Call(in_caller_);
+  // Such a frame, of 16 bytes.
+  void PushFrame(uint64_t return_address, uint64_t other_word = 0) {
+    thread_.Push(return_address);
+    thread_.Push(other_word);
   }
 
-  UnwoundStack UnwindAt(uint64_t pc, uint64_t copy_bytes = 32768) const {
-    return MadeProcess(arch_, program_).UnwindCopy(thread_, pc, copy_bytes);
+  // As the kernel's struct rt_sigframe has it. This gives the trampoline.
+  uint64_t DeliverSignal(uint64_t interrupted_pc) {
+    const uint64_t trampoline = program_.next_address();
+    program_.Append(program_.Code({0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05}, {0xd2801168, 0xd4000001}));
+    const uint64_t frame = MadeThread::kMemoryStart + 0x1000;
+    thread_.Write(frame + (is_x86_ ? 160 : 560), thread_.sp);
+    thread_.Write(frame + (is_x86_ ? 168 : 568), interrupted_pc);
+    thread_.Write(frame + (is_x86_ ? 120 : 544), thread_.fp);
+    if (!is_x86_) thread_.Write(frame + 552, thread_.link);
+    thread_.sp = frame;
+    thread_.fp = 0;
+    thread_.link = 0;
+    return trampoline;
   }
 
-  // `inner` is innermost first, and ends in the routine.
-  void ExpectWhole(std::vector<uint64_t> inner) const {
-    const UnwoundStack stack = UnwindAt(inner[0]);
-    inner.insert(inner.end(), {in_caller_, in_outer_, in_root_});
-    EXPECT_EQ(stack.addresses, inner);
-    EXPECT_EQ(stack.end, StackEnd::kComplete);
+  UnwoundStack UnwindAt(uint64_t pc) {
+    MadeProcess process(arch_, program_);
+    UnwoundStack stack = process.UnwindStopped(thread_, pc);
+    frames_ = process.frames();
+    return stack;
   }
 
-  void ExpectMarked(uint64_t pc) const {
-    const UnwoundStack stack = UnwindAt(pc);
-    EXPECT_THAT(stack.addresses, testing::ElementsAre(pc));
-    EXPECT_EQ(stack.end, StackEnd::kNoUnwindInfo);
+  std::vector<bool> WhichAreReturns() const {
+    std::vector<bool> returns;
+    for (const Frame& frame : frames_) returns.push_back(frame.is_return);
+    return returns;
   }
 
-  const Arch* const arch_ = std::get<0>(GetParam());
-  const WayOfCalling way_ = std::get<1>(GetParam());
+  static auto IsStack(StackEnd end, const std::vector<uint64_t>& addresses) {
+    return testing::FieldsAre(end, addresses);
+  }
+  static auto IsWhole(const std::vector<uint64_t>& addresses) {
+    return IsStack(StackEnd::kComplete, addresses);
+  }
+
+  const Arch* const arch_ = GetParam();
   const bool is_x86_ = arch_ == &x86_64::kArch;
-
-  const std::string trap_ = Code({0xcc}, {0xd4200000});
-  const std::string return_ = Code({0xc3}, {0xd65f03c0});
-  const std::string loop_ =
-      Code({0x48, 0xff, 0xcf, 0x75, 0xfb}, {0xf1000400, 0x54ffffe1});  // It counts down.
-  const std::string endless_loop_ = Code({0xeb, 0xfe}, {0x14000000});
-  // push %rbp; mov %rsp,%rbp; sub $32,%rsp, or stp x29,x30,[sp,-48]!; mov x29,sp
-  const std::string prologue_ =
-      Code({0x55, 0x48, 0x89, 0xe5, 0x48, 0x83, 0xec, 0x20}, {0xa9bd7bfd, 0x910003fd});
-  const std::string epilogue_ = Code({0xc9}, {0xa8c37bfd});  // leave, or ldp x29,x30,[sp],48
-  // push %rbx; push %r12, or stp x19,x20,[sp,-16]!
-  const std::string save_two_ = Code({0x53, 0x41, 0x54}, {0xa9bf53f3});
-  const std::string restore_two_ = Code({0x41, 0x5c, 0x5b}, {0xa8c153f3});
-  // push %rbx, or stp x19,x30,[sp,-16]!
-  const std::string save_for_call_ = Code({0x53}, {0xa9bf7bf3});
-
+  const uint8_t sp_ = is_x86_ ? 7 : 31;
+  const uint8_t fp_ = is_x86_ ? 6 : 29;
+  const uint8_t return_ = is_x86_ ? 16 : 30;
   MadeProgram program_{arch_};
   MadeThread thread_{arch_};
-  uint64_t routine_ = 0;
-  uint64_t in_stub_ = 0;
-  uint64_t in_caller_ = 0;
-  uint64_t in_outer_ = 0;
-  uint64_t in_root_ = 0;
+  std::vector<Frame> frames_;
+  const uint64_t root_ = AddFunction(MachineBytes({DW_CFA_undefined, return_}));
+  const uint64_t plain_ = AddFunction(FrameRules(sp_, 16));
+};
 
- private:
-  uint64_t AddWayToRoutine() {
-    const uint64_t start = program_.next_address();
-    if (way_ == WayOfCalling::kThroughStub) {
-      // jmp *slot(%rip), or adrp x16; ldr x17; add x16; br x17
-      program_.Append(Code({0xff, 0x25, 0, 0, 0, 0}, {0x90000010, 0xf9400211, 0x91000210, 0xd61f0220}));
-      program_.AddStubSection(start);
-      in_stub_ = start;
-      return start;
-    }
-    if (way_ != WayOfCalling::kTailCall) return routine_;
-    program_.AppendJump(routine_);
-    program_.AddRules(start, is_x86_ ? MachineBytes({0x0c, 7, 8, 0x90, 1}) : MachineBytes({0x0c, 31, 0}));
-    return start;
+TEST_P(Walks, GoFromTheSampleToTheRoot) {
+  PushFrame(root_);
+  PushFrame(plain_);
+  EXPECT_THAT(UnwindAt(plain_), IsWhole({plain_, plain_, root_}));
+  EXPECT_THAT(WhichAreReturns(), testing::ElementsAre(false, true, true));
+  EXPECT_EQ(frames_[0].image, 2U);
+}
+
+TEST_P(Walks, AreWholeAtAReturnAddressOfZero) {
+  PushFrame(0);
+  EXPECT_THAT(UnwindAt(plain_), IsWhole({plain_}));
+}
+
+TEST_P(Walks, TellTheEndOfTheCopyFromABadFrame) {
+  PushFrame(0xdead0000);
+  PushFrame(plain_);
+  EXPECT_THAT(UnwindAt(plain_), IsStack(StackEnd::kBadFrame, {plain_, plain_}));
+  EXPECT_THAT(MadeProcess(arch_, program_).UnwindCopy(thread_, plain_, 24),
+              IsStack(StackEnd::kCopyExhausted, {plain_, plain_}));
+}
+
+TEST_P(Walks, KeepASampleOutsideAllCodeAsOneFrame) {
+  EXPECT_THAT(UnwindAt(0xdead0000), IsStack(StackEnd::kBadFrame, {0xdead0000}));
+  EXPECT_EQ(frames_[0].image, kUnmappedImage);
+}
+
+TEST_P(Walks, FindACallThatEndsItsFunctionAndItsMapping) {
+  const uint64_t start = program_.next_address();
+  const uint64_t at_end = program_.AppendIndirectCall();
+  program_.AddRules(start, FrameRules(sp_, 16));
+  PushFrame(root_);
+  PushFrame(at_end);
+  EXPECT_THAT(UnwindAt(plain_), IsWhole({plain_, at_end, root_}));
+}
+
+TEST_P(Walks, EndAFibreAtTheFirstByteOfAFunction) {
+  const uint64_t next_function = program_.next_address();
+  AddFunction(FrameRules(sp_, 16));
+  PushFrame(root_);
+  PushFrame(next_function);
+  EXPECT_THAT(UnwindAt(plain_), IsWhole({plain_, next_function}));
+  EXPECT_THAT(WhichAreReturns(), testing::ElementsAre(false, false));
+}
+
+TEST_P(Walks, RefuseACallerThatIsNotAboveItsCallee) {
+  const uint64_t framed = AddFunction(FrameRules(fp_, 16));
+  PushFrame(framed);
+  thread_.fp = thread_.sp;
+  EXPECT_THAT(UnwindAt(framed), IsStack(StackEnd::kBadFrame, {framed, framed}));
+}
+
+TEST_P(Walks, EndALoopThatReadsNoStack) {
+  const uint64_t looping =
+      AddFunction(MachineBytes({DW_CFA_def_cfa, sp_, 16, DW_CFA_register, return_, kScratch}));
+  thread_.others.Set(kScratch, looping);
+  const UnwoundStack stack = UnwindAt(looping);
+  EXPECT_EQ(stack.end, StackEnd::kBadFrame);
+  EXPECT_EQ(stack.addresses.size(), 1024U);
+}
+
+TEST_P(Walks, KeepTheFramePointerThatAnEpilogueHasPopped) {
+  const uint64_t framed = AddFunction(FrameRules(fp_, 16));
+  const std::string popped = FrameRules(sp_, 8) + MachineBytes({DW_CFA_offset_extended, fp_, 2});
+  const uint64_t compact = AddFunction(popped);
+  const uint64_t full = AddFunction(popped + MachineBytes({DW_CFA_val_offset, sp_, 0}));
+  PushFrame(root_);
+  thread_.fp = thread_.sp;
+  thread_.Push(framed);
+  for (const uint64_t pc : {compact, full}) {
+    EXPECT_THAT(MadeProcess(arch_, program_).UnwindCopy(thread_, pc), IsWhole({pc, framed, root_}));
   }
+}
 
-  void EndFramedFunction(uint64_t start) {
-    program_.Append(epilogue_ + return_);
-    program_.AddRules(start, is_x86_ ? MachineBytes({0x0c, 6, 16, 0x90, 1, 0x86, 2})
-                                     : MachineBytes({0x0c, 31, 48, 0x9d, 6, 0x9e, 5}));
+TEST_P(Walks, StartAgainWithAllRegistersWhenACallerNeedsOne) {
+  const uint64_t realigned = AddFunction(FrameRules(kScratch, 16));
+  const uint64_t saver = AddFunction(FrameRules(sp_, 16) + MachineBytes({DW_CFA_offset | kScratch, 2}));
+  PushFrame(root_);
+  const uint64_t base = thread_.sp;
+  thread_.sp -= 64;
+  PushFrame(realigned, base);
+  thread_.others.Set(kScratch, 12345);
+  EXPECT_THAT(UnwindAt(saver), IsWhole({saver, realigned, root_}));
+}
+
+TEST_P(Walks, DoNotUseARegisterThatACalleeHasLost) {
+  const uint64_t realigned = AddFunction(FrameRules(kScratch, 16));
+  const uint64_t loser = AddFunction(FrameRules(sp_, 16) + MachineBytes({DW_CFA_undefined, kScratch}));
+  PushFrame(root_);
+  thread_.others.Set(kScratch, thread_.sp);
+  PushFrame(realigned);
+  EXPECT_THAT(UnwindAt(loser), IsStack(StackEnd::kBadFrame, {loser, realigned}));
+}
+
+TEST_P(Walks, EvaluateExpressionsForTheCfaAndForRegisters) {
+  const auto from_sp = static_cast<uint8_t>(DW_OP_breg0 + sp_);
+  const std::string cfa_is_saved = MachineBytes({DW_CFA_def_cfa_expression, 3, from_sp, 0, DW_OP_deref});
+  const uint64_t by_address =
+      AddFunction(cfa_is_saved + MachineBytes({DW_CFA_expression, return_, 2, DW_OP_lit8, DW_OP_minus}));
+  const uint64_t by_value = AddFunction(
+      cfa_is_saved + MachineBytes({DW_CFA_val_expression, return_, 3, DW_OP_lit8, DW_OP_minus, DW_OP_deref}));
+  const uint64_t cfa = thread_.sp;
+  PushFrame(root_);
+  thread_.Push(cfa);
+  EXPECT_THAT(UnwindAt(by_address), IsWhole({by_address, root_}));
+  EXPECT_THAT(UnwindAt(by_value), IsWhole({by_value, root_}));
+}
+
+TEST_P(Walks, PassASignalOnAnotherStackIntoAFunctionWithoutAFrame) {
+  const uint64_t framed = AddFunction(FrameRules(fp_, 16));
+  const uint64_t leaf_entry = program_.next_address();
+  AddFunction(program_.EntryRules());
+  PushFrame(root_);
+  thread_.fp = thread_.sp;
+  thread_.Call(framed);
+  const uint64_t trampoline = DeliverSignal(leaf_entry);
+  PushFrame(trampoline);
+
+  EXPECT_THAT(UnwindAt(plain_), IsWhole({plain_, trampoline, leaf_entry, framed, root_}));
+  EXPECT_THAT(WhichAreReturns(), testing::ElementsAre(false, false, false, true, true));
+  EXPECT_THAT(MadeProcess(arch_, program_).UnwindCopy(thread_, plain_, 64),
+              IsStack(StackEnd::kCopyExhausted, {plain_, trampoline}));
+}
+
+TEST_P(Walks, PassASignalFrameThatHasUnwindData) {
+  const uint64_t trampoline = AddFunction(FrameRules(sp_, 16), MadeProgram::FrameKind::kSignal);
+  const uint64_t entry = program_.next_address();
+  AddFunction(FrameRules(sp_, 16));
+  PushFrame(root_);
+  PushFrame(entry);
+  PushFrame(trampoline);
+  EXPECT_THAT(UnwindAt(plain_), IsWhole({plain_, trampoline, entry, root_}));
+  EXPECT_THAT(WhichAreReturns(), testing::ElementsAre(false, false, false, true));
+}
+
+TEST_P(Walks, EndAtASignalFrameThatLeadsToItself) {
+  const uint64_t trampoline = program_.next_address();
+  thread_.sp = MadeThread::kMemoryStart + 0x1000;
+  DeliverSignal(trampoline);
+  const UnwoundStack stack = UnwindAt(trampoline);
+  EXPECT_EQ(stack.end, StackEnd::kBadFrame);
+  EXPECT_EQ(stack.addresses.size(), 1024U);
+}
+
+// As musl's __libc_start_main does. On aarch64 the function has saved its link register, and used it since.
+TEST_P(Walks, FindTheEntryCodeAboveAFunctionThatNeverReturns) {
+  program_.entry_point = program_.next_address();
+  const uint64_t in_entry = program_.AppendIndirectCall();
+  program_.Append(std::string(200, '\0'));
+  const uint64_t lost = program_.AppendCall(MadeProgram::kCodeStart);
+  program_.AppendTrap();
+  PushFrame(in_entry, /*other_word=*/1);
+  PushFrame(lost);
+  EXPECT_THAT(UnwindAt(plain_), IsWhole({plain_, lost, in_entry}));
+
+  thread_.Write(thread_.sp + 16, plain_);
+  EXPECT_THAT(UnwindAt(plain_), IsStack(StackEnd::kNoUnwindInfo, {plain_, lost}))
+      << "a frame may lie between";
+}
+
+TEST_P(Walks, AreWholeAtAnEmptyFrameRecord) {
+  const uint64_t pc = program_.next_address();
+  program_.Append(program_.Code({0x5d}, {0xa8c17bfd}));  // pop %rbp, or ldp x29,x30,[sp],16
+  program_.AppendReturn();
+  PushFrame(0, 0);
+  EXPECT_THAT(UnwindAt(pc), IsWhole({pc}));
+}
+
+class WalksOnX86 : public Walks {};
+
+TEST_P(WalksOnX86, SearchUnderWhatLazyBindingHasPushed) {
+  const uint64_t stub = program_.next_address();
+  program_.Append(MachineBytes({0xff, 0x25, 0, 0, 0, 0}));
+  program_.AddStubSection(stub);
+  PushFrame(root_);
+  thread_.Call(plain_);
+  PushFrame(1, 2);
+  EXPECT_THAT(UnwindAt(stub), IsWhole({stub, plain_, root_}));
+  thread_.Push(3);
+  EXPECT_THAT(UnwindAt(stub), IsStack(StackEnd::kNoUnwindInfo, {stub}));
+}
+
+// The unwind data that linkers make for a PLT does so.
+TEST_P(WalksOnX86, AnExpressionMayReadTheProgramCounter) {
+  const uint64_t pc = AddFunction(MachineBytes({DW_CFA_def_cfa, sp_, 8, DW_CFA_val_expression, return_, 2,
+                                                DW_OP_breg16, 0x80 - 16}));  // The caller is 16 bytes before.
+  ASSERT_EQ(pc - 16, root_);
+  EXPECT_THAT(UnwindAt(pc), IsWhole({pc, root_}));
+}
+
+TEST_P(WalksOnX86, GeneratedCodeMayHavePushedOnlyTheFramePointer) {
+  PushFrame(root_);
+  thread_.fp = 0x1234;
+  PushFrame(plain_, thread_.fp);
+  EXPECT_THAT(UnwindAt(MadeProcess::kGeneratedCode), IsWhole({MadeProcess::kGeneratedCode, plain_, root_}));
+}
+
+class WalksOnAarch64 : public Walks {
+ protected:
+  // CFA = sp + 8 * VG + `bytes`
+  static std::string VectorFrameRules(uint8_t bytes) {
+    return MachineBytes({DW_CFA_def_cfa_expression, 8, DW_OP_breg31, bytes, DW_OP_bregx, 46, 0, DW_OP_lit8,
+                         DW_OP_mul, DW_OP_plus});
   }
 };
 
-TEST_P(Unwinding, ALeafWithoutAFrame) {
-  const uint64_t pc = AddRoutine("", loop_ + return_);
-  CallRoutine();
-  ExpectWhole({pc});
-  if (way_ == WayOfCalling::kThroughStub) ExpectWhole({in_stub_});
+TEST_P(WalksOnAarch64, StripAuthenticationBits) {
+  PushFrame(root_ | uint64_t{0x2a} << 48);
+  EXPECT_THAT(UnwindAt(plain_), IsWhole({plain_, root_}));
 }
 
-TEST_P(Unwinding, ALeafThatSavesRegistersAndLeavesTheFramePointerAlone) {
-  const uint64_t pc = AddRoutine(save_two_, loop_ + restore_two_ + return_);
-  CallRoutine();
-  ExpectWhole({routine_});
-  thread_.Push(1);
-  thread_.Push(in_outer_);  // A saved register may hold anything.
-  ExpectWhole({pc});
+TEST_P(WalksOnAarch64, RecoverTheStackPointerAfterALeafOfUnknownSize) {
+  const uint64_t leaf = AddFunction(VectorFrameRules(0));
+  const uint64_t framed = AddFunction(FrameRules(sp_, 32) + MachineBytes({DW_CFA_offset | 29, 2}));
+  PushFrame(root_);
+  thread_.fp = thread_.sp;
+  thread_.sp -= 16 + 48;  // No vector has that length, so no guess can find the frame.
+  thread_.Call(framed);
+  EXPECT_THAT(UnwindAt(leaf), IsWhole({leaf, framed, root_}));
 }
 
-TEST_P(Unwinding, EveryPartOfAFunctionWithAFramePointer) {
-  const uint64_t in_body = AddRoutine(prologue_, loop_ + epilogue_);
-  const uint64_t at_return = program_.next_address();
-  program_.Append(return_);
-  CallRoutine();
-  ExpectWhole({routine_});
-  ExpectWhole({at_return});
-  thread_.EnterFrame(kCallerFrameBytes);
-  thread_.link = in_body;  // As after a call of its own.
-  ExpectWhole({in_body});
+TEST_P(WalksOnAarch64, TakeNoVectorLengthIfTwoGiveDifferentStacks) {
+  const uint64_t pc = AddFunction(VectorFrameRules(16) + MachineBytes({DW_CFA_offset | 30, 1}));
+  thread_.sp -= 1024;
+  thread_.Write(thread_.sp + 8 + 8 * 4, root_);
+  EXPECT_THAT(UnwindAt(pc), IsWhole({pc, root_}));
+
+  thread_.Write(thread_.sp + 8 + 8 * 2, plain_);  // With two granules, this is the caller.
+  EXPECT_THAT(UnwindAt(pc), IsStack(StackEnd::kNoUnwindInfo, {pc}));
 }
 
-TEST_P(Unwinding, AssemblyThatCallsOnWithoutAFramePointer) {
-  const uint64_t leaf = AddRoutine("", loop_ + return_);
-  AddRoutine(save_for_call_, "");
-  const uint64_t in_routine = program_.AppendCall(leaf);
-  program_.Append(Code({0x5b}, {0xa8c17bf3}) + return_);  // pop %rbx, or ldp x19,x30,[sp],16
-  CallRoutine();
-  if (!is_x86_) thread_.Push(thread_.link);
-  thread_.Push(1);
-  thread_.Call(in_routine);
-  ExpectWhole({leaf, in_routine});
+std::string NameOfWalksArch(const testing::TestParamInfo<const Arch*>& test) { return test.param->name(); }
+
+INSTANTIATE_TEST_SUITE_P(Made, Walks, testing::Values(&x86_64::kArch, &aarch64::kArch), NameOfWalksArch);
+INSTANTIATE_TEST_SUITE_P(Made, WalksOnX86, testing::Values(&x86_64::kArch), NameOfWalksArch);
+INSTANTIATE_TEST_SUITE_P(Made, WalksOnAarch64, testing::Values(&aarch64::kArch), NameOfWalksArch);
+
+// No listed instruction set has these traits. The table alone must be enough to give them to one.
+TEST(WalksByTheTable, HaveItsWordSizeAndItsFrameRecords) {
+  Arch arch = aarch64::kArch;
+  arch.word_bytes = 4;
+  arch.frame_record.offset_from_fp = -8;  // As on RISC-V, the frame pointer points just above the record.
+  arch.frame_record.is_at_top_of_frame = true;
+
+  struct AllGenerated final : CodeMap {
+    bool Find(uint64_t address, CodeRegion& region) override {
+      region = {0x100, 0x200, 0x100};
+      return region.Contains(address);
+    }
+  } code;
+  const std::string stack = MachineWords({0, 0x8014, 0x120, 0x801c, 0x130, 0, 0});
+  StackMemory memory(0x8000, stack.data(), stack.size());
+  Registers registers;
+  registers.pc = 0x110;
+  registers.Set(arch.roles.sp, 0x8000);
+  registers.Set(arch.roles.fp, 0x800c);
+
+  std::vector<Frame> frames;
+  Unwind({&arch}, registers, memory, code, frames);
+  const auto at = [](uint64_t offset) { return testing::Field(&Frame::offset, offset); };
+  EXPECT_THAT(frames, testing::ElementsAre(at(0x110), at(0x120), at(0x130)));
 }
-
-TEST_P(Unwinding, ARoutineThatNeverReturnsIsReadFromItsSymbol) {
-  const uint64_t pc = AddRoutine(save_two_, endless_loop_);
-  program_.AddSymbol(routine_);
-  CallRoutine();
-  thread_.sp -= 16;
-  ExpectWhole({pc});
-}
-
-TEST_P(Unwinding, OrFromItsPrologue) {
-  const uint64_t pc = AddRoutine(prologue_, endless_loop_);
-  CallRoutine();
-  thread_.EnterFrame(kCallerFrameBytes);
-  thread_.Write(is_x86_ ? thread_.sp + 8 : thread_.sp + 16, in_outer_);  // A leftover among its variables.
-  ExpectWhole({pc});
-}
-
-TEST_P(Unwinding, WithNeitherItsCallerIsProvenOrItIsMarked) {
-  const uint64_t pc = AddRoutine(save_two_, endless_loop_);
-  CallRoutine();
-  thread_.sp -= 16;
-  const bool call_names_it = way_ == WayOfCalling::kDirect || way_ == WayOfCalling::kTailCall;
-  if (call_names_it && is_x86_) return ExpectWhole({pc});
-  ExpectMarked(pc);
-}
-
-TEST_P(Unwinding, ARoutineThatHidesItsStackPointerIsMarked) {
-  // mov %rbx,%rsp, or mov sp,x19
-  const std::string switch_stacks = Code({0x48, 0x89, 0xdc}, {0x9100027f});
-  const uint64_t pc = AddRoutine(switch_stacks, loop_ + switch_stacks + return_);
-  program_.AddSymbol(routine_);
-  CallRoutine();
-  thread_.sp -= 64;
-  ExpectMarked(pc);
-}
-
-TEST_P(Unwinding, TheFunctionAfterACallThatNeverReturnsIsNotTakenForTheRest) {
-  const uint64_t leaf = AddRoutine("", loop_ + return_);
-  AddRoutine(prologue_, "");
-  const uint64_t in_routine = program_.AppendCall(leaf);
-  program_.Append(save_two_ + restore_two_ + return_);
-  CallRoutine();
-  thread_.EnterFrame(kCallerFrameBytes);
-  if (is_x86_) thread_.Write(thread_.sp, in_outer_);  // Where that function's return address would be.
-  thread_.Call(in_routine);
-  ExpectWhole({leaf, in_routine});
-}
-
-TEST_P(Unwinding, TheEndOfTheCopyInCodeWithFramePointersIsToldAsSuch) {
-  const uint64_t pc = AddRoutine(prologue_, loop_ + epilogue_ + return_);
-  CallRoutine();
-  thread_.EnterFrame(kCallerFrameBytes);
-  EXPECT_EQ(UnwindAt(pc, 8).end, StackEnd::kCopyExhausted);
-}
-
-// How a fibre starts does not depend on any caller, and only a pointer leads to generated code.
-class UnwindingByPointer : public Unwinding {};
-
-TEST_P(UnwindingByPointer, GeneratedCodeWithAFramePointer) {
-  CallRoutine();
-  thread_.EnterFrame(80);
-  ExpectWhole({kGenerated});
-}
-
-TEST_P(UnwindingByPointer, GeneratedCodeWithoutAFrameKeepsItsCaller) {
-  CallRoutine();
-  ExpectWhole({kGenerated});
-}
-
-TEST_P(UnwindingByPointer, GeneratedCodeThatHasSavedItsReturnAddressElsewhereIsMarked) {
-  CallRoutine();
-  if (!is_x86_) thread_.Push(std::exchange(thread_.link, kGenerated));
-  thread_.Push(1);
-  ExpectMarked(kGenerated);
-}
-
-TEST_P(UnwindingByPointer, GeneratedCodeAtAnyDepth) {
-  CallRoutine();
-  std::vector<uint64_t> expected(1501, kGenerated);
-  for (size_t depth = 1; depth < expected.size(); ++depth) {
-    thread_.EnterFrame(32);
-    thread_.Call(kGenerated);
-  }
-  thread_.EnterFrame(32);
-  expected.insert(expected.end(), {in_caller_, in_outer_, in_root_});
-  const UnwoundStack whole = MadeProcess(arch_, program_).UnwindStopped(thread_, kGenerated);
-  EXPECT_EQ(whole.addresses, expected);
-  EXPECT_EQ(whole.end, StackEnd::kComplete);
-  EXPECT_EQ(UnwindAt(kGenerated).end, StackEnd::kCopyExhausted);
-}
-
-TEST_P(UnwindingByPointer, AFibreIsWholeAtAReturnAddressThatNoCallMade) {
-  const uint64_t pc = AddRoutine(prologue_, loop_ + epilogue_ + return_);
-  const uint64_t finish = program_.Append(trap_ + trap_);
-  program_.Append(trap_);
-  thread_.Call(finish);
-  thread_.EnterFrame(kCallerFrameBytes);
-  EXPECT_THAT(UnwindAt(pc), testing::FieldsAre(StackEnd::kComplete, testing::ElementsAre(pc, finish)));
-}
-
-TEST_P(UnwindingByPointer, AndAtATrampolineThatKeepsNoReturnAddress) {
-  const uint64_t pc = AddRoutine("", loop_ + return_);
-  const uint64_t trampoline = program_.next_address();
-  const uint64_t in_trampoline = program_.AppendIndirectCall();
-  program_.Append(trap_);
-  program_.AddSymbol(trampoline);
-  thread_.Call(in_trampoline);
-  EXPECT_THAT(UnwindAt(pc), testing::FieldsAre(StackEnd::kComplete, testing::ElementsAre(pc, in_trampoline)));
-}
-
-TEST_P(UnwindingByPointer, ButNotAtGarbage) {
-  const uint64_t pc = AddRoutine("", loop_ + return_);
-  thread_.Call(0xdead0000);
-  ExpectMarked(pc);
-}
-
-class UnwindingOnAarch64 : public Unwinding {};
-
-TEST_P(UnwindingOnAarch64, TheHeadOfThePltPushesAPair) {
-  const uint64_t pc =
-      AddRoutine(MachineWords({0xa9bf7bf0}), MachineWords({0x90000010, 0xf9400211, 0xd61f0220}));
-  program_.AddStubSection(routine_);
-  CallRoutine();
-  ExpectWhole({routine_});
-  thread_.sp -= 16;
-  ExpectWhole({pc});
-}
-
-TEST_P(UnwindingOnAarch64, AFrameThatHoldsAnSveVector) {
-  // addvl sp,sp,-1; stp x29,x30,[sp,-16]!; mov x29,sp
-  const uint64_t pc = AddRoutine(MachineWords({0x043f57ff, 0xa9bf7bfd, 0x910003fd}), loop_);
-  // CFA = sp + 16 + 8 * VG, with x29 at sp and x30 above it.
-  program_.AddRules(routine_, MachineBytes({0x0f, 8,  0x8f, 16,   0x92, 46,   0,  0x38, 0x1e, 0x22,  //
-                                            0x10, 29, 2,    0x8f, 0,    0x10, 30, 2,    0x8f, 8}));
-  CallRoutine();
-  thread_.EnterFrame(16 + 64);
-  ExpectWhole({pc});  // By the frame record, where the kernel does not tell the length.
-  thread_.fp = 0;
-  ExpectWhole({pc});  // By trying each length.
-  thread_.others.vector_granules = 8;
-  ExpectWhole({pc});
-}
-
-std::string NameOfUnwindingCase(const testing::TestParamInfo<Unwinding::ParamType>& test) {
-  constexpr const char* kWays[] = {"direct", "indirect", "stub", "tail_call"};
-  const std::string arch = std::get<0>(test.param) == &x86_64::kArch ? "x86_64_" : "aarch64_";
-  return arch + kWays[static_cast<size_t>(std::get<1>(test.param))];
-}
-
-const auto kBothArchitectures = testing::Values(&x86_64::kArch, &aarch64::kArch);
-
-INSTANTIATE_TEST_SUITE_P(Made, Unwinding,
-                         testing::Combine(kBothArchitectures,
-                                          testing::Values(WayOfCalling::kDirect, WayOfCalling::kIndirect,
-                                                          WayOfCalling::kThroughStub,
-                                                          WayOfCalling::kTailCall)),
-                         NameOfUnwindingCase);
-INSTANTIATE_TEST_SUITE_P(Made, UnwindingByPointer,
-                         testing::Combine(kBothArchitectures, testing::Values(WayOfCalling::kIndirect)),
-                         NameOfUnwindingCase);
-INSTANTIATE_TEST_SUITE_P(Made, UnwindingOnAarch64,
-                         testing::Values(std::tuple(&aarch64::kArch, WayOfCalling::kDirect)),
-                         NameOfUnwindingCase);
 
 }  // namespace
 }  // namespace xprof
