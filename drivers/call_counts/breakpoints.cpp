@@ -1,25 +1,40 @@
 #include "drivers/call_counts/breakpoints.h"
 
-#include "target/unwind/machine.h"
-
 #include <algorithm>
+#include <cerrno>
+#include <utility>
 
-#include "target/format/records.h"
+#include "drivers/perf_event/perf_event.h"
+#include "target/arch/arch.h"
 
 namespace xprof {
 namespace {
 
-// Each step waits for the last, so the speed does not depend on what shares the core.
+perf::Attr BreakpointAttr(uint64_t address) {
+  perf::Attr attr;
+  attr.type = perf::kTypeBreakpoint;
+  attr.breakpoint_type = perf::kBreakpointExecute;
+  attr.config1 = address;
+  attr.config2 = NativeArch().breakpoint.length_bytes;
+  attr.read_format = kEventCountsFormat;
+  attr.flags = perf::kUserCodeOnly;
+  return attr;
+}
+
+// Each step needs the result of the last, so the speed does not depend on what else shares the core.
 __attribute__((noinline)) void Spin(uint64_t rounds) {
-  for (uint64_t value = 1; rounds != 0; --rounds) {
-    value = value * value + rounds;
-    __asm__ volatile("" : "+r"(value));
+  uint64_t value = 1;
+  for (uint64_t left = rounds; left != 0; --left) {
+    value = value * value + left;
+    __asm__ volatile("" : "+r"(value));  // Keeps the compiler from dropping the loop.
   }
 }
 
+// The quickest of several tries is the one that was least disturbed.
 uint64_t QuickestSpinNs(uint64_t rounds) {
   constexpr int kTries = 7;
-  void (*volatile spin)(uint64_t) = Spin;  // Or the compiler may call a copy.
+  void (*volatile spin)(uint64_t) = Spin;  // Or the compiler may call a copy, which has no breakpoint.
+
   uint64_t quickest_ns = UINT64_MAX;
   for (int attempt = 0; attempt < kTries; ++attempt) {
     const uint64_t start_ns = NowNs();
@@ -31,24 +46,38 @@ uint64_t QuickestSpinNs(uint64_t rounds) {
 
 }  // namespace
 
-UniqueFd OpenBreakpoint(uint64_t address, pid_t tid, uint64_t flags) {
-  perf::Attr attr;
-  attr.type = perf::kTypeBreakpoint;
-  attr.breakpoint_type = perf::kBreakpointExecute;
-  attr.config1 = address;
-  attr.config2 = kNativeArchitecture == Architecture::kAarch64 ? 4 : sizeof(long);
-  attr.read_format = kEventCountsFormat;
-  attr.flags = flags | perf::kExcludeKernel | perf::kExcludeHypervisor;
-  return OpenPerfEvent(attr, tid, -1);
+Problem BreakpointSet::Add(uint64_t address, pid_t tid, BreakpointStart start) {
+  perf::Attr attr = BreakpointAttr(address);
+  attr.flags |= perf::kInherit;
+  if (start == BreakpointStart::kAtExec) attr.flags |= perf::kDisabled | perf::kEnableOnExec;
+
+  UniqueFd event = OpenPerfEvent(attr, tid, kAnyCpu);
+  if (!event && errno == ESRCH) return {};
+  if (!event)
+    return {"the kernel refuses a hardware breakpoint (" + ErrnoText(errno) + ")", "See 'xprof -self-test'"};
+  events_.push_back(std::move(event));
+  return {};
+}
+
+uint64_t BreakpointSet::ReadHitCount() const {
+  uint64_t hit_count = 0;
+  for (const UniqueFd& event : events_) hit_count += ReadEventCounts(event.get()).value;
+  return hit_count;
 }
 
 BreakpointCost MeasureBreakpointCost() {
-  constexpr uint64_t kRounds = 50000;
+  constexpr uint64_t kRounds = 50000;  // Far longer than a hit.
+
   const uint64_t bare_ns = QuickestSpinNs(kRounds);
-  const UniqueFd breakpoint = OpenBreakpoint(reinterpret_cast<uint64_t>(&Spin), 0, 0);
+  const auto spin_address = reinterpret_cast<uintptr_t>(&Spin);
+  const UniqueFd breakpoint = OpenPerfEvent(BreakpointAttr(spin_address), kCallingThread, kAnyCpu);
   if (!breakpoint) return {};
-  const uint64_t hit_ns = QuickestSpinNs(1);
-  return {hit_ns, QuickestSpinNs(kRounds) > hit_ns + bare_ns * 3 / 2};
+
+  BreakpointCost cost;
+  cost.hit_ns = QuickestSpinNs(1);
+  const uint64_t tolerated_ns = cost.hit_ns + bare_ns + bare_ns / 2;
+  cost.slows_what_follows = QuickestSpinNs(kRounds) > tolerated_ns;
+  return cost;
 }
 
 }  // namespace xprof

@@ -1,88 +1,83 @@
-// Counts the calls of the hottest functions with hardware breakpoints. It stands between a driver and the
-// recorder, where it learns what is hot, and drops the samples that the breakpoints themselves cause.
-//
-// In a single run four functions are watched at a time, and each count is scaled by the share of the
-// function's samples that fell into its turns. With several runs, the first finds the functions and later
-// ones count from start to end, at the same addresses.
+// Counts the calls of the hottest functions, with hardware breakpoints on their first instructions.
 #pragma once
 
+#include <sys/types.h>
+
+#include <cstdint>
 #include <map>
 #include <mutex>
-#include <set>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "drivers/call_counts/breakpoints.h"
-#include "target/record/recorder.h"
+#include "drivers/call_counts/counted_function.h"
+#include "drivers/call_counts/forwarding_sink.h"
+#include "drivers/source/data_source.h"
+#include "target/record/code_lookup.h"
+#include "target/record/trace_sink.h"
 
 namespace xprof {
 
-class CallCounter final : public SampleSink {
+// It stands between the driver and the recorder. There it learns which functions are hot, and drops the
+// samples that the breakpoints themselves cause. What else it does depends on the request's CallCounting:
+//
+//   kEstimate      It moves the breakpoints among the hot functions, and scales each count (see CallTally).
+//   kFindHottest   It only names the hot functions in the outcome.
+//   kExact         It watches the request's functions from the app's start to its end.
+//
+// The last two turn address randomisation off for the app, so that a function has one address in all runs.
+//
+// The main thread calls it as a DataSource, and the driver's threads as a sink.
+class CallCounter final : public DataSource, public ForwardingSink {
  public:
-  // Before the app is forked.
-  CallCounter(const StartRequest& request, Recorder& recorder);
+  CallCounter(const StartRequest& request, SampleSink& samples, CodeLookup& code, TraceSink& traces);
 
-  // Before the app is let go.
-  void Start(pid_t pid);
-  uint64_t OnTime(uint64_t now_ns);
-  void DeductCost(std::vector<TotalRecord>& totals);
-  void Finish();
-  std::vector<FunctionEntry> Hottest();
+  Problem Probe(pid_t pid) override;
+  void Start() override;
+  uint64_t Tick(uint64_t now_ns) override;
+  void AdjustTotals(std::vector<TotalRecord>& totals) override;
+  void Finish() override;
+  void AddToOutcome(Outcome& outcome) override;
 
-  StackEnd OnSample(const RawSample& sample) override;
+  SampleOutcome OnStackSample(const StackSample& sample) override;
   void OnMapping(uint64_t time_ns, TaskId task, const Mapping& mapping) override;
-  void OnFork(uint64_t time_ns, TaskId parent, TaskId child) override {
-    recorder_.OnFork(time_ns, parent, child);
-  }
-  void OnExec(uint64_t time_ns, uint32_t pid, const std::string& name, bool is_certain) override {
-    recorder_.OnExec(time_ns, pid, name, is_certain);
-  }
-  void OnRename(uint64_t time_ns, TaskId task, const std::string& name) override {
-    recorder_.OnRename(time_ns, task, name);
-  }
-  void OnExit(uint64_t time_ns, TaskId task) override { recorder_.OnExit(time_ns, task); }
-  void OnAllMappings(uint64_t time_ns, TaskId task, const std::vector<Mapping>& mappings) override {
-    recorder_.OnAllMappings(time_ns, task, mappings);
-  }
-  void OnLoss(LossKind kind, uint64_t count) override { recorder_.OnLoss(kind, count); }
-  void OnGap(const GapRecord& gap) override { recorder_.OnGap(gap); }
-  void OnNote(Severity severity, const std::string& text) override { recorder_.OnNote(severity, text); }
-  void OnTopicalNote(const NoteRecord& note) override { recorder_.OnTopicalNote(note); }
 
  private:
-  using Lock = std::lock_guard<std::mutex>;
+  // False if the sample shows the cost of a breakpoint, and not the app's own work.
+  bool TallySample(const StackSample& sample);
+  // Null if the calls of the code there cannot be counted. It lets go of `lock` while it reads a binary.
+  CountedFunction* FunctionAt(uint64_t address, const StackSample& sample,
+                              std::unique_lock<std::mutex>& lock);
+  void MatchMapping(TaskId task, const Mapping& mapping, CountedFunction& function);
 
-  struct Function {
-    FunctionEntry entry;
-    Frame frame{};
-    TaskId task;  // The last one seen in it.
-    std::vector<UniqueFd> breakpoints;
-    std::map<uint64_t, std::pair<uint64_t, uint32_t>> turns;  // By start: the end, and the process.
-    uint64_t weight = 0;
-    uint64_t watched_weight = 0;
-    uint64_t watched_samples = 0;
-    uint64_t hits = 0;
-    bool is_given_up = false;
-    bool WasWatched(const RawSample& sample) const;
-    bool HasSoundEstimate() const;
-  };
+  void Watch(CountedFunction& function, const std::vector<pid_t>& tids, BreakpointStart start);
+  void StopWatching(CountedFunction& function);
 
-  std::vector<Function*> Ranking();
-  void Watch(Function& function, const std::vector<pid_t>& tids, bool from_exec);
-  void StopWatching(Function& function);
+  // False if the function has no count that can be trusted.
+  bool RecordCount(const CountedFunction& function, uint32_t metric);
+  void NoteHowCallsWereCounted(size_t counted_count);
   void WarnUncounted(const std::string& why);
-  void WriteCount(const Function& function, uint64_t count);
 
   const CallCounting mode_;
-  Recorder& recorder_;
-  const BreakpointCost cost_;
-  std::mutex mutex_;
-  std::map<std::pair<uint64_t, uint64_t>, Function> functions_;  // By image and offset.
-  std::map<std::pair<uint32_t, uint64_t>, Function*> by_address_;
+  CodeLookup& code_;
+  TraceSink& traces_;
+  BreakpointCost cost_;             // Measured only for estimates.
+  bool can_find_functions_ = true;  // False if their addresses must be the same in all runs, and are not.
+
+  // Only the main thread uses these.
+  pid_t pid_ = 0;
+  uint64_t next_move_ns_ = 0;  // Of the breakpoints.
+
+  std::mutex mutex_;  // For all the rest.
+  CountedFunctions functions_;
+  // Caches FunctionAt, by pid and run-time address, until the next mapping.
+  std::map<std::pair<uint32_t, uint64_t>, CountedFunction*> functions_by_address_;
+  uint64_t mapping_count_ = 0;
+  // Of several sampled metrics, the first tells what is hot. That is CPU time, if it is sampled.
   uint32_t leading_metric_ = UINT32_MAX;
-  std::map<uint32_t, uint64_t> dropped_;
-  uint64_t total_weight_ = 0;
-  uint64_t next_turn_ns_ = 0;
-  bool has_fixed_addresses_ = true;
+  uint64_t total_weight_ = 0;                     // Of that metric.
+  std::map<uint32_t, uint64_t> dropped_weights_;  // By metric.
 };
 
 }  // namespace xprof

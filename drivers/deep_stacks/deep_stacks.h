@@ -33,16 +33,6 @@ class DeepStacks {
 
   // For the thread that delivers the rings' records. Gives the sample to the sink, unless a stop covers it.
   void Deliver(StackSample& sample);
-  // BEGIN OLD. Going away.
-  void Deliver(RawSample& raw) {
-    StackSample sample{raw.time_ns, raw.task, raw.cpu, raw.metric, raw.weight};
-    sample.stack = {raw.kernel_chain,         raw.registers,  raw.memory,
-                    StackEnd::kCopyExhausted, raw.user_chain, raw.chain_end};
-    if (raw.is_capped) sample.stack.end_beyond_memory = StackEnd::kCapped;
-    if (raw.memory_was_cut) sample.stack.end_beyond_memory = StackEnd::kCutByPressure;
-    Deliver(sample);
-  }
-  // END OLD
   // Likewise. The app's thread has ended, or runs another program.
   void Forget(uint32_t tid);
 

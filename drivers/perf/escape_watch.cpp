@@ -1,102 +1,66 @@
 #include "drivers/perf/escape_watch.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
 
-#include "drivers/perf_format/perf_records.h"
+#include "drivers/perf_format/sample_parser.h"
+#include "drivers/perf_format/task_records.h"
 #include "target/base/posix.h"
-#include "target/base/text.h"
-#include "target/system/proc_files.h"
-#include "target/system/program_rights.h"
 
 namespace xprof {
 namespace {
 
-constexpr unsigned long kForkedWithoutExec = 0x40;  // PF_FORKNOEXEC
-// A wrapper soon executes the real program, so the looks begin close together.
-constexpr uint64_t kShortestLookGapNs = kMillisecond;
-constexpr uint64_t kLongestLookGapNs = 50 * kMillisecond;
-constexpr uint64_t kAgeInLookGaps = 8;
-
-// An exec sets the name and the rights first, and the arguments last.
-bool HasArguments(uint32_t pid) {
-  return !ReadSmallFile(ProcPath(static_cast<pid_t>(pid), "cmdline"), 1).empty();
+// A wrapper soon executes the real program, so the looks begin close together, and then grow apart.
+uint64_t LookGapNs(uint64_t since_escape_ns) {
+  constexpr uint64_t kShortestGapNs = kMillisecond;
+  constexpr uint64_t kLongestGapNs = 50 * kMillisecond;
+  constexpr uint64_t kAgeInGaps = 8;
+  return std::min(std::max(since_escape_ns / kAgeInGaps, kShortestGapNs), kLongestGapNs);
 }
 
 }  // namespace
 
-bool ProcessView::Describe(uint32_t pid, GapRecord& gap) {
-  constexpr uint64_t kLongestExecNs = 20 * kMillisecond;
-  constexpr useconds_t kPauseMicroseconds = 30;
-  const TaskId leader{pid, pid};
-  if (HasEnded(leader) || (KernelFlagsOf(leader) & kForkedWithoutExec) != 0) return false;
-  const uint64_t deadline_ns = NowNs() + kLongestExecNs;
-  while (!HasArguments(pid) && !HasEnded(leader) && NowNs() < deadline_ns) usleep(kPauseMicroseconds);
-  gap.program = NameOf(leader);
-  gap.cause = WhyHidden(pid);
-  // It has gone on to a plain program already, which only a wrapper does so soon.
-  if (gap.cause == GapCause::kUnknown && !HasEnded(leader)) {
-    gap.cause = GapCause::kGainsRights;
-    gap.program = "the wrapper of " + NameOf(leader);
-  }
-  return !gap.program.empty();
-}
-
-ProcessView::Sight ProcessView::Look(uint32_t pid) {
-  if (HasEnded({pid, pid})) return Sight::kGone;
-  const bool is_visible = access(ProcPath(static_cast<pid_t>(pid), "exe").c_str(), F_OK) == 0;
-  return is_visible && HasArguments(pid) ? Sight::kVisible : Sight::kHidden;
-}
-
-std::vector<uint32_t> ProcessView::ChildrenOf(uint32_t pid) {
-  std::vector<uint32_t> children;
-  for (const pid_t tid : ListThreads(static_cast<pid_t>(pid))) {
-    const std::string path = TaskPath({pid, static_cast<uint32_t>(tid)}, "children");
-    for (const std::string& word : Split(ReadSmallFile(path), ' '))
-      children.push_back(static_cast<uint32_t>(std::strtoul(word.c_str(), nullptr, 10)));
-  }
-  return children;
-}
-
 void EscapeWatch::OnTaskRecord(const perf::RecordHeader& header, ByteReader body) {
   const bool is_exit = header.type == perf::kRecordExit;
-  if (!is_exit && header.type != perf::kRecordFork && header.type != perf::kRecordComm) return;
+  const bool is_start = header.type == perf::kRecordFork || header.type == perf::kRecordComm;
+  if (!is_exit && !is_start) return;
   const TaskId task = SubjectOf(header, body);
   if (task.pid != task.tid) return;
-  if (task.pid == unheard_pid_) unheard_pid_ = 0;
-  uint64_t& latest_ns = is_exit ? exits_ns_[task.pid] : starts_ns_[task.pid];
-  latest_ns = std::max(latest_ns, RecordTime(header, body));
+
+  if (task.pid == pid_without_records_) pid_without_records_ = 0;
+  uint64_t& latest_time = is_exit ? exit_times_[task.pid] : start_times_[task.pid];
+  latest_time = std::max(latest_time, RecordTime(header, body));
 }
 
 std::vector<uint32_t> EscapeWatch::EndPass(uint64_t now_ns) {
-  JudgeSuspects(now_ns);
+  ConfirmSuspects(now_ns);
   FindSuspects();
   if (escaped_.empty() || now_ns < next_look_ns_) return {};
-  const uint64_t gap_ns = (now_ns - last_escape_ns_) / kAgeInLookGaps;
-  next_look_ns_ = now_ns + std::min(std::max(gap_ns, kShortestLookGapNs), kLongestLookGapNs);
-  return FindVisible();
+
+  next_look_ns_ = now_ns + LookGapNs(now_ns - last_escape_ns_);
+  return TakeVisibleProcesses();
 }
 
 uint64_t EscapeWatch::PatienceNs(uint64_t now_ns) const {
   if (!suspects_.empty()) return 0;
   if (escaped_.empty()) return UINT64_MAX;
-  return next_look_ns_ - std::min(next_look_ns_, now_ns);
+  return next_look_ns_ > now_ns ? next_look_ns_ - now_ns : 0;
 }
 
-bool EscapeWatch::HasStartedSince(uint32_t pid, uint64_t time_ns) const {
-  const auto found = starts_ns_.find(pid);
-  return found != starts_ns_.end() && found->second >= time_ns;
+bool EscapeWatch::HasStartedSince(uint32_t pid, uint64_t time) const {
+  const auto start = start_times_.find(pid);
+  return start != start_times_.end() && start->second >= time;
 }
 
-// A process also outlives its leader when another thread calls exec, and an id can be used again. Both write
-// a record before /proc shows a program, so the pass after the look has brought it.
-void EscapeWatch::JudgeSuspects(uint64_t now_ns) {
+// There are two harmless ways for a pid to outlive its exit record: another thread of the process calls exec,
+// or a new process gets the same pid. Both write a record before /proc shows a program, so by the end of the
+// pass after the suspicion, that record has been read.
+void EscapeWatch::ConfirmSuspects(uint64_t now_ns) {
   for (const Suspect& suspect : suspects_) {
-    if (HasStartedSince(suspect.pid, suspect.exit_ns)) continue;
+    if (HasStartedSince(suspect.pid, suspect.exit_time)) continue;
+
     sink_.OnGap(suspect.gap);
     escaped_.insert(suspect.pid);
-    if (suspect.pid == unheard_pid_) unheard_pid_ = 0;
+    if (suspect.pid == pid_without_records_) pid_without_records_ = 0;
     last_escape_ns_ = now_ns;
     next_look_ns_ = now_ns;
   }
@@ -104,30 +68,44 @@ void EscapeWatch::JudgeSuspects(uint64_t now_ns) {
 }
 
 void EscapeWatch::FindSuspects() {
-  if (unheard_pid_ != 0) exits_ns_.emplace(unheard_pid_, 0);
-  for (const auto& exit : exits_ns_) {
-    Suspect suspect{exit.first, exit.second};
-    if (HasStartedSince(suspect.pid, suspect.exit_ns)) continue;
-    starts_ns_.erase(suspect.pid);
-    if (view_.Describe(suspect.pid, suspect.gap)) suspects_.push_back(suspect);
+  // Until the app has a record, it is treated like a process that exited before all records.
+  if (pid_without_records_ != 0) exit_times_.emplace(pid_without_records_, 0);
+
+  for (const auto& exit : exit_times_) {
+    Suspect suspect;
+    suspect.pid = exit.first;
+    suspect.exit_time = exit.second;
+    if (HasStartedSince(suspect.pid, suspect.exit_time)) continue;
+
+    start_times_.erase(suspect.pid);
+    if (view_.DescribeEscape(suspect.pid, suspect.gap)) suspects_.push_back(suspect);
   }
-  exits_ns_.clear();
+  exit_times_.clear();
 }
 
-std::vector<uint32_t> EscapeWatch::FindVisible() {
+// What an escaped process starts has no events either, unlike the children that it had before.
+void EscapeWatch::AddChildrenWithoutEvents(uint32_t pid, std::vector<uint32_t>& pids) {
+  for (const uint32_t child : view_.ChildrenOf(pid)) {
+    const bool has_events = start_times_.count(child) != 0;
+    if (has_events) continue;
+    const bool is_new = escaped_.insert(child).second;
+    if (is_new) pids.push_back(child);
+  }
+}
+
+std::vector<uint32_t> EscapeWatch::TakeVisibleProcesses() {
   std::vector<uint32_t> visible;
-  std::vector<uint32_t> pids(escaped_.begin(), escaped_.end());
+  std::vector<uint32_t> pids(escaped_.begin(), escaped_.end());  // It grows during the loop.
   for (size_t index = 0; index < pids.size(); ++index) {
     const uint32_t pid = pids[index];
-    // What it starts has no events either, unlike the children that it had before.
-    for (const uint32_t child : view_.ChildrenOf(pid)) {
-      if (starts_ns_.count(child) == 0 && escaped_.insert(child).second) pids.push_back(child);
-    }
-    const ProcessView::Sight sight = view_.Look(pid);
-    if (sight == ProcessView::Sight::kHidden) continue;
+    AddChildrenWithoutEvents(pid, pids);
+
+    const ProcessView::Visibility visibility = view_.VisibilityOf(pid);
+    if (visibility == ProcessView::Visibility::kHidden) continue;
     escaped_.erase(pid);
-    if (sight == ProcessView::Sight::kGone) continue;
-    starts_ns_[pid] = 0;
+    if (visibility == ProcessView::Visibility::kGone) continue;
+
+    start_times_[pid] = 0;  // It is about to have events.
     visible.push_back(pid);
   }
   return visible;

@@ -1,94 +1,79 @@
-// Samples through perf_event. One thread drains the rings, and another feeds the sink.
+// The driver that samples through perf_event.
+//
+//   kernel -> rings -> RingDrainer -> RecordQueue -> RecordDispatcher -> sink
+//                      (draining thread)             (delivering thread)
 #pragma once
 
-#include <atomic>
+#include <sys/types.h>
+
+#include <cstdint>
 #include <memory>
-#include <mutex>
-#include <set>
 #include <thread>
 #include <vector>
 
 #include "drivers/deep_stacks/deep_stacks.h"
-#include "drivers/files/early_holds.h"
-#include "drivers/perf/escape_watch.h"
+#include "drivers/perf/event_switch.h"
+#include "drivers/perf/fast_phase.h"
+#include "drivers/perf/mapping_backlog.h"
+#include "drivers/perf/record_dispatcher.h"
 #include "drivers/perf/record_queue.h"
+#include "drivers/perf/ring_drainer.h"
 #include "drivers/perf_event/event_set.h"
 #include "drivers/source/driver.h"
 #include "drivers/waits/waits.h"
 
 namespace xprof {
 
+// Opens the events, owns the parts above and their two threads, and reads the exact totals. Its methods are
+// called as DataSource and Driver say.
 class PerfDriver final : public Driver {
  public:
   PerfDriver(PerfFeatures features, SamplingRequest request, SampleSink& sink);
   ~PerfDriver() override;
 
-  Problem Open(pid_t pid) override;
+  Problem Probe(pid_t pid) override;
   DriverDescription Describe() const override;
   void Start() override;
   void OnChildStatus(pid_t tid, int status) override;
-  uint64_t OnTime(uint64_t now_ns) override;
+  uint64_t Tick(uint64_t now_ns) override;
   void SetPaused(bool is_paused) override;
   void Finish() override;
   std::vector<TotalRecord> Totals() override;
 
  private:
-  std::vector<SampledEvent> ChooseEvents() const;
-  void TakeInRunningTasks();
-  void DrainUntilStopped();
-  void DrainPass();
-  void OnMappingQueued(const perf::RecordHeader& header, ByteReader body);
-  void DrainSamples(PerfRing& ring);
-  bool ResumeSampling(uint32_t pid);
-  void DeliverUntilClosed();
-  void Deliver(const QueuedRecord& record);
-  void DeliverSample(const QueuedRecord& record, uint64_t time_ns);
-  void DeliverMapping(const QueuedRecord& record, uint64_t time_ns);
-  void DeliverTaskChange(const QueuedRecord& record, uint64_t time_ns);
-  void ReportUnreportedLoss();
-  void RecoverMappings(uint64_t time_ns);
+  Problem OpenEventsWithLargestRings();
+  Problem OpenEventsAsPlanned();
+  void ConnectParts(uint64_t clock_offset_ns);
+  void StartOnRunningTasks();
   void AwaitMappings() const;
+  uint64_t TurnOffFastEventWhenDue(uint64_t now_ns);
   void StopThreads();
+  void ReportUnreportedLoss();
+  void FinishWaits();
 
   const PerfFeatures features_;
   const SamplingRequest request_;
   SampleSink& sink_;
+  FastPhase fast_phase_;
+  MappingBacklog mappings_;
 
+  // Probe sets these. Each may refer to those before it.
   pid_t pid_ = 0;
   RingPlan plan_;
   std::unique_ptr<EventSet> events_;
+  std::unique_ptr<EventSwitch> event_switch_;
   std::unique_ptr<SampleParser> parser_;
   std::unique_ptr<RecordQueue> queue_;
-  std::unique_ptr<DeepStacks> deep_;  // Null when no stack may be deeper than a copy.
-  std::atomic<uint64_t> queued_mappings_{0};
-  EarlyHolds early_holds_;
-  uint64_t clock_offset_ns_ = 0;
+  std::unique_ptr<Waits> waits_;             // Null unless waits are measured.
+  std::unique_ptr<DeepStacks> deep_stacks_;  // Null unless deep stacks are read.
+  uint32_t hold_time_metric_ = 0;            // Only with deep stacks.
+  std::unique_ptr<RingDrainer> drainer_;
+  std::unique_ptr<RecordDispatcher> dispatcher_;
 
-  // The fast event's samples count before this time, and the other's after. Set by the first record.
-  std::atomic<uint64_t> fast_end_ns_{0};
-  bool fast_event_is_on_ = false;
-
-  std::mutex switch_mutex_;  // Keeps a pause from crossing with a process that is given events anew.
-  bool is_paused_ = false;
-  std::atomic<bool> has_added_threads_{false};
-
-  // The draining thread's.
-  uint64_t last_task_news_ns_ = NowNs();
-  ProcessView process_view_;
-  EscapeWatch escapes_{process_view_, sink_};
-
-  // The delivering thread's.
-  ParsedSample sample_;
-  std::unique_ptr<Waits> waits_;
-  // A thread born while we attached has two of each event, and only the first that is heard of counts.
-  std::unordered_map<uint32_t, size_t> origins_;
-  std::set<uint32_t> live_pids_;
-  std::set<uint32_t> pids_of_32_bits_;
-  uint64_t reported_lost_samples_ = 0;
-
-  Pipe stop_;
-  std::thread drainer_;
-  std::thread deliverer_;
+  bool is_fast_event_on_ = false;
+  Pipe stop_;  // Closing its write end stops the draining thread, which stops the other.
+  std::thread draining_thread_;
+  std::thread delivering_thread_;
 };
 
 }  // namespace xprof

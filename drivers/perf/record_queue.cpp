@@ -6,8 +6,7 @@
 namespace xprof {
 namespace {
 
-constexpr size_t kBlockBytes = size_t{256} << 10;
-constexpr size_t kCutStackBytes = 1024;
+size_t HeldBytesOf(const QueuedRecord& record) { return sizeof record + record.body.remaining(); }
 
 }  // namespace
 
@@ -15,22 +14,36 @@ bool RecordQueue::Add(const perf::RecordHeader& header, ByteReader body) {
   QueuedRecord record;
   record.header = header;
   record.time = RecordTime(header, body);
-  const size_t held = held_bytes_;
-  if (header.type == perf::kRecordSample) {
-    if (held >= capacity_bytes_) {
-      ++dropped_;
-      return false;
-    }
-    body = parser_.Trim(body, held >= capacity_bytes_ / 3 * 2 ? kCutStackBytes : SIZE_MAX, record.was_cut);
-  } else if (header.type == perf::kRecordSwitch && held >= capacity_bytes_) {
-    ++dropped_;
+  if (header.type == perf::kRecordSample) return AddSample(std::move(record), body);
+
+  const size_t held_bytes = held_bytes_;
+  if (header.type == perf::kRecordSwitch && held_bytes >= capacity_bytes_) {
+    ++dropped_samples_;
     AddSwitchLoss(record.time, record.time);
     return false;
-  } else if (held >= 2 * capacity_bytes_) {
+  }
+  if (held_bytes >= 2 * capacity_bytes_) {
     ++dropped_task_records_;
     return false;
   }
   Store(std::move(record), body);
+  return true;
+}
+
+bool RecordQueue::AddSample(QueuedRecord record, ByteReader body) {
+  // It holds the innermost few frames, so that such a sample still counts for the right function and caller.
+  constexpr size_t kCutStackBytes = 1024;
+
+  const size_t held_bytes = held_bytes_;
+  if (held_bytes >= capacity_bytes_) {
+    ++dropped_samples_;
+    return false;
+  }
+
+  const bool is_under_pressure = held_bytes >= capacity_bytes_ / 3 * 2;
+  const TrimmedSample trimmed = parser_.Trim(body, is_under_pressure ? kCutStackBytes : SIZE_MAX);
+  record.was_cut = trimmed.was_cut;
+  Store(std::move(record), trimmed.body);
   return true;
 }
 
@@ -44,11 +57,14 @@ void RecordQueue::AddSwitchLoss(uint64_t from, uint64_t until) {
 }
 
 void RecordQueue::Store(QueuedRecord record, ByteReader body) {
-  if (!block_ || block_->size() + body.remaining() > kBlockBytes) block_ = NewBlock();
-  record.body = ByteReader(block_->data() + block_->size(), body.remaining());
-  record.block = block_;
-  block_->append(body.position(), body.remaining());
-  held_bytes_ += body.remaining() + sizeof record;
+  const bool has_room = current_block_ && current_block_->size() + body.remaining() <= BlockPool::kBlockBytes;
+  if (!has_room) current_block_ = blocks_.Take();
+
+  record.block = current_block_;
+  record.body = ByteReader(current_block_->data() + current_block_->size(), body.remaining());
+  current_block_->append(body.position(), body.remaining());
+  held_bytes_ += HeldBytesOf(record);
+
   const uint64_t time = record.time;
   sorter_.Add(time, std::move(record));
 }
@@ -60,65 +76,55 @@ void RecordQueue::StoreOwn(OwnRecordType type, uint64_t time, ByteReader body) {
   Store(std::move(record), body);
 }
 
-// A loss stays open while the queue is full, so that its marks cannot fill it further.
+// A loss stays open for as long as the queue is full, so that its own records cannot fill the queue further.
 void RecordQueue::MarkSwitchLoss() {
-  const ByteReader nothing("", 0);
-  if (!is_in_loss_ && loss_from_ != kNoTime) {
-    StoreOwn(kRecordSwitchLossBegins, loss_from_, nothing);
-    is_in_loss_ = true;
+  const ByteReader no_body("", 0);
+  if (!is_loss_open_ && loss_from_ != kNoLoss) {
+    StoreOwn(kRecordSwitchLossBegins, loss_from_, no_body);
+    is_loss_open_ = true;
   }
-  loss_from_ = kNoTime;
-  if (is_in_loss_ && held_bytes_ < capacity_bytes_) {
-    StoreOwn(kRecordSwitchLossEnds, loss_until_, nothing);
-    is_in_loss_ = false;
+  loss_from_ = kNoLoss;
+
+  if (is_loss_open_ && held_bytes_ < capacity_bytes_) {
+    StoreOwn(kRecordSwitchLossEnds, loss_until_, no_body);
+    is_loss_open_ = false;
   }
 }
 
 void RecordQueue::EndPass() {
   MarkSwitchLoss();
+
   const std::lock_guard<std::mutex> lock(mutex_);
   sorter_.EndPass([this](QueuedRecord& record) { ready_.push_back(std::move(record)); });
-  if (!ready_.empty()) filled_.notify_one();
+  if (!ready_.empty()) ready_or_closed_.notify_one();
 }
 
 void RecordQueue::Close() {
+  // The sorter holds each record back for one pass.
   EndPass();
   EndPass();
-  block_.reset();
+  current_block_.reset();
+
   const std::lock_guard<std::mutex> lock(mutex_);
-  closed_ = true;
-  filled_.notify_one();
+  is_closed_ = true;
+  ready_or_closed_.notify_one();
 }
 
 bool RecordQueue::Deliver(const std::function<void(const QueuedRecord&)>& deliver) {
   std::vector<QueuedRecord> batch;
   {
     std::unique_lock<std::mutex> lock(mutex_);
-    filled_.wait(lock, [this] { return !ready_.empty() || closed_; });
+    ready_or_closed_.wait(lock, [this] { return !ready_.empty() || is_closed_; });
     batch.swap(ready_);
   }
+
+  // Room is given back record by record, since a batch may take long.
   for (QueuedRecord& record : batch) {
     deliver(record);
-    held_bytes_ -= record.body.remaining() + sizeof record;
+    held_bytes_ -= HeldBytesOf(record);
     record.block.reset();
   }
   return !batch.empty();
-}
-
-std::shared_ptr<std::string> RecordQueue::NewBlock() {
-  std::unique_ptr<std::string> block;
-  {
-    const std::lock_guard<std::mutex> lock(mutex_);
-    if (spare_blocks_.empty()) spare_blocks_.push_back(std::make_unique<std::string>());
-    block = std::move(spare_blocks_.back());
-    spare_blocks_.pop_back();
-  }
-  block->clear();
-  block->reserve(kBlockBytes);
-  return {block.release(), [this](std::string* used) {
-            const std::lock_guard<std::mutex> lock(mutex_);
-            spare_blocks_.emplace_back(used);
-          }};
 }
 
 }  // namespace xprof

@@ -7,182 +7,172 @@
 #include <utility>
 
 #include "drivers/perf_event/pmus.h"
-#include "drivers/perf_format/perf_records.h"
 
 namespace xprof {
+namespace {
+
+Problem ExplainRingRefusal(int error) {
+  return {"not even the smallest sample buffers fit in this user's locked memory (" + ErrnoText(error) + ")",
+          "raise 'ulimit -l', or run 'sudo sysctl kernel.perf_event_mlock_kb=2048' on the target"};
+}
+
+bool RedirectRecords(const UniqueFd& event, int event_with_ring) {
+  return ioctl(event.get(), perf::kIocSetOutput, event_with_ring) == 0;
+}
+
+void SendToEvent(const UniqueFd& event, unsigned long request) {
+  if (event) ioctl(event.get(), request, /*flags=*/0);
+}
+
+}  // namespace
+
+Problem ExplainEventRefusal(int error, SamplingRequest::Reach reach) {
+  const bool is_forbidden = error == EACCES || error == EPERM;
+  if (is_forbidden && reach == SamplingRequest::Reach::kRunningProcess) {
+    return {"this user may not watch that process", "run xprof as its owner, or as root"};
+  }
+  if (is_forbidden && reach == SamplingRequest::Reach::kSystem) {
+    return {"this user may not sample the whole system",
+            "run as root, or 'sudo sysctl kernel.perf_event_paranoid=0' on the target"};
+  }
+  if (error == EMFILE) {
+    return {"too few file descriptors for the events of every CPU", "raise 'ulimit -Hn' on the target"};
+  }
+  return {"the kernel refuses the sampling event (" + ErrnoText(error) + ")",
+          "run 'xprof -self-test' on this target"};
+}
 
 EventSet::EventSet(const PerfFeatures& features, const RingPlan& plan, const SamplingRequest& request,
                    std::vector<SampledEvent> events)
-    : features_(features),
-      plan_(plan),
-      events_(std::move(events)),
-      request_(request),
-      sample_type_(kCommonSampleFields) {
-  if (request.stacks) sample_type_ |= perf::kSampleCallchain;
-  if (request.stacks && features.stack_copies) sample_type_ |= perf::kSampleRegsUser | perf::kSampleStackUser;
-}
+    : attrs_(features, plan, request), plan_(plan), reach_(request.reach), events_(std::move(events)) {}
 
-int EventSet::Open(pid_t pid, const std::vector<int>& cpus) {
+Problem EventSet::Open(pid_t tid, const std::vector<int>& cpus) {
   for (const int number : cpus) {
     cpus_.emplace_back();
     cpus_.back().number = number;
-    if (!OpenCpu(pid, cpus_.back(), nullptr)) return errno;
+    if (OpenOnCpu(tid, cpus_.back(), /*ring_owner=*/nullptr)) continue;
+    return was_ring_refused_ ? ExplainRingRefusal(errno) : ExplainEventRefusal(errno, reach_);
   }
-  return 0;
+  return {};
 }
 
-int EventSet::AddThread(pid_t tid) {
+Problem EventSet::AddThread(pid_t tid) {
   const std::lock_guard<std::mutex> lock(mutex_);
-  ++thread_count_;
-  for (const Cpu& owner : cpus_) {
-    of_other_threads_.emplace_back();
-    of_other_threads_.back().number = owner.number;
-    if (OpenCpu(tid, of_other_threads_.back(), &owner)) continue;
-    const int error = errno;
-    of_other_threads_.pop_back();
-    return error;
+  ++added_thread_count_;
+  for (const Cpu& ring_owner : cpus_) {
+    Cpu cpu;
+    cpu.number = ring_owner.number;
+    cpu.ring_event = ring_owner.ring_event;
+    if (!OpenOnCpu(tid, cpu, &ring_owner)) {
+      const bool has_ended = errno == ESRCH;
+      return has_ended ? Problem() : ExplainEventRefusal(errno, reach_);
+    }
+    added_cpus_.push_back(std::move(cpu));
   }
-  return 0;
+  return {};
+}
+
+bool EventSet::OpenOnCpu(pid_t tid, Cpu& cpu, const Cpu* ring_owner) {
+  const bool is_first_thread = ring_owner == nullptr;
+  const bool awaits_exec = is_first_thread && reach_ == SamplingRequest::Reach::kNewProcess;
+  const EventStart start = awaits_exec ? EventStart::kAtExec : EventStart::kOnRequest;
+
+  cpu.task_event = OpenPerfEvent(attrs_.ForTaskRecords(start), tid, cpu.number);
+  if (!cpu.task_event) return false;
+  const bool has_task_ring = is_first_thread ? MapRing(cpu.task_event, plan_.task_ring_bytes, cpu.task_ring)
+                                             : RedirectRecords(cpu.task_event, ring_owner->task_event.get());
+  if (!has_task_ring) return false;
+
+  int leader = kNoGroupLeader;
+  for (const SampledEvent& event : events_) {
+    if (event.leads_group) leader = kNoGroupLeader;
+    cpu.events.emplace_back();
+    const EventCode* code = CodeFor(event.spec, cpu.number);
+    if (code == nullptr) continue;
+
+    UniqueFd& fd = cpu.events.back();
+    fd = OpenPerfEvent(attrs_.ForEvent(event, *code, start), tid, cpu.number, leader);
+    if (!fd) return false;
+    if (leader == kNoGroupLeader) leader = fd.get();
+    if (!event.spec.metric.IsSampled()) continue;
+
+    if (!ConnectToSampleRing(fd, cpu)) return false;
+    // The id is read with the counts, since the ioctl for it needs Linux 3.12.
+    ids_.Add(ReadEventCounts(fd.get()).id, {&event, /*origin=*/added_thread_count_});
+  }
+  return true;
+}
+
+// The first sampled event of a CPU gets the ring, and all others write to that.
+bool EventSet::ConnectToSampleRing(const UniqueFd& event, Cpu& cpu) {
+  if (cpu.ring_event >= 0) return RedirectRecords(event, cpu.ring_event);
+
+  cpu.ring_event = event.get();
+  return MapRing(event, plan_.sample_ring_bytes, cpu.sample_ring);
+}
+
+bool EventSet::MapRing(const UniqueFd& event, size_t bytes, std::unique_ptr<PerfRing>& ring) {
+  ring = PerfRing::Map(event.get(), bytes);
+  was_ring_refused_ = ring == nullptr;
+  return ring != nullptr;
 }
 
 size_t EventSet::AddedDescriptorCount() const {
+  const size_t descriptors_of_cpu = events_.size() + 1;  // With the task event.
   const std::lock_guard<std::mutex> lock(mutex_);
-  return of_other_threads_.size() * (events_.size() + 1);
+  return added_cpus_.size() * descriptors_of_cpu;
 }
 
-// A ring wakes every event that writes to it, but an event whose tasks have ended is of no use to poll. So
-// the thread that was added last stands by for the first.
+// A ring wakes every event that writes to it, but an event whose tasks have all ended is of no use to poll.
+// So the events of the thread that was added last stand by for those of the first.
 std::vector<int> EventSet::WakingDescriptors() const {
   std::vector<int> descriptors;
-  for (const Cpu& cpu : cpus_) descriptors.insert(descriptors.end(), {cpu.task_event.get(), cpu.ring_event});
+  for (const Cpu& cpu : cpus_) {
+    descriptors.push_back(cpu.task_event.get());
+    descriptors.push_back(cpu.ring_event);
+  }
+
   const std::lock_guard<std::mutex> lock(mutex_);
-  const size_t count = of_other_threads_.size();
-  for (size_t index = count - std::min(count, cpus_.size()); index < count; ++index) {
-    const Cpu& cpu = of_other_threads_[index];
-    descriptors.insert(descriptors.end(), {cpu.task_event.get(), cpu.events.front().get()});
+  const size_t first_of_last_thread = added_cpus_.size() - std::min(added_cpus_.size(), cpus_.size());
+  for (size_t index = first_of_last_thread; index < added_cpus_.size(); ++index) {
+    descriptors.push_back(added_cpus_[index].task_event.get());
+    descriptors.push_back(added_cpus_[index].events.front().get());
   }
   return descriptors;
 }
 
-size_t EventSet::OriginOf(uint64_t kernel_id) const {
-  const std::lock_guard<std::mutex> lock(mutex_);
-  return event_by_id_.at(kernel_id).second;
-}
-
-const SampledEvent* EventSet::EventOf(uint64_t kernel_id) const {
-  const std::lock_guard<std::mutex> lock(mutex_);
-  const auto found = event_by_id_.find(kernel_id);
-  return found != event_by_id_.end() ? &events_[found->second.first] : nullptr;
-}
-
 EventCounts EventSet::Counts(size_t event) const {
-  const bool needs_counter = events_[event].spec.codes[0].type != perf::kTypeSoftware;
+  // An event and the task event are switched a moment apart. So a shortfall of up to one part in this many is
+  // not taken for multiplexing.
+  constexpr uint64_t kToleratedParts = 200;
+
+  const bool may_be_multiplexed = events_[event].spec.codes[0].type != perf::kTypeSoftware;
   EventCounts sum;
   ForEachCpu([&](const Cpu& cpu) {
     if (!cpu.events[event]) return;
-    // A CPU's event is enabled whenever a task runs anywhere. What it could have run is what the task event
-    // did.
-    if (needs_counter) sum.enabled_ns += ReadEventCounts(cpu.task_event.get()).running_ns;
+    // The kernel takes a CPU's event for enabled whenever its task runs on any CPU. The time for which it
+    // could have counted is that for which the task event, which needs no counter, ran on the same CPU.
+    if (may_be_multiplexed) sum.enabled_ns += ReadEventCounts(cpu.task_event.get()).running_ns;
     const EventCounts counts = ReadEventCounts(cpu.events[event].get());
     sum.value += counts.value;
     sum.running_ns += counts.running_ns;
     sum.lost += counts.lost;
   });
-  // The two are switched a moment apart.
-  if (sum.running_ns >= sum.enabled_ns - sum.enabled_ns / 200) sum.enabled_ns = sum.running_ns;
+
+  if (sum.running_ns >= sum.enabled_ns - sum.enabled_ns / kToleratedParts) sum.enabled_ns = sum.running_ns;
   return sum;
 }
 
-void EventSet::Switch(size_t event, bool is_on) const {
-  ForEachCpu([&](const Cpu& cpu) {
-    ioctl(cpu.events[event].get(), is_on ? perf::kIocEnable : perf::kIocDisable, 0);
-  });
+void EventSet::Enable(size_t event) const {
+  ForEachCpu([&](const Cpu& cpu) { SendToEvent(cpu.events[event], perf::kIocEnable); });
+}
+
+void EventSet::Disable(size_t event) const {
+  ForEachCpu([&](const Cpu& cpu) { SendToEvent(cpu.events[event], perf::kIocDisable); });
 }
 
 void EventSet::EnableTaskRecords() const {
-  ForEachCpu([](const Cpu& cpu) { ioctl(cpu.task_event.get(), perf::kIocEnable, 0); });
-}
-
-perf::Attr EventSet::CommonAttr() const {
-  perf::Attr attr;
-  attr.sample_type = kCommonSampleFields;
-  attr.read_format = kEventCountsFormat | (features_.lost_counts ? uint64_t{perf::kReadLost} : 0);
-  attr.flags = perf::kDisabled | perf::kInherit | perf::kSampleIdAll | perf::kWatermark;
-  const bool awaits_exec = request_.reach == SamplingRequest::Reach::kNewProcess && thread_count_ == 0;
-  if (awaits_exec) attr.flags |= perf::kEnableOnExec;
-  if (!features_.kernel_samples) attr.flags |= perf::kExcludeKernel | perf::kExcludeHypervisor;
-  if (features_.monotonic_clock) {
-    attr.flags |= perf::kUseClockId;
-    attr.clock_id = CLOCK_MONOTONIC;
-  }
-  return attr;
-}
-
-perf::Attr EventSet::TaskAttr() const {
-  perf::Attr attr = CommonAttr();
-  attr.type = perf::kTypeSoftware;
-  attr.config = features_.dummy_event ? perf::kDummy : perf::kCpuClock;  // Without a period it only counts.
-  attr.flags |= perf::kMmap | perf::kComm | perf::kTask;
-  if (features_.mmap2) attr.flags |= perf::kMmap2 | perf::kCommExec;
-  attr.wakeup = 1;  // On every record, so that a file is opened before it can be replaced.
-  return attr;
-}
-
-perf::Attr EventSet::SampleAttr(const EventSpec& event, const EventCode& code) const {
-  perf::Attr attr = CommonAttr();
-  Encode(event, code, attr);
-  if (request_.starts_paused && !request_.measures_waits) attr.flags &= ~uint64_t{perf::kEnableOnExec};
-  if (event.metric.id == kCpuTimeMetric && request_.measures_waits) attr.flags |= perf::kSwitchRecords;
-  if (event.metric.id == kCpuTimeMetric && request_.reach == SamplingRequest::Reach::kSystem)
-    attr.flags |= perf::kExcludeIdle;
-  if (attr.period == 0) return attr;
-  attr.sample_type = sample_type_;
-  attr.wakeup = static_cast<uint32_t>(plan_.sample_ring_bytes / 4);
-  if ((sample_type_ & perf::kSampleStackUser) != 0) {
-    attr.flags |= perf::kExcludeCallchainUser;
-    // Newer kernels want this said, or they ask for the right to see kernel addresses.
-    if (!features_.kernel_samples) attr.flags |= perf::kExcludeCallchainKernel;
-    attr.sample_regs_user = SampledRegisterMask(kNativeArchitecture);
-    attr.sample_stack_user = plan_.stack_copy_bytes;
-  }
-  return attr;
-}
-
-bool EventSet::OpenCpu(pid_t pid, Cpu& cpu, const Cpu* ring_owner) {
-  const int number = cpu.number;
-  cpu.task_event = OpenPerfEvent(TaskAttr(), pid, number);
-  if (!cpu.task_event) return false;
-  if (ring_owner != nullptr
-          ? ioctl(cpu.task_event.get(), perf::kIocSetOutput, ring_owner->task_event.get()) != 0
-          : !MapRing(cpu.task_event, plan_.task_ring_bytes, cpu.task_ring))
-    return false;
-  if (ring_owner != nullptr) cpu.ring_event = ring_owner->ring_event;
-  int leader = -1;
-  for (size_t index = 0; index < events_.size(); ++index) {
-    if (events_[index].leads_group) leader = -1;
-    const EventCode* code = CodeFor(events_[index].spec, number);
-    cpu.events.emplace_back();
-    if (code == nullptr) continue;
-    const UniqueFd& event = cpu.events.back() =
-        OpenPerfEvent(SampleAttr(events_[index].spec, *code), pid, number, leader);
-    if (!event) return false;
-    if (leader < 0) leader = event.get();
-    if (events_[index].spec.metric.period == 0) continue;
-    if (cpu.ring_event < 0) cpu.ring_event = event.get();
-    const bool has_ring = cpu.ring_event != event.get()
-                              ? ioctl(event.get(), perf::kIocSetOutput, cpu.ring_event) == 0
-                              : MapRing(event, plan_.sample_ring_bytes, cpu.sample_ring);
-    if (!has_ring) return false;
-    event_by_id_[ReadEventCounts(event.get()).id] = {index,
-                                                     thread_count_};  // The ioctl for ids needs Linux 3.12.
-  }
-  return true;
-}
-
-bool EventSet::MapRing(const UniqueFd& event, size_t bytes, std::unique_ptr<PerfRing>& ring) {
-  ring = PerfRing::Map(event.get(), bytes);
-  ring_refused_ = !ring;
-  return !ring_refused_;
+  ForEachCpu([](const Cpu& cpu) { SendToEvent(cpu.task_event, perf::kIocEnable); });
 }
 
 }  // namespace xprof

@@ -1,87 +1,93 @@
-// The events and rings of one run. An inherited event can be mapped only when bound to a CPU, so every CPU
-// has its own of each.
+// The open events of one run, and their rings.
 #pragma once
+
+#include <sys/types.h>
 
 #include <memory>
 #include <mutex>
-#include <unordered_map>
 #include <vector>
 
+#include "drivers/perf_event/event_attrs.h"
 #include "drivers/perf_event/perf_event.h"
-#include "drivers/perf_event/perf_features.h"
-#include "drivers/perf_event/ring_plan.h"
-#include "drivers/source/driver.h"
+#include "drivers/perf_event/perf_ring.h"
+#include "drivers/perf_event/sampled_event.h"
+#include "target/base/problem.h"
 
 namespace xprof {
 
-struct SampledEvent {
-  // An inherited event's period cannot be changed, so the first moments have an event of their own.
-  enum class Phase : uint8_t { kAlways, kFast, kAfterFast, kWaitStacks };
-  EventSpec spec;
-  Phase phase = Phase::kAlways;
-  bool leads_group = true;  // Else it joins the event before it.
-};
-
+// The events are opened on one thread, and the kernel passes them on to every task that this thread starts.
+// An inherited event can have a ring only if it is bound to a CPU, so each CPU has its own of each event.
+// Threads that are running already inherit nothing: they are added one by one, and write to the first
+// thread's rings.
+//
+// Once Open has succeeded, any thread may call the other methods.
 class EventSet {
  public:
+  // The events of one thread on one CPU. Only those of the first thread have rings.
   struct Cpu {
     int number = 0;
     UniqueFd task_event;  // Mappings and tasks have their own ring, so that samples cannot crowd them out.
     std::unique_ptr<PerfRing> task_ring;
-    std::vector<UniqueFd> events;  // Invalid where this type of core lacks the event.
-    int ring_event = -1;
-    std::unique_ptr<PerfRing> sample_ring;
+    std::vector<UniqueFd> events;  // In the order of events(). Invalid where this type of core lacks one.
+    int ring_event = -1;           // The descriptor of the event that has `sample_ring`.
+    std::unique_ptr<PerfRing> sample_ring;  // Null if no event is sampled.
   };
 
+  // `request` must outlive this.
   EventSet(const PerfFeatures& features, const RingPlan& plan, const SamplingRequest& request,
            std::vector<SampledEvent> events);
 
-  // Zero, or the errno of the first refusal. ring_refused() then tells whether smaller rings may help.
-  int Open(pid_t pid, const std::vector<int>& cpus);
-  // For a thread that runs already, from any thread of ours. Its events start disabled, and its records go to
-  // the same rings.
-  int AddThread(pid_t tid);
+  // `tid` may be kEveryTask.
+  Problem Open(pid_t tid, const std::vector<int>& cpus);
+  // After Open has failed: whether smaller rings may help.
+  bool was_ring_refused() const { return was_ring_refused_; }
+  // The new events are disabled. A thread that has ended is no problem.
+  Problem AddThread(pid_t tid);
+
+  uint64_t sample_type() const { return attrs_.sample_type(); }
+  const std::vector<SampledEvent>& events() const { return events_; }
+  const EventIds& ids() const { return ids_; }
+  // Those of the first thread.
+  const std::vector<Cpu>& cpus() const { return cpus_; }
+
   size_t AddedDescriptorCount() const;
   // The descriptors that become readable when a ring wants draining.
   std::vector<int> WakingDescriptors() const;
-  bool ring_refused() const { return ring_refused_; }
 
-  uint64_t sample_type() const { return sample_type_; }
-  const std::vector<SampledEvent>& events() const { return events_; }
-  const std::vector<Cpu>& cpus() const { return cpus_; }
-  // Null for an id that is not ours.
-  const SampledEvent* EventOf(uint64_t kernel_id) const;
-
-  // Which of the opened threads the event was opened on, or inherited from.
-  size_t OriginOf(uint64_t kernel_id) const;
+  // These take an index into events(), and cover all CPUs and threads.
   EventCounts Counts(size_t event) const;
-  void Switch(size_t event, bool is_on) const;
+  void Enable(size_t event) const;
+  void Disable(size_t event) const;
   void EnableTaskRecords() const;
 
  private:
-  perf::Attr CommonAttr() const;
-  perf::Attr TaskAttr() const;
-  perf::Attr SampleAttr(const EventSpec& event, const EventCode& code) const;
-  bool OpenCpu(pid_t pid, Cpu& cpu, const Cpu* ring_owner);
+  // `ring_owner` is the first thread's Cpu of the same number, or null if `cpu` is that one. Like the system
+  // calls that they make, these return false with errno set.
+  bool OpenOnCpu(pid_t tid, Cpu& cpu, const Cpu* ring_owner);
+  bool ConnectToSampleRing(const UniqueFd& event, Cpu& cpu);
+  bool MapRing(const UniqueFd& event, size_t bytes, std::unique_ptr<PerfRing>& ring);
+
   template <typename Visit>
   void ForEachCpu(Visit visit) const {
     const std::lock_guard<std::mutex> lock(mutex_);
     for (const Cpu& cpu : cpus_) visit(cpu);
-    for (const Cpu& cpu : of_other_threads_) visit(cpu);
+    for (const Cpu& cpu : added_cpus_) visit(cpu);
   }
-  bool MapRing(const UniqueFd& event, size_t bytes, std::unique_ptr<PerfRing>& ring);
 
-  const PerfFeatures features_;
+  const EventAttrs attrs_;
   const RingPlan plan_;
+  const SamplingRequest::Reach reach_;
   const std::vector<SampledEvent> events_;
-  const SamplingRequest& request_;
-  uint64_t sample_type_;
+  EventIds ids_;
   std::vector<Cpu> cpus_;
-  mutable std::mutex mutex_;  // For the next three.
-  std::vector<Cpu> of_other_threads_;
-  size_t thread_count_ = 0;
-  std::unordered_map<uint64_t, std::pair<size_t, size_t>> event_by_id_;  // The event and its origin.
-  bool ring_refused_ = false;
+  bool was_ring_refused_ = false;
+
+  mutable std::mutex mutex_;     // For the next two.
+  std::vector<Cpu> added_cpus_;  // Thread after thread.
+  size_t added_thread_count_ = 0;
 };
+
+// For an errno of perf_event_open, on a kernel where the plainest event opens.
+Problem ExplainEventRefusal(int error, SamplingRequest::Reach reach);
 
 }  // namespace xprof

@@ -1,4 +1,4 @@
-// What the CPU's counters are, and which events they take.
+// What the CPU's performance monitoring units (PMUs) are, and which events they take.
 #pragma once
 
 #include <string>
@@ -14,9 +14,10 @@ std::vector<CorePmu> ReadCorePmus(const std::string& sysfs_devices);
 
 // Null when that CPU lacks the event.
 const EventCode* CodeFor(const EventSpec& event, int cpu);
+// Sets what is counted, in which modes, and the period. The other flags of `attr` stay.
 void Encode(const EventSpec& event, const EventCode& code, perf::Attr& attr);
 
 // Opens each group on this process. The kernel refuses one that could never be on the counters.
-TryGroupsReply JudgeGroups(const std::vector<EventGroup>& groups);
+TryGroupsReply TryEventGroups(const std::vector<EventGroup>& groups);
 
 }  // namespace xprof

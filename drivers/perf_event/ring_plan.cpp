@@ -1,26 +1,92 @@
 #include "drivers/perf_event/ring_plan.h"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 
-#include "drivers/perf_event/perf_event.h"
+#include "drivers/perf_event/perf_ring.h"
+#include "target/base/posix.h"
 #include "target/system/proc_files.h"
 #include "target/system/ranks.h"
 
 namespace xprof {
 namespace {
 
-constexpr size_t kLargestRing = size_t{4} << 20;
-constexpr size_t kSmallestRing = size_t{16} << 10;
-constexpr size_t kLargestTaskRing = size_t{256} << 10;
+constexpr size_t kKiB = 1024;
+constexpr size_t kMiB = 1024 * kKiB;
+
 // Root may lock any amount, but should not take more of a card's memory than this.
-constexpr uint64_t kMostLockedBytes = uint64_t{192} << 20;
-// For the binaries that the agent keeps open, and its pipes.
-constexpr uint64_t kSpareDescriptors = 256;
-// One agent unwinds for all CPUs, so the interval grows by 1 ms for each this many.
-constexpr size_t kCpusPerMillisecond = 32;
-constexpr uint64_t kShortestFastIntervalNs = 100 * kMicrosecond;
+constexpr uint64_t kMostLockedBytes = 192 * kMiB;
+
+// The kernel grants each user so much for each CPU, and charges the rest to the process's RLIMIT_MEMLOCK.
+uint64_t ReadLockableBytes(size_t cpu_count) {
+  constexpr long kKernelsDefaultKib = 516;
+  constexpr uint64_t kLeastBytesOfRank = 8 * kMiB;
+
+  const long per_cpu_kib = ReadNumber("/proc/sys/kernel/perf_event_mlock_kb", kKernelsDefaultKib);
+  const uint64_t granted_bytes = static_cast<uint64_t>(per_cpu_kib) * kKiB * cpu_count;
+  rlimit memlock{};
+  getrlimit(RLIMIT_MEMLOCK, &memlock);
+  const bool is_root = geteuid() == 0;
+  const uint64_t own_bytes = is_root ? kMostLockedBytes : memlock.rlim_cur;
+
+  // The MPI ranks on this host share the user's grant, and the host's memory.
+  const uint64_t rank_count = std::max<uint32_t>(OwnRank().local_count, 1);
+  const uint64_t share_of_memory = std::max(kMostLockedBytes / rank_count, kLeastBytesOfRank);
+  return granted_bytes / rank_count + std::min(own_bytes, share_of_memory);
+}
+
+// Halves the rings until they fit.
+void SizeRings(const MachineLimits& limits, RingPlan& plan) {
+  constexpr size_t kLargestSampleRing = 4 * kMiB;
+  constexpr size_t kSmallestSampleRing = 16 * kKiB;
+  constexpr size_t kLargestTaskRing = 256 * kKiB;
+  constexpr size_t kSampleRingInTaskRings = 4;
+
+  const uint64_t budget_bytes = std::min(limits.lockable_bytes, kMostLockedBytes);
+  plan.sample_ring_bytes = kLargestSampleRing;
+  for (;;) {
+    const size_t task_ring_bytes =
+        std::min(plan.sample_ring_bytes / kSampleRingInTaskRings, kLargestTaskRing);
+    plan.task_ring_bytes = std::max(task_ring_bytes, limits.page_bytes);
+
+    const bool is_smallest = plan.sample_ring_bytes <= std::max(kSmallestSampleRing, limits.page_bytes);
+    if (is_smallest || LockedBytes(plan, limits) <= budget_bytes) return;
+    plan.sample_ring_bytes /= 2;
+  }
+}
+
+// A sample takes the whole size of the copy in the ring, however shallow its stack is.
+uint32_t StackCopyBytesFor(size_t sample_ring_bytes) {
+  constexpr size_t kSamplesInRing = 16;
+  constexpr size_t kSmallestCopy = 2 * kKiB;
+  constexpr size_t kLargestCopy = 32 * kKiB;  // A whole record must stay under 64 KiB.
+  return static_cast<uint32_t>(
+      std::min(std::max(sample_ring_bytes / kSamplesInRing, kSmallestCopy), kLargestCopy));
+}
+
+// The defaults stay at half of the rate at which the kernel throttles.
+uint64_t ShortestDefaultIntervalNs(const MachineLimits& limits) {
+  return 2 * kSecond / limits.max_sample_rate;
+}
+
+// One agent unwinds for all CPUs, so the interval grows with their number.
+uint64_t IntervalForCpusNs(const MachineLimits& limits) {
+  constexpr size_t kCpusPerMillisecond = 32;
+  return (limits.cpu_count + kCpusPerMillisecond - 1) / kCpusPerMillisecond * kMillisecond;
+}
+
+uint64_t FastIntervalNs(const MachineLimits& limits, const RingPlan& plan) {
+  constexpr uint64_t kMostSpeedUp = 10;
+  constexpr uint64_t kShortestFastIntervalNs = 100 * kMicrosecond;
+  // A ring must take so long to fill, or it would overflow before the agent woke.
+  constexpr uint64_t kLeastFillTimeNs = 4 * kMillisecond;
+
+  const uint64_t for_ring_ns = kLeastFillTimeNs * plan.stack_copy_bytes / plan.sample_ring_bytes;
+  return std::max({kShortestFastIntervalNs, ShortestDefaultIntervalNs(limits), for_ring_ns,
+                   IntervalForCpusNs(limits) / kMostSpeedUp});
+}
 
 }  // namespace
 
@@ -28,53 +94,44 @@ MachineLimits ReadMachineLimits() {
   MachineLimits limits;
   limits.cpu_count = OnlineCpus().size();
   limits.page_bytes = PageBytes();
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) == 0) limits.descriptor_limit = limit.rlim_cur;
-  // The kernel grants so much per CPU, and charges the rest to the locked-memory limit.
-  const auto per_cpu = static_cast<uint64_t>(ReadNumber("/proc/sys/kernel/perf_event_mlock_kb", 516)) << 10;
-  getrlimit(RLIMIT_MEMLOCK, &limit);
-  const uint64_t own =
-      geteuid() == 0 ? kMostLockedBytes : std::min<uint64_t>(limit.rlim_cur, kMostLockedBytes);
-  // The ranks on this host share the first, and the host's memory.
-  const uint64_t ranks = std::max<uint32_t>(OwnRank().local_count, 1);
-  limits.lockable_bytes = per_cpu * limits.cpu_count / ranks +
-                          std::min(own, std::max<uint64_t>(kMostLockedBytes / ranks, 8 << 20));
-  const long rate = ReadNumber("/proc/sys/kernel/perf_event_max_sample_rate", 100000);
+  limits.lockable_bytes = ReadLockableBytes(limits.cpu_count);
+
+  rlimit descriptors{};
+  if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) limits.descriptor_limit = descriptors.rlim_cur;
+
+  const long rate = ReadNumber("/proc/sys/kernel/perf_event_max_sample_rate",
+                               /*fallback=*/static_cast<long>(limits.max_sample_rate));
   limits.max_sample_rate = static_cast<uint64_t>(std::max(rate, 1L));
   return limits;
 }
 
 RingPlan PlanRings(const MachineLimits& limits, uint64_t wanted_interval_ns) {
-  RingPlan plan;
-  const uint64_t budget = std::min(limits.lockable_bytes, kMostLockedBytes);
-  for (size_t bytes = kLargestRing;; bytes /= 2) {
-    plan.sample_ring_bytes = bytes;
-    plan.task_ring_bytes = std::max(limits.page_bytes, std::min(bytes / 4, kLargestTaskRing));
-    if (LockedBytes(plan, limits) <= budget || bytes <= std::max(kSmallestRing, limits.page_bytes)) break;
-  }
-  // A sample takes the whole copy size in the ring, however shallow its stack. Leave room for 16.
-  plan.stack_copy_bytes =
-      static_cast<uint32_t>(std::min<size_t>(32 << 10, std::max<size_t>(plan.sample_ring_bytes / 16, 2048)));
+  // For the binaries that the agent keeps open, and its pipes.
+  constexpr uint64_t kSpareDescriptors = 256;
 
-  // Past its rate limit the kernel throttles, so defaults stay at half of that.
-  const uint64_t shortest_ns = 2 * kSecond / limits.max_sample_rate;
-  const uint64_t by_cpus_ns =
-      (limits.cpu_count + kCpusPerMillisecond - 1) / kCpusPerMillisecond * kMillisecond;
-  plan.interval_ns = wanted_interval_ns != 0 ? wanted_interval_ns : std::max(by_cpus_ns, shortest_ns);
-  // Small rings would overflow at the full fast rate before the agent woke.
-  const uint64_t by_ring_ns = 4 * kMillisecond * plan.stack_copy_bytes / plan.sample_ring_bytes;
-  plan.fast_interval_ns = std::max({kShortestFastIntervalNs, shortest_ns, by_ring_ns, by_cpus_ns / 10});
+  RingPlan plan;
+  SizeRings(limits, plan);
+  plan.stack_copy_bytes = StackCopyBytesFor(plan.sample_ring_bytes);
+
+  const uint64_t default_interval_ns = std::max(IntervalForCpusNs(limits), ShortestDefaultIntervalNs(limits));
+  plan.interval_ns = wanted_interval_ns != 0 ? wanted_interval_ns : default_interval_ns;
+
+  plan.fast_interval_ns = FastIntervalNs(limits, plan);
   const bool has_descriptors = DescriptorCount(plan, limits) + kSpareDescriptors <= limits.descriptor_limit;
-  if (!has_descriptors || 2 * plan.fast_interval_ns > plan.interval_ns) plan.fast_interval_ns = 0;
+  const bool at_least_doubles_rate = 2 * plan.fast_interval_ns <= plan.interval_ns;
+  if (!has_descriptors || !at_least_doubles_rate) plan.fast_interval_ns = 0;
   return plan;
 }
 
 uint64_t LockedBytes(const RingPlan& plan, const MachineLimits& limits) {
-  return limits.cpu_count * (plan.sample_ring_bytes + plan.task_ring_bytes + 2 * limits.page_bytes);
+  const uint64_t control_bytes = 2 * limits.page_bytes;  // Each ring has a page before it.
+  return limits.cpu_count * (plan.sample_ring_bytes + plan.task_ring_bytes + control_bytes);
 }
 
 uint64_t DescriptorCount(const RingPlan& plan, const MachineLimits& limits) {
-  return limits.cpu_count * (plan.fast_interval_ns != 0 ? 3 : 2);
+  const uint64_t clock_events = plan.fast_interval_ns != 0 ? 2 : 1;
+  const uint64_t task_events = 1;
+  return limits.cpu_count * (clock_events + task_events);
 }
 
 // A thread's deep stacks are cut until one of them has been read, but waking up is most of the agent's cost.

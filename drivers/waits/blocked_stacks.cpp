@@ -3,7 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <map>
+#include <utility>
 
 #include "target/base/posix.h"
 #include "target/base/text.h"
@@ -11,8 +14,29 @@
 #include "target/system/thread_priority.h"
 
 namespace xprof {
+namespace {
 
-using Lock = std::lock_guard<std::mutex>;
+void RestAfterPass(uint64_t pass_cpu_ns) {
+  constexpr uint64_t kShortestRestNs = 700 * kMicrosecond;
+  constexpr uint64_t kRestPerWork = 4;  // So polling takes a fifth of a CPU at most.
+
+  const timespec rest = ToTimespec(std::max(kShortestRestNs, kRestPerWork * pass_cpu_ns));
+  nanosleep(&rest, /*remaining=*/nullptr);
+}
+
+}  // namespace
+
+// The text is "running", or else the number of the system call, its arguments if there is one, the stack
+// pointer and the program counter.
+bool ParseBlockedRegisters(const std::string& text, const Arch& arch, Registers& registers) {
+  constexpr size_t kFewestWords = 3;
+  const std::vector<std::string> words = Split(text, ' ');
+  if (words.size() < kFewestWords) return false;
+
+  registers.Set(arch.roles.sp, std::strtoull(words[words.size() - 2].c_str(), nullptr, 16));
+  registers.pc = std::strtoull(words.back().c_str(), nullptr, 16);
+  return true;
+}
 
 BlockedStacks::BlockedStacks(uint32_t pid) : pids_{pid}, thread_([this] { Poll(); }) {}
 
@@ -22,79 +46,64 @@ BlockedStacks::~BlockedStacks() {
 }
 
 void BlockedStacks::Watch(uint32_t pid) {
-  const Lock lock(mutex_);
+  const std::lock_guard<std::mutex> lock(mutex_);
   pids_.insert(pid);
 }
 
-bool BlockedStacks::Take(uint32_t tid, uint64_t from_ns, uint64_t until_ns, Copy& copy) {
-  const Lock lock(mutex_);
-  const auto entry = copies_.find(tid);
-  if (entry == copies_.end()) return false;
-  bool is_found = false;
-  for (auto& copies = entry->second; !copies.empty() && copies.front().until_ns <= until_ns;
-       copies.pop_front()) {
-    if (copies.front().from_ns < from_ns) continue;
-    copy = std::move(copies.front());
-    is_found = true;
-  }
-  if (entry->second.empty()) copies_.erase(entry);
-  return is_found;
-}
-
 void BlockedStacks::Poll() {
-  constexpr uint64_t kShortestPauseNs = 700 * kMicrosecond;
-  constexpr uint64_t kIdleShare = 4;  // It rests this many times as long as it works.
-  constexpr int kPassesPerListing = 8;
+  constexpr int kPassesPerListing = 8;  // Threads come and go far less often than they block.
+
   MakeThreadPrompt();
-  std::map<uint32_t, std::string> last_seen;
+  std::map<uint32_t, std::string> copied_schedstats;  // By tid: as of the thread's last copy.
   while (!is_stopping_) {
-    const std::vector<TaskId> tasks = ListTasks();
-    if (last_seen.size() > 2 * tasks.size()) last_seen.clear();
+    const std::vector<TaskId> tasks = ListWatchedTasks();
+    const bool is_mostly_of_ended_threads = copied_schedstats.size() > 2 * tasks.size();
+    if (is_mostly_of_ended_threads) copied_schedstats.clear();
+
     for (int pass = 0; pass < kPassesPerListing && !is_stopping_; ++pass) {
-      const uint64_t start_ns = NowNs(CLOCK_THREAD_CPUTIME_ID);
-      for (const TaskId task : tasks) Inspect(task, last_seen[task.tid]);
-      const timespec pause =
-          ToTimespec(std::max(kShortestPauseNs, kIdleShare * (NowNs(CLOCK_THREAD_CPUTIME_ID) - start_ns)));
-      nanosleep(&pause, nullptr);
+      const uint64_t start_cpu_ns = NowNs(CLOCK_THREAD_CPUTIME_ID);
+      for (const TaskId task : tasks) CopyStackIfBlocked(task, copied_schedstats[task.tid]);
+      RestAfterPass(NowNs(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns);
     }
   }
 }
 
-std::vector<TaskId> BlockedStacks::ListTasks() {
-  const Lock lock(mutex_);
+// It also forgets the processes that have ended.
+std::vector<TaskId> BlockedStacks::ListWatchedTasks() {
+  const std::lock_guard<std::mutex> lock(mutex_);
   std::vector<TaskId> tasks;
-  for (auto pid = pids_.begin(); pid != pids_.end();) {
-    const std::vector<pid_t> tids = ListThreads(static_cast<pid_t>(*pid));
-    for (const pid_t tid : tids) tasks.push_back({*pid, static_cast<uint32_t>(tid)});
-    pid = tids.empty() ? pids_.erase(pid) : std::next(pid);
+  std::vector<uint32_t> ended_pids;
+  for (const uint32_t pid : pids_) {
+    const std::vector<pid_t> tids = ListThreads(static_cast<pid_t>(pid));
+    for (const pid_t tid : tids) tasks.push_back({pid, static_cast<uint32_t>(tid)});
+    if (tids.empty()) ended_pids.push_back(pid);
   }
+  for (const uint32_t pid : ended_pids) pids_.erase(pid);
   return tasks;
 }
 
-// The file `syscall` says "running", or ends with the stack pointer and the program counter.
-void BlockedStacks::Inspect(TaskId task, std::string& last_seen) {
-  constexpr size_t kCopyBytes = 32 << 10;
-  constexpr size_t kMostCopiesHeld = 512;
-  Copy copy;
+void BlockedStacks::CopyStackIfBlocked(TaskId task, std::string& copied_schedstat) {
+  constexpr size_t kCopyBytes = 32 << 10;  // As much as perf_event copies.
+  constexpr size_t kMostLineBytes = 256;
+
+  StackCopy copy;
   copy.from_ns = NowNs();
-  // It counts the thread's turns on a CPU, so an unchanged one means the same wait.
-  const std::string turns = ReadSmallFile(TaskPath(task, "schedstat"), 256);
-  if (!turns.empty() && turns == last_seen) return;
-  const std::vector<std::string> words = Split(ReadSmallFile(TaskPath(task, "syscall"), 256), ' ');
-  if (words.size() < 3) return;
-  const uint64_t sp = std::strtoull(words[words.size() - 2].c_str(), nullptr, 16);
-  copy.registers.Set(RolesOf(kNativeArchitecture).sp, sp);
-  copy.registers.pc = std::strtoull(words.back().c_str(), nullptr, 16);
+  // This file counts the times that the thread was on a CPU. If it is unchanged, so is the wait.
+  const std::string schedstat = ReadSmallFile(TaskPath(task, "schedstat"), kMostLineBytes);
+  if (!schedstat.empty() && schedstat == copied_schedstat) return;
+  const std::string system_call = ReadSmallFile(TaskPath(task, "syscall"), kMostLineBytes);
+  if (!ParseBlockedRegisters(system_call, NativeArch(), copy.registers)) return;
+
+  const uint64_t sp = copy.registers.values[NativeArch().roles.sp];
   const UniqueFd memory(open(TaskPath(task, "mem").c_str(), O_RDONLY | O_CLOEXEC));
   char bytes[kCopyBytes];
   const ssize_t size = pread(memory.get(), bytes, sizeof bytes, static_cast<off_t>(sp));
   if (size <= 0) return;
   copy.until_ns = NowNs();
+
   copy.bytes.assign(bytes, static_cast<size_t>(size));
-  last_seen = turns;
-  const Lock lock(mutex_);
-  std::deque<Copy>& copies = copies_[task.tid];
-  if (copies.size() < kMostCopiesHeld) copies.push_back(std::move(copy));
+  copied_schedstat = schedstat;
+  copies_.Add(task.tid, std::move(copy));
 }
 
 }  // namespace xprof

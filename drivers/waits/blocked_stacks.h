@@ -1,46 +1,47 @@
-// Copies the stacks of blocked threads through /proc, for a user who may not sample context switches.
+// Copies the stacks of blocked threads through /proc, for waits whose stacks perf_event cannot sample.
 #pragma once
 
 #include <atomic>
-#include <deque>
-#include <map>
+#include <cstdint>
 #include <mutex>
 #include <set>
 #include <string>
 #include <thread>
+#include <vector>
 
-#include "target/record/sample_sink.h"
+#include "drivers/waits/stack_copies.h"
+#include "target/arch/arch.h"
+#include "target/system/task_id.h"
 
 namespace xprof {
 
+// A thread of its own looks at all threads of the watched processes about once a millisecond. It never stops
+// one, so a thread may wake while its stack is being read; the times in each copy let its user rule that out.
+// Any thread may call the methods.
 class BlockedStacks {
  public:
-  struct Copy {
-    uint64_t from_ns = 0;  // The reads lie between these two.
-    uint64_t until_ns = 0;
-    Registers registers;
-    std::string bytes;
-  };
-
   explicit BlockedStacks(uint32_t pid);
   BlockedStacks(const BlockedStacks&) = delete;
   BlockedStacks& operator=(const BlockedStacks&) = delete;
   ~BlockedStacks();
 
+  // Until the process ends.
   void Watch(uint32_t pid);
-  // A copy that was made wholly within a wait, so that it cannot be of another. Forgets the earlier ones.
-  bool Take(uint32_t tid, uint64_t from_ns, uint64_t until_ns, Copy& copy);
+  StackCopies& copies() { return copies_; }
 
  private:
   void Poll();
-  std::vector<TaskId> ListTasks();
-  void Inspect(TaskId task, std::string& last_seen);
+  std::vector<TaskId> ListWatchedTasks();
+  void CopyStackIfBlocked(TaskId task, std::string& copied_schedstat);
 
-  std::mutex mutex_;
+  StackCopies copies_;
+  std::mutex mutex_;  // For the next.
   std::set<uint32_t> pids_;
-  std::map<uint32_t, std::deque<Copy>> copies_;
   std::atomic<bool> is_stopping_{false};
   std::thread thread_;
 };
+
+// Takes the text of a task's file `syscall` in /proc. False unless the task is blocked.
+bool ParseBlockedRegisters(const std::string& text, const Arch& arch, Registers& registers);
 
 }  // namespace xprof

@@ -13,23 +13,6 @@
 
 namespace xprof {
 
-// BEGIN OLD CALLS. Going away once CallCounter is a DataSource.
-struct CallCounterAdapter final : public DataSource {
-  CallCounterAdapter(const StartRequest& request, Recorder& recorder) : counter(request, recorder) {}
-  Problem Probe(pid_t probed) override {
-    pid = probed;
-    return {};
-  }
-  void Start() override { counter.Start(pid); }
-  uint64_t Tick(uint64_t now_ns) override { return counter.OnTime(now_ns); }
-  void AdjustTotals(std::vector<TotalRecord>& totals) override { counter.DeductCost(totals); }
-  void Finish() override { counter.Finish(); }
-  void AddToOutcome(Outcome& outcome) override { outcome.hottest = counter.Hottest(); }
-  CallCounter counter;
-  pid_t pid = 0;
-};
-// END OLD CALLS
-
 // BEGIN OLD TRACERS. Going away once TraceServer is a DataSource.
 struct TraceServerAdapter final : public DataSource {
   TraceServerAdapter(const std::string& directory, uint32_t flags, Recorder& recorder,
@@ -71,8 +54,9 @@ Problem RunSources::SetUpTracers(AppCommand& command) {
 
 // The counter learns from the samples which functions are hot, so they pass through it.
 void RunSources::SetUpCallCounter() {
-  auto counter = std::make_unique<CallCounterAdapter>(request_, recorder_);
-  sink_for_driver_ = &counter->counter;
+  auto counter =
+      std::make_unique<CallCounter>(request_, recorder_.samples(), recorder_.code(), recorder_.traces());
+  sink_for_driver_ = counter.get();
   call_counter_ = std::move(counter);
 }
 

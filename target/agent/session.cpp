@@ -157,7 +157,7 @@ void ServeRequest(const Session& session, const std::string& message) {
   if (DecodeRecord(message, clock)) {
     link.SendControl(ClockRequest{NowNs(CLOCK_REALTIME)});
   } else if (DecodeRecord(message, groups)) {
-    link.SendControl(JudgeGroups(groups.groups));
+    link.SendControl(TryEventGroups(groups.groups));
   } else if (DecodeRecord(message, hash)) {
     AppInfo info;
     info.identity = HashOfFiles(hash.paths);

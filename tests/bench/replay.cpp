@@ -9,6 +9,7 @@
 #include "drivers/files/target_files.h"
 #include "drivers/perf/record_queue.h"
 #include "drivers/perf_event/event_set.h"
+#include "drivers/perf_format/task_records.h"
 #include "host/result/chunk_file.h"
 #include "host/result/result_dir.h"
 #include "target/record/recorder.h"
@@ -36,9 +37,9 @@ Recording Record(char** app) {
   const EventSpec clock{{kCpuTimeMetric, "CPU Time", Unit::kNanoseconds, kMillisecond},
                         {{perf::kTypeSoftware, perf::kCpuClock}}};
   EventSet events(ProbePerfFeatures(), PlanRings(ReadMachineLimits(), 0), request, {{clock}});
-  const int error = events.Open(pid, OnlineCpus());
-  kill(pid, error == 0 ? SIGCONT : SIGKILL);
-  if (error != 0) throw std::system_error(error, std::generic_category(), "perf_event");
+  const Problem problem = events.Open(pid, OnlineCpus());
+  kill(pid, problem.failed() ? SIGKILL : SIGCONT);
+  if (problem.failed()) throw Error(problem.what, problem.remedy);
   Recording recording{events.sample_type(), static_cast<uint32_t>(pid)};
   const auto keep = [&](const perf::RecordHeader& header, ByteReader body) {
     if (header.type == perf::kRecordSample) recording.samples.emplace_back(header, body.Rest());
@@ -69,16 +70,16 @@ void Replay(const Recording& recording, uint64_t count, uint32_t threads, int64_
                  {kSecond, kSecond});
   for (const auto& [header, body] : recording.mappings)
     DeliverTaskRecord(header, ByteReader(body), 0, true, recorder);
-  const SampleParser parser(kNativeArchitecture, recording.sample_type);
+  const SampleParser parser(NativeArch(), recording.sample_type);
   RecordQueue queue(parser, RecordQueue::kDefaultCapacityBytes);
-  ParsedSample sample;
+  RingSample parsed;
   uint64_t done = 0;
   const auto deliver = [&](const QueuedRecord& record) {
-    parser.Parse(record.header, record.body, sample);
-    sample.raw.task = {recording.pid, recording.pid + static_cast<uint32_t>(done % threads)};
-    sample.raw.time_ns = kSecond + ++done * kMillisecond / threads;
-    sample.raw.weight = kMillisecond;
-    recorder.OnSample(sample.raw);
+    parser.Parse(record.header, record.body, parsed);
+    parsed.sample.task = {recording.pid, recording.pid + static_cast<uint32_t>(done % threads)};
+    parsed.sample.time_ns = kSecond + ++done * kMillisecond / threads;
+    parsed.sample.weight = kMillisecond;
+    recorder.samples().OnStackSample(parsed.sample);
   };
   for (uint64_t added = 0; added < count; queue.Deliver(deliver)) {
     for (const uint64_t end = std::min(count, added + kSamplesPerPass); added < end; ++added) {
@@ -88,7 +89,8 @@ void Replay(const Recording& recording, uint64_t count, uint32_t threads, int64_
     queue.EndPass();
     queue.EndPass();
   }
-  recorder.Checkpoint({sample.raw.time_ns, sample.raw.time_ns}, {{kCpuTimeMetric, count * kMillisecond}});
+  recorder.Checkpoint({parsed.sample.time_ns, parsed.sample.time_ns},
+                      {{kCpuTimeMetric, count * kMillisecond}});
   recorder.End();
 }
 

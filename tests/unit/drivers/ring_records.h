@@ -3,12 +3,11 @@
 
 #include <sys/mman.h>
 
-#include <cstring>
 #include <string>
 #include <vector>
 
-#include "drivers/perf_event/perf_event.h"
-#include "drivers/perf_format/perf_records.h"
+#include "drivers/perf_event/perf_ring.h"
+#include "drivers/perf_format/sample_parser.h"
 
 namespace xprof {
 
@@ -26,11 +25,11 @@ inline std::string BytesOfWords(const std::vector<uint64_t>& words) {
   return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint64_t)};
 }
 
-// Every record but a sample ends with a sample's head, less its address.
-inline RingRecord MakeRingRecord(uint32_t type, uint16_t misc, std::string fields, TaskId task,
-                                 uint64_t time) {
-  const std::string head = BytesOfValue(SampleHead{0, task, time, 0, 0, 0});
-  fields += type == perf::kRecordSample ? head : head.substr(sizeof(SampleHead::ip));
+// A sample is just its address and its SampleId. Any other record has `fields` before its SampleId.
+inline RingRecord MakeRingRecord(uint32_t type, uint16_t misc, std::string fields, TaskId task, uint64_t time,
+                                 uint64_t event_id = 0) {
+  if (type == perf::kRecordSample) fields = BytesOfWords({/*ip=*/0x1234});
+  fields += BytesOfValue(SampleId{.task = task, .time = time, .id = event_id});
   return {{type, misc, static_cast<uint16_t>(sizeof(perf::RecordHeader) + fields.size())}, fields};
 }
 
@@ -53,6 +52,20 @@ inline RingRecord ExecRecord(uint32_t pid, uint64_t time) {
                         task, time);
 }
 
+// The sample_type of an event that copies stacks.
+constexpr uint64_t kSampleTypeWithStack =
+    kCommonSampleFields | perf::kSampleCallchain | perf::kSampleRegsUser | perf::kSampleStackUser;
+
+// A sample of that type from an x86-64 machine. All its registers have the value `pc`.
+inline RingRecord SampleWithStack(TaskId task, uint64_t time, uint64_t event_id, uint64_t pc,
+                                  uint64_t stack_bytes, uint64_t abi = perf::kRegsAbi64) {
+  constexpr size_t kSampledRegisters = 17;
+  RingRecord record = MakeRingRecord(perf::kRecordSample, 0, "", task, time, event_id);
+  record.body += BytesOfWords({/*nr=*/0, abi}) + BytesOfWords(std::vector(kSampledRegisters, pc));
+  record.body += BytesOfValue(stack_bytes) + std::string(stack_bytes, 's') + BytesOfValue(stack_bytes);
+  return record;
+}
+
 class ScriptedRing {
  public:
   ScriptedRing()
@@ -62,11 +75,12 @@ class ScriptedRing {
 
   // False when there is no room, and the kernel would lose the record.
   bool Write(const RingRecord& record) {
-    auto* head_and_tail = reinterpret_cast<uint64_t*>(mapping_ + perf::kRingPositionsOffset);
-    uint64_t& head = head_and_tail[0];
-    if (head - head_and_tail[1] + record.header.size >= PageBytes()) return false;
-    for (const char byte : BytesOfValue(record.header) + record.body)
-      mapping_[PageBytes() + head++ % PageBytes()] = byte;
+    auto& positions = *reinterpret_cast<perf::RingPositions*>(mapping_ + perf::kRingPositionsOffset);
+    if (positions.data_head - positions.data_tail + record.header.size >= PageBytes()) return false;
+    for (const char byte : BytesOfValue(record.header) + record.body) {
+      mapping_[PageBytes() + positions.data_head % PageBytes()] = byte;
+      ++positions.data_head;
+    }
     return true;
   }
 

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "target/base/posix.h"
 #include "tests/unit/drivers/recording_sink.h"
 #include "tests/unit/drivers/ring_records.h"
 
@@ -13,20 +14,22 @@ using testing::IsEmpty;
 
 class ScriptedProcesses final : public ProcessView {
  public:
-  bool Describe(uint32_t pid, GapRecord& gap) override {
+  bool DescribeEscape(uint32_t pid, GapRecord& gap) override {
     gap = {GapCause::kGainsRights, "program " + std::to_string(pid)};
-    return Look(pid) != Sight::kGone;
+    return VisibilityOf(pid) != Visibility::kGone;
   }
-  Sight Look(uint32_t pid) override { return sights.count(pid) != 0 ? sights[pid] : Sight::kGone; }
+  Visibility VisibilityOf(uint32_t pid) override {
+    return visibilities.count(pid) != 0 ? visibilities[pid] : Visibility::kGone;
+  }
   std::vector<uint32_t> ChildrenOf(uint32_t pid) override { return children[pid]; }
 
-  std::map<uint32_t, Sight> sights;
+  std::map<uint32_t, Visibility> visibilities;
   std::map<uint32_t, std::vector<uint32_t>> children;
 };
 
 class Escapes : public testing::Test {
  protected:
-  using Sight = ProcessView::Sight;
+  using Visibility = ProcessView::Visibility;
   static constexpr uint32_t kPid = 7;
 
   std::vector<uint32_t> Pass(const std::vector<RingRecord>& records = {}) {
@@ -55,17 +58,17 @@ TEST_F(Escapes, AnExitIsNone) {
 }
 
 TEST_F(Escapes, AProcessThatOutlivesItsExitIsNamedEvenIfItEndsAtOnce) {
-  processes_.sights[kPid] = Sight::kHidden;
+  processes_.visibilities[kPid] = Visibility::kHidden;
   Pass({Fork(kPid, 1), Exit(kPid, 2)});
   EXPECT_EQ(watch_.PatienceNs(now_ns_), 0U);
-  processes_.sights.clear();
+  processes_.visibilities.clear();
   Pass();
   ASSERT_EQ(sink_.gaps.size(), 1U);
   EXPECT_EQ(sink_.gaps[0].program, "program 7");
 }
 
 TEST_F(Escapes, AnExecByAnotherThreadIsNoneWhicheverRecordIsReadFirst) {
-  processes_.sights[kPid] = Sight::kVisible;
+  processes_.visibilities[kPid] = Visibility::kVisible;
   Pass({Exit(kPid, 2)});
   Pass({ExecRecord(kPid, 3)});
   Pass({ExecRecord(kPid, 5), Exit(kPid, 4)});
@@ -74,7 +77,7 @@ TEST_F(Escapes, AnExecByAnotherThreadIsNoneWhicheverRecordIsReadFirst) {
 }
 
 TEST_F(Escapes, AnIdThatIsUsedAgainIsNone) {
-  processes_.sights[kPid] = Sight::kVisible;
+  processes_.visibilities[kPid] = Visibility::kVisible;
   Pass({Exit(kPid, 2)});
   Pass({Fork(kPid, 3)});
   EXPECT_THAT(sink_.gaps, IsEmpty());
@@ -83,7 +86,7 @@ TEST_F(Escapes, AnIdThatIsUsedAgainIsNone) {
 TEST_F(Escapes, AnAppThatRunsWithoutAnyRecordIsNamedOnce) {
   watch_.AwaitExecOf(kPid);
   Pass();
-  processes_.sights[kPid] = Sight::kHidden;
+  processes_.visibilities[kPid] = Visibility::kHidden;
   for (int pass = 0; pass < 4; ++pass) Pass();
   EXPECT_EQ(sink_.gaps.size(), 1U);
 }
@@ -91,13 +94,13 @@ TEST_F(Escapes, AnAppThatRunsWithoutAnyRecordIsNamedOnce) {
 TEST_F(Escapes, OnlyProcessesWithoutEventsGetNewOnesAndOnlyOnce) {
   constexpr uint32_t kOlderChild = 8;
   constexpr uint32_t kLaterChild = 9;
-  processes_.sights = {
-      {kPid, Sight::kHidden}, {kOlderChild, Sight::kVisible}, {kLaterChild, Sight::kVisible}};
+  processes_.visibilities = {
+      {kPid, Visibility::kHidden}, {kOlderChild, Visibility::kVisible}, {kLaterChild, Visibility::kVisible}};
   processes_.children[kPid] = {kOlderChild, kLaterChild};
   Pass({Fork(kOlderChild, 1), Exit(kPid, 2)});
   EXPECT_THAT(Pass(), ElementsAre(kLaterChild));
   EXPECT_THAT(Pass(), IsEmpty());
-  processes_.sights[kPid] = Sight::kVisible;
+  processes_.visibilities[kPid] = Visibility::kVisible;
   EXPECT_THAT(Pass(), ElementsAre(kPid));
   EXPECT_THAT(Pass(), IsEmpty());
 }

@@ -43,8 +43,7 @@ class RecordQueueTest : public testing::Test {
     return times;
   }
 
-  SampleParser parser_{Architecture::kX86_64, kCommonSampleFields | perf::kSampleCallchain |
-                                                  perf::kSampleRegsUser | perf::kSampleStackUser};
+  SampleParser parser_{x86_64::kArch, kSampleTypeWithStack};
   RecordQueue queue_{parser_, kCapacityBytes};
 };
 

@@ -4,6 +4,7 @@
 
 #include "drivers/perf/record_queue.h"
 #include "drivers/waits/preemption_probe.h"
+#include "target/base/posix.h"
 #include "tests/unit/drivers/recording_sink.h"
 #include "tests/unit/drivers/ring_records.h"
 
@@ -43,7 +44,7 @@ class QueuedWaits : public testing::Test {
     }
   }
 
-  SampleParser parser_{Architecture::kX86_64, kCommonSampleFields};
+  SampleParser parser_{x86_64::kArch, kCommonSampleFields};
   RecordQueue queue_{parser_, kCapacityBytes};
   RecordingSink sink_;
   Waits waits_{parser_, sink_};
@@ -143,22 +144,100 @@ TEST_F(QueuedWaits, TheCostOfSwitchesIsNamedInProportion) {
   EXPECT_EQ(sink_.notes[1].severity, Severity::kWarning);
 }
 
-TEST(PreemptionProbe, DoesNotAccuseACurrentKernel) { EXPECT_TRUE(KernelMarksPreemption()); }
+class WaitStacks : public testing::Test {
+ protected:
+  void Switch(const RingRecord& record) {
+    waits_.OnSwitch(record.header, ByteReader(record.body),
+                    RecordTime(record.header, ByteReader(record.body)));
+  }
 
-TEST(PerfRing, SaysWhenItWasTooFullForASwitch) {
-  ScriptedRing scripted;
-  std::vector<uint64_t> times;
-  const auto take = [&](const perf::RecordHeader& header, ByteReader body) {
-    times.push_back(RecordTime(header, body));
-  };
-  scripted.Write(SwitchIn(kSleeper, 0));
-  EXPECT_FALSE(scripted.ring().Drain(take));
-  uint64_t written = 1;
-  while (scripted.Write(SwitchIn(kSleeper, written))) ++written;
-  EXPECT_TRUE(scripted.ring().Drain(take));
-  ASSERT_EQ(times.size(), written);
-  EXPECT_EQ(times.back(), written - 1);
+  void SampleStack(uint64_t pc) {
+    const RingRecord record = SampleWithStack(kSleeper, 0, 0, pc, 64);
+    waits_.OnStack(record.header, parser_.Trim(ByteReader(record.body), SIZE_MAX).body, kSleeper.tid);
+  }
+
+  SampleParser parser_{x86_64::kArch, kSampleTypeWithStack};
+  RecordingSink sink_;
+  Waits waits_{parser_, sink_};
+};
+
+TEST_F(WaitStacks, AStackServesOnlyTheWaitThatItBegins) {
+  SampleStack(0x500);
+  for (const uint64_t start : {100, 300}) {
+    Switch(SwitchOut(kSleeper, start));
+    Switch(SwitchIn(kSleeper, start + 100));
+  }
+  EXPECT_THAT(sink_.wait_pcs, ElementsAre(0x500, 0));
+  EXPECT_EQ(sink_.waits.at(0).stand_in, nullptr);
+  EXPECT_STREQ(sink_.waits.at(1).stand_in, kMissedWaitName);
 }
+
+TEST_F(WaitStacks, AStackFromDuringALossServesNoWait) {
+  waits_.OnLossBegin(100);
+  SampleStack(0x500);
+  Switch(SwitchOut(kSleeper, 200));
+  waits_.OnLossEnd(300);
+  Switch(SwitchIn(kSleeper, 400));
+  EXPECT_THAT(sink_.spans, ElementsAre(Pair(300, 400)));
+  EXPECT_THAT(sink_.wait_pcs, ElementsAre(0));
+}
+
+TEST_F(WaitStacks, PreemptionAndWaitingCountForTheMetricsWithThoseRoles) {
+  Switch(SwitchOut(kSleeper, 100, perf::kMiscPreempted));
+  Switch(SwitchIn(kSleeper, 200));
+  Switch(SwitchOut(kSleeper, 300));
+  Switch(SwitchIn(kSleeper, 400));
+
+  std::map<uint32_t, MetricRole> roles;
+  for (const MetricRecord& metric : waits_.Metrics()) roles[metric.id] = metric.role;
+  EXPECT_EQ(roles.size(), 3U);
+  EXPECT_EQ(roles[sink_.waits.at(0).metric], MetricRole::kPreemptionTime);
+  EXPECT_STREQ(sink_.waits.at(0).stand_in, "[Preempted]");
+  EXPECT_EQ(roles[sink_.waits.at(1).metric], MetricRole::kWaitTime);
+}
+
+TEST_F(WaitStacks, ANewThreadDoesNotEndTheWaitOfAnOldOneWithItsId) {
+  Switch(SwitchOut(kSleeper, 100));
+  waits_.OnExit(kSleeper.tid);
+  Switch(SwitchIn(kSleeper, 200));
+  const TaskId exited{UINT32_MAX, UINT32_MAX};
+  Switch(SwitchOut(exited, 300));
+  Switch(SwitchIn(exited, 400));
+  EXPECT_THAT(sink_.spans, IsEmpty());
+}
+
+TEST_F(WaitStacks, TheEndOfTheRunEndsTheWaitsOfThreadsThatStillExist) {
+  const TaskId self{static_cast<uint32_t>(getpid()), static_cast<uint32_t>(getpid())};
+  constexpr TaskId kGone{INT32_MAX, INT32_MAX};
+  Switch(SwitchOut(self, 100));
+  Switch(SwitchOut(kGone, 200));
+  waits_.Finish(900);
+  EXPECT_THAT(sink_.spans, ElementsAre(Pair(100, 900)));
+}
+
+TEST(PolledStacks, OnlyACopyFromWhollyWithinAWaitIsItsOwn) {
+  StackCopies copies;
+  copies.Add(1, {.from_ns = 90, .until_ns = 110, .bytes = "over the start"});
+  copies.Add(1, {.from_ns = 190, .until_ns = 210, .bytes = "over the end"});
+  copies.Add(1, {.from_ns = 320, .until_ns = 330, .bytes = "within"});
+  StackCopy copy;
+  EXPECT_FALSE(copies.Take(1, 100, 200, copy));
+  EXPECT_FALSE(copies.Take(2, 300, 400, copy));
+  ASSERT_TRUE(copies.Take(1, 300, 400, copy));
+  EXPECT_EQ(copy.bytes, "within");
+  EXPECT_FALSE(copies.Take(1, 0, 400, copy));
+}
+
+TEST(PolledStacks, ProcGivesTheStackPointerAndThePcOfABlockedThreadOnly) {
+  Registers registers;
+  EXPECT_FALSE(ParseBlockedRegisters("running\n", aarch64::kArch, registers));
+  ASSERT_TRUE(
+      ParseBlockedRegisters("98 0x1 0x2 0x3 0x4 0x5 0x6 0xffff0 0x4010\n", aarch64::kArch, registers));
+  EXPECT_EQ(registers.values[31], 0xffff0U);
+  EXPECT_EQ(registers.pc, 0x4010U);
+}
+
+TEST(PreemptionProbe, DoesNotAccuseACurrentKernel) { EXPECT_TRUE(KernelMarksPreemption()); }
 
 }  // namespace
 }  // namespace xprof

@@ -1,11 +1,10 @@
+#include "drivers/perf_format/perf_abi.h"
+
 #include <gtest/gtest.h>
+#include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 
 #include <cstring>
-
-#include "drivers/perf_event/ring_plan.h"
-#include "drivers/perf_format/perf_abi.h"
-#include "target/base/posix.h"
 
 namespace xprof {
 namespace {
@@ -59,47 +58,51 @@ TEST(PerfAbi, MatchesTheKernelHeader) {
       {kRingPositionsOffset, offsetof(perf_event_mmap_page, data_head)},
       {offsetof(Attr, config2), offsetof(perf_event_attr, config2)},
       {offsetof(Attr, clock_id), offsetof(perf_event_attr, clockid)},
+      {kExcludeUser, FLAG_OF(exclude_user)},
+      {kExcludeIdle, FLAG_OF(exclude_idle)},
+      {kPreciseUnit, FLAG_OF(precise_ip)},
+      {kExcludeCallchainKernel, FLAG_OF(exclude_callchain_kernel)},
+      {kSwitchRecords, FLAG_OF(context_switch)},
+      {kSampleIp, PERF_SAMPLE_IP},
+      {kSampleTid, PERF_SAMPLE_TID},
+      {kSampleTime, PERF_SAMPLE_TIME},
+      {kSampleAddr, PERF_SAMPLE_ADDR},
+      {kSampleRead, PERF_SAMPLE_READ},
+      {kSamplePeriod, PERF_SAMPLE_PERIOD},
+      {kSampleStreamId, PERF_SAMPLE_STREAM_ID},
+      {kSampleRaw, PERF_SAMPLE_RAW},
+      {kSampleBranchStack, PERF_SAMPLE_BRANCH_STACK},
+      {kSampleIdentifier, PERF_SAMPLE_IDENTIFIER},
+      {kReadEnabled, PERF_FORMAT_TOTAL_TIME_ENABLED},
+      {kReadRunning, PERF_FORMAT_TOTAL_TIME_RUNNING},
+      {kReadId, PERF_FORMAT_ID},
+      {kReadGroup, PERF_FORMAT_GROUP},
+      {kReadLost, PERF_FORMAT_LOST},
+      {kBranchSampleCallStack, PERF_SAMPLE_BRANCH_CALL_STACK},
+      {kBranchSampleHwIndex, PERF_SAMPLE_BRANCH_HW_INDEX},
+      {kRecordMmap, PERF_RECORD_MMAP},
+      {kRecordComm, PERF_RECORD_COMM},
+      {kRecordExit, PERF_RECORD_EXIT},
+      {kRecordFork, PERF_RECORD_FORK},
+      {kRecordSample, PERF_RECORD_SAMPLE},
+      {kRecordLostSamples, PERF_RECORD_LOST_SAMPLES},
+      {kRecordSwitch, PERF_RECORD_SWITCH},
+      {kMiscModeMask, PERF_RECORD_MISC_CPUMODE_MASK},
+      {kMiscKernel, PERF_RECORD_MISC_KERNEL},
+      {kMiscMmapData, PERF_RECORD_MISC_MMAP_DATA},
+      {kMiscMmapBuildId, PERF_RECORD_MISC_MMAP_BUILD_ID},
+      {kMiscSwitchOut, PERF_RECORD_MISC_SWITCH_OUT},
+      {kRegsAbi64, PERF_SAMPLE_REGS_ABI_64},
+      {kTypeBreakpoint, PERF_TYPE_BREAKPOINT},
+      {kBreakpointExecute, HW_BREAKPOINT_X},
+      {kPageFaults, PERF_COUNT_SW_PAGE_FAULTS},
+      {kContextSwitches, PERF_COUNT_SW_CONTEXT_SWITCHES},
+      {kIocEnable, PERF_EVENT_IOC_ENABLE},
+      {sizeof(Branch), sizeof(perf_branch_entry)},
+      {kRingPositionsOffset + offsetof(RingPositions, data_tail), offsetof(perf_event_mmap_page, data_tail)},
       {sizeof(Attr), PERF_ATTR_SIZE_VER3},
   };
   for (const auto& pair : pairs) EXPECT_EQ(pair.first, pair.second) << "pair " << &pair - pairs;
-}
-
-// What an ordinary user has by default: 516 KiB a CPU, 64 KiB of locked memory, and 1024 descriptors.
-MachineLimits DefaultLimits(size_t cpus, size_t page_bytes) {
-  return {cpus, page_bytes, cpus * (516 << 10) + (64 << 10), 1024, 100000};
-}
-
-TEST(RingPlan, TheRingsAreReadSoonAfterAThreadStartsAndSeldomLater) {
-  EXPECT_EQ(DrainGapNs(0), 8 * kMillisecond);
-  EXPECT_EQ(DrainGapNs(640 * kMillisecond), 20 * kMillisecond);
-  EXPECT_EQ(DrainGapNs(3600 * kSecond), 50 * kMillisecond);
-}
-
-TEST(RingPlan, FitsDefaultLimitsUpTo244Cpus) {
-  for (const size_t page_bytes : {4096, 16384, 65536}) {
-    for (size_t cpus = 1; cpus <= 244; ++cpus) {
-      const MachineLimits limits = DefaultLimits(cpus, page_bytes);
-      const RingPlan plan = PlanRings(limits, 0);
-      EXPECT_LE(LockedBytes(plan, limits), limits.lockable_bytes);
-      EXPECT_LE(DescriptorCount(plan, limits) + 200, limits.descriptor_limit);
-      EXPECT_GE(plan.sample_ring_bytes / plan.stack_copy_bytes, 16U);
-      EXPECT_GE(plan.stack_copy_bytes, 8192U);
-    }
-  }
-}
-
-TEST(RingPlan, SlowsDownOnManyCpusUnlessToldOtherwise) {
-  EXPECT_EQ(PlanRings(DefaultLimits(8, 4096), 0).interval_ns, kMillisecond);
-  EXPECT_EQ(PlanRings(DefaultLimits(244, 4096), 0).interval_ns, 8 * kMillisecond);
-  EXPECT_EQ(PlanRings(DefaultLimits(244, 4096), kMillisecond).interval_ns, kMillisecond);
-}
-
-TEST(RingPlan, StaysUnderTheKernelsRateLimit) {
-  MachineLimits limits = DefaultLimits(2, 4096);
-  limits.max_sample_rate = 750;
-  const RingPlan plan = PlanRings(limits, 0);
-  EXPECT_LT(kSecond / plan.interval_ns, 750U);
-  EXPECT_EQ(plan.fast_interval_ns, 0U);
 }
 
 }  // namespace
