@@ -1,6 +1,7 @@
 #include "host/diagnosis/diagnosis.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "host/diagnosis/checks/checks.h"
 
@@ -12,18 +13,11 @@ struct Check {
   NoteTopic topic = NoteTopic::kEveryReport;  // For the findings that name none themselves.
 };
 
+// Findings of one severity keep this order.
 constexpr Check kChecks[] = {
-    {CheckIntegrity},
-    {CheckExit},
-    {CheckRanks},
-    {CheckEscapes},
-    {CheckWaits, NoteTopic::kCallers},
-    {CheckSampleCount},
-    {CheckLosses},
-    {CheckEvents},
-    {CheckStacks, NoteTopic::kCallers},
-    {CheckCoverage},
-    {CheckSymbols},
+    {CheckIntegrity},   {CheckExit},    {CheckRanks},  {CheckEscapes},  {CheckWaits, NoteTopic::kCallers},
+    {CheckSampleCount}, {CheckLosses},  {CheckEvents}, {CheckFormulas}, {CheckStacks, NoteTopic::kCallers},
+    {CheckCoverage},    {CheckSymbols},
 };
 
 bool BearsOnReport(NoteTopic topic, Callers callers) {
@@ -35,6 +29,7 @@ bool BearsOnReport(NoteTopic topic, Callers callers) {
 
 std::vector<NoteRecord> Diagnose(const Profile& profile) {
   if (profile.findings) return *profile.findings;
+
   Findings all;
   for (const Check& check : kChecks) {
     Findings findings;

@@ -67,8 +67,9 @@ void BindFormulas(Profile& profile) {
   }
   if (sets.size() <= 1) return;
 
-  for (size_t index = 0; index < sets.size(); ++index)
+  for (size_t index = 0; index < sets.size(); ++index) {
     sets[index].presence = AddPresenceMetric(profile, index);
+  }
   profile.formula_sets = std::move(sets);
 }
 

@@ -132,8 +132,9 @@ Groups GroupSamples(const Profile& profile, const Query& query,
     const Place place{.profile = profile, .sample = sample, .site = site};
     const size_t old_size = groups.tree.size();
     uint32_t node = 0;
-    for (DimensionKeys& level : groups.levels)
+    for (DimensionKeys& level : groups.levels) {
       node = groups.tree.Child(node, level.KeyOf(place), site, index);
+    }
 
     const bool is_new_leaf = node >= old_size;
     if (is_new_leaf) groups.leaves.push_back(node);

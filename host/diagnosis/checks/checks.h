@@ -4,7 +4,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "host/model/profile.h"
@@ -14,8 +16,10 @@ namespace xprof {
 
 using Findings = std::vector<NoteRecord>;
 
-inline NoteRecord Warning(std::string text) { return {Severity::kWarning, std::move(text)}; }
-inline NoteRecord Note(std::string text) { return {Severity::kNote, std::move(text)}; }
+inline NoteRecord Warning(std::string text) {
+  return {.severity = Severity::kWarning, .text = std::move(text)};
+}
+inline NoteRecord Note(std::string text) { return {.severity = Severity::kNote, .text = std::move(text)}; }
 
 inline double Percent(uint64_t part, uint64_t whole) {
   return 100 * static_cast<double>(part) / static_cast<double>(std::max<uint64_t>(whole, 1));
@@ -23,15 +27,18 @@ inline double Percent(uint64_t part, uint64_t whole) {
 
 inline std::string Duration(uint64_t ns) {
   const auto value = static_cast<double>(ns);
-  return ns >= kSecond ? fmt::format("{:.2f} s", value / 1e9) : fmt::format("{:.3g} ms", value / 1e6);
+  if (ns >= kSecond) return fmt::format("{:.2f} s", value / kSecond);
+  return fmt::format("{:.3g} ms", value / kMillisecond);
 }
 
-// False where the user asked for none.
+// False where the user asked for no stacks.
 bool WereStacksCollected(const Profile& profile);
 
-// Remedies, as sentences without a full stop. The last is empty where nothing gives more samples.
-std::string HowToRecordLess(const Profile& profile);  // Of waits too, which are recorded and not sampled.
+// Remedies, as sentences without a full stop.
 std::string HowToSampleLess(const Profile& profile);
+// The same, unless most of the data are waits. Those are all recorded, whatever the interval.
+std::string HowToRecordLess(const Profile& profile);
+// Empty where nothing gives more samples.
 std::string HowToSampleMore(const Profile& profile);
 
 // The kernel splits user from system time by its own coarse ticks, so this is an estimate.
@@ -44,6 +51,7 @@ void CheckWaits(const Profile& profile, Findings& findings);
 void CheckSampleCount(const Profile& profile, Findings& findings);
 void CheckLosses(const Profile& profile, Findings& findings);
 void CheckEvents(const Profile& profile, Findings& findings);
+void CheckFormulas(const Profile& profile, Findings& findings);
 void CheckStacks(const Profile& profile, Findings& findings);
 void CheckEscapes(const Profile& profile, Findings& findings);
 void CheckCoverage(const Profile& profile, Findings& findings);

@@ -4,23 +4,24 @@
 #include <algorithm>
 
 #include "host/diagnosis/checks/checks.h"
-#include "host/model/escaped_time.h"
+#include "host/model/arithmetic.h"
 
 namespace xprof {
 namespace {
 
-// Both must be reached. The least time keeps the kernel's coarse accounting of a short run from counting.
+// Both limits must be reached. The one in time keeps the kernel's coarse accounting of a short run from
+// counting.
 struct Threshold {
   double percent;
   uint64_t least_ns;
 };
 
-constexpr Threshold kCoverageNote = {10, 100 * kMillisecond};
+constexpr Threshold kCoverageNote = {.percent = 10, .least_ns = 100 * kMillisecond};
 // Missing user time distorts the shares of the app's own functions.
-constexpr Threshold kMuchUserTime = {25, 250 * kMillisecond};
-constexpr Threshold kMostUserTime = {75, 100 * kMillisecond};
+constexpr Threshold kMuchUserTime = {.percent = 25, .least_ns = 250 * kMillisecond};
+constexpr Threshold kMostUserTime = {.percent = 75, .least_ns = 100 * kMillisecond};
 // Without system time those shares are right, unless hardly anything else is left.
-constexpr Threshold kNearlyAllTime = {90, 500 * kMillisecond};
+constexpr Threshold kNearlyAllTime = {.percent = 90, .least_ns = 500 * kMillisecond};
 
 bool Reaches(const Threshold& threshold, uint64_t part_ns, uint64_t whole_ns) {
   return part_ns >= threshold.least_ns && Percent(part_ns, whole_ns) >= threshold.percent;
@@ -34,18 +35,24 @@ std::string ExplainSystemTime(const Profile& profile) {
 }
 
 std::string ExplainMissedPeriods(const Profile& profile) {
-  if (std::ranges::none_of(profile.streams, &StreamInfo::IsSampledByPtrace))
+  if (std::ranges::none_of(profile.streams, &StreamInfo::IsSampledByPtrace)) {
     return "The timer's interrupts came late, as they do on an overloaded or emulated virtual machine.";
-  return "Threads ran between the kernel's ticks, as they do on a crowded CPU, and the ptrace driver sees "
-         "them "
-         "only at ticks. Give the app CPUs of its own, or use -knob driver=perf where the kernel allows it.";
+  }
+  return "Threads ran between the kernel's ticks, as they do on a crowded CPU, and the ptrace driver "
+         "sees them only at ticks. Give the app CPUs of its own, or use -knob driver=perf where the "
+         "kernel allows it.";
 }
 
+// A cause is named if it accounts for at least half of the time.
 std::string ExplainUserTime(const Profile& profile, uint64_t unsampled_ns) {
   const uint64_t period_ns = profile.CpuTime()->period;
-  if (2 * profile.LostSampleCount() * period_ns >= unsampled_ns) return "Its samples were lost.";
+  const uint64_t lost_ns = profile.LostSampleCount() * period_ns;
+  if (2 * lost_ns >= unsampled_ns) return "Its samples were lost.";
+
   // A thread's last interval is unfinished, and has no sample.
-  if (2 * profile.ThreadCount() * period_ns < unsampled_ns) return ExplainMissedPeriods(profile);
+  const uint64_t last_intervals_ns = profile.ThreadCount() * period_ns;
+  if (2 * last_intervals_ns < unsampled_ns) return ExplainMissedPeriods(profile);
+
   const std::string cause = "Threads and processes that end within one interval get no sample.";
   const std::string remedy = HowToSampleMore(profile);
   if (!remedy.empty()) return fmt::format("{} {}.", cause, remedy);
@@ -64,10 +71,9 @@ uint64_t UnsampledSystemNs(const Profile& profile) {
 
 void CheckCoverage(const Profile& profile, Findings& findings) {
   const MetricInfo* cpu = profile.CpuTime();
-  if (cpu == nullptr || cpu->period == 0 || !profile.IsComplete()) return;
+  if (cpu == nullptr || !cpu->IsSampled() || !profile.IsComplete()) return;
   // What escaped has a finding of its own.
-  const uint64_t unsampled_ns =
-      profile.UnsampledCpuNs() - std::min(profile.UnsampledCpuNs(), profile.EscapedNs());
+  const uint64_t unsampled_ns = SaturatingSubtract(profile.UnsampledCpuNs(), profile.EscapedNs());
   if (!Reaches(kCoverageNote, unsampled_ns, cpu->counted)) return;
 
   const uint64_t system_ns = std::min(UnsampledSystemNs(profile), unsampled_ns);
@@ -75,10 +81,11 @@ void CheckCoverage(const Profile& profile, Findings& findings) {
   const bool misses_user_time =
       Reaches(kMuchUserTime, user_ns, cpu->counted) || Reaches(kMostUserTime, user_ns, cpu->counted);
   const bool blames_system_time = system_ns >= user_ns && !misses_user_time;
-  const std::string text =
-      fmt::format("No sample covers {:.0f} % of the CPU time ({}). {}", Percent(unsampled_ns, cpu->counted),
-                  Duration(unsampled_ns),
-                  blames_system_time ? ExplainSystemTime(profile) : ExplainUserTime(profile, user_ns));
+  const std::string cause =
+      blames_system_time ? ExplainSystemTime(profile) : ExplainUserTime(profile, user_ns);
+
+  const std::string text = fmt::format("No sample covers {:.0f} % of the CPU time ({}). {}",
+                                       Percent(unsampled_ns, cpu->counted), Duration(unsampled_ns), cause);
   const bool spoils_result = misses_user_time || Reaches(kNearlyAllTime, unsampled_ns, cpu->counted);
   findings.push_back(spoils_result ? Warning(text) : Note(text));
 }

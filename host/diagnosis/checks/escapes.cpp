@@ -34,9 +34,9 @@ std::string ExplainGap(GapCause cause, const std::string& programs) {
           programs);
     case GapCause::kGainsRights:
       return fmt::format(
-          "The kernel hides a program that is setuid or otherwise changes its rights, and all that it "
-          "starts: "
-          "{}. Start xprof after it, as in 'WRAPPER xprof -- app', or sample as root with -analyze-system.",
+          "The kernel hides a program that is setuid or otherwise changes its rights, and all that "
+          "it starts: {}. Start xprof after it, as in 'WRAPPER xprof -- app', or sample as root "
+          "with -analyze-system.",
           programs);
     case GapCause::k32Bit:
       return fmt::format(
@@ -50,8 +50,8 @@ std::string ExplainGap(GapCause cause, const std::string& programs) {
           programs);
     case GapCause::kNoTimer:
       return fmt::format(
-          "The ptrace driver could not start a timer in {}. Use -knob driver=perf where the kernel allows "
-          "it.",
+          "The ptrace driver could not start a timer in {}. Use -knob driver=perf where the kernel "
+          "allows it.",
           programs);
     default:
       return fmt::format("The sampler lost sight of {}.", programs);
@@ -67,6 +67,7 @@ std::string ExplainGaps(const Profile& profile) {
     return "The kernel stops the events of a process that executes a setuid or unreadable program, or that "
            "turns them off. To see all of it, sample as root with -analyze-system.";
   }
+
   std::vector<std::string> sentences;
   sentences.reserve(programs.size());
   for (const auto& [cause, names] : programs) sentences.push_back(ExplainGap(cause, ListPrograms(names)));
@@ -84,10 +85,12 @@ void CheckEscapes(const Profile& profile, Findings& findings) {
     findings.push_back(Warning("A part of the app escaped the sampler. " + ExplainGaps(profile)));
     return;
   }
+
   const uint64_t escaped_ns = profile.EscapedNs();
   if (cpu == nullptr || escaped_ns < kLeastEscapedNs) return;
   const double percent = Percent(escaped_ns, cpu->counted);
   if (percent < kEscapeNotePercent) return;
+
   const std::string text = fmt::format("{:.0f} % of the CPU time ({}) escaped the sampler. {}", percent,
                                        Duration(escaped_ns), ExplainGaps(profile));
   findings.push_back(percent >= kEscapeWarningPercent ? Warning(text) : Note(text));

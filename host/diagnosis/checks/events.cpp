@@ -1,4 +1,4 @@
-// Whether the events and waits that were asked for can be trusted.
+// Whether the events that were asked for, and the formulas over them, can be trusted.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,40 +9,27 @@
 namespace xprof {
 namespace {
 
-std::string WhyWaitsLackStacks(const Profile& profile) {
-  // The kernel gives the stack of a switch only to whoever may sample the kernel. Others have to look.
-  const auto is_polled = [](const StreamInfo& stream) { return !stream.description.samples_kernel; };
-  if (std::ranges::any_of(profile.streams, is_polled)) {
-    return ", since short waits slip between two looks. Every stack is taken as root, or after 'sudo sysctl "
-           "kernel.perf_event_paranoid=1'";
-  }
-  return profile.LostSampleCount() > 0 ? ", since samples were lost while threads waited" : "";
+bool IsDefinedAlike(const Profile& profile, const std::string& name) {
+  const FormulaRecord* first = profile.formula_sets.front().Find(name);
+  return std::ranges::all_of(profile.formula_sets,
+                             [&](const FormulaSet& set) { return AreSameFormula(first, set.Find(name)); });
 }
 
 }  // namespace
 
-void CheckWaits(const Profile& profile, Findings& findings) {
-  const size_t metric = profile.FindMetric(kWaitTimeName);
-  if (metric == Profile::kNoMetric || !WereStacksCollected(profile)) return;
-  uint64_t missed_ns = 0;
-  for (const Sample& sample : profile.samples)
-    missed_ns += sample.metric == metric && sample.end == StackEnd::kNotCollected ? sample.weight : 0;
-  const double share = Percent(missed_ns, profile.metrics[metric].sampled);
-  if (share < 2) return;
-  findings.push_back(
-      Note(fmt::format("{:.0f} % of the wait time has no stack{}.", share, WhyWaitsLackStacks(profile))));
-}
-
 void CheckEvents(const Profile& profile, Findings& findings) {
-  constexpr uint64_t kTrustedNs = 100 * kMillisecond;  // Some 25 turns on the counters.
+  // Multiplexing changes the events at each tick, so an event gets onto the counters some 25 times in this.
+  constexpr uint64_t kTrustedNs = 100 * kMillisecond;
   std::vector<std::string> brief;
   std::vector<std::string> silent;
   for (const MetricInfo& metric : profile.metrics) {
-    if (!metric.is_event || metric.kind == MetricKind::kCopy) continue;
+    if (!metric.IsEvent() || metric.kind == MetricKind::kCopy) continue;
     if (metric.running_ns < std::min(metric.enabled_ns, kTrustedNs)) brief.push_back(metric.name);
-    if (metric.period != 0 && metric.sample_count == 0 && !metric.NeverRan())
+    if (metric.IsSampled() && metric.sample_count == 0 && !metric.NeverRan()) {
       silent.push_back(fmt::format("{} ({} of {})", metric.name, metric.counted, metric.period));
+    }
   }
+
   if (!brief.empty()) {
     findings.push_back(
         Warning("The run was too short to trust these events, which took turns on the counters: " +
@@ -52,6 +39,21 @@ void CheckEvents(const Profile& profile, Findings& findings) {
     findings.push_back(Note("These events never reached their period, so they have no samples: " +
                             Join(silent, ", ") + ". Lower their sa=."));
   }
+}
+
+void CheckFormulas(const Profile& profile, Findings& findings) {
+  if (profile.formula_sets.empty()) return;
+  std::vector<std::string> names;
+  for (const FormulaRecord& formula : profile.formulas) {
+    if (!IsDefinedAlike(profile, formula.name)) names.push_back(formula.name);
+  }
+
+  const char* remedy = profile.IsCountedOnly() ? "Profile each kind of target on its own."
+                                               : "-report hotspots -group-by host gives each host's own.";
+  findings.push_back(Warning(fmt::format(
+      "The targets do not all have the same formula for {}, so these have no value where such targets are "
+      "added up. {}",
+      Join(names, ", "), remedy)));
 }
 
 }  // namespace xprof

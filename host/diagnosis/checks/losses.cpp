@@ -20,6 +20,7 @@ bool SamplesOnlyCpuClock(const Profile& profile) {
   return cpu != nullptr && cpu->counted > 0 && cpu->sample_count == profile.SampleCount();
 }
 
+// With other metrics than the CPU clock, nothing tells how much time the lost samples stood for.
 bool IsLossMaterial(const Profile& profile) {
   if (profile.LostSampleCount() < kFewestLostForWarning) return false;
   return !SamplesOnlyCpuClock(profile) || profile.UnsampledCpuNs() >= kLeastLostNsForWarning;
@@ -28,7 +29,7 @@ bool IsLossMaterial(const Profile& profile) {
 // Whoever may sample the kernel is root as a rule, and has the largest buffers already.
 bool HasSmallBuffers(const Profile& profile) {
   return std::ranges::any_of(profile.streams, [](const StreamInfo& stream) {
-    return stream.description.driver == "perf_event" && !stream.description.samples_kernel;
+    return stream.description.driver == kPerfEventDriverName && !stream.description.samples_kernel;
   });
 }
 
@@ -42,6 +43,7 @@ void CheckLostSamples(const Profile& profile, Findings& findings) {
       {LossKind::kAgentBusy, "the agent could not keep up"},
       {LossKind::kLinkSlow, "the link to the target was too slow"},
   };
+
   const uint64_t taken = profile.SampleCount() + profile.LostSampleCount();
   const bool spoils_result =
       Percent(profile.LostSampleCount(), taken) >= kLossWarningPercent && IsLossMaterial(profile);
@@ -49,6 +51,7 @@ void CheckLostSamples(const Profile& profile, Findings& findings) {
     const uint64_t count = profile.Losses(cause.kind);
     const double percent = Percent(count, taken);
     if (percent < kLossNotePercent) continue;
+
     std::string remedy = HowToRecordLess(profile);
     if (cause.kind == LossKind::kRingFull && HasSmallBuffers(profile)) remedy += ". Or raise 'ulimit -l'";
     const std::string text =
@@ -65,14 +68,17 @@ void CheckLostMappings(const Profile& profile, Findings& findings) {
       count, HasSmallBuffers(profile) ? " Raise 'ulimit -l' for larger buffers." : "")));
 }
 
-// A throttled event does not count either, so the effect has to be bounded: it rests until the next tick.
+// A throttled event does not count either, so no total shows what it missed. But it rests only until the next
+// tick, which bounds the effect.
 void CheckThrottling(const Profile& profile, Findings& findings) {
   constexpr uint64_t kUsualTickNs = 4 * kMillisecond;
   const uint64_t count = profile.Losses(LossKind::kThrottled);
   const uint64_t rest_ns = count * kUsualTickNs;
   const MetricInfo* cpu = profile.CpuTime();
-  const double percent = Percent(rest_ns, cpu != nullptr ? cpu->sampled + rest_ns : profile.ElapsedNs());
+  const uint64_t whole_ns = cpu != nullptr ? cpu->sampled + rest_ns : profile.ElapsedNs();
+  const double percent = Percent(rest_ns, whole_ns);
   if (percent < kLossNotePercent) return;
+
   const std::string text = fmt::format(
       "The kernel throttled sampling {} times, and took no samples meanwhile. {}, or raise the sysctl "
       "kernel.perf_event_max_sample_rate.",

@@ -6,76 +6,14 @@
 #include <optional>
 
 #include "host/diagnosis/checks/checks.h"
+#include "host/diagnosis/checks/name_gaps.h"
 #include "target/base/text.h"
 
 namespace xprof {
 namespace {
 
-struct NameGap {
-  std::string cause;
-  std::string remedy;  // A sentence. Empty when nothing helps.
-
-  auto operator<=>(const NameGap&) const = default;
-};
-
-constexpr const char* kFindDebugSymbols =
-    "Install debug symbols or find an unstripped copy, then run 'xprof -finalize -search-dir DIR'.";
-constexpr const char* kFindTheBuild =
-    "Put a copy of the build that ran into DIR, then run 'xprof -finalize -search-dir DIR'.";
 constexpr const char* kFindDebugParts =
     "Put a sound file of the same build into DIR, then run 'xprof -finalize -search-dir DIR'.";
-
-NameGap WhyKernelIsUnnamed(const ImageInfo& image, bool is_imported) {
-  if (image.symbols != nullptr && image.symbols->problem.empty()) return {"not in the kernel's list", ""};
-  if (is_imported) {
-    return {"of another machine or boot, or hidden",
-            "Import the recording in the boot that made it, as a user who may read /proc/kallsyms."};
-  }
-  if (image.symbols != nullptr) return {"the copy of its list is gone", "Profile again."};
-  return {"hidden", "Run 'sudo sysctl kernel.kptr_restrict=0' on the target, and profile again."};
-}
-
-NameGap WhyFileIsUnnamed(const ImageInfo& image, bool is_imported) {
-  if (image.symbols == nullptr) {  // Without an identity, no file can be shown to be the right one later.
-    if (is_imported) {
-      return {"it was not found, and the recording has no build id for it",
-              "Import the recording again, with -search-dir or -sysroot."};
-    }
-    return {image.record.problem.empty() ? "it could not be read on the target" : image.record.problem, ""};
-  }
-  const ImageSymbols& symbols = *image.symbols;
-  if (!symbols.problem.empty()) return {symbols.problem, symbols.is_beyond_debug_files ? "" : kFindTheBuild};
-  if (symbols.is_beyond_debug_files)
-    return {"stripped, with no build id", "Profile a build that is not stripped."};
-  return {"stripped", kFindDebugSymbols};
-}
-
-// Null when there is nothing to say.
-std::optional<NameGap> WhyUnnamed(const ImageInfo& image, bool is_imported) {
-  const bool is_left_for_later = image.symbols == nullptr && !image.record.identity.empty();
-  if (is_left_for_later) return std::nullopt;
-  switch (image.record.kind) {
-    case ImageKind::kFile:
-      return WhyFileIsUnnamed(image, is_imported);
-    case ImageKind::kKernel:
-      return WhyKernelIsUnnamed(image, is_imported);
-    case ImageKind::kVdso:
-      if (image.symbols == nullptr || !image.symbols->problem.empty())
-        return NameGap{"it could not be read", ""};
-      return NameGap{"the kernel names only its entry points", ""};
-    case ImageKind::kAnonymous:
-      if (is_imported)
-        return NameGap{"generated code", "Profile with xprof, which reads perf maps and jitdumps."};
-      return NameGap{"generated code", "Have its runtime write a perf map or a jitdump, and profile again."};
-    case ImageKind::kJit:
-      return NameGap{"its runtime gave it no names", ""};
-    case ImageKind::kUnmapped:
-      return NameGap{"outside every known mapping", ""};
-    case ImageKind::kNamed:
-      break;
-  }
-  return std::nullopt;
-}
 
 bool ComesWithTheSystem(const ImageRecord& image) {
   const auto is_in = [&](const char* directory) { return image.path.starts_with(directory); };
@@ -98,6 +36,7 @@ class GapTally {
     std::vector<Entry> entries = Entries();
     std::ranges::stable_sort(entries, std::greater(), &Entry::count);
     entries.resize(std::min(entries.size(), kMostEntries));
+
     while (!entries.empty()) {
       const std::string remedy = entries.front().gap.remedy;
       std::vector<std::string> parts;
@@ -145,13 +84,15 @@ class GapTally {
           ++rest_modules;
         }
       }
-      if (Matters(rest, is_of_system))
+      if (Matters(rest, is_of_system)) {
         entries.push_back({fmt::format("{} small modules", rest_modules), gap, rest});
+      }
     }
     return entries;
   }
 
   uint64_t total_;
+  // By the gap and whether the module comes with the system, then by the module's name.
   std::map<std::pair<NameGap, bool>, std::map<std::string, uint64_t>> counts_;
 };
 
@@ -162,13 +103,15 @@ void CheckUnnamedCode(const Profile& profile, const std::vector<uint64_t>& sampl
     if (samples_by_stack[stack] == 0) continue;
     const FrameInfo& frame = profile.frames[profile.stacks[stack].frame];
     const FunctionInfo& function = profile.functions[profile.sites[frame.first_site].function];
-    if (!function.symbol->is_named && function.image != kNoImage)
+    if (!function.symbol->is_named && function.image != kNoImage) {
       unnamed[frame.image] += samples_by_stack[stack];
+    }
   }
+
   GapTally tally(profile);
   for (const auto& [index, count] : unnamed) {
     const ImageInfo& image = profile.images[index];
-    const std::optional<NameGap> gap = WhyUnnamed(image, profile.manifest.analysis == "import");
+    const std::optional<NameGap> gap = WhyUnnamed(image, profile.IsImport());
     if (gap) tally.Add(image.record, *gap, count);
   }
   tally.Report("Symbols are missing for", findings);
@@ -181,6 +124,8 @@ void CheckDebugData(const Profile& profile, const std::vector<uint64_t>& samples
     return image.symbols != nullptr && !image.symbols->debug_problem.empty();
   };
   if (std::ranges::none_of(profile.images, lacks_data)) return;
+
+  // By stack: the innermost of its modules that lacks data.
   std::vector<uint32_t> nearest(profile.stacks.size(), kNoImage);
   std::map<uint32_t, uint64_t> affected;  // By image.
   for (size_t stack = 0; stack < profile.stacks.size(); ++stack) {
@@ -189,6 +134,7 @@ void CheckDebugData(const Profile& profile, const std::vector<uint64_t>& samples
     nearest[stack] = lacks_data(profile.images[image]) ? image : nearest[node.parent];
     if (nearest[stack] != kNoImage) affected[nearest[stack]] += samples_by_stack[stack];
   }
+
   GapTally tally(profile);
   for (const auto& [index, count] : affected) {
     const ImageInfo& image = profile.images[index];
@@ -197,19 +143,21 @@ void CheckDebugData(const Profile& profile, const std::vector<uint64_t>& samples
   tally.Report("Inlined functions or source lines are missing for", findings);
 }
 
-// Looks past the name that a caller may have proven, since the lines are still those of the shared copy.
+// A frame counts even where its caller has told which function it is, since its lines are the shared copy's.
 void CheckFoldedCode(const Profile& profile, const std::vector<uint64_t>& samples_by_stack,
                      Findings& findings) {
   constexpr double kLeastPercent = 5;
   const auto is_folded = [](const FunctionInfo& function) { return function.symbol->is_folded; };
   if (std::ranges::none_of(profile.functions, is_folded)) return;
+
   std::map<std::string, uint64_t> folded;  // By name.
   uint64_t sum = 0;
   for (size_t stack = 0; stack < samples_by_stack.size(); ++stack) {
     const FrameInfo& frame = profile.frames[profile.stacks[stack].frame];
     const ImageInfo& image = profile.images[frame.image];
-    if (samples_by_stack[stack] == 0 || image.symbols == nullptr || ComesWithTheSystem(image.record))
+    if (samples_by_stack[stack] == 0 || image.symbols == nullptr || ComesWithTheSystem(image.record)) {
       continue;
+    }
     const CodeLocation* location = image.symbols->LocationAt(frame.offset);
     if (location == nullptr) continue;
     const FunctionSymbol& function = image.symbols->functions[location->sites.front().function];
@@ -217,6 +165,7 @@ void CheckFoldedCode(const Profile& profile, const std::vector<uint64_t>& sample
     folded[function.name] += samples_by_stack[stack];
     sum += samples_by_stack[stack];
   }
+
   const double percent = Percent(sum, profile.SampledCount());
   if (percent < kLeastPercent) return;
   const auto heaviest = std::ranges::max_element(folded, {}, [](const auto& entry) { return entry.second; });

@@ -2,115 +2,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
+#include <array>
 #include <optional>
 
 #include "host/diagnosis/checks/checks.h"
+#include "host/diagnosis/checks/cut_stacks.h"
 #include "target/base/text.h"
 
 namespace xprof {
 namespace {
-
-// What the code at the outer end of a cut stack is, which decides what can be done about it.
-enum class EndCode : uint8_t {
-  kOwn,
-  kAssembly,
-  kSystem,
-  kVdso,
-  kGo,
-  kGenerated,
-  kUnreadable,
-  kUnmapped,
-  k32Bit
-};
-
-struct CutStacks {
-  uint64_t weight = 0;
-  uint64_t count = 0;
-
-  void Add(const CutStacks& other) {
-    weight += other.weight;
-    count += other.count;
-  }
-};
-
-struct StackEnding {
-  StackEnd end;
-  EndCode code;
-  uint32_t image;
-  uint32_t stream;
-
-  auto operator<=>(const StackEnding&) const = default;
-};
-
-using CutsByEnding = std::map<StackEnding, CutStacks>;
-
-bool IsInstalledProgram(const ImageRecord& image) {
-  const auto holds_it = [&](const char* directory) { return image.path.starts_with(directory); };
-  return std::ranges::any_of(std::array{"/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib"}, holds_it);
-}
-
-bool IsGoProgram(const ImageInfo& image) {
-  return image.symbols != nullptr &&
-         std::ranges::any_of(image.symbols->functions, [](const FunctionSymbol& function) {
-           return function.linkage_name.starts_with("runtime.") || function.linkage_name.starts_with("main.");
-         });
-}
-
-EndCode CodeOfImage(const ImageInfo& image) {
-  switch (image.record.kind) {
-    case ImageKind::kVdso:
-      return EndCode::kVdso;
-    case ImageKind::kAnonymous:
-    case ImageKind::kJit:
-      return EndCode::kGenerated;
-    case ImageKind::kUnmapped:
-    case ImageKind::kNamed:
-      return EndCode::kUnmapped;
-    default:
-      break;
-  }
-  if (image.record.kind == ImageKind::kFile && image.record.identity.empty()) return EndCode::kUnreadable;
-  if (IsGoProgram(image)) return EndCode::kGo;
-  return IsSystemCode(image.record) || IsInstalledProgram(image.record) ? EndCode::kSystem : EndCode::kOwn;
-}
-
-// The kernel keeps only the start of a program's name.
-bool RunsIn32Bits(const Profile& profile, const ThreadInfo& thread) {
-  const std::string& name = profile.processes[thread.process].name;
-  return std::ranges::any_of(profile.streams[thread.stream].gaps, [&](const GapRecord& gap) {
-    return gap.cause == GapCause::k32Bit && BaseName(gap.program).starts_with(name);
-  });
-}
-
-bool IsInAssemblyFile(const Profile& profile, const FrameInfo& frame) {
-  if (frame.site_count == 0) return false;
-  const std::string& path = profile.files[profile.sites[frame.first_site].file]->path;
-  return path.ends_with(".S") || path.ends_with(".s") || path.ends_with(".asm");
-}
-
-// By metric.
-std::vector<CutsByEnding> TallyCutStacks(const Profile& profile) {
-  std::vector<uint32_t> outermost_frames(profile.stacks.size());
-  for (size_t stack = 0; stack < profile.stacks.size(); ++stack) {
-    const StackNode& node = profile.stacks[stack];
-    outermost_frames[stack] = node.parent < kFirstStack ? node.frame : outermost_frames[node.parent];
-  }
-  std::vector<EndCode> image_codes;
-  for (const ImageInfo& image : profile.images) image_codes.push_back(CodeOfImage(image));
-
-  std::vector<CutsByEnding> cuts(profile.metrics.size());
-  for (const Sample& sample : profile.samples) {
-    if (!IsIncomplete(sample.end)) continue;
-    const FrameInfo& frame = profile.frames[outermost_frames[sample.stack]];
-    const ThreadInfo& thread = profile.threads[sample.thread];
-    EndCode code = image_codes[frame.image];
-    if (code == EndCode::kOwn && IsInAssemblyFile(profile, frame)) code = EndCode::kAssembly;
-    if (RunsIn32Bits(profile, thread)) code = EndCode::k32Bit;
-    cuts[sample.metric][{sample.end, code, frame.image, thread.stream}].Add({sample.weight, sample.count});
-  }
-  return cuts;
-}
 
 // The commonest cause, and within it the commonest place.
 const StackEnding& CommonestEnding(const CutsByEnding& cuts) {
@@ -125,9 +25,8 @@ const StackEnding& CommonestEnding(const CutsByEnding& cuts) {
 std::string ExplainMissingRules(EndCode code) {
   switch (code) {
     case EndCode::kOwn:
-      return "which has no usable unwind data there. Build it with -fasynchronous-unwind-tables, give its "
-             "assembly "
-             ".cfi directives, or name its debug file's directory with -search-dir";
+      return "which has no usable unwind data there. Build it with -fasynchronous-unwind-tables, give "
+             "its assembly .cfi directives, or name its debug file's directory with -search-dir";
     case EndCode::kAssembly:
       return "in assembly without unwind data. Give it .cfi directives";
     case EndCode::kGo:
@@ -146,18 +45,22 @@ std::string ExplainMissingRules(EndCode code) {
 }
 
 std::string ExplainDeepStacks(const StreamInfo& stream, EndCode code) {
-  if (stream.description.driver == "ptrace") return "whose frame leads to memory that could not be read";
+  if (stream.IsSampledByPtrace()) return "whose frame leads to memory that could not be read";
   const std::string cause = code == EndCode::kGo
                                 ? "and are deeper than the kernel copies or go on in a goroutine's stack"
                                 : "and are deeper than the kernel copies";
+
   const bool was_attached = stream.has_end && !stream.exit;
-  if (was_attached)
+  if (was_attached) {
     return cause +
            ". A process that xprof attaches to is never stopped to read the rest; start it under xprof";
+  }
+
   const bool has_reason_not_to_stop =
       std::ranges::count(stream.notes, NoteTopic::kCallers, &NoteRecord::topic) > 0;
-  if (has_reason_not_to_stop)
+  if (has_reason_not_to_stop) {
     return cause + ". Their thread could not be stopped to read the rest, as another message explains";
+  }
   return cause +
          ". They were taken inside a system call, or before their thread could be stopped to read the rest";
 }
@@ -165,11 +68,13 @@ std::string ExplainDeepStacks(const StreamInfo& stream, EndCode code) {
 // What follows "end in MODULE, ".
 std::string ExplainEnding(const Profile& profile, const StackEnding& ending) {
   if (ending.code == EndCode::k32Bit) return "as the stacks of a 32-bit program are not unwound";
-  const bool is_imported = profile.manifest.analysis == "import";
-  if (is_imported && (ending.end == StackEnd::kCopyExhausted || ending.end == StackEnd::kFramePointers)) {
+  const bool is_limit_of_recording =
+      ending.end == StackEnd::kCopyExhausted || ending.end == StackEnd::kFramePointers;
+  if (profile.IsImport() && is_limit_of_recording) {
     return "and follow frame pointers, or outgrow perf's copy or the CPU's branch records. Record with "
            "'--call-graph dwarf,65528', or with xprof";
   }
+
   switch (ending.end) {
     case StackEnd::kCopyExhausted:
       return ExplainDeepStacks(profile.streams[ending.stream], ending.code);
@@ -201,18 +106,20 @@ std::optional<Severity> SeverityOfCuts(const CutsByEnding& cuts, uint64_t whole_
     unasked.Add(cut);
     if (ending.code != EndCode::kSystem && ending.code != EndCode::kVdso) outside_system.Add(cut);
   }
+
   struct CutThreshold {
     double percent;
     uint64_t count;
   };
-  constexpr CutThreshold kWorthANote{2, 5};
-  constexpr CutThreshold kSpoilsProfile{10, 20};
-  constexpr CutThreshold kSpoilsProfileInSystemCode{25, 200};
+  constexpr CutThreshold kWorthANote{.percent = 2, .count = 5};
+  constexpr CutThreshold kSpoilsProfile{.percent = 10, .count = 20};
+  constexpr CutThreshold kSpoilsProfileInSystemCode{.percent = 25, .count = 200};
   const auto reaches = [&](const CutStacks& cut, const CutThreshold& threshold) {
     return Percent(cut.weight, whole_weight) >= threshold.percent && cut.count >= threshold.count;
   };
-  if (reaches(outside_system, kSpoilsProfile) || reaches(unasked, kSpoilsProfileInSystemCode))
+  if (reaches(outside_system, kSpoilsProfile) || reaches(unasked, kSpoilsProfileInSystemCode)) {
     return Severity::kWarning;
+  }
   if (reaches(all, kWorthANote)) return Severity::kNote;
   return std::nullopt;
 }
@@ -225,6 +132,7 @@ std::string DescribeCuts(const Profile& profile, const MetricInfo& metric, const
     weight += cut.weight;
     if (ending.end == commonest.end && ending.image == commonest.image) weight_there += cut.weight;
   }
+
   std::string fate = "were in a damaged part of the result";
   if (commonest.end != StackEnd::kDamaged) {
     fate = fmt::format("end in {}, {}", BaseName(profile.images[commonest.image].record.path),
@@ -238,8 +146,8 @@ std::string DescribeCuts(const Profile& profile, const MetricInfo& metric, const
 
 }  // namespace
 
-// By weight, since deep stacks are sampled less often than others. It tells of one metric: the first that is
-// worst off.
+// The check goes by weight, since deep stacks are sampled less often than others. It tells of one metric
+// only: the first of those with the gravest finding.
 void CheckStacks(const Profile& profile, Findings& findings) {
   if (profile.IncompleteStackCount() == 0) return;
   const std::vector<CutsByEnding> cuts = TallyCutStacks(profile);
@@ -248,7 +156,9 @@ void CheckStacks(const Profile& profile, Findings& findings) {
     const MetricInfo& metric = profile.metrics[index];
     const std::optional<Severity> severity = SeverityOfCuts(cuts[index], metric.sampled);
     if (!severity || (worst && worst->severity >= *severity)) continue;
-    worst = NoteRecord{*severity, DescribeCuts(profile, metric, cuts[index]), NoteTopic::kCallers};
+    worst = NoteRecord{.severity = *severity,
+                       .text = DescribeCuts(profile, metric, cuts[index]),
+                       .topic = NoteTopic::kCallers};
   }
   if (worst) findings.push_back(*worst);
 }
