@@ -17,19 +17,25 @@ class ScriptedStream final : ImageFiles, ChunkOutput {
   static constexpr uint32_t kFunctionCount = 64;
 
   explicit ScriptedStream(const RecorderLimits& limits = {}) : recorder_({}, *this, *this, limits) {
-    recorder_.Begin({}, {{kCpuTimeMetric, "CPU Time", Unit::kNanoseconds, kMillisecond}}, {kSecond, kSecond});
-    recorder_.OnMapping(0, {1, 1}, {kCodeStart, kCodeStart + kFunctionCount * kFunctionBytes, 0, 0, "/app"});
+    const MetricRecord cpu_time = MakeMetric(MetricRole::kCpuTime, kCpuTimeMetric, kMillisecond);
+    recorder_.Begin(StreamRecord(), {cpu_time}, {.time_ns = kSecond, .unix_ns = kSecond});
+    const Mapping code{
+        .start = kCodeStart, .end = kCodeStart + kFunctionCount * kFunctionBytes, .path = "/app"};
+    recorder_.samples().OnMapping(/*time_ns=*/0, {.pid = 1, .tid = 1}, code);
   }
 
-  // `functions` is root first.
+  // Adds a sample, a millisecond after the last. `functions` is root first.
   void Add(const std::vector<uint32_t>& functions, uint64_t weight, uint32_t tid = 1) {
-    RawSample sample{now_ns_ += kMillisecond, {1, tid}, 0, kCpuTimeMetric, weight};
+    now_ns_ += kMillisecond;
+    StackSample sample{.time_ns = now_ns_, .task = {.pid = 1, .tid = tid}, .weight = weight};
+    std::vector<uint64_t>& chain = sample.stack.user_chain;
     for (auto function = functions.rbegin(); function != functions.rend(); ++function) {
-      sample.user_chain.push_back(kCodeStart + *function * kFunctionBytes +
-                                  (sample.user_chain.empty() ? 0 : 1));
+      const uint64_t address = kCodeStart + *function * kFunctionBytes;
+      const bool is_return_address = !chain.empty();
+      chain.push_back(is_return_address ? address + 1 : address);
     }
-    sample.chain_end = StackEnd::kComplete;
-    recorder_.OnSample(sample);
+    sample.stack.chain_end = StackEnd::kComplete;
+    recorder_.samples().OnStackSample(sample);
     ++sample_count_;
   }
 
@@ -39,7 +45,7 @@ class ScriptedStream final : ImageFiles, ChunkOutput {
 
   std::string Finish() {
     Checkpoint();
-    recorder_.Add(ExitRecord());
+    recorder_.AddExit(ExitRecord());
     recorder_.End();
     return bytes_;
   }

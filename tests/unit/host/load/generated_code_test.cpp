@@ -16,7 +16,7 @@ class GeneratedCodeStream final : ChunkOutput {
     constexpr uint64_t kAddress = 0x1000;
     StreamWriter writer(*this);
     writer.Write(StreamRecord{.architecture = architecture});
-    writer.Write(MetricRecord{kCpuTimeMetric, "CPU Time", Unit::kNanoseconds, kMillisecond});
+    writer.Write(MakeMetric(MetricRole::kCpuTime, kCpuTimeMetric, kMillisecond));
     writer.Write(ProcessRecord{1, kPid, "runtime"});
     writer.Write(ThreadRecord{1, 1, kPid, "runtime"});
     writer.Write(ImageRecord{.id = 1, .kind = ImageKind::kAnonymous, .path = "[Dynamic code]", .pid = kPid});
@@ -49,8 +49,9 @@ TEST(GeneratedCode, IsDisassembledAsItsOwnStreamsArchitecture) {
   const Profile profile = OpenProfile(result, ImageStore({}));
   std::map<std::string, std::string> listings;
   for (const auto& [identity, symbols] : profile.symbols) {
-    for (const Instruction& instruction : Disassemble(symbols.architecture, symbols.code.at(0), {}))
+    for (const Instruction& instruction : Disassemble(symbols.architecture, symbols.code.at(0), {})) {
       listings[symbols.functions.at(0).name] += instruction.text;
+    }
   }
   EXPECT_THAT(listings,
               testing::ElementsAre(testing::Pair("on_aarch64", "ret"), testing::Pair("on_x86_64", "ret")));

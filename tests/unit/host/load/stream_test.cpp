@@ -70,8 +70,9 @@ TEST(Stream, DamageIsNoticedAndNeverGivesAWrongStack) {
   EXPECT_TRUE(rc::check([&] {
     std::string bytes = recording.bytes;
     const size_t start = AnyBelow(bytes.size());
-    for (size_t at = start, end = std::min(bytes.size(), start + 1 + AnyBelow(100)); at < end; ++at)
+    for (size_t at = start, end = std::min(bytes.size(), start + 1 + AnyBelow(100)); at < end; ++at) {
       bytes[at] ^= static_cast<char>(1 + AnyBelow(255));
+    }
     const Profile profile = ScriptedStream::Read(bytes);
     RC_ASSERT(!profile.IsComplete());
     RC_ASSERT(profile.samples.size() >= 540U);
@@ -91,23 +92,21 @@ TEST(Stream, UnknownRecordsAreSkipped) {
 
 TEST(Recorder, ASampleInsideExecHasNoFrameOfTheProgramThatTookItsAddress) {
   ScriptedStream stream;
-  Recorder& recorder = stream.recorder();
-  recorder.OnExec(kSecond, 1, "next", true);
+  SampleSink& recorder = stream.recorder().samples();
+  recorder.OnExec(kSecond, 1, "next", /*is_certain=*/true);
   recorder.OnMapping(kSecond, {1, 1},
                      {ScriptedStream::kCodeStart, 2 * ScriptedStream::kCodeStart, 0, 0, "/next"});
   const Registers registers{ScriptedStream::kCodeStart, ~0U};
-  const auto sample_in_kernel = [&](const std::string& stack_copy) {
+  const auto has_only_kernel_frames = [&](const std::string& stack_copy) {
     StackMemory memory(0, stack_copy.data(), stack_copy.size());
-    RawSample sample{kSecond, {1, 1}, 0, kCpuTimeMetric, kMillisecond};
-    sample.kernel_chain = {~uint64_t{0xfff}};
-    sample.registers = &registers;
-    sample.memory = &memory;
-    return recorder.OnSample(sample);
+    StackSample sample{.time_ns = kSecond, .task = {.pid = 1, .tid = 1}, .weight = kMillisecond};
+    sample.stack = {.kernel_chain = {~uint64_t{0xfff}}, .registers = &registers, .memory = &memory};
+    return recorder.OnStackSample(sample).EndsWith(StackEnd::kKernelOnly);
   };
-  EXPECT_EQ(sample_in_kernel(""), StackEnd::kKernelOnly);
-  EXPECT_NE(sample_in_kernel(std::string(64, '\0')), StackEnd::kKernelOnly);
+  EXPECT_TRUE(has_only_kernel_frames(""));
+  EXPECT_FALSE(has_only_kernel_frames(std::string(64, '\0')));
   // From then on, an empty copy is a fault on the stack's own page.
-  EXPECT_NE(sample_in_kernel(""), StackEnd::kKernelOnly);
+  EXPECT_FALSE(has_only_kernel_frames(""));
 }
 
 TEST(Recorder, ASlowLinkCostsStacksFirstAndThenSamples) {
