@@ -25,7 +25,7 @@ class RuleDerivation : public testing::TestWithParam<const Arch*> {
   // push %rbx, or stp x19,x30,[sp,-16]!
   const std::string save_ = program_.Code({0x53}, {0xa9bf7bf3});
   const std::string restore_ = program_.Code({0x5b}, {0xa8c17bf3});
-  const std::string nop_ = program_.Code({0x90}, {0xd503201f});
+  const std::string nop_ = program_.Code({0x0f, 0x1f, 0x00}, {0xd503201f});
   const std::string endless_loop_ = program_.Code({0xeb, 0xfe}, {0x14000000});
   const std::string indirect_jump_ = program_.Code({0xff, 0xe0}, {0xd61f0000});
 };
@@ -65,6 +65,7 @@ TEST_P(RuleDerivation, TakesTheReturnAddressFromItsSlotAfterACall) {
   program_.Append(save_);
   const uint64_t after_call = program_.AppendCall(start_);
   program_.AddSymbol(start_);
+  program_.AppendReturn();  // This is the next function's.
   EXPECT_THAT(RuleAtReturn(after_call), IsRuleOfSmallFrame());
 }
 
@@ -73,6 +74,13 @@ TEST_P(RuleDerivation, DoesNotRunThroughPaddingIntoTheNextFunction) {
   program_.Append(nop_);
   program_.AppendReturn();
   EXPECT_EQ(RuleAtReturn(after_call).kind, Kind::kMissing);
+}
+
+TEST_P(RuleDerivation, DoesNotTrustASavedRegisterThatWasOverwritten) {
+  // push %rbp; mov %rax,(%rsp); pop %rbp, or str x29,[sp,-16]!; str x0,[sp]; ldr x29,[sp],16
+  program_.Append(program_.Code({0x55, 0x48, 0x89, 0x04, 0x24, 0x5d}, {0xf81f0ffd, 0xf90003e0, 0xf84107fd}));
+  program_.AppendReturn();
+  EXPECT_EQ(RuleAt(start_).kind, Kind::kMissing);
 }
 
 TEST_P(RuleDerivation, GivesUpOnAFunctionThatIsTooLong) {

@@ -168,12 +168,19 @@ TEST_P(GoUnwinding, AFunctionThatHasNotChangedStacksYetHasItsCallerOnThisOne) {
       testing::FieldsAre(StackEnd::kComplete, testing::ElementsAre(change.entry, in_main_, in_root_)));
 }
 
+TEST_P(GoUnwinding, ButNotACallerThatHasCalledAnotherFunction) {
+  const Function change = Add("runtime.systemstack", switch_frame_bytes_, kWritesSp | kAssembly);
+  RunGoroutineInto(Add("main.other", switch_frame_bytes_, kPlain), switch_frame_bytes_);
+  EXPECT_THAT(Process().UnwindCopy(thread_, change.entry).addresses, testing::ElementsAre(change.entry));
+}
+
 TEST_P(GoUnwinding, AnyOtherChangeOfStacksIsFollowedByTheFramePointer) {
   const Function work = Add("vdso", kFrameBytes, kPlain);
   const Function change = Add("runtime.nanotime1", 16, kWritesSp | kAssembly);
   RunGoroutineInto(change, 16);
   thread_.fp = is_x86_ ? thread_.sp + 8 : thread_.sp - 8;  // Just below the return address.
   thread_.sp = kSystemStack;
+  Enter(Add("main.earlier", 0, kTopFrame, change.entry).after_call, 16);  // This only looks like its frame.
   Enter(change.after_call, kFrameBytes);
   thread_.Write(is_x86_ ? thread_.sp + kFrameBytes - 8 : thread_.sp - 8, thread_.fp);
   ExpectWholeOnlyWhenStopped(work.entry, change.after_call);

@@ -30,8 +30,9 @@ class FunctionsOfModule : public testing::Test {
 };
 
 TEST_F(FunctionsOfModule, UnwindDataGoesBeforeSymbols) {
-  program_.AddSymbol(kText + 0x104, 4, kFunction);
+  program_.AddSymbol(kText + 0x104, 0x20, kFunction);
   EXPECT_THAT(Around(kText + 0x104), IsFunction(kText + 0x100, kText + 0x110, true));
+  EXPECT_THAT(Around(kText + 0x110), IsFunction(0, 0, false));
 }
 
 TEST_F(FunctionsOfModule, ASymbolWithASizeGoesBeforeOneWithout) {

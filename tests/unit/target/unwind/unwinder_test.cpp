@@ -248,6 +248,58 @@ TEST_P(Walks, AreWholeAtAnEmptyFrameRecord) {
   EXPECT_THAT(UnwindAt(pc), IsWhole({pc}));
 }
 
+TEST_P(Walks, ReadASlotBelowTheStackPointerOfAFrameThatWasNotInterrupted) {
+  const uint64_t framed = AddFunction(FrameRules(fp_, 16));
+  const uint64_t saves_below =
+      AddFunction(FrameRules(sp_, 8) + MachineBytes({DW_CFA_offset_extended, fp_, 3}));
+  PushFrame(root_);
+  const uint64_t saved_fp = thread_.sp;
+  thread_.Push(framed);
+  PushFrame(saves_below, saved_fp);
+  EXPECT_THAT(UnwindAt(plain_), IsWhole({plain_, saves_below, framed, root_}));
+}
+
+TEST_P(Walks, LetAHandlerWithoutUnwindDataReturnToTheTrampoline) {
+  const uint64_t handler = program_.next_address();
+  program_.AppendReturn();
+  PushFrame(root_);
+  const uint64_t trampoline = DeliverSignal(plain_);
+  thread_.Call(trampoline);
+  EXPECT_THAT(UnwindAt(handler), IsWhole({handler, trampoline, plain_, root_}));
+}
+
+TEST_P(Walks, TryTheFramePointerWhereTheInstructionsMislead) {
+  const uint64_t pc = program_.next_address();
+  program_.Append(program_.Code({0x5b}, {0xa8c17bf3}));  // pop %rbx, or ldp x19,x30,[sp],16
+  program_.AppendReturn();
+  PushFrame(root_);
+  PushFrame(plain_);
+  thread_.fp = thread_.sp;
+  PushFrame(/*return_address=*/1);
+  EXPECT_THAT(UnwindAt(pc), IsWhole({pc, plain_, root_}));
+}
+
+TEST_P(Walks, DoNotBlameTheCopyForAWildFramePointer) {
+  const uint64_t pc = program_.next_address();
+  program_.Append(
+      program_.Code({0xc9}, {0x910003bf, 0xa8c17bfd}));  // leave, or mov sp,x29; ldp x29,x30,[sp],16
+  program_.AppendReturn();
+  thread_.fp = 0x1230;
+  EXPECT_THAT(UnwindAt(pc), IsStack(StackEnd::kNoUnwindInfo, {pc}));
+}
+
+TEST_P(Walks, TrustTheChainWithinGeneratedCodeDespiteLeftovers) {
+  constexpr uint64_t kInner = MadeProcess::kGeneratedCode;
+  constexpr uint64_t kOuter = kInner + 0x40;
+  PushFrame(root_);
+  PushFrame(plain_);
+  PushFrame(kOuter, thread_.sp);
+  thread_.fp = thread_.sp;
+  PushFrame(plain_);  // A leftover.
+  PushFrame(0);
+  EXPECT_THAT(UnwindAt(kInner), IsWhole({kInner, kOuter, plain_, root_}));
+}
+
 class WalksOnX86 : public Walks {};
 
 TEST_P(WalksOnX86, SearchUnderWhatLazyBindingHasPushed) {
@@ -277,6 +329,15 @@ TEST_P(WalksOnX86, GeneratedCodeMayHavePushedOnlyTheFramePointer) {
   EXPECT_THAT(UnwindAt(MadeProcess::kGeneratedCode), IsWhole({MadeProcess::kGeneratedCode, plain_, root_}));
 }
 
+TEST_P(WalksOnX86, ACallOfTheFunctionProvesNothingFromAnotherSlot) {
+  const uint64_t routine = program_.next_address();
+  const uint64_t pc = program_.Append(MachineBytes({0x53}));  // push %rbx
+  program_.Append(MachineBytes({0xeb, 0xfe}));                // An endless loop.
+  const uint64_t leftover = program_.AppendCall(routine);
+  PushFrame(/*return_address=*/1, leftover);
+  EXPECT_THAT(UnwindAt(pc), IsStack(StackEnd::kNoUnwindInfo, {pc}));
+}
+
 class WalksOnAarch64 : public Walks {
  protected:
   // CFA = sp + 8 * VG + `bytes`
@@ -299,6 +360,50 @@ TEST_P(WalksOnAarch64, RecoverTheStackPointerAfterALeafOfUnknownSize) {
   thread_.sp -= 16 + 48;  // No vector has that length, so no guess can find the frame.
   thread_.Call(framed);
   EXPECT_THAT(UnwindAt(leaf), IsWhole({leaf, framed, root_}));
+}
+
+TEST_P(WalksOnAarch64, OrFollowTheFrameRecordOfACallerWithAFullRow) {
+  const uint64_t leaf = AddFunction(VectorFrameRules(0));
+  const uint64_t framed =
+      AddFunction(FrameRules(sp_, 16) + MachineBytes({DW_CFA_offset | 29, 2, DW_CFA_val_offset, sp_, 0}));
+  PushFrame(root_);
+  thread_.fp = thread_.sp;
+  thread_.sp -= 48;
+  thread_.Call(framed);
+  EXPECT_THAT(UnwindAt(leaf), IsWhole({leaf, framed, root_}));
+}
+
+TEST_P(WalksOnAarch64, ButNotAFramePointerThatTheCallerHasOnlySaved) {
+  const uint64_t leaf = AddFunction(VectorFrameRules(0));
+  const uint64_t start = program_.next_address();
+  const uint64_t in_saver = program_.AppendIndirectCall();
+  program_.AppendTrap();
+  program_.AddRules(start, FrameRules(sp_, 32) + MachineBytes({DW_CFA_offset | 29, 2}));
+  PushFrame(root_);
+  thread_.fp = thread_.sp;  // This is the record of the saver's caller.
+  thread_.sp -= 16 + 32 + 48;
+  thread_.Call(in_saver);
+  EXPECT_THAT(UnwindAt(leaf), IsStack(StackEnd::kNoUnwindInfo, {leaf, in_saver}));
+}
+
+TEST_P(WalksOnAarch64, CheckTheRecordOfAFrameOfUnknownSize) {
+  const uint64_t pc =
+      AddFunction(VectorFrameRules(16) + MachineBytes({DW_CFA_offset | 29, 2, DW_CFA_offset | 30, 1}));
+  PushFrame(root_);
+  thread_.fp = thread_.sp;
+  thread_.sp -= 48;
+  EXPECT_THAT(UnwindAt(pc), IsWhole({pc, root_}));
+  thread_.Write(thread_.fp + 8, 0xdead0000);
+  EXPECT_THAT(UnwindAt(pc), IsStack(StackEnd::kNoUnwindInfo, {pc}));
+  thread_.Write(thread_.fp + 8, 0);
+  EXPECT_THAT(UnwindAt(pc), IsWhole({pc}));
+}
+
+TEST_P(WalksOnAarch64, KnowThatACallHasOverwrittenTheCallersLinkRegister) {
+  const uint64_t never_saves = AddFunction(MachineBytes({DW_CFA_def_cfa, sp_, 16}));
+  const uint64_t pc = AddFunction(FrameRules(sp_, 16) + MachineBytes({DW_CFA_val_offset, sp_, 0}));
+  PushFrame(never_saves);
+  EXPECT_THAT(UnwindAt(pc), IsStack(StackEnd::kBadFrame, {pc, never_saves}));
 }
 
 TEST_P(WalksOnAarch64, TakeNoVectorLengthIfTwoGiveDifferentStacks) {
