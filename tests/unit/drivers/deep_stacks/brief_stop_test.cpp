@@ -21,8 +21,12 @@ class ScriptedTrigger final : public StopTrigger {
   int descriptor() const override { return kTriggerDescriptor; }
   void Arm() override { is_armed = true; }
   uint64_t ReadRunTimeNs() override { return run_ns; }
-  void Close() override { is_armed = false; }
+  void Close() override {
+    is_armed = false;
+    on_close();
+  }
 
+  std::function<void()> on_close = [] {};
   bool is_armed = false;
   uint64_t run_ns = 0;
 };
@@ -159,6 +163,32 @@ TEST_F(BriefStopTest, AParentInATimedWaitIsInterruptedAndSentBackInsteadOfLeft) 
   EXPECT_EQ(thread_.ReissuedCall(), kWait);
   EXPECT_THAT(thread_.restarts, testing::ElementsAre(kDetached));
   EXPECT_THAT(sink_.notes, testing::IsEmpty());
+}
+
+TEST_F(BriefStopTest, ATimedWaitIsLeftAloneIfNoIgnoredSignalIsExpected) {
+  steps_ = {[this] { BlockIn(SYS_epoll_pwait); }};
+  EXPECT_EQ(Attempt(), StopResult::kAbandoned);
+  EXPECT_FALSE(thread_.was_interrupted);
+}
+
+TEST_F(BriefStopTest, AParentThatHasJustWokenFromATimedWaitIsInterruptedToo) {
+  thread_.has_children = true;
+  trigger_.on_close = [this] { thread_.blocked_in.state = BlockedSystemCall::State::kRunning; };
+  steps_ = {[this] { BlockIn(SYS_epoll_pwait); },
+            [this] { thread_.StopFor(SignalInfo(SIGTRAP, SIGTRAP | PTRACE_EVENT_STOP << 8)); }};
+  EXPECT_EQ(Attempt(), StopResult::kMissed);
+  EXPECT_TRUE(thread_.was_interrupted);
+}
+
+TEST_F(BriefStopTest, OurStopRepairsNothingThatAWaitingSignalWouldHaveInterruptedAnyway) {
+  steps_ = {[this] {
+    thread_.shared_pending = SignalBit(SIGALRM);
+    thread_.Enter({SYS_semop, {7}});
+    thread_.Exit(-EINTR);
+    StopForTrigger();
+  }};
+  EXPECT_EQ(Attempt(), StopResult::kSampled);
+  EXPECT_FALSE(thread_.ReissuedCall());
 }
 
 TEST_F(BriefStopTest, AWriteThatAnIgnoredSignalCutShortIsFollowedToItsEnd) {

@@ -31,6 +31,13 @@ TEST(StopPlan, AnEventThatIsSampledEachTimeStillHasALead) {
   EXPECT_EQ(PlanStop(rare, StopManner::kPrompt, /*look_ns=*/0, /*random_number=*/7).lead, 1U);
 }
 
+TEST(StopPlan, APatientStopOnTheClockComesAQuarterOfAPeriodLaterOrMore) {
+  const perf::Attr clock = EventToPlanFor(perf::kTypeSoftware, kMillisecond);
+  const StopPlan plan = PlanStop(clock, StopManner::kPatient, /*look_ns=*/0, /*random_number=*/7);
+  EXPECT_GE(plan.lead, 250 * kMicrosecond);
+  EXPECT_LE(plan.lead, 500 * kMicrosecond);
+}
+
 TEST(StopPlan, APromptStopOnTheClockIsAsEarlyAsTheMachineAllows) {
   const perf::Attr clock = EventToPlanFor(perf::kTypeSoftware, kMillisecond);
   const StopPlan fast = PlanStop(clock, StopManner::kPrompt, 10 * kMicrosecond, /*random_number=*/7);

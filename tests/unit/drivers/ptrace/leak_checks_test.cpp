@@ -62,6 +62,13 @@ TEST_F(LeakCheckTest, AHelperThatDiesLetsItsThreadsGoWithTheirSignals) {
   EXPECT_THAT(main_.restarts, testing::ElementsAre(FakeRestart{PTRACE_CONT, SIGALRM}));
 }
 
+TEST_F(LeakCheckTest, TheHelperIsNeverSampled) {
+  Event(main_, PTRACE_EVENT_STOP);
+  Answer();
+  TickAfter(kIntervalNs);
+  EXPECT_THAT(helper_->sent_signals, testing::IsEmpty());
+}
+
 TEST_F(LeakCheckTest, TheHelperDoesNotWaitForAZombie) {
   main_.has_ended = true;
   TickAfter(kIntervalNs);

@@ -62,6 +62,47 @@ TEST_F(StopHandlerTest, AThreadThatBlocksOurSignalIsPutOffOnlyOnce) {
   EXPECT_EQ(main_.EnteredCall(), kEpollForOneSecond);
 }
 
+TEST_F(StopHandlerTest, ASignalThatWasHeldUpByASystemCallGivesNoSampleWhereverItArrives) {
+  Launch();
+  InstallTimer(main_);
+  TickAfter(kMillisecond);
+  Enter(main_, kEpollForOneSecond);
+  Exit(main_, kFakePid);
+  main_.RunOwnCode();
+  TakeDirectSignal(main_);
+  EXPECT_THAT(sink_.weights, IsEmpty());
+}
+
+TEST_F(StopHandlerTest, SystemCallsStayTracedPastTheFastPhaseUntilOurSignalHasArrived) {
+  Launch();
+  InstallTimer(main_);
+  TickAfter(kMillisecond);
+  TickAfter(10 * kSecond);
+  EXPECT_EQ(TakeTimerSignal(main_), kRunsToSystemCall);
+  EXPECT_EQ(TakeDirectSignal(main_), kRunsFreely);
+}
+
+TEST_F(StopHandlerTest, TheTimeThatASampleTookIsNotChargedToTheNext) {
+  Launch();
+  TickAfter(kMillisecond);
+  kernel_.now_ns += 200 * kMicrosecond;
+  TakeDirectSignal(main_);
+  TickAfter(800 * kMicrosecond);
+  TakeDirectSignal(main_);
+  EXPECT_THAT(sink_.weights, ElementsAre(kMillisecond, 800 * kMicrosecond));
+}
+
+TEST_F(StopHandlerTest, AThreadIsNotSignalledOnItsWayBackToARepairedSystemCall) {
+  Launch();
+  InstallTimer(main_);
+  Enter(main_, kEpollForOneSecond);
+  main_.shared_pending = SignalBit(SIGCHLD);
+  Exit(main_, -EINTR);
+  ASSERT_TRUE(main_.ReissuedCall());
+  TickAfter(kMillisecond);
+  EXPECT_THAT(main_.sent_signals, IsEmpty());
+}
+
 TEST_F(StopHandlerTest, ASignalThatFindsTheThreadJustOutOfASystemCallGivesNoSample) {
   Launch();
   InstallTimer(main_);
@@ -156,6 +197,41 @@ TEST_F(StopHandlerTest, AWaitIsRepairedAtItsExitWhenAnotherThreadTookTheSignal) 
   EXPECT_EQ(HitFilter(main_, kEpollForOneSecond), kRunsToSystemCall);
   Signal(sibling, SignalInfo(SIGWINCH));
   Exit(main_, -EINTR);
+  EXPECT_EQ(main_.ReissuedCall(), kEpollForOneSecond);
+}
+
+TEST_F(StopHandlerTest, ASignalThatIsTakenBetweenTheEntryAndTheFiltersStopCounts) {
+  LaunchAndSettle();
+  Spawn(kFakeChild);
+  FakeThread& sibling = Spawn(kFakeSibling);
+  Enter(main_, kEpollForOneSecond);
+  Signal(sibling, SignalInfo(SIGCHLD));
+  HitFilter(main_, kEpollForOneSecond);
+  Exit(main_, -EINTR);
+  EXPECT_EQ(main_.ReissuedCall(), kEpollForOneSecond);
+}
+
+TEST_F(StopHandlerTest, AfterRunningFreelyTheNextSystemCallStopIsAnEntry) {
+  LaunchAndSettle();
+  Spawn(kFakeChild);
+  FakeThread& sibling = kernel_.Add(kFakeSibling);
+  Event(sibling, PTRACE_EVENT_STOP);
+  ASSERT_EQ(Event(main_, PTRACE_EVENT_STOP), kRunsToSystemCall);
+  Enter(main_, kEpollForOneSecond);
+  Signal(sibling, SignalInfo(SIGCHLD));
+  Exit(main_, -EINTR);
+  EXPECT_EQ(main_.ReissuedCall(), kEpollForOneSecond);
+}
+
+TEST_F(StopHandlerTest, AWaitDoesNotLoseTheTimeOfAnEarlierOneThatLookedTheSame) {
+  Launch(Filter::kAbsent);
+  InstallTimer(main_);
+  Enter(main_, kEpollForOneSecond);
+  TickAfter(10 * kSecond);
+  ASSERT_EQ(Exit(main_, /*result=*/0), kRunsFreely);
+  main_.Enter(kEpollForOneSecond);
+  main_.Exit(-EINTR);
+  Signal(main_, SignalInfo(SIGWINCH));
   EXPECT_EQ(main_.ReissuedCall(), kEpollForOneSecond);
 }
 

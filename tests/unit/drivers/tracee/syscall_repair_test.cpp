@@ -158,6 +158,24 @@ TEST_P(SystemCallRepairTest, ATimeoutBeginsAgainIfItsStartWasNotSeen) {
   EXPECT_EQ(Reissued(), kEpollFor100Ms);
 }
 
+TEST_P(SystemCallRepairTest, TheStartOfAnEarlierSystemCallIsNotTakenForThatOfAnUnseenOne) {
+  SeeEntry(kWriteOf1000Bytes);
+  kernel_.now_ns += 30 * kMillisecond;
+  thread_.Enter(kEpollFor100Ms);
+  EXPECT_EQ(Interrupt(), RepairResult::kTimeoutRenewed);
+  EXPECT_EQ(Reissued(), kEpollFor100Ms);
+}
+
+TEST_P(SystemCallRepairTest, TheTimeoutIsNotWrittenOverTheFrameOfASignalHandler) {
+  SeeEntry({SYS_rt_sigtimedwait, {1, 0, kFakeDataAddress}});
+  kernel_.now_ns += kMillisecond;
+  Interrupt();
+  const std::string memory_before = kernel_.memory;
+  thread_.sp() -= 4096;
+  SeeEntry({SYS_getpid});
+  EXPECT_TRUE(kernel_.memory == memory_before);
+}
+
 TEST_P(SystemCallRepairTest, OnlyAWaitThatMayHaveATimeoutIsReported) {
   SeeEntry({SYS_recvfrom, {7}});
   EXPECT_EQ(Interrupt(), RepairResult::kTimeoutRenewed);

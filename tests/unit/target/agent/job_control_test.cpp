@@ -217,6 +217,15 @@ TEST_F(JobControlTest, AnOldSignalIsNotPassedToLeftoversWhichAreMentionedInstead
   EXPECT_THAT(job_.told, ElementsAre(HasSubstr("2 of its processes still run, such as process-101")));
 }
 
+TEST_F(JobControlTest, ASignalThatComesAfterTheFirstProcessHasExitedGoesToTheLeftovers) {
+  EndFirstProcess(W_EXITCODE(0, 0));
+  SendToXprof(SIGUSR1);
+  Pass(kSecond);
+  EXPECT_THAT(job_.got[kFirstProcess], IsEmpty()) << "its id may be another's by now";
+  EXPECT_THAT(job_.got[kGroupMate], ElementsAre(SIGUSR1));
+  EXPECT_THAT(job_.got[kDaemon], ElementsAre(SIGUSR1));
+}
+
 TEST_F(JobControlTest, OneControlCEndsLeftoversThatCannotHandleIt) {
   EndFirstProcess(W_EXITCODE(0, 0));
   Pass(2 * kSecond);
