@@ -21,12 +21,10 @@ constexpr size_t kMostThreadsRemembered = 10000;
 std::vector<DeepEvent> UserEventsOf(const EventSet& events) {
   std::vector<DeepEvent> found;
   for (const SampledEvent& event : events.events()) {
-    const bool lasts =
-        event.phase == SampledEvent::Phase::kAlways || event.phase == SampledEvent::Phase::kAfterFast;
-    if (!lasts || !event.spec.metric.IsSampled() || !event.spec.user) continue;
+    if (!event.OwnsMetric() || !event.spec.metric.IsSampled() || !event.spec.user) continue;
     for (const EventCode& code : event.spec.codes) {
       perf::Attr attr;
-      attr.flags = perf::kDisabled | perf::kExcludeKernel | perf::kExcludeHypervisor;
+      attr.flags = perf::kDisabled | perf::kUserCodeOnly;
       attr.read_format = kEventCountsFormat;
       Encode(event.spec, code, attr);
       found.push_back({event.spec.metric.id, attr});

@@ -97,7 +97,7 @@ DeepThread::Next DeepThread::FollowPacer(Alarm& alarm) {
   if (attr.period == alarm.period) return Next::kGoOn;
 
   alarm.period = attr.period;
-  alarm.fd = OpenPerfEvent(attr, static_cast<pid_t>(task_.tid), /*cpu=*/-1);
+  alarm.fd = OpenPerfEvent(attr, static_cast<pid_t>(task_.tid), kAnyCpu);
   if (AimAtTracer(alarm) == Next::kReturn) return Next::kReturn;
   ioctl(alarm.fd.get(), perf::kIocEnable, /*flags=*/0);
   return Next::kGoOn;

@@ -17,7 +17,7 @@ bool SignalOnOverflow(const UniqueFd& event, pid_t tid, int signal) {
 }
 
 bool PerfStopTrigger::Open(pid_t tid) {
-  event_ = OpenPerfEvent(attr_, tid, /*cpu=*/-1);
+  event_ = OpenPerfEvent(attr_, tid, kAnyCpu);
   descriptor_ = event_.get();
   return event_ && SignalOnOverflow(event_, tid, SIGSTOP);
 }

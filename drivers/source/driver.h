@@ -51,13 +51,6 @@ class Driver : public DataSource {
   virtual void OnChildStatus(pid_t /*tid*/, int /*status*/) {}
   // The exact counts so far, sampled or not, always in the same order. It may be called from any thread.
   virtual std::vector<TotalRecord> Totals() = 0;
-
-  // BEGIN OLD. Going away: override Probe and Tick.
-  virtual Problem Open(pid_t /*pid*/) { return {}; }
-  virtual uint64_t OnTime(uint64_t /*now_ns*/) { return kNeverDue; }
-  Problem Probe(pid_t pid) override { return Open(pid); }
-  uint64_t Tick(uint64_t now_ns) override { return OnTime(now_ns); }
-  // END OLD
 };
 
 }  // namespace xprof
