@@ -9,11 +9,6 @@
 
 namespace xprof {
 
-// Thrown for the word "?".
-struct ChoicesWanted {
-  std::vector<std::string> names;
-};
-
 // A row of a table that only gives names to values.
 template <typename Value>
 struct Named {
@@ -42,7 +37,6 @@ const auto& Choose(const Table& table, std::string_view word, std::string_view w
   for (const auto& row : table) {
     if (row.name == word) return row;
   }
-  if (word == "?") throw ChoicesWanted{NamesOf(table)};
   throw UnknownChoice(what, word, NamesOf(table));
 }
 

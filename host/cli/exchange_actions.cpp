@@ -1,9 +1,12 @@
 // The actions that take a profile in or out as one file.
+#include <fcntl.h>
 #include <unistd.h>
 
-#include <fcntl.h>
+#include <cerrno>
+
 #include "host/base/console.h"
-#include "host/cli/command.h"
+#include "host/cli/actions.h"
+#include "host/cli/results.h"
 #include "host/import/perf_import.h"
 #include "host/load/open_profile.h"
 #include "host/result/archive.h"
@@ -11,52 +14,70 @@
 namespace xprof {
 namespace {
 
-// A recording is read twice, so a pipe is copied first.
-std::shared_ptr<FileSource> OpenRecording(const std::string& path) {
-  if (auto file = FileSource::Open(path == "-" ? "/dev/stdin" : path)) return file;
-  const UniqueFd in(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::error_code ignored;
-  if (!in || (path != "-" && !fs::is_fifo(path, ignored))) {
-    throw Error("cannot read " + path + ": " + (in ? "it is not a file" : ErrnoText(errno)),
-                "give -import the file that 'perf record' wrote, or - for a pipe");
-  }
+std::shared_ptr<FileSource> CopyOfPipe(const UniqueFd& pipe) {
+  constexpr size_t kBlockBytes = 1 << 20;
   UniqueFd copy = AnonymousFile();
-  uint64_t size = 0;
-  for (std::string part; !(part = ReadToEnd(in.get(), 1 << 20)).empty(); size += part.size()) {
-    if (!WriteAll(copy.get(), part)) throw CannotWrite("a copy of the recording", errno);
+  uint64_t size_bytes = 0;
+  while (true) {
+    const std::string block = ReadToEnd(pipe.get(), kBlockBytes);
+    if (block.empty()) break;
+    if (!WriteAll(copy.get(), block)) throw CannotWrite("a copy of the recording", errno);
+    size_bytes += block.size();
   }
-  return std::make_shared<FileSource>(std::move(copy), size);
+  return std::make_shared<FileSource>(std::move(copy), size_bytes);
+}
+
+// A recording is read twice, so one that comes through a pipe is copied first.
+std::shared_ptr<FileSource> OpenRecording(const std::string& path) {
+  const bool is_stdin = path == "-";
+  std::shared_ptr<FileSource> regular_file = FileSource::Open(is_stdin ? "/dev/stdin" : path);
+  if (regular_file != nullptr) return regular_file;
+
+  const auto cannot_read = [&](const std::string& cause) {
+    return Error("cannot read " + path + ": " + cause,
+                 "give -import the file that 'perf record' wrote, or - for a pipe");
+  };
+  const UniqueFd pipe(is_stdin ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!pipe) throw cannot_read(ErrnoText(errno));
+  std::error_code ignored;
+  if (!is_stdin && !fs::is_fifo(path, ignored)) throw cannot_read("it is not a file");
+  return CopyOfPipe(pipe);
 }
 
 }  // namespace
 
-int ImportAction(Command& command) {
-  const std::string pattern = ResultPattern(command);
-  ResultDir::CheckUnused(pattern, "perf");
+int ImportAction(const Command& command) {
+  constexpr const char* kAnalysisCode = "perf";  // For {at} in the result's name.
+  const std::string pattern = NewResultPattern(command);
+  ResultDir::CheckUnused(pattern, kAnalysisCode);
   const std::shared_ptr<FileSource> file = OpenRecording(command.exchange_file);
   const PerfFile recording(*file);
+
   ImageStore store(command.paths);
-  const ResultDir result = ResultDir::Create(pattern, "perf", {"import"});
+  const ResultDir result = ResultDir::Create(pattern, kAnalysisCode, {.analysis = "import"});
   try {
     ImportRecording(recording, store, result.StreamPath(0));
   } catch (const std::exception&) {
     result.Discard();
     throw;
   }
-  return Conclude(command, result, store);
+  return FinalizeAndSummarize(command, result, store);
 }
 
-int ArchiveAction(Command& command) {
+ExitStatus ArchiveAction(const Command& command) {
   std::error_code ignored;
-  if (fs::exists(fs::symlink_status(command.exchange_file, ignored)))
+  if (fs::exists(fs::symlink_status(command.exchange_file, ignored))) {
     throw UsageError(command.exchange_file + " exists already", "remove it, or name another file");
+  }
   if (command.results.size() > 1) throw UsageError("an archive holds one result", "give -r once");
+
   const ResultDir result = OpenResult(command);
   const Profile profile = OpenProfile(result, ImageStore(command.paths), Detail::kSums);
   WriteArchive(result, profile.symbols, command.report_options.includes_source,
                fs::absolute(command.exchange_file));
   Say("Wrote " + command.exchange_file + ", which -r opens");
-  return Judge(profile);
+  PrintWarnings(profile);
+  return ExitStatusFor(profile);
 }
 
 }  // namespace xprof

@@ -1,9 +1,15 @@
+// The actions -help and -version. The help is made from the same tables that the parser uses.
 #include <fmt/format.h>
+#include <unistd.h>
+
+#include <optional>
 
 #include "host/base/choices.h"
+#include "host/cli/actions.h"
+#include "host/cli/completion.h"
 #include "host/cli/manual.h"
 #include "host/cli/options.h"
-#include "target/base/text.h"
+#include "host/collect/knobs.h"
 
 namespace xprof {
 namespace {
@@ -16,76 +22,101 @@ constexpr const char* kUsage = R"(xprof profiles a program on this machine, or o
 
 )";
 
-std::string Entry(std::string_view term, std::string_view help) {
+// The explanation of a term that is too long for its column goes on the next line.
+std::string HelpEntry(std::string_view term, std::string_view explanation) {
   constexpr size_t kTermWidth = 34;
-  return fmt::format("  {:<{}}{}{}\n", term, kTermWidth,
-                     term.size() < kTermWidth ? "" : "\n" + std::string(kTermWidth + 2, ' '), help);
+  if (term.size() < kTermWidth) return fmt::format("  {:<{}}{}\n", term, kTermWidth, explanation);
+  return fmt::format("  {}\n  {:<{}}{}\n", term, "", kTermWidth, explanation);
 }
 
-std::string OptionList(const char* title, unsigned actions, bool of_actions) {
-  std::string text = fmt::format("\n{}:\n", title);
+std::string HelpEntryOf(const Option& option) {
+  return HelpEntry(fmt::format("{} {}", option.Spellings(), option.value), option.help);
+}
+
+std::string ActionList() {
+  std::string text = "\nActions:\n";
+  for (const Option& option : ActionOptions()) text += HelpEntryOf(option);
+  return text;
+}
+
+// The options of one action, or else of all.
+std::string OptionList(std::optional<Action> action) {
+  std::string text = "\nOptions:\n";
   for (const Option& option : Options()) {
-    if (option.is_action != of_actions || (option.actions & actions) == 0 || option.apply == nullptr)
-      continue;
-    const std::string names =
-        fmt::format("-{}{}{}", option.name, option.short_name.empty() ? "" : ", -", option.short_name);
-    text += Entry(fmt::format("{} {}", names, option.value), option.help);
+    const bool applies = !action || option.actions.Contains(*action);
+    if (option.kind == OptionKind::kSetting && applies) text += HelpEntryOf(option);
   }
   return text;
 }
 
-template <typename Rows>
-std::string RowList(const char* title, const Rows& rows) {
-  std::string text = fmt::format("\n{}:\n", title);
-  for (const auto& row : rows) text += Entry(row.name, row.help);
+template <typename TableRow>
+std::string ListOfRows(const char* heading, std::span<const TableRow> rows) {
+  std::string text = fmt::format("\n{}:\n", heading);
+  for (const TableRow& row : rows) text += HelpEntry(row.name, row.help);
   return text;
 }
 
-std::string CollectHelp(const std::string& type) {
+std::string GeneralHelp() {
+  std::string text = kUsage;
+  text += kGrammar;
+  text += ActionList();
+  text += OptionList(/*action=*/std::nullopt);
+  text += ListOfRows("Reports", ReportKinds());
+  return text + "\nExit status:\n" + kExitStatuses;
+}
+
+std::string CollectHelp(const std::string& analysis_name) {
+  std::span<const Analysis> analyses = Analyses();
+  if (!analysis_name.empty()) analyses = std::span(&Choose(analyses, analysis_name, "analysis type"), 1);
+
   std::string text = "xprof -collect TYPE [options] [--] app [args]\n";
-  text += RowList("Analysis types",
-                  type.empty() ? Analyses() : std::span(&Choose(Analyses(), type, "analysis type"), 1)) +
-          "\nKnobs:\n";
+  text += ListOfRows("Analysis types", analyses);
+  text += "\nKnobs:\n";
   for (const Knob& knob : Knobs()) {
-    if (knob.apply != nullptr) text += Entry(fmt::format("{}={}", knob.name, knob.values), knob.help);
+    if (knob.apply != nullptr) text += HelpEntry(fmt::format("{}={}", knob.name, knob.values), knob.help);
   }
-  return text + OptionList("Options", kCollect, false);
+  return text + OptionList(Action::kCollect);
 }
 
-std::string ReportHelp(const std::string& name) {
+std::string ReportHelp(const std::string& report_name) {
+  std::span<const ReportKind> reports = ReportKinds();
+  if (!report_name.empty()) reports = std::span(&Choose(reports, report_name, "report"), 1);
+
   std::string text = "xprof -report NAME [-r DIR] [options]\n";
-  text += RowList("Reports", name.empty() ? Reports() : std::span(&Choose(Reports(), name, "report"), 1)) +
-          "\nGroupings, with their columns:\n";
-  for (const Dimension& dimension : Dimensions()) text += Entry(dimension.name, dimension.header);
-  return text + OptionList("Options", kReport, false);
+  text += ListOfRows("Reports", reports);
+  text += "\nGroupings, with their columns:\n";
+  for (const Dimension& dimension : Dimensions()) text += HelpEntry(dimension.name, dimension.header);
+  return text + OptionList(Action::kReport);
 }
 
-std::string HelpText(const std::vector<std::string>& topic) {
-  if (topic.empty())
-    return std::string(kUsage) + kGrammar + OptionList("Actions", ~0U, true) +
-           OptionList("Options", ~0U, false) + RowList("Reports", Reports()) + "\nExit status:\n" +
-           kExitStatuses;
-  if (topic[0] == "man-page") return ManPage();
-  if (topic[0] == "bash-completion") return BashCompletion();
-  std::vector<Option> actions;
-  std::ranges::copy_if(Options(), std::back_inserter(actions), &Option::is_action);
-  const Option& action = Choose(actions, topic[0], "action");
-  const std::string detail = topic.size() > 1 ? topic[1] : "";
-  if (action.actions == kCollect) return CollectHelp(detail);
-  if (action.actions == kReport) return ReportHelp(detail);
-  return fmt::format("xprof -{}: {}\n", action.name, action.help) +
-         OptionList("Options", action.actions, false);
+// The words are an action, and then perhaps an analysis type or a report.
+std::string HelpOn(const std::vector<std::string>& words) {
+  if (words.empty()) return GeneralHelp();
+  // The build asks for these two.
+  if (words[0] == "man-page") return ManPage();
+  if (words[0] == "bash-completion") return BashCompletion();
+
+  const Option& option = Choose(ActionOptions(), words[0], "action");
+  const Action action = option.actions.First();
+  const std::string subject = words.size() > 1 ? words[1] : "";
+  if (action == Action::kCollect) return CollectHelp(subject);
+  if (action == Action::kReport) return ReportHelp(subject);
+  return fmt::format("xprof -{}: {}\n", option.name, option.help) + OptionList(action);
+}
+
+ExitStatus PrintOnStdout(const std::string& text) {
+  Output out(STDOUT_FILENO);
+  out.Write(text);
+  out.Finish();
+  return ExitStatus::kOk;
 }
 
 }  // namespace
 
-int HelpAction(Command& command) {
-  Output out(STDOUT_FILENO);
-  out.Write(command.action == kVersion
-                ? fmt::format("xprof {} (build {})\n", XPROF_VERSION, XPROF_BUILD_NUMBER)
-                : HelpText(command.words));
-  out.Finish();
-  return 0;
+ExitStatus HelpAction(const Command& command) { return PrintOnStdout(HelpOn(command.words)); }
+
+ExitStatus VersionAction() {
+  return PrintOnStdout(fmt::format("xprof {} (build {})\n", XPROF_VERSION, XPROF_BUILD_NUMBER));
 }
 
 }  // namespace xprof

@@ -1,78 +1,111 @@
-// VTune's ways to start a program on a card.
-#include <algorithm>
+#include "host/cli/launch_style.h"
+
+#include <string_view>
 
 #include "host/base/escape.h"
-#include "host/cli/command.h"
+#include "host/cli/argument_reader.h"
 #include "host/remote/target_name.h"
 #include "target/base/text.h"
 
 namespace xprof {
 namespace {
 
-struct SshCommand {
+// As in ssh(1).
+constexpr std::string_view kSshOptionsWithValue = "BbcDEeFIiJLlmOoPpQRSWw";
+// These are about terminals, stdin, X11 and noise, which xprof's own connection settles. The dash is of `--`.
+constexpr std::string_view kSshOptionsWithoutEffect = "tTqxn-";
+
+struct SshInvocation {
   std::string host;
   std::string user;
   std::string port;
   std::string config;
-  std::vector<std::string> other_options;
-  std::vector<std::string> words;
+  std::vector<std::string> other_options;  // Only the user's own client can heed them.
+  std::vector<std::string> remote_command;
 };
 
-// As ssh reads it: options may stand on both sides of the host, and several letters may share a dash.
-SshCommand ParseSsh(const std::vector<std::string>& words) {
-  SshCommand ssh;
-  auto next = words.begin() + 1;
-  for (; next != words.end() && (next->starts_with('-') || ssh.host.empty()); ++next) {
-    if (!next->starts_with('-')) {
-      ssh.host = *next;
-      continue;
+void SetSshOption(char letter, const std::string& value, SshInvocation& ssh) {
+  if (letter == 'l') {
+    ssh.user = value;
+  } else if (letter == 'p') {
+    ssh.port = value;
+  } else if (letter == 'F') {
+    ssh.config = value;
+  } else {
+    ssh.other_options.push_back({'-', letter});
+    ssh.other_options.push_back(value);
+  }
+}
+
+// Several letters may share a dash. The value of the last is the rest of the word, or else the next word.
+void TakeSshOptions(ArgumentReader& reader, SshInvocation& ssh) {
+  const std::string& word = reader.Take();
+  for (size_t at = 1; at < word.size(); ++at) {
+    const char letter = word[at];
+    if (kSshOptionsWithValue.find(letter) != std::string_view::npos) {
+      std::string value = word.substr(at + 1);
+      if (value.empty() && !reader.AtEnd()) value = reader.Take();
+      SetSshOption(letter, value, ssh);
+      return;
     }
-    for (std::string letters = next->substr(1); !letters.empty();) {
-      const std::string letter = letters.substr(0, 1);
-      letters.erase(0, 1);
-      if (!Contains("BbcDEeFIiJLlmOoPpQRSWw", letter)) {
-        if (!Contains("tTqxn-", letter)) ssh.other_options.push_back("-" + letter);
-        continue;
-      }
-      const std::string value = !letters.empty()          ? std::exchange(letters, "")
-                                : next + 1 != words.end() ? *++next
-                                                          : "";
-      if (Contains("lpF", letter)) {
-        (letter == "l" ? ssh.user : letter == "p" ? ssh.port : ssh.config) = value;
-      } else {
-        ssh.other_options.insert(ssh.other_options.end(), {"-" + letter, value});
-      }
+    if (kSshOptionsWithoutEffect.find(letter) == std::string_view::npos) {
+      ssh.other_options.push_back({'-', letter});
     }
   }
-  ssh.words.assign(next, words.end());
-  if (ssh.words.empty()) throw UsageError("the ssh command has nothing to run", "write 'ssh CARD COMMAND'");
+}
+
+// As ssh does, it takes options on both sides of the host.
+SshInvocation ParseSshArguments(std::span<const std::string> arguments) {
+  SshInvocation ssh;
+  ArgumentReader reader(arguments);
+  while (!reader.AtEnd()) {
+    if (reader.Peek().starts_with('-')) {
+      TakeSshOptions(reader, ssh);
+    } else if (ssh.host.empty()) {
+      ssh.host = reader.Take();
+    } else {
+      break;
+    }
+  }
+
+  ssh.remote_command = reader.Rest();
+  if (ssh.remote_command.empty()) {
+    throw UsageError("the ssh command has nothing to run", "write 'ssh CARD COMMAND'");
+  }
   return ssh;
 }
 
-void TakeSshCommand(Command& command) {
-  const SshCommand ssh = ParseSsh(command.words);
+void TakeTargetFromSshCommand(Command& command) {
+  const SshInvocation ssh = ParseSshArguments(std::span(command.words).subspan(1));
+
   TargetOptions& target = command.target;
-  target.name =
-      (ssh.user.empty() ? "" : ssh.user + "@") + ssh.host + (ssh.port.empty() ? "" : ":" + ssh.port);
-  TargetName::Parse(target.name);
+  target.name = ssh.host;
+  if (!ssh.user.empty()) target.name = ssh.user + "@" + target.name;
+  if (!ssh.port.empty()) target.name += ":" + ssh.port;
+  TargetName::Parse(target.name);  // It refuses a bad name.
   if (!ssh.config.empty()) target.ssh_config = ssh.config;
-  if (!ssh.other_options.empty())
-    target.ssh_command = ShellQuote(command.words[0]) + " " + ShellCommand(ssh.other_options);
-  command.words = {Join(ssh.words, " ")};
+  if (!ssh.other_options.empty()) {
+    target.ssh_command = ShellQuote(command.words.front()) + " " + ShellCommand(ssh.other_options);
+  }
+
+  // ssh joins the words without quoting them, and gives them to the remote shell.
+  command.words = {Join(ssh.remote_command, " ")};
   command.plan.request.app.is_shell_command = true;
 }
 
 }  // namespace
 
 void ResolveLaunchStyle(Command& command) {
-  if (!command.words.empty() && !command.target.IsRemote() && command.analysis->name.starts_with("knc-") &&
-      BaseName(command.words[0]) == "ssh") {
-    return TakeSshCommand(command);
+  const bool app_is_ssh = !command.words.empty() && BaseName(command.words.front()) == "ssh";
+  if (app_is_ssh && command.analysis->takes_ssh_command && !command.target.IsRemote()) {
+    TakeTargetFromSshCommand(command);
+    return;
   }
+
   if (!command.target.IsRemote()) command.target.name = command.plan.card;
-  const bool is_one_string =
-      command.words.size() == 1 && command.words[0].find_first_of(" ;&|") != std::string::npos;
-  command.plan.request.app.is_shell_command = command.names_target_system && is_one_string;
+  const bool is_one_shell_string =
+      command.words.size() == 1 && command.words.front().find_first_of(" ;&|") != std::string::npos;
+  command.plan.request.app.is_shell_command = command.names_target_system && is_one_shell_string;
 }
 
 }  // namespace xprof

@@ -1,9 +1,11 @@
+// The xprof command: parses its arguments, runs one action, and turns errors into messages and exit codes.
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <csignal>
 
-#include "host/base/choices.h"
 #include "host/base/console.h"
+#include "host/cli/actions.h"
 #include "host/cli/parser.h"
 #include "host/cli/roomy_stack.h"
 #include "host/pmu/pfm_tables.h"
@@ -13,21 +15,58 @@
 namespace xprof {
 namespace {
 
-void PrepareProcess() {
-  GiveThreadsRoomyStacks();
-  // No file of ours may take the place of a closed standard stream.
-  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
-    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+// Otherwise a file of ours would get the descriptor of a closed stream, and with it our messages.
+void FillClosedStandardStreams() {
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    const bool is_closed = fcntl(fd, F_GETFD) < 0;
+    if (is_closed) open("/dev/null", O_RDONLY);
   }
-  // Such a write should fail, not kill us. A handler, unlike SIG_IGN, does not pass on to the app.
+}
+
+// A write to a closed pipe or past the limit on file size should fail, and not kill us. The app inherits an
+// ignored signal but not a handler, so it gets each of these signals as xprof's caller left it.
+void SurviveFailedWrites() {
+  const auto do_nothing = [](int /*number*/) {};
   for (const int number : {SIGPIPE, SIGXFSZ}) {
-    if (signal(number, [](int) {}) == SIG_IGN) (void)signal(number, SIG_IGN);
+    const sighandler_t previous = signal(number, do_nothing);
+    if (previous == SIG_IGN) signal(number, SIG_IGN);
   }
 }
 
 bool MayNameEvents(const Command& command) {
-  if (command.action == kCollect) return command.plan.events.any();
-  return command.action == kSelfTest || command.action == kTargetInfo || command.action == kListEvents;
+  if (command.action == Action::kCollect) return command.plan.events.any();
+  return ActionSet{Action::kSelfTest, Action::kTargetInfo, Action::kListEvents}.Contains(command.action);
+}
+
+int RunAction(Command command) {
+  // This changes the environment, so it must come before any thread is started.
+  if (MayNameEvents(command)) LoadPfmTables();
+
+  switch (command.action) {
+    case Action::kCollect:
+      return CollectAction(std::move(command));
+    case Action::kImport:
+      return ImportAction(command);
+    case Action::kReport:
+      return ExitCodeOf(ReportAction(command));
+    case Action::kFinalize:
+      return ExitCodeOf(FinalizeAction(command));
+    case Action::kControl:
+      return ExitCodeOf(ControlAction(command));
+    case Action::kArchive:
+      return ExitCodeOf(ArchiveAction(command));
+    case Action::kSelfTest:
+      return ExitCodeOf(SelfTestAction(command));
+    case Action::kTargetInfo:
+      return ExitCodeOf(TargetInfoAction(command));
+    case Action::kListEvents:
+      return ExitCodeOf(ListEventsAction(command));
+    case Action::kVersion:
+      return ExitCodeOf(VersionAction());
+    case Action::kHelp:
+      break;
+  }
+  return ExitCodeOf(HelpAction(command));
 }
 
 Error ExplainUnexpected(const std::exception& error) {
@@ -36,57 +75,37 @@ Error ExplainUnexpected(const std::exception& error) {
           "check this machine's limits with 'ulimit -a'; if they are ample, this is a bug in xprof"};
 }
 
-int Execute(Command command) {
-  if (MayNameEvents(command)) LoadPfmTables();
-  switch (command.action) {
-    case kCollect:
-      return CollectAction(command);
-    case kReport:
-      return ReportAction(command);
-    case kFinalize:
-      return FinalizeAction(command);
-    case kControl:
-      return ControlAction(command);
-    case kImport:
-      return ImportAction(command);
-    case kArchive:
-      return ArchiveAction(command);
-    case kSelfTest:
-      return SelfTestAction(command);
-    case kTargetInfo:
-      return TargetInfoAction(command);
-    case kListEvents:
-      return ListEventsAction(command);
-    default:
-      return HelpAction(command);
+// Returns the exit code.
+int TellUserAbout(const Error& error) {
+  if (!error.choices_asked_for().empty()) {
+    WriteAll(STDOUT_FILENO, Join(error.choices_asked_for(), "\n") + "\n");
+    return ExitCodeOf(ExitStatus::kOk);
   }
+  ShowError(error);
+  return ExitCodeOf(error.status());
 }
 
 int Main(const std::vector<std::string>& arguments) {
-  PrepareProcess();
+  GiveThreadsRoomyStacks();
+  FillClosedStandardStreams();
+  SurviveFailedWrites();
   try {
-    return Execute(ParseCommand(arguments));
-  } catch (const ChoicesWanted& choices) {
-    WriteAll(STDOUT_FILENO, Join(choices.names, "\n") + "\n");
-    return 0;
-  } catch (const ReaderGone&) {
-    return 0;
+    return RunAction(ParseCommand(arguments));
   } catch (const Error& error) {
-    ShowError(error);
-    return static_cast<int>(error.status());
+    return TellUserAbout(error);
   } catch (const std::bad_alloc&) {
-    ShowError({"out of memory", "raise 'ulimit -v', or use a machine with more"});
+    return TellUserAbout(Error("out of memory", "raise 'ulimit -v', or use a machine with more"));
   } catch (const std::exception& error) {
-    ShowError(ExplainUnexpected(error));
+    return TellUserAbout(ExplainUnexpected(error));
   }
-  return static_cast<int>(ExitStatus::kFailed);
 }
 
 }  // namespace
 }  // namespace xprof
 
-int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
-  int status = 0;
-  xprof::CallOnRoomyStack([&] { status = xprof::Main({argv + 1, argv + argc}); });
-  return status;
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): Main catches all that we throw.
+  const std::vector<std::string> arguments(argv + 1, argv + argc);
+  int exit_code = 0;
+  xprof::CallOnRoomyStack([&] { exit_code = xprof::Main(arguments); });
+  return exit_code;
 }

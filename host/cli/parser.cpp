@@ -1,77 +1,71 @@
 #include "host/cli/parser.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 
-#include "host/base/choices.h"
 #include "host/base/console.h"
-#include "host/cli/options.h"
-#include "target/base/text.h"
+#include "host/cli/argument_reader.h"
+#include "host/cli/launch_style.h"
+#include "host/cli/option_names.h"
 
 namespace xprof {
 namespace {
 
-struct Spelling {
-  std::string name;
-  const Option* option;
-  bool is_negated;
+constexpr std::string_view kEndOfOptions = "--";
+
+// The values that a switch gets when none is typed.
+constexpr const char* kSwitchedOn = "true";
+constexpr const char* kSwitchedOff = "false";
+
+struct GivenOption {
+  const Option& option;
+  std::string value;
 };
 
-std::vector<Spelling> Spellings() {
-  std::vector<Spelling> spellings;
-  for (const Option& option : Options()) {
-    spellings.push_back({std::string(option.name), &option, false});
-    if (option.value.empty() && !option.is_action)
-      spellings.push_back({"no-" + std::string(option.name), &option, true});
-  }
-  return spellings;
-}
+// A lone dash is a word, which often names stdin.
+bool LooksLikeOption(const std::string& word) { return word.size() > 1 && word.starts_with('-'); }
 
-// Zero if `typed` is no way to write it; else the lower, the better the match.
-int MatchRank(const Spelling& spelling, const std::string& typed) {
-  if (typed.empty()) return 0;
-  if (typed == spelling.name || (typed == spelling.option->short_name && !spelling.is_negated)) return 1;
-  const std::vector<std::string> words = Split(spelling.name, '-');
-  const std::vector<std::string> parts = Split(typed, '-');
-  const auto shortens = [](const std::string& part, const std::string& word) {
-    return !part.empty() && word.starts_with(part);
-  };
-  if (parts.size() > words.size() || !std::equal(parts.begin(), parts.end(), words.begin(), shortens))
-    return 0;
-  return parts.size() == words.size() ? 2 : 3;
-}
+// Takes the option, and the next word if that is its value.
+GivenOption TakeOption(ArgumentReader& reader) {
+  const std::string& word = reader.Take();
+  const std::string text = word.substr(word.starts_with("--") ? 2 : 1);
+  const size_t equals = text.find('=');
+  const OptionName found = FindOption(text.substr(0, equals));
+  const Option& option = *found.option;
 
-Spelling FindOption(const std::string& typed) {
-  const std::vector<Spelling> all = Spellings();
-  for (const int rank : {1, 2, 3}) {
-    std::vector<Spelling> matches;
-    std::ranges::copy_if(all, std::back_inserter(matches),
-                         [&](const Spelling& spelling) { return MatchRank(spelling, typed) == rank; });
-    // An option that does nothing here should not make a working one ambiguous.
-    if (std::ranges::any_of(matches, [](const Spelling& match) { return match.option->apply != nullptr; })) {
-      std::erase_if(matches, [](const Spelling& match) { return match.option->apply == nullptr; });
+  std::string value;
+  if (equals != std::string::npos) {
+    const bool is_plain_action = option.IsAction() && option.value.empty();
+    if (found.is_negated || is_plain_action) {
+      throw UsageError("-" + found.name + " takes no value", "drop what follows the =");
     }
-    if (matches.size() == 1) return matches[0];
-    if (!matches.empty())
-      throw UsageError("-" + typed + " is ambiguous", "write one of -" + Join(NamesOf(matches), ", -"));
+    value = text.substr(equals + 1);
+  } else if (option.value.empty()) {
+    value = found.is_negated ? kSwitchedOff : kSwitchedOn;
+  } else if (!reader.AtEnd() && reader.Peek() != kEndOfOptions) {
+    value = reader.Take();
   }
-  const std::string nearest = Nearest(typed, NamesOf(all));
-  throw UsageError("unknown option -" + typed,
-                   nearest.empty() ? "see 'xprof -help'" : "did you mean -" + nearest + "?");
+
+  if (value.empty()) {
+    throw UsageError(fmt::format("-{} needs a value", option.name),
+                     fmt::format("write -{} {}", option.name, option.value));
+  }
+  return {.option = option, .value = value};
 }
 
-void SetAction(Command& command, const Option& option) {
-  const auto action = static_cast<Action>(option.actions);
-  if (action == kHelp || command.action == kHelp) {
+void SetAction(const Option& option, Command& command) {
+  const Action action = option.actions.First();
+  if (action == Action::kHelp) {
     // `-collect hotspots -help` asks about collecting.
-    if (action == kHelp && !command.action_option.empty()) command.words = {command.action_option};
-    if (option.name == "knob-list") command.words = {"collect"};
-    command.action = kHelp;
+    if (command.NamesAction()) command.words = {command.action_option};
+    command.action = Action::kHelp;
     return;
   }
-  if (!command.action_option.empty()) {
+  if (command.action == Action::kHelp) return;
+
+  if (command.NamesAction()) {
     throw UsageError(fmt::format("-{} and -{} cannot be combined", command.action_option, option.name),
                      "run xprof once for each action");
   }
@@ -79,38 +73,46 @@ void SetAction(Command& command, const Option& option) {
   command.action_option = option.name;
 }
 
-void Apply(const Option& option, const std::string& value, Command& command) {
-  if (option.apply != nullptr) return option.apply(command, value);
-  if (option.is_misleading && value != "false") {
+void ApplyOption(const GivenOption& given, Command& command) {
+  const Option& option = given.option;
+  if (option.kind == OptionKind::kRefused && given.value != kSwitchedOff) {
     throw UsageError(fmt::format("xprof has no -{}: {}", option.name, option.help), "drop the option");
   }
-  Say(fmt::format("-{} has no effect here: {}.", option.name, option.help));
+  if (!option.HasEffect()) Say(fmt::format("-{} has no effect here: {}.", option.name, option.help));
+  if (option.IsAction()) SetAction(option, command);
+  if (option.apply != nullptr) option.apply(command, given.value);
 }
 
-void CheckOptionsFit(const Command& command, const std::vector<const Option*>& used) {
-  if (command.action == kHelp) return;
-  const std::string action = command.action_option.empty() ? "collect" : command.action_option;
-  for (const Option* option : used) {
-    if ((option->actions & command.action) != 0) continue;
-    const auto serves = [&](const Option& other) {
-      return other.is_action && (other.actions & option->actions) != 0;
-    };
-    throw UsageError(
-        fmt::format("-{} does not apply to -{}", option->name, action),
-        fmt::format("drop it, or use it with -{}", std::ranges::find_if(Options(), serves)->name));
+std::string ActionNameInErrors(const Command& command) {
+  return command.NamesAction() ? command.action_option : "collect";
+}
+
+void CheckOptionSuitsAction(const Option& option, const Command& command) {
+  if (option.actions.Contains(command.action)) return;
+  for (const Option& action : ActionOptions()) {
+    if (!option.actions.Contains(action.actions.First())) continue;
+    throw UsageError(fmt::format("-{} does not apply to -{}", option.name, ActionNameInErrors(command)),
+                     fmt::format("drop it, or use it with -{}", action.name));
   }
-  const Scope& scope = command.plan.request.scope;
-  if (command.action == kCollect && command.words.empty() && !scope.attaches() && !scope.is_whole_system)
+}
+
+void CheckWordsSuitAction(const Command& command) {
+  if (command.action == Action::kCollect) {
+    const Scope& scope = command.plan.request.scope;
+    if (!command.words.empty() || scope.attaches() || scope.is_whole_system) return;
     throw UsageError("there is no app to profile", "write 'xprof -- app args', or see 'xprof -help'");
-  if (command.action != kCollect && command.words.size() > (command.action == kListEvents ? 1 : 0)) {
-    throw UsageError(fmt::format("-{} has no use for '{}'", action, command.words[0]),
-                     "name a result with -r DIR; see 'xprof -help'");
   }
+
+  const size_t most_words = command.action == Action::kListEvents ? 1 : 0;
+  if (command.words.size() <= most_words) return;
+  throw UsageError(fmt::format("-{} has no use for '{}'", ActionNameInErrors(command), command.words.front()),
+                   "name a result with -r DIR; see 'xprof -help'");
 }
 
 void ChooseSshConfig(TargetOptions& target) {
   if (target.ssh_config.empty()) target.ssh_config = Environment("XPROF_SSH_CONFIG");
-  if (!target.IsRemote() || target.ssh_config.empty() || access(target.ssh_config.c_str(), R_OK) == 0) return;
+  if (!target.IsRemote() || target.ssh_config.empty()) return;
+  if (access(target.ssh_config.c_str(), R_OK) == 0) return;
   throw UsageError("cannot read the ssh_config " + target.ssh_config + ": " + ErrnoText(errno),
                    "check -ssh-config and XPROF_SSH_CONFIG");
 }
@@ -119,42 +121,37 @@ void ChooseSshConfig(TargetOptions& target) {
 
 Command ParseCommand(const std::vector<std::string>& arguments) {
   Command command;
-  std::vector<const Option*> used;
-  auto next = arguments.begin();
-  while (next != arguments.end() && next->size() > 1 && next->starts_with('-')) {
-    const std::string word = next->substr(next->starts_with("--") ? 2 : 1);
-    if (*next++ == "--") break;
-    const size_t equals = word.find('=');
-    const Spelling spelling = FindOption(word.substr(0, equals));
-    const Option& option = *spelling.option;
-    std::string value = spelling.is_negated ? "false" : "true";
-    if (equals != std::string::npos) {
-      if (spelling.is_negated || (option.is_action && option.value.empty()))
-        throw UsageError("-" + spelling.name + " takes no value", "drop what follows the =");
-      value = word.substr(equals + 1);
-    } else if (!option.value.empty()) {
-      value = next == arguments.end() || *next == "--" ? "" : *next++;
+  std::vector<const Option*> used_options;
+  ArgumentReader reader(arguments);
+  while (!reader.AtEnd() && LooksLikeOption(reader.Peek())) {
+    if (reader.Peek() == kEndOfOptions) {
+      reader.Take();
+      break;
     }
-    if (value.empty())
-      throw UsageError(fmt::format("-{} needs a value", option.name),
-                       fmt::format("write -{} {}", option.name, option.value));
-    if (option.is_action) SetAction(command, option);
-    Apply(option, value, command);
-    used.push_back(&option);
+    const GivenOption given = TakeOption(reader);
+    ApplyOption(given, command);
+    used_options.push_back(&given.option);
   }
-  command.words.insert(command.words.end(), next, arguments.end());
+  for (const std::string& word : reader.Rest()) command.words.push_back(word);
   ApplyAnalysis(*command.analysis, command.knobs, command.plan);
+
+  // The choices of -knob event-config=? depend on the target, so they are an action of their own. The rest of
+  // the collection's command line may stay.
   if (command.plan.events.named == std::vector<std::string>{"?"}) {
-    command.action = kListEvents;
+    command.action = Action::kListEvents;
     command.words.clear();
-    used.clear();
+    used_options.clear();
   }
-  if (command.regression_percent && command.action_option.empty()) {
-    command.action = kReport;
-    command.report = &Choose(Reports(), "hotspots", "report");
+  if (command.regression_percent && !command.NamesAction()) {
+    command.action = Action::kReport;
+    command.report = &DefaultReportOfGate();
   }
-  CheckOptionsFit(command, used);
-  if (command.action == kCollect) ResolveLaunchStyle(command);
+
+  if (command.action != Action::kHelp) {
+    for (const Option* option : used_options) CheckOptionSuitsAction(*option, command);
+    CheckWordsSuitAction(command);
+  }
+  if (command.action == Action::kCollect) ResolveLaunchStyle(command);
   ChooseSshConfig(command.target);
   return command;
 }

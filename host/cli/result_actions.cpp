@@ -1,70 +1,65 @@
-// The actions on a stored result.
-#include <algorithm>
+// The actions that steer a result's collection, and that resolve its symbols again.
+#include <fmt/format.h>
+#include <unistd.h>
 
-#include "host/base/choices.h"
+#include <algorithm>
+#include <map>
+
 #include "host/base/console.h"
-#include "host/base/values.h"
-#include "host/cli/command.h"
-#include "host/collect/job.h"
+#include "host/cli/actions.h"
+#include "host/cli/results.h"
 #include "host/collect/live_control.h"
-#include "host/diagnosis/diagnosis.h"
 #include "host/load/open_profile.h"
-#include "host/report/columns.h"
 
 namespace xprof {
-ResultDir OpenResult(const Command& command, size_t index) {
-  if (index < command.results.size())
-    return ResultDir::Open(command.user_data_dir / WithJobId(command.results[index]));
-  return ResultDir::OpenLatest(command.user_data_dir.empty() ? "." : command.user_data_dir);
-}
 
-int Judge(const Profile& profile) {
-  for (const NoteRecord& finding : Diagnose(profile)) {
-    if (finding.severity != Severity::kNote) Warn(finding.text);
-  }
-  return static_cast<int>(profile.IsUsable() ? ExitStatus::kOk : ExitStatus::kFailed);
-}
-
-void SayNotes(const Profile& profile) {
-  for (const NoteRecord& finding : Diagnose(profile)) {
-    if (finding.severity == Severity::kNote) Say(finding.text);
-  }
-}
-
-int ControlAction(Command& command) {
+ExitStatus ControlAction(const Command& command) {
   const ResultDir result = OpenResult(command);
-  std::map<std::string, size_t> states;
-  size_t absent = 0;
+  std::map<std::string, size_t> stream_count_of_state;
+  size_t unreached_count = 0;
   for (const fs::path& stream : result.StreamPaths()) {
     const std::optional<std::string> state = SendToCollection(stream, command.control);
-    ++(state ? states[*state] : absent);
+    if (state) {
+      ++stream_count_of_state[*state];
+    } else {
+      ++unreached_count;
+    }
   }
-  if (states.empty())
+
+  if (stream_count_of_state.empty()) {
     throw Error("no collection of yours is writing " + result.path().string() + " on this machine",
                 "give the command as the same user, where xprof runs, while it runs");
-  if (absent > 0 && !result.manifest().job.empty())
-    Warn(std::to_string(absent) + " ranks have ended or run on other hosts, and were not reached.");
+  }
+  const bool is_mpi_job = !result.manifest().job.empty();
+  if (unreached_count > 0 && is_mpi_job) {
+    Warn(fmt::format("{} ranks have ended or run on other hosts, and were not reached.", unreached_count));
+  }
+
   Output out(STDOUT_FILENO);
-  for (const auto& [state, count] : states)
-    out.Write(state + (count > 1 ? " (" + std::to_string(count) + " streams)\n" : "\n"));
+  for (const auto& [state, count] : stream_count_of_state) {
+    out.Write(count == 1 ? state + "\n" : fmt::format("{} ({} streams)\n", state, count));
+  }
   out.Finish();
-  return 0;
+  return ExitStatus::kOk;
 }
 
-int FinalizeAction(Command& command) {
-  int status = 0;
-  for (size_t index = 0; index < std::max<size_t>(command.results.size(), 1); ++index) {
+ExitStatus FinalizeAction(const Command& command) {
+  ExitStatus status = ExitStatus::kOk;
+  for (size_t index = 0; index < ResultCount(command); ++index) {
     const ResultDir result = OpenResult(command, index);
-    if (result.is_archive())
+    if (result.is_archive()) {
       throw UsageError("an archive is never changed",
                        "unpack it into a directory with 'sqlite3 FILE -Ax', and finalize that");
-    Say("Using result path `" + result.path().string() + "'");
+    }
+    Say(ResultPathMessage(result));
+
     Profile profile = ResolveProfile(result, ImageStore(command.paths), Detail::kSums);
     StoreSymbols(profile, result);
-    SayNotes(profile);
-    status = std::max(status, Judge(profile));
+    PrintNotes(profile);
+    PrintWarnings(profile);
+    status = std::max(status, ExitStatusFor(profile));
   }
-  Say("Executing actions 100 % done");
+  SayDone();
   return status;
 }
 

@@ -1,167 +1,182 @@
-// The Trace Event Format, as Perfetto and chrome://tracing read it.
+#include "host/export/chrome_trace.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 
-#include "host/base/escape.h"
 #include "host/diagnosis/diagnosis.h"
-#include "host/query/device_tasks.h"
-#include "host/report/report.h"
-#include "target/inject/abi/trace.h"
+#include "host/export/trace_events.h"
+#include "host/query/query.h"
+#include "target/format/labels.h"
 
 namespace xprof {
 namespace {
 
-std::string Microseconds(uint64_t ns) { return fmt::format("{}.{:03}", ns / 1000, ns % 1000); }
-
-struct Track {
-  uint32_t pid;
-  uint32_t tid;
-  uint64_t end_ns = 0;
-  std::vector<uint32_t> open;  // The functions of a thread's call stack.
-};
-
-class Trace {
+// Each thread has a track with its call stack over time, and one for each other metric. Each queue of a
+// device has one too.
+class ChromeTrace {
  public:
-  Trace(const Profile& profile, const Query& query, Output& out)
-      : profile_(profile), query_(query), traced_(profile), out_(out) {}
+  ChromeTrace(const Profile& profile, const Query& query, Output& out)
+      : profile_(profile), query_(query), out_(out), events_(out) {}
 
   void Write() {
-    out_.Write(R"({"displayTimeUnit": "ms", "traceEvents": [)");
-    std::vector<std::pair<uint64_t, uint32_t>> order;
-    order.reserve(profile_.samples.size());
-    for (const Sample& sample : profile_.samples) order.emplace_back(profile_.TimeOf(sample), order.size());
-    std::ranges::sort(order);
-    for (const auto& [time_ns, index] : order) Add(profile_.samples[index], time_ns, index);
-    for (auto& entry : tracks_) CloseFrames(entry.second, 0);
-    out_.Write("\n], \"otherData\": {");
-    for (size_t number = 0; const NoteRecord& finding : Diagnose(profile_)) {
-      ++number;
-      out_.Write(
-          fmt::format(R"({}"finding {}": {})", number == 1 ? "" : ", ", number, JsonString(finding.text)));
+    for (const auto& [time_ns, index] : SamplesByTime()) {
+      if (!out_.HasReader()) return;
+      AddSample(index, time_ns);
     }
-    out_.Write("}}\n");
+    for (auto& [key, track] : tracks_) CloseFrames(track, /*kept_count=*/0);
+
+    std::vector<std::string> findings;
+    for (const NoteRecord& finding : Diagnose(profile_)) findings.push_back(finding.text);
+    events_.Finish(findings);
   }
 
  private:
-  void Event(const Track& track, char phase, const std::string& name, uint64_t time_ns,
-             const std::string& rest) {
-    out_.Write(fmt::format(R"({}{{"ph": "{}", "name": {}, "pid": {}, "tid": {}, "ts": {}, {}}})",
-                           std::exchange(separator_, ",\n"), phase, JsonString(name), track.pid, track.tid,
-                           Microseconds(time_ns), rest));
+  struct Track {
+    TraceTrackId id;
+    uint64_t end_ns = 0;                   // Of its last slice.
+    std::vector<uint32_t> open_functions;  // On the track of a call stack; outermost first.
+  };
+
+  // Stands for no metric: the track is that of the call stack.
+  static constexpr size_t kCallStack = SIZE_MAX;
+
+  std::vector<std::pair<uint64_t, uint32_t>> SamplesByTime() const {
+    std::vector<std::pair<uint64_t, uint32_t>> times_and_indexes;
+    times_and_indexes.reserve(profile_.samples.size());
+    for (const Sample& sample : profile_.samples) {
+      times_and_indexes.emplace_back(profile_.TimeOf(sample), times_and_indexes.size());
+    }
+    std::ranges::sort(times_and_indexes);
+    return times_and_indexes;
   }
 
-  void Slice(const Track& track, const std::string& name, const std::string& category, uint64_t start_ns,
-             uint64_t ns) {
-    Event(track, 'X', name, start_ns,
-          fmt::format(R"("dur": {}, "cat": {})", Microseconds(ns), JsonString(category)));
-  }
-
-  // The ids are our own, since several hosts may use the same ones.
   Track& TrackNamed(const std::string& process, const std::string& name) {
-    const auto [group, is_new_process] = processes_.try_emplace(process, processes_.size() + 1);
-    const auto [entry, is_new] = tracks_.try_emplace(
-        {group->second, name}, Track{group->second, static_cast<uint32_t>(kFirstTrack + tracks_.size())});
-    if (is_new_process)
-      Event(entry->second, 'M', "process_name", 0, R"("args": {"name": )" + JsonString(process) + "}");
-    if (is_new) Event(entry->second, 'M', "thread_name", 0, R"("args": {"name": )" + JsonString(name) + "}");
+    const size_t process_number = processes_.try_emplace(process, processes_.size()).first->second;
+    const auto [entry, is_new] = tracks_.try_emplace({process_number, name});
+    if (is_new) entry->second.id = events_.AddTrack(process, name);
     return entry->second;
   }
 
-  Track& ThreadTrack(uint32_t index, const std::string& aspect) {
-    Track*& track = by_thread_[{index, aspect}];
-    if (track != nullptr) return *track;
-    const ThreadInfo& thread = profile_.threads[index];
+  std::string ProcessName(const ThreadInfo& thread) const {
     const ProcessRecord& process = profile_.processes[thread.process];
-    const std::string rank =
-        profile_.RankOf(thread) < 0 ? "" : fmt::format("rank {}: ", profile_.RankOf(thread));
-    track = &TrackNamed(fmt::format("{}{} ({} on {})", rank, process.name, process.pid,
-                                    profile_.streams[thread.stream].description.host),
-                        fmt::format("{} ({}){}", thread.record.name, thread.record.tid, aspect));
+    const std::string& host = profile_.streams[thread.stream].description.host;
+    const std::string name = fmt::format("{} ({} on {})", process.name, process.pid, host);
+    const int64_t rank = profile_.RankOf(thread);
+    return rank < 0 ? name : fmt::format("rank {}: {}", rank, name);
+  }
+
+  Track& ThreadTrack(uint32_t thread_index, size_t metric) {
+    Track*& track = track_of_thread_and_metric_[{thread_index, metric}];
+    if (track != nullptr) return *track;
+
+    const ThreadInfo& thread = profile_.threads[thread_index];
+    std::string name = fmt::format("{} ({})", thread.record.name, thread.record.tid);
+    if (metric != kCallStack) name += " " + profile_.metrics[metric].name;
+    track = &TrackNamed(ProcessName(thread), name);
     return *track;
   }
 
-  void Add(const Sample& sample, uint64_t time_ns, uint32_t index) {
+  // The slices of one track must nest, so work that overlaps the last on its queue gets another lane.
+  Track& FreeLaneOf(uint32_t queue, uint64_t time_ns) {
+    constexpr const char* kProcess = "Devices";
+    const std::string name = profile_.QueueName(queue);
+    Track* track = &TrackNamed(kProcess, name);
+    for (int lane = 2; track->end_ns > time_ns; ++lane) {
+      track = &TrackNamed(kProcess, fmt::format("{} (lane {})", name, lane));
+    }
+    return *track;
+  }
+
+  const std::string& FunctionName(uint32_t function) const {
+    return profile_.functions[function].symbol->name;
+  }
+
+  void AddSample(uint32_t index, uint64_t time_ns) {
+    const Sample& sample = profile_.samples[index];
     const MetricInfo& metric = profile_.metrics[sample.metric];
     const std::string& leaf =
-        profile_.functions[ChargedSite(profile_, query_, sample, false).function].symbol->name;
-    if (sample.metric == traced_.device_time) {
-      AddDeviceWork(sample, time_ns, index);
-    } else if (&metric == profile_.CpuTime()) {
+        FunctionName(ChargedSite(profile_, query_, sample, /*is_by_line=*/false).function);
+    if (metric.role == MetricRole::kDeviceTime) {
+      if (const Slice* slice = profile_.SliceOfSample(index)) AddDeviceWork(*slice);
+    } else if (metric.role == MetricRole::kCpuTime) {
       AddToCallStack(sample, time_ns);
-    } else if (metric.period != 0) {
-      Event(ThreadTrack(sample.thread, " " + metric.name), 'i', leaf, time_ns,
-            fmt::format(R"("cat": {}, "args": {{"weight": {}}})", JsonString(metric.name), sample.weight));
+    } else if (metric.IsSampled()) {
+      events_.Instant(ThreadTrack(sample.thread, sample.metric).id, leaf, metric.name, time_ns,
+                      sample.weight);
     } else if (metric.unit == Unit::kNanoseconds) {
-      Slice(ThreadTrack(sample.thread, " " + metric.name), leaf, metric.name, time_ns, sample.weight);
+      events_.Slice(ThreadTrack(sample.thread, sample.metric).id, leaf, metric.name, time_ns, sample.weight);
     }
   }
 
-  // Slices of one track must nest, so work that overlaps gets another lane.
-  void AddDeviceWork(const Sample& sample, uint64_t time_ns, uint32_t index) {
-    const std::string queue = QueueNameOf(profile_, sample);
-    Track* track = &TrackNamed("Devices", queue);
-    for (int lane = 2; track->end_ns > time_ns; ++lane)
-      track = &TrackNamed("Devices", fmt::format("{} (lane {})", queue, lane));
-    track->end_ns = time_ns + sample.weight;
-    Slice(*track, profile_.LabelOf(sample.labels, kTaskLabel), kDeviceTimeName, time_ns, sample.weight);
-    const std::string flow = fmt::format(R"("cat": "launch", "id": {}, "bp": "e")", index);
-    Event(ThreadTrack(sample.thread, std::string(" ") + kHostApiTimeName), 's', "launch",
-          time_ns - std::min(time_ns, profile_.delays_ns.At(index)), flow);
-    Event(*track, 'f', "launch", time_ns, flow);
+  void AddDeviceWork(const Slice& slice) {
+    const Sample& sample = profile_.SampleOf(slice);
+    const uint64_t start_ns = profile_.StartOf(slice);
+    const uint64_t length_ns = profile_.LengthOf(slice);
+    Track& lane = FreeLaneOf(slice.track, start_ns);
+    lane.end_ns = start_ns + length_ns;
+    const std::string& name = profile_.LabelOf(sample.labels, label::kComputingTask);
+    events_.Slice(lane.id, name, profile_.metrics[sample.metric].name, start_ns, length_ns);
+
+    const std::optional<uint64_t> call_ns = profile_.CauseTimeOf(slice);
+    if (!call_ns || !host_api_time_) return;
+    const Track& calls = ThreadTrack(sample.thread, *host_api_time_);
+    events_.LaunchArrow(/*id=*/slice.sample, calls.id, *call_ns, lane.id, start_ns);
   }
 
-  // A sample stands for the time before it. Neighbours join, and each keeps its exact length.
+  // A sample stands for the time before it. Samples that are less than their own length apart are joined, and
+  // each keeps its exact length.
   void AddToCallStack(const Sample& sample, uint64_t time_ns) {
-    Track& track = ThreadTrack(sample.thread, "");
+    Track& track = ThreadTrack(sample.thread, kCallStack);
     const uint64_t start_ns = time_ns - std::min(time_ns, sample.weight);
     if (start_ns > track.end_ns + sample.weight) {
-      CloseFrames(track, 0);
+      CloseFrames(track, /*kept_count=*/0);
       track.end_ns = start_ns;
     }
-    functions_.clear();
-    for (uint32_t stack = sample.stack; stack != kRootStack; stack = profile_.stacks[stack].parent) {
-      const std::span<const Site> sites = VisibleSites(profile_, query_, profile_.stacks[stack].frame);
-      for (auto site = sites.rbegin(); site != sites.rend(); ++site) functions_.push_back(site->function);
-    }
-    size_t shared = 0;
-    for (; !functions_.empty() && shared < track.open.size() && track.open[shared] == functions_.back();
-         functions_.pop_back())
-      ++shared;
-    CloseFrames(track, shared);
-    for (; !functions_.empty(); functions_.pop_back()) {
-      Event(track, 'B', profile_.functions[functions_.back()].symbol->name, track.end_ns,
-            R"("cat": "CPU Time")");
-      track.open.push_back(functions_.back());
+
+    ListFunctionsOf(sample.stack);
+    const auto first_new = std::ranges::mismatch(functions_, track.open_functions).in1;
+    CloseFrames(track, static_cast<size_t>(first_new - functions_.begin()));
+    for (auto function = first_new; function != functions_.end(); ++function) {
+      events_.BeginSlice(track.id, FunctionName(*function), cpu_time_title_, track.end_ns);
+      track.open_functions.push_back(*function);
     }
     track.end_ns += sample.weight;
   }
 
-  void CloseFrames(Track& track, size_t kept) {
-    for (; track.open.size() > kept; track.open.pop_back()) {
-      Event(track, 'E', profile_.functions[track.open.back()].symbol->name, track.end_ns,
-            R"("cat": "CPU Time")");
+  void ListFunctionsOf(uint32_t innermost) {
+    functions_.clear();
+    for (uint32_t stack = innermost; stack != kRootStack; stack = profile_.stacks[stack].parent) {
+      const std::span<const Site> sites = VisibleSites(profile_, query_, profile_.stacks[stack].frame);
+      for (auto site = sites.rbegin(); site != sites.rend(); ++site) functions_.push_back(site->function);
+    }
+    std::ranges::reverse(functions_);
+  }
+
+  void CloseFrames(Track& track, size_t kept_count) {
+    while (track.open_functions.size() > kept_count) {
+      events_.EndSlice(track.id, FunctionName(track.open_functions.back()), cpu_time_title_, track.end_ns);
+      track.open_functions.pop_back();
     }
   }
 
-  static constexpr size_t kFirstTrack =
-      1000000;  // Readers take a thread with its process's id for the main one.
   const Profile& profile_;
   const Query& query_;
-  const TracedMetrics traced_;
-  Output& out_;
-  const char* separator_ = "\n";
-  std::map<std::string, uint32_t> processes_;
-  std::map<std::pair<uint32_t, std::string>, Track> tracks_;
-  std::map<std::pair<uint32_t, std::string>, Track*> by_thread_;
-  std::vector<uint32_t> functions_;  // Innermost first.
+  const Output& out_;
+  const std::optional<MetricIndex> host_api_time_ = profile_.FindMetric(MetricRole::kHostApiTime);
+  const std::string cpu_time_title_ = TitleOf(MetricRole::kCpuTime);
+  TraceEventWriter events_;
+  std::map<std::string, size_t> processes_;  // Numbered as they appear.
+  std::map<std::pair<size_t, std::string>, Track> tracks_;
+  std::map<std::pair<uint32_t, size_t>, Track*> track_of_thread_and_metric_;
+  std::vector<uint32_t> functions_;  // Of the present sample, outermost first.
 };
 
 }  // namespace
 
 void WriteChromeTrace(const Profile& profile, const ReportOptions& options, Output& out) {
-  Trace(profile, options.query, out).Write();
+  ChromeTrace(profile, options.query, out).Write();
 }
 
 }  // namespace xprof

@@ -1,176 +1,209 @@
-// The profile.proto of github.com/google/pprof, gzipped.
-#include <zlib.h>
+#include "host/export/pprof.h"
 
 #include <algorithm>
-#include <protozero/pbf_writer.hpp>
+#include <protozero/pbf_builder.hpp>
 #include <unordered_map>
 
 #include "host/base/escape.h"
-#include "host/base/handle.h"
 #include "host/diagnosis/diagnosis.h"
-#include "host/report/report.h"
+#include "host/export/gzip_writer.h"
+#include "host/export/pprof_fields.h"
+#include "host/report/arrange.h"
 
 namespace xprof {
 namespace {
 
-using protozero::pbf_writer;
+using protozero::pbf_builder;
 
-enum Field : uint8_t {
-  kSampleType = 1,
-  kSample,
-  kMapping,
-  kLocation,
-  kFunction,
-  kString,
-  kTime = 9,
-  kDuration,
-  kPeriodType,
-  kPeriod,
-  kComment,
-  kDefaultType
-};
+// pprof reserves the id zero.
+uint64_t PprofId(size_t index) { return index + 1; }
 
-// Fields 1, 2, 3 and so on. Zero is every field's default.
-void AddNumbers(pbf_writer& message, std::initializer_list<uint64_t> values) {
-  protozero::pbf_tag_type field = 1;
-  for (const uint64_t value : values) message.add_uint64(field++, value);
+const char* PprofUnit(Unit unit) {
+  if (unit == Unit::kNanoseconds) return "nanoseconds";
+  return unit == Unit::kBytes ? "bytes" : "count";
 }
 
-void AddMessage(pbf_writer& parent, protozero::pbf_tag_type field, std::initializer_list<uint64_t> values) {
-  pbf_writer message(parent, field);
-  AddNumbers(message, values);
-}
-
-class Pprof {
+// The fields of a protocol buffer may come in any order, so this writes each string into the table when it
+// is first used, and compresses the samples as it goes. A nested message ends with its builder's scope.
+class PprofWriter {
  public:
-  Pprof(const Profile& profile, const Query& query, Output& out)
-      : profile_(profile), query_(query), out_(out) {
-    constexpr int kGzipWindow = 15 + 16;
-    if (deflateInit2(&gzip_, Z_BEST_SPEED, Z_DEFLATED, kGzipWindow, 8, Z_DEFAULT_STRATEGY) != Z_OK)
-      throw std::bad_alloc();
-    IndexOf("");
+  PprofWriter(const Profile& profile, const Query& query, Output& out)
+      : profile_(profile), query_(query), out_(out), gzip_(out) {
+    // The table must start with the empty string.
+    StringIndex("");
   }
 
   void Write() {
-    const Handle<z_stream, deflateEnd> owner(&gzip_);
-    AddTypes();
-    for (const Sample& sample : profile_.samples) AddSample(sample);
-    AddCode();
-    for (const NoteRecord& finding : Diagnose(profile_)) Top().add_uint64(kComment, IndexOf(finding.text));
-    Top().add_uint64(kTime, profile_.streams.empty() ? 0 : profile_.streams[0].start.unix_ns);
-    Top().add_uint64(kDuration, profile_.ElapsedNs());
-    Compress(Z_FINISH);
+    constexpr size_t kBatchBytes = 1 << 20;
+    AddSampleTypes();
+    for (const Sample& sample : profile_.samples) {
+      if (profile_.metrics[sample.metric].HasColumn()) AddSample(sample);
+      if (pending_.size() < kBatchBytes) continue;
+      gzip_.Write(pending_);
+      pending_.clear();
+      if (!out_.HasReader()) return;
+    }
+
+    AddMappings();
+    AddFunctions();
+    for (uint32_t frame = 0; frame < profile_.frames.size(); ++frame) AddLocation(frame);
+    AddFactsOfRun();
+    gzip_.WriteLast(pending_);
   }
 
  private:
-  pbf_writer Top() { return pbf_writer(pending_); }
+  struct LabelStrings {
+    uint64_t key;
+    uint64_t value;
+  };
 
-  // The strings may stand anywhere, as long as they are in order. So this is not for use inside a message.
-  uint64_t IndexOf(const std::string& text) {
+  // It may add a field to the profile, so it must not be called while a nested message is open.
+  uint64_t StringIndex(const std::string& text) {
     const auto [entry, is_new] = strings_.try_emplace(text, strings_.size());
-    if (is_new) Top().add_string(kString, Printable(text));
+    if (is_new) top_.add_string(pprof::Profile::kStringTable, Printable(text));
     return entry->second;
   }
 
-  void Add(Field field, std::initializer_list<uint64_t> values) {
-    pbf_writer top = Top();
-    AddMessage(top, field, values);
+  void AddValueType(pprof::Profile field, uint64_t name, uint64_t unit) {
+    pbf_builder<pprof::ValueType> message(top_, field);
+    message.add_uint64(pprof::ValueType::kType, name);
+    message.add_uint64(pprof::ValueType::kUnit, unit);
   }
 
-  void AddTypes() {
-    constexpr const char* kUnits[] = {"nanoseconds", "count", "bytes"};
+  void AddSampleTypes() {
     for (size_t index = 0; index < profile_.metrics.size(); ++index) {
       const MetricInfo& metric = profile_.metrics[index];
       if (!metric.HasColumn()) continue;
-      columns_.push_back(index);
-      const uint64_t name = IndexOf(&metric == profile_.CpuTime() ? "cpu" : metric.name);
-      const uint64_t unit = IndexOf(kUnits[static_cast<size_t>(metric.unit) % std::size(kUnits)]);
-      Add(kSampleType, {name, unit});
+      written_metrics_.push_back(index);
+
+      // Readers know CPU time by this name.
+      const uint64_t name = StringIndex(metric.role == MetricRole::kCpuTime ? "cpu" : metric.name);
+      const uint64_t unit = StringIndex(PprofUnit(metric.unit));
+      AddValueType(pprof::Profile::kSampleType, name, unit);
       if (index != query_.metric) continue;
-      Add(kPeriodType, {name, unit});
-      Top().add_uint64(kPeriod, metric.period);
-      Top().add_uint64(kDefaultType, name);
+
+      AddValueType(pprof::Profile::kPeriodType, name, unit);
+      top_.add_uint64(pprof::Profile::kPeriod, metric.period);
+      top_.add_uint64(pprof::Profile::kDefaultSampleType, name);
     }
+  }
+
+  std::vector<LabelStrings> LabelsOf(const ThreadInfo& thread) {
+    std::vector<LabelStrings> labels;
+    const auto add = [&](const char* key, const std::string& value) {
+      labels.push_back({.key = StringIndex(key), .value = StringIndex(value)});
+    };
+    add("thread", thread.record.name);
+    add("tid", std::to_string(thread.record.tid));
+    const int64_t rank = profile_.RankOf(thread);
+    if (rank >= 0) add("rank", std::to_string(rank));
+    return labels;
   }
 
   void AddSample(const Sample& sample) {
-    constexpr size_t kBatchBytes = 1 << 20;
-    if (!profile_.metrics[sample.metric].HasColumn()) return;
-    std::vector<uint64_t> locations;
-    for (uint32_t stack = sample.stack; stack != kRootStack; stack = profile_.stacks[stack].parent)
-      locations.push_back(profile_.stacks[stack].frame + 1);
-    std::vector<uint64_t> values(columns_.size());
-    values[std::ranges::find(columns_, sample.metric) - columns_.begin()] = sample.weight;
-    const ThreadInfo& thread = profile_.threads[sample.thread];
-    std::vector<std::pair<uint64_t, uint64_t>> labels = {
-        {IndexOf("thread"), IndexOf(thread.record.name)},
-        {IndexOf("tid"), IndexOf(std::to_string(thread.record.tid))}};
-    if (const int64_t rank = profile_.RankOf(thread); rank >= 0)
-      labels.emplace_back(IndexOf("rank"), IndexOf(std::to_string(rank)));
-    {
-      pbf_writer top = Top();
-      pbf_writer message(top, kSample);
-      message.add_packed_uint64(1, locations.begin(), locations.end());
-      message.add_packed_uint64(2, values.begin(), values.end());
-      for (const auto& [key, value] : labels) AddMessage(message, 3, {key, value});
+    std::vector<uint64_t> locations;  // Innermost first.
+    for (uint32_t stack = sample.stack; stack != kRootStack; stack = profile_.stacks[stack].parent) {
+      locations.push_back(PprofId(profile_.stacks[stack].frame));
     }
-    if (pending_.size() >= kBatchBytes) Compress(Z_NO_FLUSH);
+    std::vector<uint64_t> values(written_metrics_.size());
+    const auto sample_type = std::ranges::find(written_metrics_, sample.metric) - written_metrics_.begin();
+    values[sample_type] = sample.weight;
+    const std::vector<LabelStrings> labels = LabelsOf(profile_.threads[sample.thread]);
+
+    pbf_builder<pprof::Sample> message(top_, pprof::Profile::kSample);
+    message.add_packed_uint64(pprof::Sample::kLocationId, locations.begin(), locations.end());
+    message.add_packed_uint64(pprof::Sample::kValue, values.begin(), values.end());
+    for (const LabelStrings& strings : labels) {
+      pbf_builder<pprof::Label> label_message(message, pprof::Sample::kLabel);
+      label_message.add_uint64(pprof::Label::kKey, strings.key);
+      label_message.add_uint64(pprof::Label::kStr, strings.value);
+    }
   }
 
-  // An id is the profile's index plus one.
-  void AddCode() {
+  void AddMappings() {
     // Readers take the first mapping for the program.
-    std::vector<uint32_t> images;
-    while (images.size() < profile_.images.size()) images.push_back(static_cast<uint32_t>(images.size()));
-    std::stable_partition(images.begin(), images.end(), [&](uint32_t index) {
-      return profile_.images[index].record.kind == ImageKind::kFile &&
-             !IsSystemCode(profile_.images[index].record);
-    });
-    for (const uint32_t index : images) {
+    std::vector<uint32_t> images = AllItems(profile_.images.size());
+    std::ranges::stable_partition(images, [this](uint32_t index) {
       const ImageRecord& image = profile_.images[index].record;
-      Add(kMapping, {index + 1, 0, UINT64_MAX, 0, IndexOf(image.path), IndexOf(image.identity), 1, 1, 1, 1});
+      return image.kind == ImageKind::kFile && !IsSystemCode(image);
+    });
+    for (const uint32_t index : images) AddMapping(index);
+  }
+
+  void AddMapping(uint32_t index) {
+    const ImageRecord& image = profile_.images[index].record;
+    const uint64_t path = StringIndex(image.path);
+    const uint64_t identity = StringIndex(image.identity);
+
+    pbf_builder<pprof::Mapping> message(top_, pprof::Profile::kMapping);
+    message.add_uint64(pprof::Mapping::kId, PprofId(index));
+    // Locations have ELF addresses, so each mapping starts at zero and covers everything.
+    message.add_uint64(pprof::Mapping::kMemoryStart, 0);
+    message.add_uint64(pprof::Mapping::kMemoryLimit, UINT64_MAX);
+    message.add_uint64(pprof::Mapping::kFileOffset, 0);
+    message.add_uint64(pprof::Mapping::kFilename, path);
+    message.add_uint64(pprof::Mapping::kBuildId, identity);
+    // These keep readers from looking for the binary to resolve it again.
+    for (const pprof::Mapping flag : {pprof::Mapping::kHasFunctions, pprof::Mapping::kHasFilenames,
+                                      pprof::Mapping::kHasLineNumbers, pprof::Mapping::kHasInlineFrames}) {
+      message.add_bool(flag, /*value=*/true);
     }
+  }
+
+  void AddFunctions() {
     for (size_t index = 0; index < profile_.functions.size(); ++index) {
       const FunctionInfo& function = profile_.functions[index];
-      Add(kFunction, {index + 1, IndexOf(function.symbol->name), IndexOf(function.symbol->linkage_name),
-                      IndexOf(profile_.files[function.file]->path)});
-    }
-    for (uint32_t index = 0; index < profile_.frames.size(); ++index) {
-      pbf_writer top = Top();
-      pbf_writer location(top, kLocation);
-      AddNumbers(location, {index + 1, profile_.frames[index].image + 1, profile_.frames[index].address});
-      const std::span<const Site> sites = VisibleSites(profile_, query_, index);
-      for (auto site = sites.rbegin(); site != sites.rend(); ++site)
-        AddMessage(location, 4, {site->function + 1, site->line});
+      const uint64_t name = StringIndex(function.symbol->name);
+      const uint64_t linkage_name = StringIndex(function.symbol->linkage_name);
+      const uint64_t path = StringIndex(profile_.files[function.file]->path);
+
+      pbf_builder<pprof::Function> message(top_, pprof::Profile::kFunction);
+      message.add_uint64(pprof::Function::kId, PprofId(index));
+      message.add_uint64(pprof::Function::kName, name);
+      message.add_uint64(pprof::Function::kSystemName, linkage_name);
+      message.add_uint64(pprof::Function::kFilename, path);
     }
   }
 
-  void Compress(int mode) {
-    gzip_.next_in = reinterpret_cast<Bytef*>(pending_.data());
-    gzip_.avail_in = static_cast<uInt>(pending_.size());
-    do {
-      char block[64 << 10];
-      gzip_.next_out = reinterpret_cast<Bytef*>(block);
-      gzip_.avail_out = sizeof block;
-      deflate(&gzip_, mode);
-      out_.Write({block, sizeof block - gzip_.avail_out});
-    } while (gzip_.avail_out == 0);
-    pending_.clear();
+  void AddLocation(uint32_t frame) {
+    pbf_builder<pprof::Location> message(top_, pprof::Profile::kLocation);
+    message.add_uint64(pprof::Location::kId, PprofId(frame));
+    message.add_uint64(pprof::Location::kMappingId, PprofId(profile_.frames[frame].image));
+    message.add_uint64(pprof::Location::kAddress, profile_.frames[frame].address);
+
+    // pprof wants the innermost of the inlined functions first.
+    const std::span<const Site> sites = VisibleSites(profile_, query_, frame);
+    for (auto site = sites.rbegin(); site != sites.rend(); ++site) {
+      pbf_builder<pprof::Line> line(message, pprof::Location::kLine);
+      line.add_uint64(pprof::Line::kFunctionId, PprofId(site->function));
+      line.add_uint64(pprof::Line::kLine, site->line);
+    }
+  }
+
+  void AddFactsOfRun() {
+    for (const NoteRecord& finding : Diagnose(profile_)) {
+      const uint64_t text = StringIndex(finding.text);
+      top_.add_uint64(pprof::Profile::kComment, text);
+    }
+    const uint64_t start_unix_ns = profile_.streams.empty() ? 0 : profile_.streams.front().start.unix_ns;
+    top_.add_uint64(pprof::Profile::kTimeNanos, start_unix_ns);
+    top_.add_uint64(pprof::Profile::kDurationNanos, profile_.ElapsedNs());
   }
 
   const Profile& profile_;
   const Query& query_;
-  Output& out_;
-  z_stream gzip_{};
-  std::string pending_;
+  const Output& out_;
+  GzipWriter gzip_;
+  std::string pending_;  // Encoded, and not yet compressed.
+  pbf_builder<pprof::Profile> top_{pending_};
   std::unordered_map<std::string, uint64_t> strings_;
-  std::vector<size_t> columns_;
+  std::vector<size_t> written_metrics_;  // One for each sample type.
 };
 
 }  // namespace
 
 void WritePprof(const Profile& profile, const ReportOptions& options, Output& out) {
-  Pprof(profile, options.query, out).Write();
+  PprofWriter(profile, options.query, out).Write();
 }
 
 }  // namespace xprof

@@ -1,12 +1,14 @@
-// docs/exchange.md describes the schema.
+#include "host/export/sqlite.h"
+
 #include "host/base/escape.h"
 #include "host/diagnosis/diagnosis.h"
-#include "host/report/report.h"
+#include "host/query/query.h"
 #include "host/result/database.h"
 
 namespace xprof {
 namespace {
 
+// The database keeps this text, and shows it to its users.
 constexpr const char* kSchema = R"(
 PRAGMA user_version = 1;
 CREATE TABLE findings(is_warning INT, text TEXT);
@@ -20,76 +22,119 @@ CREATE TABLE samples(time_ns INT, thread INT REFERENCES threads, cpu INT, metric
                      stack INT REFERENCES stacks, is_complete INT, label_set INT);
 )";
 
+// SQLite has only signed integers, so an address in the kernel comes out negative.
 int64_t Int(uint64_t value) { return static_cast<int64_t>(value); }
-Database::Value IntOrNull(int64_t value, bool is_known) {
-  return is_known ? Database::Value(value) : nullptr;
+
+Database::Value NullIfZero(uint64_t value) {
+  if (value == 0) return nullptr;
+  return Int(value);
 }
 
-void AddDefinitions(const Profile& profile, Database& database) {
-  constexpr const char* kUnits[] = {"ns", "events", "bytes"};
-  Database::Statement insert = database.Prepare("INSERT INTO findings VALUES (?, ?)");
-  for (const NoteRecord& finding : Diagnose(profile))
-    database.Insert(insert, {Int(finding.severity == Severity::kWarning), Printable(finding.text)});
-  insert = database.Prepare("INSERT INTO metrics VALUES (?, ?, ?, ?, ?)");
-  for (int64_t id = 0; const MetricInfo& metric : profile.metrics) {
-    database.Insert(
-        insert, {id++, Printable(metric.name), kUnits[static_cast<size_t>(metric.unit) % std::size(kUnits)],
-                 Int(metric.period), IntOrNull(Int(metric.counted), metric.counted != 0)});
+Database::Value NullIfNegative(int64_t value) {
+  if (value < 0) return nullptr;
+  return value;
+}
+
+const char* SqlUnit(Unit unit) {
+  if (unit == Unit::kNanoseconds) return "ns";
+  return unit == Unit::kBytes ? "bytes" : "events";
+}
+
+void InsertFindings(const Profile& profile, Database& database) {
+  const Database::Statement insert = database.Prepare("INSERT INTO findings VALUES (?, ?)");
+  for (const NoteRecord& finding : Diagnose(profile)) {
+    const bool is_warning = finding.severity == Severity::kWarning;
+    database.Insert(insert, {Int(is_warning), Printable(finding.text)});
   }
-  insert = database.Prepare("INSERT INTO threads VALUES (?, ?, ?, ?, ?, ?, ?)");
-  for (int64_t id = 0; const ThreadInfo& thread : profile.threads) {
+}
+
+void InsertMetrics(const Profile& profile, Database& database) {
+  const Database::Statement insert = database.Prepare("INSERT INTO metrics VALUES (?, ?, ?, ?, ?)");
+  for (size_t id = 0; id < profile.metrics.size(); ++id) {
+    const MetricInfo& metric = profile.metrics[id];
+    database.Insert(insert, {Int(id), Printable(metric.name), SqlUnit(metric.unit), Int(metric.period),
+                             NullIfZero(metric.counted)});
+  }
+}
+
+void InsertThreads(const Profile& profile, Database& database) {
+  const Database::Statement insert = database.Prepare("INSERT INTO threads VALUES (?, ?, ?, ?, ?, ?, ?)");
+  for (size_t id = 0; id < profile.threads.size(); ++id) {
+    const ThreadInfo& thread = profile.threads[id];
     const ProcessRecord& process = profile.processes[thread.process];
+    const std::string& host = profile.streams[thread.stream].description.host;
     database.Insert(insert,
-                    {id++, Printable(thread.record.name), Int(thread.record.tid), Printable(process.name),
-                     Int(process.pid), Printable(profile.streams[thread.stream].description.host),
-                     IntOrNull(profile.RankOf(thread), profile.RankOf(thread) >= 0)});
+                    {Int(id), Printable(thread.record.name), Int(thread.record.tid), Printable(process.name),
+                     Int(process.pid), Printable(host), NullIfNegative(profile.RankOf(thread))});
   }
-  insert = database.Prepare("INSERT INTO functions VALUES (?, ?, ?, ?, ?)");
-  for (int64_t id = 0; const FunctionInfo& function : profile.functions) {
+}
+
+void InsertFunctions(const Profile& profile, Database& database) {
+  const Database::Statement insert = database.Prepare("INSERT INTO functions VALUES (?, ?, ?, ?, ?)");
+  for (size_t id = 0; id < profile.functions.size(); ++id) {
+    const FunctionInfo& function = profile.functions[id];
     database.Insert(insert,
-                    {id++, Printable(function.symbol->name), Printable(function.symbol->full_name),
+                    {Int(id), Printable(function.symbol->name), Printable(function.symbol->full_name),
                      Printable(profile.ModuleName(function)), Printable(profile.files[function.file]->path)});
   }
-  insert = database.Prepare("INSERT INTO labels VALUES (?, ?, ?)");
+}
+
+void InsertLabels(const Profile& profile, Database& database) {
+  const Database::Statement insert = database.Prepare("INSERT INTO labels VALUES (?, ?, ?)");
   for (size_t id = 0; id < profile.label_sets.size(); ++id) {
-    for (const Label& label : profile.label_sets[id])
-      database.Insert(insert, {Int(id), Printable(label.key), Printable(label.value)});
+    for (const auto& [key, value] : profile.label_sets[id].labels) {
+      database.Insert(insert, {Int(id), Printable(key), Printable(value)});
+    }
   }
 }
 
-// Inlined functions get rows of their own. Returns the innermost row of each of the profile's stacks.
-std::vector<int64_t> AddStacks(const Profile& profile, const Query& query, Database& database) {
+// Inlined functions get rows of their own, and ids count from 1. Returns the id of the innermost row of each
+// of the profile's stacks.
+std::vector<uint64_t> InsertStacks(const Profile& profile, const Query& query, Database& database) {
   const Database::Statement insert = database.Prepare("INSERT INTO stacks VALUES (?, ?, ?, ?, ?, ?, ?)");
-  std::vector<int64_t> rows(profile.stacks.size());
-  int64_t last = 0;
-  for (size_t index = 1; index < rows.size(); ++index) {
-    int64_t parent = rows[profile.stacks[index].parent];
-    const std::span<const Site> sites = VisibleSites(profile, query, profile.stacks[index].frame);
+  std::vector<uint64_t> id_of_stack(profile.stacks.size());
+  uint64_t last_id = 0;
+  for (size_t stack = kRootStack + 1; stack < profile.stacks.size(); ++stack) {
+    uint64_t parent_id = id_of_stack[profile.stacks[stack].parent];
+    const std::span<const Site> sites = VisibleSites(profile, query, profile.stacks[stack].frame);
     for (const Site& site : sites) {
-      database.Insert(insert,
-                      {++last, IntOrNull(parent, parent != 0), Int(site.function), Int(&site != sites.data()),
-                       Int(profile.frames[site.frame].address), Printable(profile.files[site.file]->path),
-                       IntOrNull(site.line, site.line != 0)});
-      parent = last;
+      ++last_id;
+      const bool is_inlined = &site != &sites.front();
+      database.Insert(insert, {Int(last_id), NullIfZero(parent_id), Int(site.function), Int(is_inlined),
+                               Int(profile.frames[site.frame].address),
+                               Printable(profile.files[site.file]->path), NullIfZero(site.line)});
+      parent_id = last_id;
     }
-    rows[index] = last;
+    id_of_stack[stack] = last_id;
   }
-  return rows;
+  return id_of_stack;
+}
+
+void InsertSamples(const Profile& profile, const std::vector<uint64_t>& id_of_stack, Database& database) {
+  const Database::Statement insert = database.Prepare("INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
+  for (const Sample& sample : profile.samples) {
+    const bool is_complete = !IsIncomplete(sample.end);
+    database.Insert(insert, {Int(profile.TimeOf(sample)), Int(sample.thread), Int(sample.cpu),
+                             Int(sample.metric), Int(sample.weight), Int(id_of_stack[sample.stack]),
+                             Int(is_complete), NullIfZero(sample.labels)});
+  }
 }
 
 }  // namespace
 
 void WriteSqlite(const Profile& profile, const ReportOptions& options, Output& out) {
+  // SQLite needs a file that it can seek in, and the output may be a pipe.
   Database database = Database::Create({Environment("TMPDIR"), "/tmp", "."});
   database.Execute(kSchema);
-  AddDefinitions(profile, database);
-  const std::vector<int64_t> stacks = AddStacks(profile, options.query, database);
-  const Database::Statement insert = database.Prepare("INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
-  for (const Sample& sample : profile.samples) {
-    database.Insert(insert, {Int(profile.TimeOf(sample)), Int(sample.thread), Int(sample.cpu),
-                             Int(sample.metric), Int(sample.weight), stacks[sample.stack],
-                             Int(!IsIncomplete(sample.end)), IntOrNull(sample.labels, sample.labels != 0)});
-  }
+
+  InsertFindings(profile, database);
+  InsertMetrics(profile, database);
+  InsertThreads(profile, database);
+  InsertFunctions(profile, database);
+  InsertLabels(profile, database);
+  const std::vector<uint64_t> id_of_stack = InsertStacks(profile, options.query, database);
+  InsertSamples(profile, id_of_stack, database);
+
   database.Finish([&](const std::string& block) { out.Write(block); });
 }
 

@@ -1,146 +1,188 @@
 #include "host/report/arrange.h"
 
 #include <algorithm>
+#include <compare>
 #include <numeric>
+#include <utility>
 
 #include "host/base/choices.h"
 #include "host/base/values.h"
+#include "host/report/titles.h"
+#include "host/report/writers.h"
 #include "target/base/text.h"
 
 namespace xprof {
 namespace {
 
-// VTune's long names end in :Self even where the header does not.
-bool Matches(const std::string& header, const std::string& wanted) {
-  const std::string name = Lower(header);
-  return Contains(name, Lower(wanted)) ||
-         (!name.ends_with(":total") && (name + ":self").ends_with(Lower(wanted)) && Contains(wanted, ":"));
+// Whether `wanted` is the whole title, or the whole of its last parts between colons.
+bool NamesColumnExactly(const std::string& wanted, const std::string& column) {
+  return (":" + Lower(column)).ends_with(":" + Lower(wanted));
+}
+
+bool NamesColumnInPart(const std::string& wanted, const std::string& column) {
+  const std::string lower_column = Lower(column);
+  const std::string lower_wanted = Lower(wanted);
+  if (Contains(lower_column, lower_wanted)) return true;
+
+  // VTune's long name of a column ends in :Self even where the title does not.
+  if (!Contains(wanted, ":") || lower_column.ends_with(Lower(title::kTotalSuffix))) return false;
+  return (lower_column + Lower(title::kSelfSuffix)).ends_with(lower_wanted);
 }
 
 size_t FindColumn(const std::vector<std::string>& columns, const std::string& wanted) {
-  if (wanted == "?") throw ChoicesWanted{columns};
-  auto found = std::ranges::find_if(columns, [&](const std::string& header) {
-    return (":" + Lower(header)).ends_with(":" + Lower(wanted));
+  for (const auto names_column : {NamesColumnExactly, NamesColumnInPart}) {
+    for (size_t index = 0; index < columns.size(); ++index) {
+      if (names_column(wanted, columns[index])) return index;
+    }
+  }
+  throw UnknownChoice("column", wanted, columns);
+}
+
+// Any number is greater than any text and than an empty cell.
+bool IsCellLess(const Cell& first, const Cell& second) {
+  if (first.IsNumber() != second.IsNumber()) return second.IsNumber();
+  return first.IsNumber() ? first.Number() < second.Number() : first.text < second.text;
+}
+
+void SortItemsByColumn(std::vector<uint32_t>& items, const RowOfItem& row_of, size_t column,
+                       const SortKey& key) {
+  struct KeyedItem {
+    Cell cell;
+    uint32_t item;
+  };
+  std::vector<KeyedItem> keyed;
+  keyed.reserve(items.size());
+  for (const uint32_t item : items) keyed.push_back({.cell = row_of(item).cells[column], .item = item});
+
+  std::ranges::stable_sort(keyed, [&](const KeyedItem& first, const KeyedItem& second) {
+    return key.is_ascending ? IsCellLess(first.cell, second.cell) : IsCellLess(second.cell, first.cell);
   });
-  if (found == columns.end())
-    found = std::ranges::find_if(columns, [&](const std::string& header) { return Matches(header, wanted); });
-  if (found == columns.end()) throw UnknownChoice("column", wanted, columns);
-  return static_cast<size_t>(found - columns.begin());
+  std::ranges::transform(keyed, items.begin(), &KeyedItem::item);
 }
 
-std::partial_ordering CompareCells(const Cell& a, const Cell& b) {
-  if (a.IsNumber() != b.IsNumber()) return a.IsNumber() <=> b.IsNumber();
-  return a.IsNumber() ? a.Number() <=> b.Number() : a.text <=> b.text;
+void ApplyThreshold(std::vector<uint32_t>& items, const RowOfItem& row_of, const ReportOptions& options) {
+  std::vector<uint64_t> weights;
+  weights.reserve(items.size());
+  for (const uint32_t item : items) weights.push_back(row_of(item).weight);
+
+  const std::vector<bool> is_kept = WithinThreshold(weights, options);
+  std::vector<uint32_t> kept;
+  for (size_t index = 0; index < items.size(); ++index) {
+    if (is_kept[index]) kept.push_back(items[index]);
+  }
+  items = std::move(kept);
 }
 
-std::vector<uint32_t> Numbers(size_t count) {
-  std::vector<uint32_t> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return numbers;
-}
-
+// Unlike the other steps, this needs all rows in memory.
 Table ArrangeRows(const Table& table, const ReportOptions& options) {
-  std::vector<Row> all;
+  std::vector<Row> all_rows;
   table.rows([&](const Row& row) {
-    all.push_back(row);
+    all_rows.push_back(row);
     return true;
   });
-  std::vector<uint32_t> items = Numbers(all.size());
-  ArrangeItems(
-      items, [&](uint32_t item) { return all[item]; }, table.columns, options);
+
+  std::vector<uint32_t> items = AllItems(all_rows.size());
+  const auto row_of = [&](uint32_t item) { return all_rows[item]; };
+  ArrangeItems(items, row_of, table.columns, options);
+
   std::vector<Row> rows;
   rows.reserve(items.size());
-  for (const uint32_t item : items) rows.push_back(std::move(all[item]));
+  for (const uint32_t item : items) rows.push_back(std::move(all_rows[item]));
   Table arranged = Table::Of(table.columns, std::move(rows));
   arranged.key_count = table.key_count;
   return arranged;
 }
 
+Table LimitRows(Table table, size_t limit) {
+  table.rows = [all_rows = std::move(table.rows), limit](const RowSink& sink) {
+    size_t count = 0;
+    all_rows([&](const Row& row) {
+      ++count;
+      return sink(row) && count < limit;
+    });
+  };
+  return table;
+}
+
 }  // namespace
 
+Table Arrange(Table table, const ReportOptions& options) {
+  const bool changes_rows = !options.sort.empty() || options.HasThreshold();
+  if (changes_rows && !table.is_tree) table = ArrangeRows(table, options);
+  return LimitRows(ChooseColumns(std::move(table), options), options.limit);
+}
+
+void ArrangeAndWrite(Table table, const ReportOptions& options, Output& out) {
+  WriteTable(Arrange(std::move(table), options), options.style, out);
+}
+
+std::vector<uint32_t> AllItems(size_t count) {
+  std::vector<uint32_t> items(count);
+  std::iota(items.begin(), items.end(), 0);
+  return items;
+}
+
 std::vector<bool> WithinThreshold(const std::vector<uint64_t>& weights, const ReportOptions& options) {
-  std::vector<bool> is_kept(weights.size(), options.threshold_percent >= 100);
-  if (options.threshold_percent >= 100) return is_kept;
-  std::vector<uint32_t> order = Numbers(weights.size());
-  std::ranges::stable_sort(order, std::greater(), [&](uint32_t item) { return weights[item]; });
-  double missing = std::accumulate(weights.begin(), weights.end(), 0.0) * options.threshold_percent / 100;
-  for (auto item = order.begin(); item != order.end() && missing > 0; ++item) {
-    is_kept[*item] = true;
-    missing -= static_cast<double>(weights[*item]);
+  std::vector<bool> is_kept(weights.size(), !options.HasThreshold());
+  if (!options.HasThreshold()) return is_kept;
+
+  std::vector<uint32_t> heaviest_first = AllItems(weights.size());
+  std::ranges::stable_sort(heaviest_first, std::greater(), [&](uint32_t item) { return weights[item]; });
+
+  const double whole = std::accumulate(weights.begin(), weights.end(), 0.0);
+  double missing = whole * options.threshold_percent / 100;
+  for (const uint32_t item : heaviest_first) {
+    if (missing <= 0) break;
+    is_kept[item] = true;
+    missing -= static_cast<double>(weights[item]);
   }
   return is_kept;
 }
 
-void SortItems(std::vector<uint32_t>& items, const RowOf& row_of, const std::vector<std::string>& columns,
+void SortItems(std::vector<uint32_t>& items, const RowOfItem& row_of, const std::vector<std::string>& columns,
                const ReportOptions& options) {
+  // Each sort is stable, so the key that is applied last decides first.
   for (auto key = options.sort.rbegin(); key != options.sort.rend(); ++key) {
-    const size_t column = FindColumn(columns, key->column);
-    std::vector<std::pair<Cell, uint32_t>> keyed;
-    keyed.reserve(items.size());
-    for (const uint32_t item : items) keyed.emplace_back(row_of(item).cells[column], item);
-    std::ranges::stable_sort(keyed, [&](const auto& a, const auto& b) {
-      return std::is_lt(key->is_ascending ? CompareCells(a.first, b.first) : CompareCells(b.first, a.first));
-    });
-    std::ranges::transform(keyed, items.begin(), [](const auto& entry) { return entry.second; });
+    SortItemsByColumn(items, row_of, FindColumn(columns, key->column), *key);
   }
 }
 
-void ArrangeItems(std::vector<uint32_t>& items, const RowOf& row_of, const std::vector<std::string>& columns,
-                  const ReportOptions& options) {
-  if (options.threshold_percent < 100) {
-    std::vector<uint64_t> weights(items.size());
-    std::ranges::transform(items, weights.begin(), [&](uint32_t item) { return row_of(item).weight; });
-    const std::vector<bool> is_kept = WithinThreshold(weights, options);
-    size_t kept = 0;
-    for (size_t index = 0; index < items.size(); ++index) {
-      if (is_kept[index]) items[kept++] = items[index];
-    }
-    items.resize(kept);
-  }
+void ArrangeItems(std::vector<uint32_t>& items, const RowOfItem& row_of,
+                  const std::vector<std::string>& columns, const ReportOptions& options) {
+  if (options.HasThreshold()) ApplyThreshold(items, row_of, options);
   SortItems(items, row_of, columns, options);
   items.resize(std::min(items.size(), options.limit));
 }
 
-bool IsColumnChosen(const std::string& header, const ReportOptions& options) {
-  const auto names_it = [&](const std::string& wanted) { return Matches(header, wanted); };
+bool IsColumnChosen(const std::string& column, const ReportOptions& options) {
+  const auto names_it = [&](const std::string& wanted) { return NamesColumnInPart(wanted, column); };
   return options.columns.empty() || std::ranges::any_of(options.columns, names_it);
 }
 
 Table ChooseColumns(Table table, const ReportOptions& options) {
+  // A wrong name must be refused before any row is written, and even if there is nothing to sort.
   for (const SortKey& key : options.sort) FindColumn(table.columns, key.column);
   for (const std::string& wanted : options.columns) FindColumn(table.columns, wanted);
   if (options.columns.empty()) return table;
+
   std::vector<size_t> shown;
-  std::vector<std::string> headers;
+  std::vector<std::string> shown_titles;
   for (size_t column = 0; column < table.columns.size(); ++column) {
-    if (column >= table.key_count && !IsColumnChosen(table.columns[column], options)) continue;
+    const bool is_key = column < table.key_count;
+    if (!is_key && !IsColumnChosen(table.columns[column], options)) continue;
     shown.push_back(column);
-    headers.push_back(table.columns[column]);
+    shown_titles.push_back(table.columns[column]);
   }
-  table.columns = std::move(headers);
-  table.rows = [all = std::move(table.rows), shown](const RowSink& sink) {
-    all([&](const Row& row) {
-      Row narrow{{}, row.depth};
-      for (const size_t column : shown) narrow.cells.push_back(row.cells[column]);
-      return sink(narrow);
+
+  table.columns = std::move(shown_titles);
+  table.rows = [whole_rows = std::move(table.rows), shown](const RowSink& sink) {
+    whole_rows([&](const Row& whole_row) {
+      Row row{.depth = whole_row.depth};
+      for (const size_t column : shown) row.cells.push_back(whole_row.cells[column]);
+      return sink(row);
     });
   };
   return table;
-}
-
-Table Arrange(Table table, const ReportOptions& options) {
-  if (!table.is_tree && (!options.sort.empty() || options.threshold_percent < 100))
-    table = ArrangeRows(table, options);
-  table = ChooseColumns(std::move(table), options);
-  table.rows = [all = std::move(table.rows), &options](const RowSink& sink) {
-    size_t count = 0;
-    all([&](const Row& row) { return sink(row) && ++count < options.limit; });
-  };
-  return table;
-}
-
-void Present(Table table, const ReportOptions& options, Output& out) {
-  WriteTable(Arrange(std::move(table), options), options.style, out);
 }
 
 }  // namespace xprof

@@ -1,74 +1,94 @@
-// Bottom-up: each function's own weight, then every stack that leads to it.
+#include "host/report/callstacks.h"
+
 #include <algorithm>
 #include <map>
 
 #include "host/report/arrange.h"
 #include "host/report/columns.h"
+#include "host/report/grouping.h"
+#include "host/report/writers.h"
 
 namespace xprof {
 namespace {
 
+// A function that has weight of its own, within one group of the levels above the stacks.
 struct Callee {
-  std::vector<uint32_t> path;    // Its groups, then one of its nodes.
-  std::vector<uint32_t> stacks;  // The nodes in which it has weight of its own.
-  std::vector<uint64_t> self;
+  std::vector<uint32_t> groups;  // The nodes of those levels, outermost first.
+  uint32_t first_node = 0;       // Any of its nodes gives its name and details.
+  std::vector<uint32_t> nodes;   // One for each stack that leads to it.
+  std::vector<uint64_t> self;    // By metric.
 };
 
+std::vector<uint32_t> PathFromRoot(const KeyTree& tree, uint32_t last) {
+  std::vector<uint32_t> path;
+  for (uint32_t node = last; node != kRootNode; node = tree.node(node).parent) path.push_back(node);
+  std::ranges::reverse(path);
+  return path;
+}
+
 std::vector<Callee> FindCallees(const CallTree& calls) {
+  const KeyTree& tree = calls.tree;
   std::vector<Callee> callees;
-  std::map<std::pair<uint32_t, uint32_t>, size_t> by_group_and_key;
-  std::vector<uint32_t> groups(calls.tree.size());
-  for (uint32_t node = 1; node < calls.tree.size(); ++node) {
-    groups[node] = calls.IsFrame(node) ? groups[calls.tree.node(node).parent] : node;
-    const std::span<const uint64_t> self = calls.tree.Self(node);
-    if (std::ranges::count(self, 0) == std::ssize(self)) continue;
+  std::map<std::pair<uint32_t, uint32_t>, size_t> callee_of_group_and_key;
+  std::vector<uint32_t> group_of_node(tree.size(), kRootNode);  // The nearest node above that is no frame.
+
+  for (uint32_t node = kRootNode + 1; node < tree.size(); ++node) {
+    const uint32_t group = calls.IsFrame(node) ? group_of_node[tree.node(node).parent] : node;
+    group_of_node[node] = group;
+    const std::span<const uint64_t> self = tree.Self(node);
+    if (std::ranges::all_of(self, [](uint64_t weight) { return weight == 0; })) continue;
+
     const auto [entry, is_new] =
-        by_group_and_key.try_emplace({groups[node], calls.tree.node(node).key}, callees.size());
-    if (is_new) callees.push_back({{node}, {}, std::vector<uint64_t>(self.size())});
+        callee_of_group_and_key.try_emplace({group, tree.node(node).key}, callees.size());
+    if (is_new) {
+      callees.push_back({.groups = PathFromRoot(tree, group),
+                         .first_node = node,
+                         .self = std::vector<uint64_t>(self.size())});
+    }
     Callee& callee = callees[entry->second];
-    for (uint32_t group = groups[node]; is_new && group != 0; group = calls.tree.node(group).parent)
-      callee.path.insert(callee.path.begin(), group);
-    callee.stacks.push_back(node);
-    std::ranges::transform(callee.self, self, callee.self.begin(), std::plus());
+    callee.nodes.push_back(node);
+    for (size_t metric = 0; metric < self.size(); ++metric) callee.self[metric] += self[metric];
   }
   return callees;
 }
 
-class CallStacks {
+// Each callee has a row with its weight. Each of its stacks follows, with a row for each caller and then a
+// blank row. The first caller's row has the weight of that stack.
+class CallStackList {
  public:
-  CallStacks(const Profile& profile, const ReportOptions& options)
+  CallStackList(const Profile& profile, const ReportOptions& options)
       : options_(options),
         grouping_(TreeGrouping(options)),
         details_(FunctionDetails(grouping_)),
         calls_(BuildCallTree(profile, options.query, grouping_)),
-        metrics_(profile, options, MetricColumns::Kind::kTree),
+        metrics_(profile, options, MetricChoice::kWithStacks),
         callees_(FindCallees(calls_)) {
     const size_t metric = options.query.metric;
-    std::ranges::stable_sort(callees_, std::greater(),
-                             [&](const Callee& callee) { return callee.self[metric]; });
-    for (Callee& callee : callees_) {
-      std::ranges::stable_sort(callee.stacks, std::greater(),
-                               [&](uint32_t node) { return calls_.tree.Self(node)[metric]; });
-    }
+    const auto weight_of_callee = [&](const Callee& callee) { return callee.self[metric]; };
+    const auto weight_of_node = [&](uint32_t node) { return calls_.tree.Self(node)[metric]; };
+    std::ranges::stable_sort(callees_, std::greater(), weight_of_callee);
+    for (Callee& callee : callees_) std::ranges::stable_sort(callee.nodes, std::greater(), weight_of_node);
   }
 
   Table AsTable() const {
     Table table;
-    AppendHeaders(grouping_, table);
-    table.columns.push_back(options_.by_call_stack ? "Call Stack" : table.columns.back() + " Stack");
+    AppendTitles(grouping_, table.columns);
+    table.columns.push_back(options_.by_call_stack ? "Call Stack" : StackTitle(grouping_));
     table.key_count = table.columns.size();
-    table.columns.insert(table.columns.end(), metrics_.headers().begin(), metrics_.headers().end());
-    AppendHeaders(details_, table);
-    std::vector<uint32_t> shown;
-    while (shown.size() < callees_.size()) shown.push_back(static_cast<uint32_t>(shown.size()));
-    ArrangeItems(
-        shown, [this](uint32_t item) { return HeadRow(callees_[item]); }, table.columns, options_);
-    table.rows = [this, shown, blank = Row{std::vector<Cell>(table.columns.size())}](const RowSink& sink) {
+    table.columns.insert(table.columns.end(), metrics_.titles().begin(), metrics_.titles().end());
+    AppendTitles(details_, table.columns);
+
+    std::vector<uint32_t> shown = AllItems(callees_.size());
+    const auto row_of = [this](uint32_t item) { return CalleeRow(callees_[item]); };
+    ArrangeItems(shown, row_of, table.columns, options_);
+
+    const Row blank_row{.cells = std::vector<Cell>(table.columns.size())};
+    table.rows = [this, shown, blank_row](const RowSink& sink) {
       for (const uint32_t item : shown) {
-        sink(HeadRow(callees_[item]));
-        for (const uint32_t node : callees_[item].stacks) {
-          WriteCallers(node, sink);
-          sink(blank);
+        if (!sink(CalleeRow(callees_[item]))) return;
+        for (const uint32_t node : callees_[item].nodes) {
+          SendCallers(node, sink);
+          if (!sink(blank_row)) return;
         }
       }
     };
@@ -76,44 +96,55 @@ class CallStacks {
   }
 
  private:
-  Row HeadRow(const Callee& callee) const {
+  Row CalleeRow(const Callee& callee) const {
     Row row;
-    for (const uint32_t node : callee.path)
-      row.cells.push_back(calls_.IsFrame(node) ? Cell::Text(calls_.NameOf(node)) : calls_.ValueOf(node));
-    row.cells.emplace_back();
+    for (const uint32_t group : callee.groups) row.cells.push_back(calls_.ValueOf(group));
+    row.cells.push_back(Cell::Text(calls_.NameOf(callee.first_node)));
+    row.cells.emplace_back();  // The column of the callers.
     metrics_.Append(callee.self, row);
-    AppendDetails(details_, calls_, callee.path.back(), row);
+    AppendDetails(details_, calls_, callee.first_node, row);
     return row;
   }
 
-  void WriteCallers(uint32_t leaf, const RowSink& sink) const {
-    uint32_t node = calls_.tree.node(leaf).parent;
-    for (size_t count = 0; count < options_.limit && (count == 0 || calls_.IsFrame(node)); ++count) {
-      Row row{std::vector<Cell>(grouping_.size())};
-      row.cells.push_back(
-          Cell::Text(calls_.IsFrame(node) ? calls_.NameOf(node) : "[No call stack information]"));
-      if (count == 0) metrics_.Append(calls_.tree.Self(leaf), row);
-      if (count != 0) row.cells.insert(row.cells.end(), metrics_.headers().size(), Cell::Count(0));
-      AppendDetails(details_, calls_, node, row);
+  // Up to the column of the callers.
+  Row StartOfCallerRow(uint32_t caller) const {
+    Row row{.cells = std::vector<Cell>(grouping_.size())};
+    const bool is_known = calls_.IsFrame(caller);
+    row.cells.push_back(Cell::Text(is_known ? calls_.NameOf(caller) : "[No call stack information]"));
+    return row;
+  }
+
+  void SendCallers(uint32_t callee_node, const RowSink& sink) const {
+    uint32_t caller = calls_.tree.node(callee_node).parent;
+    Row row = StartOfCallerRow(caller);
+    metrics_.Append(calls_.tree.Self(callee_node), row);
+    AppendDetails(details_, calls_, caller, row);
+    sink(row);
+
+    for (size_t count = 1; count < options_.limit; ++count) {
+      caller = calls_.tree.node(caller).parent;
+      if (!calls_.IsFrame(caller)) return;
+      row = StartOfCallerRow(caller);
+      row.cells.insert(row.cells.end(), metrics_.titles().size(), Cell::Count(0));
+      AppendDetails(details_, calls_, caller, row);
       sink(row);
-      node = calls_.tree.node(node).parent;
     }
   }
 
   const ReportOptions& options_;
-  const std::vector<const Dimension*> grouping_;
-  const std::vector<const Dimension*> details_;
+  const Grouping grouping_;
+  const Grouping details_;
   const CallTree calls_;
   const MetricColumns metrics_;
-  std::vector<Callee> callees_;
+  std::vector<Callee> callees_;  // The heaviest first, like the nodes of each.
 };
 
 }  // namespace
 
-void WriteCallStacks(const Profile& profile, const ReportOptions& given, Output& out) {
-  const ReportOptions options = SortedByShownMetric(profile, given, MetricColumns::Kind::kTree);
-  const CallStacks stacks(profile, options);
-  WriteTable(ChooseColumns(stacks.AsTable(), options), options.style, out);
+void WriteCallStacks(const Profile& profile, const ReportOptions& options, Output& out) {
+  const ReportOptions sorted = SortedByShownMetric(profile, options, MetricChoice::kWithStacks);
+  const CallStackList list(profile, sorted);
+  WriteTable(ChooseColumns(list.AsTable(), sorted), sorted.style, out);
 }
 
 }  // namespace xprof

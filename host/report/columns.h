@@ -1,61 +1,53 @@
-// The column groups that reports share.
+// The columns of numbers that reports share: a profile's metrics, and then its formulas.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "host/report/report.h"
+#include "host/model/profile.h"
+#include "host/report/report_options.h"
+#include "host/report/table.h"
 
 namespace xprof {
 
-// The columns of numbers in a report: metrics, then formulas.
+// Which metrics a table has columns for.
+enum class MetricChoice : uint8_t {
+  kAll,
+  kWithStacks,  // For trees. Call counts, say, are known only for a whole function.
+  kSampled,     // For lines and instructions, at which nothing else is taken.
+  kEvents,      // Events under their own names, and no formulas. All metrics if there is no event.
+};
+
+// Refers to the profile, which must outlive it. Every `values` has one number for each of its metrics.
 class MetricColumns {
  public:
-  enum class Kind : uint8_t {
-    kFlat,
-    kTree,    // What has call stacks.
-    kLines,   // What is sampled at an instruction.
-    kEvents,  // Events by their own names.
-  };
+  MetricColumns(const Profile& profile, const ReportOptions& options, MetricChoice choice);
 
-  MetricColumns(const Profile& profile, const ReportOptions& options, Kind kind);
-
+  const std::vector<std::string>& titles() const { return titles_; }
   // The metrics of the columns that -column leaves, or of all if it leaves none.
   const std::vector<size_t>& shown_metrics() const { return shown_metrics_; }
-  const std::vector<std::string>& headers() const { return headers_; }
-  // `values` has one for each of the profile's metrics.
+
   Cell Value(size_t column, std::span<const uint64_t> values) const;
-  // As a percentage of `totals`, unless the column is a formula.
+  // As a percentage of `totals`. A formula has its value instead.
   Cell Share(size_t column, std::span<const uint64_t> values, std::span<const uint64_t> totals) const;
+  // Appends the value of every column, and gives the row the weight of the metric that sorts.
   void Append(std::span<const uint64_t> values, Row& row) const;
 
  private:
+  bool IsFormula(size_t column) const { return column >= metrics_.size(); }
+
   const Profile* profile_;
   bool shows_percent_;
   size_t sorting_metric_;
-  std::vector<std::string> headers_;
-  std::vector<size_t> metrics_;
+  std::vector<std::string> titles_;
+  std::vector<size_t> metrics_;  // Of the first columns.
   std::vector<size_t> shown_metrics_;
 };
 
 // A table sorts by what it shows. So unless the user has named a metric, one that has no column here, or no
 // samples, gives way to the first that has both.
-ReportOptions SortedByShownMetric(const Profile& profile, ReportOptions options, MetricColumns::Kind kind);
-
-std::string HeaderOf(const MetricInfo& metric);
-
-// VTune ends a function's row with its module, full name, file and address. These are the ones that a
-// grouping does not show already; none unless it tells functions apart.
-std::vector<const Dimension*> FunctionDetails(const std::vector<const Dimension*>& grouping);
-
-// The levels of a flat table.
-std::vector<const Dimension*> FlatGrouping(const ReportOptions& options);
-// The levels of a call tree: the last one names its frames.
-std::vector<const Dimension*> TreeGrouping(const ReportOptions& options);
-void AppendHeaders(const std::vector<const Dimension*>& dimensions, Table& table);
-// VTune's placeholders stand in where the node is no frame.
-void AppendDetails(const std::vector<const Dimension*>& details, const CallTree& calls, uint32_t node,
-                   Row& row);
+ReportOptions SortedByShownMetric(const Profile& profile, ReportOptions options, MetricChoice choice);
 
 }  // namespace xprof

@@ -1,146 +1,113 @@
 #include "host/report/computing_tasks.h"
 
-#include <algorithm>
 #include <charconv>
 
+#include "host/base/error.h"
 #include "host/query/device_tasks.h"
-#include "target/inject/abi/trace.h"
+#include "host/report/titles.h"
+#include "target/format/labels.h"
 
 namespace xprof {
 namespace {
 
-struct Task {
-  const Profile* profile;
-  std::vector<Cell> keys;
-  TaskTotals totals;
+// VTune puts most columns of this table into groups, whose title goes before the column's own.
+std::string InGroup(const std::string& group, const char* column) { return group + ":" + column; }
 
-  size_t count() const { return totals.durations_ns.size(); }
-  const std::string& Label(std::string_view key) const { return profile->LabelOf(totals.labels, key); }
-  Cell Text(std::string_view key) const { return Label(key).empty() ? Cell() : Cell::Text(Label(key)); }
-  Cell Duration(size_t rank) const { return Cell::Time(totals.durations_ns[rank]); }
+Cell NumericLabelCell(const Profile& profile, uint32_t labels, std::string_view key) {
+  const std::string& text = profile.LabelOf(labels, key);
+  uint64_t number = 0;
+  const std::from_chars_result parsed = std::from_chars(text.data(), text.data() + text.size(), number);
+  return parsed.ec == std::errc() ? Cell::Count(number) : Cell();
+}
 
-  Cell Number(std::string_view key) const {
-    uint64_t number = 0;
-    const std::string& text = Label(key);
-    return std::from_chars(text.data(), text.data() + text.size(), number).ec == std::errc()
-               ? Cell::Count(number)
-               : Cell();
-  }
-};
+// A byte per nanosecond is a gigabyte per second.
+Cell GigabytesPerSecond(uint64_t bytes, uint64_t ns) {
+  if (bytes == 0 || ns == 0) return {};
+  return Cell::Ratio(static_cast<double>(bytes) / static_cast<double>(ns));
+}
 
-Cell Bandwidth(uint64_t bytes, uint64_t ns) {
-  return bytes == 0 || ns == 0 ? Cell() : Cell::Ratio(static_cast<double>(bytes) / static_cast<double>(ns));
+uint64_t MedianOfSorted(const std::vector<uint64_t>& values) {
+  const uint64_t lower = values[(values.size() - 1) / 2];
+  const uint64_t upper = values[values.size() / 2];
+  return (lower + upper) / 2;
 }
 
 struct TaskColumn {
-  const char* header;
-  Cell (*value)(const Task&);
+  std::string title;
+  std::function<Cell(const TaskTotals&)> value;  // Of a task that ran on a device at least once.
 };
 
-constexpr TaskColumn kColumns[] = {
-    {"Work Size:Global", [](const Task& task) { return task.Text("global"); }},
-    {"Work Size:Local", [](const Task& task) { return task.Text("local"); }},
-    {"Computing Task:Total Time", [](const Task& task) { return Cell::Time(task.totals.device_ns); }},
-    {"Computing Task:Average Time",
-     [](const Task& task) { return Cell::Time(task.totals.device_ns / task.count()); }},
-    {"Computing Task:Instance Count", [](const Task& task) { return Cell::Count(task.count()); }},
-    {"Computing Task:SIMD Width", [](const Task& task) { return task.Number("simd-width"); }},
-    {"Computing Task:SVM Usage Type", [](const Task&) { return Cell(); }},
-    {"Computing Task:Spill Memory Size", [](const Task& task) { return task.Number("spill-memory"); }},
-    {"Data Transferred:Size", [](const Task& task) { return Cell::Count(task.totals.bytes); }},
-    {"Data Transferred:Bandwidth (GB/s)",
-     [](const Task& task) { return Bandwidth(task.totals.bytes, task.totals.device_ns); }},
-    {"Computing Task:Median Time",
-     [](const Task& task) {
-       return Cell::Time(
-           (task.Duration((task.count() - 1) / 2).count + task.Duration(task.count() / 2).count) / 2);
-     }},
-    {"Computing Task:Min Time", [](const Task& task) { return task.Duration(0); }},
-    {"Computing Task:Max Time", [](const Task& task) { return task.Duration(task.count() - 1); }},
-    {"Computing Task:Queued Time", [](const Task& task) { return Cell::Time(task.totals.queued_ns); }},
-    {"Computing Task:Private Memory Size", [](const Task& task) { return task.Number("private-memory"); }},
-    {"Computing Task:Local Memory Size", [](const Task& task) { return task.Number("local-memory"); }},
-    {"Host API Time", [](const Task& task) { return Cell::Time(task.totals.host_ns); }},
-    {"Device", [](const Task& task) { return task.Text("device"); }},
-    {"Build", [](const Task& task) { return task.Text("build"); }},
-    {"Build Options", [](const Task& task) { return task.Text("options"); }},
-};
+// VTune's columns come first, in its order.
+std::vector<TaskColumn> TaskColumns(const Profile& profile) {
+  using Totals = const TaskTotals&;
+  const auto text_label = [&profile](const char* key) {
+    return [&profile, key](Totals totals) { return LabelCell(profile, totals.labels, key); };
+  };
+  const auto numeric_label = [&profile](const char* key) {
+    return [&profile, key](Totals totals) { return NumericLabelCell(profile, totals.labels, key); };
+  };
+  const std::string task = title::Of(DimensionId::kComputingTask);
+  const std::string transfer = TitleOf(MetricRole::kTransferBytes);
 
-// Longest on a device first.
-std::vector<Task> GroupTasks(const Profile& profile, Query query,
-                             const std::vector<const Dimension*>& grouping) {
-  query.only_traced = true;
-  const TracedMetrics metrics(profile);
-  std::map<uint32_t, TaskTotals> by_leaf;
-  const Groups groups = GroupSamples(profile, query, grouping, [&](uint32_t leaf, size_t index) {
-    metrics.Add(profile, profile.samples[index], index, by_leaf[leaf]);
-  });
-  std::vector<Task> tasks;
-  for (auto& [leaf, totals] : by_leaf) {
-    std::ranges::sort(totals.durations_ns);
-    tasks.push_back({&profile, groups.ValuesOf(leaf), std::move(totals)});
-  }
-  std::ranges::stable_sort(tasks, std::greater(), [](const Task& task) { return task.totals.device_ns; });
-  return tasks;
+  return {
+      {InGroup(title::kWorkSize, "Global"), text_label(label::kGlobalSize)},
+      {InGroup(title::kWorkSize, "Local"), text_label(label::kLocalSize)},
+      {InGroup(task, title::kTotalTime), [](Totals totals) { return Cell::Time(totals.device_ns); }},
+      {InGroup(task, title::kAverageTime),
+       [](Totals totals) { return Cell::Time(totals.device_ns / totals.durations_ns.size()); }},
+      {InGroup(task, title::kInstanceCount),
+       [](Totals totals) { return Cell::Count(totals.durations_ns.size()); }},
+      {InGroup(task, "SIMD Width"), numeric_label(label::kSimdWidth)},
+      // It is not measured, but scripts that count VTune's columns need it.
+      {InGroup(task, "SVM Usage Type"), [](Totals /*totals*/) { return Cell(); }},
+      {InGroup(task, "Spill Memory Size"), numeric_label(label::kSpillMemory)},
+      {InGroup(transfer, "Size"), [](Totals totals) { return Cell::Count(totals.bytes); }},
+      {InGroup(transfer, "Bandwidth (GB/s)"),
+       [](Totals totals) { return GigabytesPerSecond(totals.bytes, totals.device_ns); }},
+      {InGroup(task, "Median Time"),
+       [](Totals totals) { return Cell::Time(MedianOfSorted(totals.durations_ns)); }},
+      {InGroup(task, "Min Time"), [](Totals totals) { return Cell::Time(totals.durations_ns.front()); }},
+      {InGroup(task, "Max Time"), [](Totals totals) { return Cell::Time(totals.durations_ns.back()); }},
+      {InGroup(task, "Queued Time"), [](Totals totals) { return Cell::Time(totals.queued_ns); }},
+      {InGroup(task, "Private Memory Size"), numeric_label(label::kPrivateMemory)},
+      {InGroup(task, "Local Memory Size"), numeric_label(label::kLocalMemory)},
+      {TitleOf(MetricRole::kHostApiTime), [](Totals totals) { return Cell::Time(totals.host_ns); }},
+      {title::kDevice, text_label(label::kDevice)},
+      {"Build", text_label(label::kBuild)},
+      {"Build Options", text_label(label::kBuildOptions)},
+  };
 }
 
 }  // namespace
 
-Table ComputingTaskTable(const Profile& profile, const Query& query,
-                         const std::vector<const Dimension*>& grouping) {
-  if (profile.FindMetric(kDeviceTimeName) == Profile::kNoMetric) {
+Cell LabelCell(const Profile& profile, uint32_t labels, std::string_view key) {
+  const std::string& value = profile.LabelOf(labels, key);
+  return value.empty() ? Cell() : Cell::Text(value);
+}
+
+Table ComputingTaskTable(const Profile& profile, const Query& query, const Grouping& grouping) {
+  if (!profile.FindMetric(MetricRole::kDeviceTime)) {
     throw Error("this result holds no traced OpenCL or Level Zero call",
                 "collect with -collect gpu-hotspots, and read its summary");
   }
-  std::vector<std::string> columns;
-  columns.reserve(grouping.size());
-  for (const Dimension* dimension : grouping) columns.emplace_back(dimension->header);
-  for (const TaskColumn& column : kColumns) columns.emplace_back(column.header);
+
+  const std::vector<TaskColumn> columns = TaskColumns(profile);
+  std::vector<std::string> titles;
+  AppendTitles(grouping, titles);
+  for (const TaskColumn& column : columns) titles.push_back(column.title);
+
   std::vector<Row> rows;
-  for (const Task& task : GroupTasks(profile, query, grouping)) {
-    if (task.count() == 0) continue;
-    rows.push_back({task.keys, 0, task.totals.device_ns});
-    for (const TaskColumn& column : kColumns) rows.back().cells.push_back(column.value(task));
+  for (const auto& [keys, totals] : GroupComputingTasks(profile, query, grouping)) {
+    // A call such as clFinish runs nothing on a device.
+    if (totals.durations_ns.empty()) continue;
+    Row row{.cells = keys, .weight = totals.device_ns};
+    for (const TaskColumn& column : columns) row.cells.push_back(column.value(totals));
+    rows.push_back(std::move(row));
   }
-  Table table = Table::Of(std::move(columns), std::move(rows));
+
+  Table table = Table::Of(std::move(titles), std::move(rows));
   table.key_count = grouping.size();
   return table;
-}
-
-void AddDeviceSummary(const Profile& profile, const Query& query, Outline& outline) {
-  constexpr size_t kTopKernels = 5;
-  if (profile.FindMetric(kDeviceTimeName) == Profile::kNoMetric) return;
-  std::map<std::string, TaskTotals> by_purpose;
-  uint64_t host_ns = 0;
-  std::vector<Row> hottest;
-  for (const Task& task : GroupTasks(profile, query, {&FindDimension("computing-task")})) {
-    TaskTotals& sum = by_purpose[task.Label(kPurposeLabel)];
-    sum.device_ns += task.totals.device_ns;
-    sum.bytes += task.totals.bytes;
-    sum.host_ns += task.totals.host_ns;
-    sum.call_count += task.count();
-    host_ns += task.totals.host_ns;
-    if (task.count() == 0 || task.Label(kPurposeLabel) != kCompute || hottest.size() == kTopKernels) continue;
-    hottest.push_back({{task.keys[0], task.Text("global"), Cell::Time(task.totals.device_ns),
-                        Cell::Time(task.totals.device_ns / task.count()), Cell::Count(task.count())}});
-  }
-  outline.Add(0, "Devices");
-  outline.Add(1, "Kernel Time", Cell::Time(by_purpose[kCompute].device_ns));
-  outline.Add(1, "Kernel Launches", Cell::Count(by_purpose[kCompute].call_count));
-  outline.Add(1, "Transfer Time", Cell::Time(by_purpose[kTransfer].device_ns));
-  outline.Add(1, "Transfers", Cell::Count(by_purpose[kTransfer].call_count));
-  outline.Add(1, "Bytes Transferred", Cell::Count(by_purpose[kTransfer].bytes));
-  outline.Add(1, "Host API Time", Cell::Time(host_ns));
-  outline.Add(2, "Program Build Time", Cell::Time(by_purpose[kBuild].host_ns));
-  outline.Add(2, "Synchronization Time", Cell::Time(by_purpose[kSynchronization].host_ns));
-  for (const auto& [device, busy_ns] : DeviceBusyNs(profile)) {
-    outline.Add(1, "Device", Cell::Text(device));
-    outline.Add(2, "Device Busy (%)", Cell::Share(busy_ns, profile.ElapsedNs()));
-  }
-  if (hottest.empty()) return;
-  outline.AddTable("Hottest Computing Tasks",
-                   Table::Of({"Computing Task", "Work Size", "Total Time", "Average Time", "Instance Count"},
-                             std::move(hottest)));
 }
 
 }  // namespace xprof

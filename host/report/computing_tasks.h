@@ -1,16 +1,19 @@
-// What ran on devices.
+// The table of what ran on devices: kernels and transfers.
 #pragma once
 
-#include "host/report/outline.h"
-#include "host/report/report.h"
+#include <cstdint>
+#include <string_view>
+
+#include "host/query/query.h"
+#include "host/report/grouping.h"
+#include "host/report/table.h"
 
 namespace xprof {
 
-// `grouping` includes computing-task.
-Table ComputingTaskTable(const Profile& profile, const Query& query,
-                         const std::vector<const Dimension*>& grouping);
+// `grouping` includes computing-task. Throws an Error if the result has nothing that was traced.
+Table ComputingTaskTable(const Profile& profile, const Query& query, const Grouping& grouping);
 
-// Adds nothing when nothing was traced.
-void AddDeviceSummary(const Profile& profile, const Query& query, Outline& outline);
+// The value of a label; an empty cell if the set lacks it.
+Cell LabelCell(const Profile& profile, uint32_t labels, std::string_view key);
 
 }  // namespace xprof

@@ -1,158 +1,197 @@
-// The reports of two results. As in VTune, a difference is the first minus the second.
 #include "host/report/differences.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <cmath>
+#include <memory>
 
 #include "host/query/comparison.h"
 #include "host/report/arrange.h"
 #include "host/report/columns.h"
+#include "host/report/grouping.h"
 #include "host/report/outline.h"
-#include "target/base/text.h"
+#include "host/report/titles.h"
 
 namespace xprof {
 namespace {
 
-void AppendTriple(const std::string& header, Table& table) {
-  table.columns.insert(table.columns.end(),
-                       {"Result 1:" + header, "Result 2:" + header, "Difference:" + header});
+Cell FirstMinusSecond(const Comparison::Pair& values, Unit unit) {
+  return Cell::Change(-Comparison::Growth(values), unit);
 }
 
-void AppendTriple(const Comparison& both, size_t metric, const Comparison::Pair& values,
-                  const ReportOptions& options, Row& row) {
-  if (options.shows_percent) {
-    const Cell first = Cell::Share(values[0], both.nodes()[0].total[metric][0]);
-    const Cell second = Cell::Share(values[1], both.nodes()[0].total[metric][1]);
-    return void(row.cells.insert(row.cells.end(),
-                                 {first, second, {Cell::Kind::kPercent, 0, first.real - second.real}}));
+// A comparison as columns and rows. Each value takes three columns: the first result's, the second's, and
+// their difference. A tree has that for both the total and the self value of each metric.
+class ComparisonRows {
+ public:
+  ComparisonRows(const Profile& first, const Profile& second, const Grouping& grouping,
+                 Comparison::Shape shape, const ReportOptions& options)
+      : both_(first, second, options.query, grouping, shape),
+        grouping_(grouping),
+        is_tree_(shape == Comparison::Shape::kTree),
+        shows_percent_(options.shows_percent) {}
+
+  // The largest change first.
+  const std::vector<uint32_t>& ChildrenOf(uint32_t node) const { return both_.nodes()[node].children; }
+
+  Table TableWithoutRows() const {
+    Table table{.is_tree = is_tree_};
+    if (is_tree_) {
+      table.columns.push_back(StackTitle(grouping_));
+    } else {
+      AppendTitles(grouping_, table.columns);
+    }
+    table.key_count = table.columns.size();
+    if (both_.has_modules()) table.columns.push_back(title::Of(DimensionId::kModule));
+
+    for (const auto& [metric, metric_of_second] : both_.metrics()) {
+      if (is_tree_) {
+        AppendThreeTitles(metric->ColumnTitle() + title::kTotalSuffix, table);
+        AppendThreeTitles(metric->ColumnTitle() + title::kSelfSuffix, table);
+      } else {
+        AppendThreeTitles(metric->ColumnTitle(), table);
+      }
+    }
+    table.columns.emplace_back("Beyond Noise");
+    return table;
   }
-  const Unit unit = both.metrics()[metric][0]->unit;
-  row.cells.insert(row.cells.end(), {Cell::Amount(values[0], unit), Cell::Amount(values[1], unit),
-                                     Cell::Change(-Comparison::Growth(values), unit)});
-}
 
-Table Frame(const Comparison& both, const std::vector<std::string>& keys, Comparison::Shape shape) {
-  Table table{keys, {}, shape == Comparison::Shape::kTree, keys.size()};
-  if (both.has_modules()) table.columns.emplace_back("Module");
-  for (const auto& metric : both.metrics()) {
-    AppendTriple(HeaderOf(*metric[0]) + (shape == Comparison::Shape::kTree ? ":Total" : ""), table);
-    if (shape == Comparison::Shape::kTree) AppendTriple(HeaderOf(*metric[0]) + ":Self", table);
+  Row RowOf(uint32_t index) const {
+    const Comparison::Node& node = both_.nodes()[index];
+    const Comparison::Pair& sorting_values = node.total.front();
+    Row row{.cells = node.keys,
+            .weight = static_cast<uint64_t>(std::abs(Comparison::Growth(sorting_values)))};
+    for (size_t metric = 0; metric < both_.metrics().size(); ++metric) {
+      AppendThreeCells(metric, node.total[metric], row);
+      if (is_tree_) AppendThreeCells(metric, node.self[metric], row);
+    }
+    row.cells.push_back(Cell::Text(both_.IsBeyondNoise(sorting_values) ? "yes" : "no"));
+    return row;
   }
-  table.columns.emplace_back("Beyond Noise");
-  return table;
-}
 
-Row RowFor(const Comparison& both, uint32_t index, Comparison::Shape shape, const ReportOptions& options) {
-  const Comparison::Node& node = both.nodes()[index];
-  Row row{node.keys, 0, static_cast<uint64_t>(std::abs(Comparison::Growth(node.total[0])))};
-  for (size_t metric = 0; metric < both.metrics().size(); ++metric) {
-    AppendTriple(both, metric, node.total[metric], options, row);
-    if (shape == Comparison::Shape::kTree) AppendTriple(both, metric, node.self[metric], options, row);
+ private:
+  static void AppendThreeTitles(const std::string& value_title, Table& table) {
+    table.columns.push_back(title::kFirstResultPrefix + value_title);
+    table.columns.push_back(title::kSecondResultPrefix + value_title);
+    table.columns.push_back(title::kDifferencePrefix + value_title);
   }
-  row.cells.push_back(Cell::Text(both.IsBeyondNoise(node.total[0]) ? "yes" : "no"));
-  return row;
-}
 
-Table FlatTable(const Profile& first, const Profile& second, const ReportOptions& options) {
-  const std::vector<const Dimension*> grouping = FlatGrouping(options);
-  const auto both =
-      std::make_shared<Comparison>(first, second, options.query, grouping, Comparison::Shape::kFlat);
-  Table keys;
-  AppendHeaders(grouping, keys);
-  Table table = Frame(*both, keys.columns, Comparison::Shape::kFlat);
-  table.rows = [both, &options](const RowSink& sink) {
-    for (const uint32_t node : both->nodes()[0].children) {
-      if (!sink(RowFor(*both, node, Comparison::Shape::kFlat, options))) return;
+  void AppendThreeCells(size_t metric, const Comparison::Pair& values, Row& row) const {
+    const auto [first, second] = values;
+    if (shows_percent_) {
+      const auto [first_whole, second_whole] = both_.nodes()[kRootNode].total[metric];
+      const Cell first_share = Cell::Share(first, first_whole);
+      const Cell second_share = Cell::Share(second, second_whole);
+      row.cells.push_back(first_share);
+      row.cells.push_back(second_share);
+      row.cells.push_back(Cell::Percent(first_share.real - second_share.real));
+    } else {
+      const Unit unit = both_.metrics()[metric].front()->unit;
+      row.cells.push_back(Cell::Amount(first, unit));
+      row.cells.push_back(Cell::Amount(second, unit));
+      row.cells.push_back(FirstMinusSecond(values, unit));
+    }
+  }
+
+  const Comparison both_;
+  const Grouping grouping_;
+  const bool is_tree_;
+  const bool shows_percent_;
+};
+
+// The table owns its comparison, so that an outline can keep it.
+Table FlatComparison(const Profile& first, const Profile& second, const ReportOptions& options) {
+  const auto rows = std::make_shared<ComparisonRows>(first, second, FlatGrouping(options),
+                                                     Comparison::Shape::kFlat, options);
+  Table table = rows->TableWithoutRows();
+  table.rows = [rows](const RowSink& sink) {
+    for (const uint32_t node : rows->ChildrenOf(kRootNode)) {
+      if (!sink(rows->RowOf(node))) return;
     }
   };
   return table;
 }
 
-// The metric that sorts a comparison gets its first columns, which only -column can hide.
-ReportOptions SortedByChosenColumn(const Profile& first, const Profile& second, const ReportOptions& given) {
-  if (given.columns.empty()) return given;
-  ReportOptions options = SortedByShownMetric(first, given, MetricColumns::Kind::kFlat);
-  const bool is_in_both = second.FindMetric(first.metrics[options.query.metric].name) != Profile::kNoMetric;
-  return is_in_both ? options : given;
+// Parents before children, with the siblings arranged as the options say.
+void SendComparedTree(const ComparisonRows& rows, const std::vector<std::string>& columns,
+                      const ReportOptions& options, const RowSink& sink) {
+  struct PendingNode {
+    uint32_t node;
+    size_t depth;
+  };
+  const auto row_of = [&](uint32_t node) { return rows.RowOf(node); };
+
+  std::vector<PendingNode> pending = {{.node = kRootNode, .depth = 0}};
+  while (!pending.empty()) {
+    const auto [node, depth] = pending.back();
+    pending.pop_back();
+    Row row = rows.RowOf(node);
+    row.depth = depth;
+    if (!sink(row)) return;
+
+    std::vector<uint32_t> children = rows.ChildrenOf(node);
+    ArrangeItems(children, row_of, columns, options);
+    for (auto child = children.rbegin(); child != children.rend(); ++child) {
+      pending.push_back({.node = *child, .depth = depth + 1});
+    }
+  }
+}
+
+// The metric that sorts a comparison gets its first columns, so only -column can hide it.
+ReportOptions SortedByChosenColumn(const Profile& first, const Profile& second,
+                                   const ReportOptions& options) {
+  if (options.columns.empty()) return options;
+  ReportOptions sorted = SortedByShownMetric(first, options, MetricChoice::kAll);
+  const bool is_in_both = second.FindMetricLike(first.metrics[sorted.query.metric]).has_value();
+  return is_in_both ? sorted : options;
+}
+
+void AddComparedTotal(const std::string& name, const Comparison::Pair& values, Unit unit, Outline& outline) {
+  const auto [first, second] = values;
+  outline.AddSection(title::kDifferencePrefix + name, FirstMinusSecond(values, unit));
+  outline.AddItem(title::kFirstResultPrefix + name, Cell::Amount(first, unit));
+  outline.AddItem(title::kSecondResultPrefix + name, Cell::Amount(second, unit));
+}
+
+// As in the summary of one result, an event has its exact count.
+uint64_t SummaryTotalOf(const MetricInfo& metric) {
+  return metric.IsEvent() ? metric.counted : metric.sampled;
 }
 
 }  // namespace
 
-void CompareHotspots(const Profile& first, const Profile& second, const ReportOptions& given, Output& out) {
-  if (given.by_call_stack) return CompareTopDown(first, second, given, out);
-  const ReportOptions options = SortedByChosenColumn(first, second, given);
-  Present(FlatTable(first, second, options), options, out);
+void CompareHotspots(const Profile& first, const Profile& second, const ReportOptions& options, Output& out) {
+  if (options.by_call_stack) {
+    CompareTopDown(first, second, options, out);
+    return;
+  }
+  const ReportOptions sorted = SortedByChosenColumn(first, second, options);
+  ArrangeAndWrite(FlatComparison(first, second, sorted), sorted, out);
 }
 
-void CompareTopDown(const Profile& first, const Profile& second, const ReportOptions& given, Output& out) {
-  const ReportOptions options = SortedByChosenColumn(first, second, given);
-  const std::vector<const Dimension*> grouping = TreeGrouping(options);
-  const Comparison both(first, second, options.query, grouping, Comparison::Shape::kTree);
-  Table table = Frame(both, {std::string(grouping.back()->header) + " Stack"}, Comparison::Shape::kTree);
-  const auto row_of = [&](uint32_t node) { return RowFor(both, node, Comparison::Shape::kTree, options); };
-  table.rows = [&](const RowSink& sink) {
-    for (std::vector<std::pair<uint32_t, size_t>> pending = {{0, 0}}; !pending.empty();) {
-      const auto [node, depth] = pending.back();
-      pending.pop_back();
-      Row row = row_of(node);
-      row.depth = depth;
-      if (!sink(row)) return;
-      std::vector<uint32_t> children = both.nodes()[node].children;
-      ArrangeItems(children, row_of, table.columns, options);
-      for (auto child = children.rbegin(); child != children.rend(); ++child)
-        pending.emplace_back(*child, depth + 1);
-    }
-  };
-  Present(table, options, out);
+void CompareTopDown(const Profile& first, const Profile& second, const ReportOptions& options, Output& out) {
+  const ReportOptions sorted = SortedByChosenColumn(first, second, options);
+  const ComparisonRows rows(first, second, TreeGrouping(sorted), Comparison::Shape::kTree, sorted);
+  Table table = rows.TableWithoutRows();
+  table.rows = [&](const RowSink& sink) { SendComparedTree(rows, table.columns, sorted, sink); };
+  ArrangeAndWrite(table, sorted, out);
 }
 
 void CompareSummaries(const Profile& first, const Profile& second, const ReportOptions& options,
                       Output& out) {
-  constexpr size_t kDefaultRows = 5;
   Outline outline;
-  const auto add = [&](const std::string& name, const Comparison::Pair& values, Unit unit) {
-    outline.Add(0, "Difference:" + name, Cell::Change(-Comparison::Growth(values), unit));
-    outline.Add(1, "Result 1:" + name, Cell::Amount(values[0], unit));
-    outline.Add(1, "Result 2:" + name, Cell::Amount(values[1], unit));
-  };
-  add("Elapsed Time", {first.ElapsedNs(), second.ElapsedNs()}, Unit::kNanoseconds);
+  AddComparedTotal(title::kElapsedTime, {first.ElapsedNs(), second.ElapsedNs()}, Unit::kNanoseconds, outline);
   for (const MetricInfo& metric : first.metrics) {
-    const size_t match = second.FindMetric(metric.name);
-    if (match == Profile::kNoMetric || !(metric.had_samples || metric.is_event) || metric.NeverRan())
-      continue;
-    const auto total = [](const MetricInfo& own) { return own.is_event ? own.counted : own.sampled; };
-    add(HeaderOf(metric), {total(metric), total(second.metrics[match])}, metric.unit);
+    const std::optional<MetricIndex> match = second.FindMetricLike(metric);
+    const bool was_measured = (metric.had_samples || metric.IsEvent()) && !metric.NeverRan();
+    if (!match || !was_measured) continue;
+    const Comparison::Pair totals = {SummaryTotalOf(metric), SummaryTotalOf(second.metrics[*match])};
+    AddComparedTotal(metric.ColumnTitle(), totals, metric.unit, outline);
   }
-  ReportOptions top = options;
-  top.limit = options.limit == SIZE_MAX ? kDefaultRows : options.limit;
-  if (!first.samples.empty())
-    outline.AddTable("Largest Differences", Arrange(FlatTable(first, second, top), top));
-  outline.Write(options.style, out);
-}
 
-std::vector<std::string> FindRegressions(const Profile& baseline, const Profile& current,
-                                         const ReportOptions& options, double percent) {
-  const Comparison both(baseline, current, options.query, FlatGrouping(options), Comparison::Shape::kFlat);
-  const MetricInfo& metric = *both.metrics()[0][0];
-  const auto whole = static_cast<double>(both.nodes()[0].total[0][0]);
-  if (whole == 0) throw Error("the baseline has no " + metric.name, "choose another -metric or -filter");
-  std::vector<std::string> regressions;
-  std::vector<uint32_t> nodes = both.nodes()[0].children;
-  nodes.insert(nodes.begin(), 0);
-  for (const uint32_t node : nodes) {
-    const Comparison::Pair& values = both.nodes()[node].total[0];
-    const double growth = 100 * Comparison::Growth(values) / whole;
-    if (growth <= percent || !both.IsBeyondNoise(values)) continue;
-    std::vector<std::string> names;
-    for (const Cell& key : both.nodes()[node].keys) names.push_back(TextOf(key));
-    regressions.push_back(fmt::format("{} of {} grew from {} to {}, by {:.1f} % of the baseline's total",
-                                      metric.name, node == 0 ? "the whole" : Join(names, " in "),
-                                      TextOf(Cell::Amount(values[0], metric.unit)),
-                                      TextOf(Cell::Amount(values[1], metric.unit)), growth));
+  if (!first.samples.empty()) {
+    ReportOptions limited = options;
+    if (limited.limit == ReportOptions::kNoLimit) limited.limit = kSummaryTableRows;
+    outline.AddTable("Largest Differences", Arrange(FlatComparison(first, second, limited), limited));
   }
-  return regressions;
+  outline.Write(options.style, out);
 }
 
 }  // namespace xprof

@@ -1,16 +1,14 @@
-// The gate on a comparison.
+// The reports that compare two results. As in VTune, a difference is the first minus the second.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "host/report/report.h"
+#include "host/model/profile.h"
+#include "host/report/output.h"
+#include "host/report/report_options.h"
 
 namespace xprof {
 
-// One line for the total and for each row that grew, beyond noise, by more than `percent` of the baseline's
-// total.
-std::vector<std::string> FindRegressions(const Profile& baseline, const Profile& current,
-                                         const ReportOptions& options, double percent);
+void CompareHotspots(const Profile& first, const Profile& second, const ReportOptions& options, Output& out);
+void CompareTopDown(const Profile& first, const Profile& second, const ReportOptions& options, Output& out);
+void CompareSummaries(const Profile& first, const Profile& second, const ReportOptions& options, Output& out);
 
 }  // namespace xprof

@@ -5,43 +5,51 @@
 #include "host/query/derived.h"
 
 namespace xprof {
+namespace {
 
-void AddDerivedMetrics(const Profile& profile, bool with_advice, Outline& outline) {
+Cell Unavailable() { return Cell::Text("unavailable"); }
+
+Cell NumberOrUnavailable(const Cell& value) { return value.IsNumber() ? value : Unavailable(); }
+
+Row EventRow(const MetricInfo& event) {
+  Row row;
+  row.cells.push_back(Cell::Text(event.name));
+  row.cells.push_back(event.NeverRan() ? Unavailable() : Cell::Count(event.counted));
+  row.cells.push_back(event.IsSampled() ? Cell::Count(event.sample_count) : Cell());
+  row.cells.push_back(event.IsSampled() ? Cell::Count(event.period) : Cell());
+  row.cells.push_back(event.enabled_ns != 0 ? Cell::Share(event.running_ns, event.enabled_ns) : Cell());
+  return row;
+}
+
+}  // namespace
+
+void AddDerivedMetrics(const Profile& profile, const ReportOptions& options, Outline& outline) {
   const std::vector<uint64_t> totals = CountedTotals(profile);
-  const auto add = [&](const std::string& name, const Cell& value) {
-    outline.Add(1, name, value.IsNumber() ? value : Cell::Text("unavailable"));
-  };
-  for (size_t metric = 0; metric < totals.size(); ++metric) {
-    const MetricInfo& info = profile.metrics[metric];
-    if (!info.title.empty() && info.kind != MetricKind::kCopy)
-      add(info.title, MetricCell(profile, metric, totals));
+  for (size_t index = 0; index < profile.metrics.size(); ++index) {
+    const MetricInfo& metric = profile.metrics[index];
+    if (metric.title.empty() || metric.kind == MetricKind::kCopy) continue;
+    outline.AddItem(metric.title, NumberOrUnavailable(MetricCell(profile, index, totals)));
   }
+
   for (const FormulaRecord& formula : profile.formulas) {
     const Cell value = FormulaCell(profile, formula, totals);
-    add(formula.name, value);
-    if (with_advice && IsBeyondLimit(formula, value))
-      outline.AddAdvice("Advice", fmt::format("{} is {}. {}", formula.name, formula.limit, formula.advice));
+    outline.AddItem(formula.name, NumberOrUnavailable(value));
+    if (!options.shows_advice || !IsBeyondLimit(formula, value)) continue;
+    outline.AddNotice(Outline::Role::kAdvice,
+                      fmt::format("{} is {}. {}", formula.name, formula.limit, formula.advice));
   }
 }
 
 void AddEventTable(const Profile& profile, Outline& outline) {
-  const std::vector<uint64_t> totals = CountedTotals(profile);
   std::vector<Row> rows;
-  for (size_t metric = 0; metric < totals.size(); ++metric) {
-    const MetricInfo& info = profile.metrics[metric];
-    if (!info.is_event || info.kind == MetricKind::kCopy) continue;
-    const bool is_sampled = info.period != 0;
-    rows.push_back(
-        {{Cell::Text(info.name), info.NeverRan() ? Cell::Text("unavailable") : Cell::Count(info.counted),
-          is_sampled ? Cell::Count(info.sample_count) : Cell(),
-          is_sampled ? Cell::Count(info.period) : Cell(),
-          info.enabled_ns != 0 ? Cell::Share(info.running_ns, info.enabled_ns) : Cell()}});
+  for (const MetricInfo& metric : profile.metrics) {
+    if (metric.IsEvent() && metric.kind != MetricKind::kCopy) rows.push_back(EventRow(metric));
   }
   if (rows.empty()) return;
-  outline.AddTable("Hardware Events",
-                   Table::Of({"Hardware Event Type", "Hardware Event Count", "Hardware Event Sample Count",
-                              "Events Per Sample", "Time Counted (%)"},
-                             std::move(rows)));
+
+  std::vector<std::string> columns = {"Hardware Event Type", kEventCountTitle, "Hardware Event Sample Count",
+                                      "Events Per Sample", "Time Counted (%)"};
+  outline.AddTable("Hardware Events", Table::Of(std::move(columns), std::move(rows)));
 }
 
 }  // namespace xprof

@@ -3,10 +3,13 @@
 
 #include "host/model/profile.h"
 #include "host/report/outline.h"
+#include "host/report/report_options.h"
 
 namespace xprof {
 
-void AddDerivedMetrics(const Profile& profile, bool with_advice, Outline& outline);
+// The events that have a title of their own, and the formulas.
+void AddDerivedMetrics(const Profile& profile, const ReportOptions& options, Outline& outline);
+// Adds nothing when no event was counted.
 void AddEventTable(const Profile& profile, Outline& outline);
 
 }  // namespace xprof

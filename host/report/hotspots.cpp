@@ -1,8 +1,13 @@
+#include "host/report/hotspots.h"
+
 #include <algorithm>
 
 #include "host/report/arrange.h"
+#include "host/report/callstacks.h"
 #include "host/report/columns.h"
 #include "host/report/computing_tasks.h"
+#include "host/report/grouping.h"
+#include "host/report/source_view.h"
 
 namespace xprof {
 namespace {
@@ -21,41 +26,56 @@ void SortByShownColumns(Groups& groups, const MetricColumns& metrics) {
   });
 }
 
-void WriteFlat(const Profile& profile, const ReportOptions& given, MetricColumns::Kind kind, Output& out) {
-  if (!given.source_function.empty()) return WriteSourceView(profile, given, out);
-  if (given.by_call_stack) return WriteCallStacks(profile, given, out);
-  const ReportOptions options = SortedByShownMetric(profile, given, kind);
-  const MetricColumns metrics(profile, options, kind);
-  const std::vector<const Dimension*> grouping = FlatGrouping(options);
-  if (std::ranges::count(grouping, "computing-task", &Dimension::name) > 0)
-    return Present(ComputingTaskTable(profile, options.query, grouping), options, out);
-  const std::vector<const Dimension*> details = FunctionDetails(grouping);
+void WriteGroups(const Profile& profile, const Grouping& grouping, const ReportOptions& options,
+                 MetricChoice choice, Output& out) {
+  const MetricColumns metrics(profile, options, choice);
+  const Grouping details = FunctionDetails(grouping);
   Groups groups = GroupSamples(profile, options.query, grouping);
   SortByShownColumns(groups, metrics);
-  Table table;
-  table.key_count = grouping.size();
-  AppendHeaders(grouping, table);
-  for (const std::string& header : metrics.headers()) table.columns.push_back(header);
-  AppendHeaders(details, table);
+
+  Table table{.key_count = grouping.size()};
+  AppendTitles(grouping, table.columns);
+  table.columns.insert(table.columns.end(), metrics.titles().begin(), metrics.titles().end());
+  AppendTitles(details, table.columns);
+
   table.rows = [&](const RowSink& sink) {
     for (const uint32_t leaf : groups.leaves) {
-      Row row{groups.ValuesOf(leaf)};
+      Row row{.cells = groups.ValuesOf(leaf)};
       metrics.Append(groups.tree.Self(leaf), row);
       for (const Dimension* detail : details) row.cells.push_back(detail->value(groups.tree.PlaceOf(leaf)));
       if (!sink(row)) return;
     }
   };
-  Present(table, options, out);
+  ArrangeAndWrite(table, options, out);
+}
+
+void WriteFlatReport(const Profile& profile, const ReportOptions& given, MetricChoice choice, Output& out) {
+  if (!given.source_function.empty()) {
+    WriteSourceView(profile, given, out);
+    return;
+  }
+  if (given.by_call_stack) {
+    WriteCallStacks(profile, given, out);
+    return;
+  }
+
+  const ReportOptions options = SortedByShownMetric(profile, given, choice);
+  const Grouping grouping = FlatGrouping(options);
+  if (HasDimension(grouping, DimensionId::kComputingTask)) {
+    ArrangeAndWrite(ComputingTaskTable(profile, options.query, grouping), options, out);
+  } else {
+    WriteGroups(profile, grouping, options, choice, out);
+  }
 }
 
 }  // namespace
 
 void WriteHotspots(const Profile& profile, const ReportOptions& options, Output& out) {
-  WriteFlat(profile, options, MetricColumns::Kind::kFlat, out);
+  WriteFlatReport(profile, options, MetricChoice::kAll, out);
 }
 
 void WriteHardwareEvents(const Profile& profile, const ReportOptions& options, Output& out) {
-  WriteFlat(profile, options, MetricColumns::Kind::kEvents, out);
+  WriteFlatReport(profile, options, MetricChoice::kEvents, out);
 }
 
 }  // namespace xprof

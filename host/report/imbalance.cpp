@@ -1,130 +1,138 @@
-// How unevenly ranks, or else threads, share each function's time.
+#include "host/report/imbalance.h"
+
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 
+#include "host/base/error.h"
+#include "host/report/activity.h"
 #include "host/report/arrange.h"
-#include "host/report/columns.h"
+#include "host/report/titles.h"
 
 namespace xprof {
 namespace {
 
-enum Activity : uint8_t { kWork, kMpi, kOpenMp };
-constexpr const char* kKindNames[] = {"Work", "MPI", "OpenMP waiting"};
-
-// Whom a stack's time goes to, where that is not its innermost function.
-struct Charge {
-  Activity kind = kWork;
-  uint32_t function = 0;
-};
-
-bool StartsWithAny(const std::string& text, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
+DimensionId DefaultMemberDimension(const Profile& profile) {
+  if (!profile.Ranks().empty()) return DimensionId::kRank;
+  const bool has_several_hosts = profile.streams.size() > 1 &&
+                                 profile.streams[0].description.host != profile.streams[1].description.host;
+  return has_several_hosts ? DimensionId::kHost : DimensionId::kThread;
 }
 
-// All below an MPI call is that call's. An OpenMP runtime is waiting unless it has called back into the
-// program.
-Charge Descend(const Profile& profile, Charge above, uint32_t frame) {
-  if (above.kind == kMpi) return above;
-  const uint32_t index = profile.sites[profile.frames[frame].first_site].function;
-  const FunctionInfo& function = profile.functions[index];
-  const std::string module = profile.ModuleName(function);
-  const std::string& name = function.symbol->name;
-  if (StartsWithAny(name, {"MPI_", "PMPI_"}) ||
-      StartsWithAny(module, {"libmpi.", "libmpi_", "libmpich", "libmpifort", "libopen-pal", "libpmix"}))
-    return {kMpi, index};
-  if (StartsWithAny(module, {"libgomp", "libomp", "libiomp"}) ||
-      StartsWithAny(name, {"GOMP_", "gomp_", "__kmp"}))
-    return above.kind == kOpenMp ? above : Charge{kOpenMp, index};
-  const bool is_helper = StartsWithAny(module, {"libc.so", "libc-", "libpthread", "[vdso]"}) ||
-                         profile.images[function.image].record.kind == ImageKind::kKernel;
-  return is_helper ? above : Charge();
-}
+// The members are what is compared: ranks, hosts, processes or threads.
+const Dimension& MemberDimension(const Profile& profile, const ReportOptions& options) {
+  if (options.group_by.empty()) return GetDimension(DefaultMemberDimension(profile));
 
-class Imbalance {
- public:
-  Imbalance(const Profile& profile, const ReportOptions& options)
-      : profile_(profile), query_(options.query), members_(MemberDimension(profile, options)) {
-    std::vector<Charge> charges(kUnknownStack + 1);
-    while (charges.size() < profile.stacks.size()) {
-      const StackNode& stack = profile.stacks[charges.size()];
-      charges.push_back(Descend(profile, charges[stack.parent], stack.frame));
-    }
-    for (const Sample& sample : profile.samples) Add(sample, charges[sample.stack]);
-  }
-
-  Table AsTable() const {
-    std::vector<Row> rows;
-    for (const auto& [kind, values] : by_kind_)
-      rows.push_back(RowFor("[" + std::string(kKindNames[kind]) + "]", {}, kind, values));
-    for (const auto& [key, values] : by_function_) {
-      const FunctionInfo& function = profile_.functions[key.second];
-      rows.push_back(
-          RowFor(function.symbol->name, Cell::Text(profile_.ModuleName(function)), key.first, values));
-      rows.back().weight = std::accumulate(values.begin(), values.end(), uint64_t{0});
-    }
-    std::stable_sort(rows.begin() + std::ssize(by_kind_), rows.end(),
-                     [](const Row& a, const Row& b) { return a.weight > b.weight; });
-    const std::string metric = HeaderOf(profile_.metrics[query_.metric]);
-    return Table::Of({"Function", "Kind", metric + ":Min", metric + ":Mean", metric + ":Max", "Max / Mean",
-                      "Slowest " + std::string(members_.dimension().header), "Module"},
-                     std::move(rows));
-  }
-
- private:
-  static const Dimension& MemberDimension(const Profile& profile, const ReportOptions& options) {
-    if (options.group_by.empty())
-      return FindDimension(!profile.Ranks().empty() ? "rank"
-                           : profile.streams.size() > 1 &&
-                                   profile.streams[0].description.host != profile.streams[1].description.host
-                               ? "host"
-                               : "thread");
-    if (options.group_by.size() == 1 && options.group_by[0]->basis == Dimension::Basis::kThread)
-      return *options.group_by[0];
+  const Dimension& chosen = *options.group_by.front();
+  if (options.group_by.size() > 1 || chosen.basis != Dimension::Basis::kThread) {
     throw UsageError("the imbalance report compares the members of one grouping",
                      "use -group-by rank, host, process-id or thread");
   }
+  return chosen;
+}
 
-  void Add(const Sample& sample, Charge charge) {
-    if (sample.metric != query_.metric) return;
-    const Site& site = ChargedSite(profile_, query_, sample, false);
-    const uint32_t member = members_.KeyOf({profile_, sample, site});
-    if (members_.Value(member).kind == Cell::Kind::kEmpty) return;  // The launcher has no rank.
-    present_.insert(member);
-    for (std::vector<uint64_t>* values :
-         {&by_kind_[charge.kind],
-          &by_function_[{charge.kind, charge.kind == kWork ? site.function : charge.function}]}) {
-      if (member >= values->size()) values->resize(member + 1);
-      (*values)[member] += sample.weight;
+// It ends after the last member that has any weight.
+using WeightByMember = std::vector<uint64_t>;
+
+void AddToMember(uint32_t member, uint64_t weight, WeightByMember& weights) {
+  if (member >= weights.size()) weights.resize(member + 1);
+  weights[member] += weight;
+}
+
+class ImbalanceTally {
+ public:
+  ImbalanceTally(const Profile& profile, const ReportOptions& options)
+      : profile_(profile), query_(options.query), members_(MemberDimension(profile, options)) {
+    const std::vector<StackActivity> activities = ActivityOfStacks(profile);
+    for (const Sample& sample : profile.samples) {
+      if (sample.metric == query_.metric) Add(sample, activities[sample.stack]);
     }
   }
 
-  Row RowFor(std::string name, Cell module, Activity kind, const std::vector<uint64_t>& values) const {
+  // A row for each activity, and then the functions, heaviest first.
+  Table AsTable() const {
+    std::vector<Row> rows;
+    for (const auto& [activity, weights] : by_activity_) {
+      rows.push_back(RowFor(fmt::format("[{}]", ActivityName(activity)), Cell(), activity, weights));
+    }
+    for (const auto& [key, weights] : by_function_) {
+      const FunctionInfo& function = profile_.functions[key.function];
+      Row row =
+          RowFor(function.symbol->name, Cell::Text(profile_.ModuleName(function)), key.activity, weights);
+      row.weight = std::accumulate(weights.begin(), weights.end(), uint64_t{0});
+      rows.push_back(std::move(row));
+    }
+    const auto first_function = rows.begin() + std::ssize(by_activity_);
+    std::ranges::stable_sort(first_function, rows.end(), std::greater(), &Row::weight);
+    return Table::Of(Columns(), std::move(rows));
+  }
+
+ private:
+  // One function of the C library, say, may both work and wait.
+  struct FunctionKey {
+    Activity activity;
+    uint32_t function;
+    auto operator<=>(const FunctionKey&) const = default;
+  };
+
+  void Add(const Sample& sample, StackActivity stack) {
+    const Site& site = ChargedSite(profile_, query_, sample, /*is_by_line=*/false);
+    const uint32_t member = members_.KeyOf({profile_, sample, site});
+    // The launcher of an MPI job has no rank.
+    if (members_.Value(member).kind == Cell::Kind::kEmpty) return;
+
+    const uint32_t function = stack.activity == Activity::kWork ? site.function : stack.entry_function;
+    sampled_members_.insert(member);
+    AddToMember(member, sample.weight, by_activity_[stack.activity]);
+    AddToMember(member, sample.weight, by_function_[{.activity = stack.activity, .function = function}]);
+  }
+
+  std::vector<std::string> Columns() const {
+    const std::string metric_title = profile_.metrics[query_.metric].ColumnTitle();
+    return {title::Of(DimensionId::kFunction),
+            "Kind",
+            metric_title + ":Min",
+            metric_title + ":Mean",
+            metric_title + ":Max",
+            "Max / Mean",
+            "Slowest " + title::Of(members_.dimension()),
+            title::Of(DimensionId::kModule)};
+  }
+
+  // A member that never ran the function counts with zero.
+  Row RowFor(std::string name, Cell module, Activity activity, const WeightByMember& weights) const {
+    const auto slowest = static_cast<uint32_t>(std::ranges::max_element(weights) - weights.begin());
+    const uint64_t most = weights[slowest];
+    uint64_t least = most;
+    for (const uint32_t member : sampled_members_) {
+      least = std::min(least, member < weights.size() ? weights[member] : 0);
+    }
+    const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
+    const double mean = sum / static_cast<double>(sampled_members_.size());
+    const double most_over_mean = mean > 0 ? static_cast<double>(most) / mean : 1;
+
     const Unit unit = profile_.metrics[query_.metric].unit;
-    const auto most = std::ranges::max_element(values);
-    uint64_t least = *most;
-    for (const uint32_t member : present_)
-      least = std::min(least, member < values.size() ? values[member] : 0);
-    const double mean =
-        std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(present_.size());
-    return {{Cell::Text(std::move(name)), Cell::Text(kKindNames[kind]), Cell::Amount(least, unit),
-             Cell::Amount(static_cast<uint64_t>(mean), unit), Cell::Amount(*most, unit),
-             Cell::Ratio(mean > 0 ? static_cast<double>(*most) / mean : 1),
-             members_.Value(static_cast<uint32_t>(most - values.begin())), std::move(module)}};
+    return {.cells = {Cell::Text(std::move(name)), Cell::Text(ActivityName(activity)),
+                      Cell::Amount(least, unit), Cell::Amount(static_cast<uint64_t>(mean), unit),
+                      Cell::Amount(most, unit), Cell::Ratio(most_over_mean), members_.Value(slowest),
+                      std::move(module)}};
   }
 
   const Profile& profile_;
   const Query& query_;
   DimensionKeys members_;
-  std::set<uint32_t> present_;
-  std::map<Activity, std::vector<uint64_t>> by_kind_;  // Both then by member.
-  std::map<std::pair<Activity, uint32_t>, std::vector<uint64_t>> by_function_;
+  std::set<uint32_t> sampled_members_;
+  std::map<Activity, WeightByMember> by_activity_;
+  std::map<FunctionKey, WeightByMember> by_function_;
 };
 
 }  // namespace
 
 void WriteImbalance(const Profile& profile, const ReportOptions& options, Output& out) {
-  Present(Imbalance(profile, options).AsTable(), options, out);
+  ArrangeAndWrite(ImbalanceTally(profile, options).AsTable(), options, out);
 }
 
 }  // namespace xprof

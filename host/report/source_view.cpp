@@ -1,4 +1,5 @@
-// One function line by line, or instruction by instruction.
+#include "host/report/source_view.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,53 +10,66 @@
 #include "host/base/console.h"
 #include "host/report/arrange.h"
 #include "host/report/columns.h"
-#include "host/symbols/disassembler.h"
-#include "target/base/text.h"
+#include "host/report/grouping.h"
+#include "host/report/source_text.h"
+#include "host/report/titles.h"
+#include "host/symbols/disassembly/disassembler.h"
 
 namespace xprof {
 namespace {
 
-using Values = std::vector<uint64_t>;
+using WeightByMetric = std::vector<uint64_t>;
+using HitsByLine = std::map<uint32_t, WeightByMetric>;
+using HitsByAddress = std::map<uint64_t, WeightByMetric>;  // ELF addresses.
 
-// Samples taken in the function or in what was inlined into it.
-struct Hits {
-  std::map<uint32_t, std::map<uint32_t, Values>> by_line;     // File, line.
-  std::map<uint32_t, std::map<uint64_t, Values>> by_address;  // Image, address.
+// The samples that were taken in the function, or in what was inlined into it.
+struct FunctionHits {
+  std::map<uint32_t, HitsByLine> by_file;
+  std::map<uint32_t, HitsByAddress> by_image;
 };
 
-std::set<uint32_t> FindFunctions(const Profile& profile, const std::string& name) {
+bool GoesByName(const FunctionSymbol& symbol, const std::string& name) {
+  return name == symbol.name || name == symbol.full_name || name == symbol.linkage_name ||
+         name == FirstOfFoldedNames(symbol.name);
+}
+
+std::set<uint32_t> FindFunctionsNamed(const Profile& profile, const std::string& name) {
   std::set<uint32_t> found;
-  std::vector<std::string> names;
+  std::vector<std::string> all_names;
   for (uint32_t index = 0; index < profile.functions.size(); ++index) {
     const FunctionSymbol& symbol = *profile.functions[index].symbol;
-    const bool is_first_of_folded = symbol.name.starts_with(name + " [or ");
-    if (name == symbol.name || name == symbol.full_name || name == symbol.linkage_name || is_first_of_folded)
-      found.insert(index);
-    names.push_back(symbol.name);
+    if (GoesByName(symbol, name)) found.insert(index);
+    all_names.push_back(symbol.name);
   }
   if (!found.empty()) return found;
-  const std::string nearest = Nearest(name, names);
+
+  const std::string nearest = Nearest(name, all_names);
   throw Error(
       fmt::format("no sampled function is named '{}'", name),
       nearest.empty() ? "take a name from -report hotspots" : fmt::format("did you mean '{}'?", nearest));
 }
 
-Hits CountHits(const Profile& profile, const ReportOptions& options) {
-  const std::set<uint32_t> functions = FindFunctions(profile, options.source_function);
-  Hits hits;
+FunctionHits CountHits(const Profile& profile, const ReportOptions& options) {
+  const std::set<uint32_t> functions = FindFunctionsNamed(profile, options.source_function);
+  const auto is_in_function = [&](const Site& site) { return functions.contains(site.function); };
+  const auto add = [&](const Sample& sample, WeightByMetric& weights) {
+    weights.resize(profile.metrics.size());
+    weights[sample.metric] += sample.weight;
+  };
+
+  FunctionHits hits;
   for (const Sample& sample : profile.samples) {
     if (!profile.IsSampled(sample)) continue;
-    const uint32_t frame = profile.charged_frames[sample.stack];
-    const std::span<const Site> sites = VisibleSites(profile, options.query, frame);
-    if (std::ranges::none_of(sites, [&](const Site& site) { return functions.contains(site.function); }))
-      continue;
-    for (Values* values : {&hits.by_line[sites.back().file][sites.back().line],
-                           &hits.by_address[profile.frames[frame].image][profile.frames[frame].address]}) {
-      values->resize(profile.metrics.size());
-      (*values)[sample.metric] += sample.weight;
-    }
+    const uint32_t frame_index = profile.charged_frames[sample.stack];
+    const std::span<const Site> sites = VisibleSites(profile, options.query, frame_index);
+    if (std::ranges::none_of(sites, is_in_function)) continue;
+
+    const FrameInfo& frame = profile.frames[frame_index];
+    add(sample, hits.by_file[sites.back().file][sites.back().line]);
+    add(sample, hits.by_image[frame.image][frame.address]);
   }
-  if (hits.by_line.empty()) {
+
+  if (hits.by_file.empty()) {
     throw Error(
         fmt::format("no sample was taken in '{}' itself, only in what it calls", options.source_function),
         "find its hot callees with -report top-down");
@@ -63,122 +77,124 @@ Hits CountHits(const Profile& profile, const ReportOptions& options) {
   return hits;
 }
 
-class SourceText {
+// Makes either of the two tables, once.
+class CodeListing {
  public:
-  explicit SourceText(const Profile& profile) : profile_(profile) {}
+  CodeListing(const Profile& profile, const ReportOptions& options)
+      : profile_(profile),
+        source_(profile),
+        metrics_(profile, options, MetricChoice::kSampled),
+        no_weight_(profile.metrics.size()) {}
 
-  Cell FileName(uint32_t file) const {
-    return Cell::Text(file == 0 || File(file).path.empty() ? kUnknownName : BaseName(File(file).path));
+  Table ByLine(const FunctionHits& hits) {
+    for (const auto& [file, lines] : hits.by_file) AddLinesOfFile(file, lines);
+
+    std::vector<std::string> columns = SourceText::Titles();
+    const size_t key_count = columns.size();
+    columns.insert(columns.end(), metrics_.titles().begin(), metrics_.titles().end());
+    return TakeTable(std::move(columns), key_count);
   }
 
-  Cell Line(uint32_t file, uint32_t line) {
-    const auto [entry, is_new] = lines_.try_emplace(file);
-    if (is_new) entry->second = Load(File(file));
-    if (line == 0 || line > entry->second.size()) return {};
-    std::string text;
-    for (const char letter : entry->second[line - 1]) {
-      if (letter != '\r') text += letter == '\t' ? "    " : std::string(1, letter);
-    }
-    return Cell::Text(text);
+  Table ByAddress(const FunctionHits& hits) {
+    for (const auto& [image, addresses] : hits.by_image) AddCodeOfImage(profile_.images[image], addresses);
+
+    std::vector<std::string> columns = {title::Of(DimensionId::kAddress), title::kAssembly};
+    const size_t key_count = columns.size();
+    columns.insert(columns.end(), metrics_.titles().begin(), metrics_.titles().end());
+    for (const std::string& source_title : SourceText::Titles()) columns.push_back(source_title);
+    return TakeTable(std::move(columns), key_count);
   }
 
  private:
-  const SourceFile& File(uint32_t file) const { return *profile_.files[file]; }
+  Table TakeTable(std::vector<std::string> columns, size_t key_count) {
+    Table table = Table::Of(std::move(columns), std::move(rows_));
+    table.key_count = key_count;
+    return table;
+  }
 
-  static std::vector<std::string> Load(const SourceFile& file) {
-    if (file.path.empty()) {
-      Warn(
-          "Some of this code has no source lines. Build it with -g, or find its debug file with 'xprof "
-          "-finalize -search-dir DIR'.");
-    } else if (file.text.empty()) {
-      Warn(file.path + " was not found. 'xprof -finalize -source-search-dir DIR' adds it to the result.");
-    } else if (file.is_newer_than_binary) {
-      Warn(file.path + " is newer than its binary, so its lines may have moved. Rebuild and profile again.");
+  void AddLinesOfFile(uint32_t file, const HitsByLine& lines) {
+    // The cold lines between two hot ones are shown, as context, if the hot ones are this close.
+    constexpr uint32_t kMaxDistance = 12;
+    uint32_t previous = SourceText::kNoLine;
+    for (const auto& [line, weights] : lines) {
+      if (previous != SourceText::kNoLine && line - previous <= kMaxDistance) {
+        for (uint32_t cold = previous + 1; cold < line; ++cold) AddLine(file, cold, no_weight_);
+      }
+      AddLine(file, line, weights);
+      previous = line;
     }
-    return Split(file.text, '\n');
+  }
+
+  void AddLine(uint32_t file, uint32_t line, const WeightByMetric& weights) {
+    Row& row = rows_.emplace_back();
+    source_.AppendCells(file, line, row);
+    metrics_.Append(weights, row);
+  }
+
+  void AddCodeOfImage(const ImageInfo& image, const HitsByAddress& hits) {
+    // An instruction certainly starts where a sample was taken, which keeps the disassembler in step.
+    std::vector<uint64_t> known_starts;
+    for (const auto& [address, weights] : hits) known_starts.push_back(address);
+
+    HitsByAddress unlisted = hits;
+    if (image.symbols != nullptr) {
+      for (const CodeBlock& block : image.symbols->code) AddBlockIfHit(image, block, known_starts, unlisted);
+    }
+    if (unlisted.empty()) return;
+
+    Warn("The result holds no code bytes for some of these addresses, as is so for the kernel.");
+    for (const auto& [address, weights] : unlisted) {
+      Row& row = AddInstruction(address, Cell(), weights);
+      source_.AppendCells(SourceText::kNoFile, SourceText::kNoLine, row);
+    }
+  }
+
+  // Removes the hits that it lists from `unlisted`.
+  void AddBlockIfHit(const ImageInfo& image, const CodeBlock& block,
+                     const std::vector<uint64_t>& known_starts, HitsByAddress& unlisted) {
+    const auto next_hit = unlisted.lower_bound(block.address);
+    const bool is_hit = next_hit != unlisted.end() && next_hit->first - block.address < block.bytes.size();
+    if (!is_hit) return;
+
+    for (const Instruction& instruction : Disassemble(image.symbols->architecture, block, known_starts)) {
+      const auto hit = unlisted.extract(instruction.address);
+      const WeightByMetric& weights = hit ? hit.mapped() : no_weight_;
+      Row& row = AddInstruction(instruction.address, Cell::Text(instruction.text), weights);
+      const LineRow line = block.LineAt(instruction.address);
+      source_.AppendCells(image.first_file + line.file, line.line, row);
+    }
+  }
+
+  // The row still lacks its source.
+  Row& AddInstruction(uint64_t elf_address, Cell assembly, const WeightByMetric& weights) {
+    Row& row = rows_.emplace_back();
+    row.cells.push_back(Cell::Text(fmt::format("{:#x}", elf_address)));
+    row.cells.push_back(std::move(assembly));
+    metrics_.Append(weights, row);
+    return row;
   }
 
   const Profile& profile_;
-  std::map<uint32_t, std::vector<std::string>> lines_;
+  SourceText source_;
+  const MetricColumns metrics_;
+  const WeightByMetric no_weight_;
+  std::vector<Row> rows_;
 };
-
-Cell LineNumber(uint32_t line) { return line == 0 ? Cell() : Cell::Count(line); }
-
-Table LineTable(const Profile& profile, const ReportOptions& options, const Hits& hits) {
-  constexpr uint32_t kMaxGap = 12;  // Cold lines between two hot ones are shown if they are this few.
-  SourceText source(profile);
-  const MetricColumns metrics(profile, options, MetricColumns::Kind::kLines);
-  const Values zeros(profile.metrics.size());
-  std::vector<Row> rows;
-  const auto add = [&](uint32_t file, uint32_t line, const Values& values) {
-    rows.push_back({{source.FileName(file), LineNumber(line), source.Line(file, line)}});
-    metrics.Append(values, rows.back());
-  };
-  for (const auto& [file, lines] : hits.by_line) {
-    uint32_t previous = 0;
-    for (const auto& [line, values] : lines) {
-      if (previous != 0 && line - previous <= kMaxGap) {
-        while (++previous < line) add(file, previous, zeros);
-      }
-      add(file, previous = line, values);
-    }
-  }
-  std::vector<std::string> columns = metrics.headers();
-  columns.insert(columns.begin(), {"Source File", "Source Line", "Source"});
-  return Table::Of(columns, std::move(rows));
-}
-
-Table AddressTable(const Profile& profile, const ReportOptions& options, const Hits& hits) {
-  SourceText source(profile);
-  const MetricColumns metrics(profile, options, MetricColumns::Kind::kLines);
-  std::vector<Row> rows;
-  const auto add = [&](uint64_t address, Cell assembly, uint32_t file, uint32_t line, const Values& values) {
-    rows.push_back({{Cell::Text(fmt::format("{:#x}", address)), std::move(assembly)}});
-    metrics.Append(values, rows.back());
-    rows.back().cells.insert(rows.back().cells.end(),
-                             {source.FileName(file), LineNumber(line), source.Line(file, line)});
-  };
-  for (auto [image_index, pending] : hits.by_address) {
-    const ImageInfo& image = profile.images[image_index];
-    std::vector<uint64_t> starts;
-    for (const auto& hit : pending) starts.push_back(hit.first);
-    for (const CodeBlock& block :
-         image.symbols != nullptr ? std::span(image.symbols->code) : std::span<const CodeBlock>()) {
-      const auto first = pending.lower_bound(block.address);
-      if (first == pending.end() || first->first - block.address >= block.bytes.size()) continue;
-      for (const Instruction& instruction : Disassemble(image.symbols->architecture, block, starts)) {
-        const LineRow line = block.LineAt(instruction.address);
-        const auto hit = pending.extract(instruction.address);
-        add(instruction.address, Cell::Text(instruction.text), image.first_file + line.file, line.line,
-            hit ? hit.mapped() : Values(profile.metrics.size()));
-      }
-    }
-    if (!pending.empty())
-      Warn("The result holds no code bytes for some of these addresses, as is so for the kernel.");
-    for (const auto& [address, values] : pending) add(address, {}, 0, 0, values);
-  }
-  std::vector<std::string> columns = metrics.headers();
-  columns.insert(columns.begin(), {"Code Location", "Assembly"});
-  columns.insert(columns.end(), {"Source File", "Source Line", "Source"});
-  return Table::Of(columns, std::move(rows));
-}
 
 }  // namespace
 
-void WriteSourceView(const Profile& profile, const ReportOptions& given, Output& out) {
-  const ReportOptions options = SortedByShownMetric(profile, given, MetricColumns::Kind::kLines);
-  bool by_address = false;
+void WriteSourceView(const Profile& profile, const ReportOptions& options, Output& out) {
   for (const Dimension* dimension : options.group_by) {
-    by_address |= dimension->name == "address";
-    if (dimension->basis != Dimension::Basis::kSite) {
-      throw UsageError(fmt::format("-source-object cannot be grouped by {}", dimension->name),
-                       "use -group-by source-line or address");
-    }
+    if (dimension->IsByLine() || dimension->id == DimensionId::kAddress) continue;
+    throw UsageError(fmt::format("-source-object cannot be grouped by {}", dimension->name),
+                     "use -group-by source-line or address");
   }
-  const Hits hits = CountHits(profile, options);
-  Table table = by_address ? AddressTable(profile, options, hits) : LineTable(profile, options, hits);
-  table.key_count = by_address ? 2 : 3;
-  Present(std::move(table), options, out);
+
+  const ReportOptions sorted = SortedByShownMetric(profile, options, MetricChoice::kSampled);
+  const FunctionHits hits = CountHits(profile, sorted);
+  CodeListing listing(profile, sorted);
+  const bool is_by_address = HasDimension(options.group_by, DimensionId::kAddress);
+  ArrangeAndWrite(is_by_address ? listing.ByAddress(hits) : listing.ByLine(hits), sorted, out);
 }
 
 }  // namespace xprof

@@ -1,131 +1,136 @@
-#include <fmt/chrono.h>
-#include <fmt/format.h>
+#include "host/report/summary.h"
 
-#include "host/base/escape.h"
 #include "host/diagnosis/diagnosis.h"
-#include "host/report/columns.h"
-#include "host/report/computing_tasks.h"
+#include "host/report/device_summary.h"
 #include "host/report/event_summary.h"
-#include "host/report/outline.h"
+#include "host/report/platform_summary.h"
+#include "host/report/titles.h"
 #include "host/report/wait_summary.h"
-#include "target/base/text.h"
 
 namespace xprof {
 namespace {
 
-Cell UtcTime(uint64_t unix_ns) {
-  if (unix_ns == 0) return Cell::Text(kUnknownName);
-  return Cell::Text(
-      fmt::format("{:%H:%M:%S %d/%m/%Y} UTC", fmt::gmtime(static_cast<time_t>(unix_ns / kSecond))));
+void AddHeadline(const char* name, Cell value, Outline& outline) {
+  outline.AddItem(name, std::move(value)).role = Outline::Role::kHeadline;
 }
 
-void AddTotals(const Profile& profile, const ReportOptions& options, Outline& outline) {
-  outline.Add(0, "Elapsed Time", Cell::Time(profile.ElapsedNs()));
-  const MetricInfo* cpu = profile.CpuTime();
+void AddCpuTime(const Profile& profile, Outline& outline) {
+  const MetricInfo* cpu_time = profile.CpuTime();
   const ExitRecord* exit = profile.Exit();
-  if (cpu != nullptr && cpu->period != 0) {
-    outline.Add(1, "CPU Time", Cell::Time(cpu->sampled));
-    outline.Add(1, "Unsampled CPU Time", Cell::Time(profile.UnsampledCpuNs()));
-  } else if (cpu != nullptr || exit != nullptr) {
-    const Cell counted = Cell::Time(cpu != nullptr ? cpu->counted : exit->user_ns + exit->system_ns);
-    outline.Add(1, "CPU Time", counted);
-    outline.Add(1, "Unsampled CPU Time", counted);
+  if (cpu_time == nullptr && exit == nullptr) return;
+
+  uint64_t shown_ns = 0;
+  uint64_t unsampled_ns = 0;
+  if (cpu_time != nullptr && cpu_time->IsSampled()) {
+    shown_ns = cpu_time->sampled;
+    unsampled_ns = profile.UnsampledCpuNs();
+  } else {
+    // A run that samples only events still has its CPU time, from a counter or from the kernel's account.
+    shown_ns = cpu_time != nullptr ? cpu_time->counted : exit->user_ns + exit->system_ns;
+    unsampled_ns = shown_ns;
   }
-  AddWaitTotals(profile, outline);
-  AddDerivedMetrics(profile, options.shows_advice, outline);
-  outline.Add(1, "Total Thread Count", Cell::Count(profile.ThreadCount()));
-  if (const size_t ranks = profile.Ranks().size(); ranks > 0)
-    outline.Add(1, "Rank Count", Cell::Count(ranks));
-  outline.Add(1, "Paused Time", Cell::Time(profile.streams.empty() ? 0 : profile.streams[0].PausedNs()));
-  outline.Add(1, "Sample Count", Cell::Count(profile.SampledCount()));
-  if (cpu != nullptr && cpu->period != 0) outline.Add(1, "Sampling Interval", Cell::Time(cpu->period));
-  outline.Add(1, "Lost Samples", Cell::Count(profile.LostSampleCount()));
-  outline.Add(1, "Incomplete Stacks", Cell::Count(profile.IncompleteStackCount()));
-  if (const size_t held = profile.FindMetric(kHoldTimeName);
-      held != Profile::kNoMetric && profile.metrics[held].counted != 0) {
-    outline.Add(1, kHoldTimeName, Cell::Time(profile.metrics[held].counted));
+  AddHeadline(TitleOf(MetricRole::kCpuTime), Cell::Time(shown_ns), outline);
+  outline.AddItem("Unsampled CPU Time", Cell::Time(unsampled_ns));
+}
+
+void AddThreadsAndRanks(const Profile& profile, Outline& outline) {
+  outline.AddItem("Total Thread Count", Cell::Count(profile.ThreadCount()));
+  const size_t rank_count = profile.Ranks().size();
+  if (rank_count > 0) outline.AddItem("Rank Count", Cell::Count(rank_count));
+}
+
+void AddSamplingFacts(const Profile& profile, Outline& outline) {
+  const uint64_t paused_ns = profile.streams.empty() ? 0 : profile.streams.front().PausedNs();
+  outline.AddItem("Paused Time", Cell::Time(paused_ns));
+  AddHeadline("Sample Count", Cell::Count(profile.SampledCount()), outline);
+
+  const MetricInfo* cpu_time = profile.CpuTime();
+  if (cpu_time != nullptr && cpu_time->IsSampled()) {
+    outline.AddItem("Sampling Interval", Cell::Time(cpu_time->period));
   }
-  outline.Add(1, "Application Exit Code", exit != nullptr ? Cell::Count(exit->code) : Cell(),
-              exit != nullptr ? "" : "unknown");
-  outline.Add(1, "Result State", Cell::Text(profile.IsComplete() ? "complete" : "incomplete"));
+  AddHeadline("Lost Samples", Cell::Count(profile.LostSampleCount()), outline);
+  AddHeadline("Incomplete Stacks", Cell::Count(profile.IncompleteStackCount()), outline);
+
+  const MetricInfo* hold_time = profile.MetricWith(MetricRole::kThreadHoldTime);
+  if (hold_time != nullptr && hold_time->counted != 0) {
+    outline.AddItem(hold_time->name, Cell::Time(hold_time->counted));
+  }
+}
+
+void AddEndOfRun(const Profile& profile, Outline& outline) {
+  Outline::Entry& exit_code = outline.AddItem("Application Exit Code");
+  if (const ExitRecord* exit = profile.Exit()) {
+    exit_code.value = Cell::Count(exit->code);
+  } else {
+    exit_code.value_for_people = "unknown";
+  }
+  outline.AddItem("Result State", Cell::Text(profile.IsComplete() ? "complete" : "incomplete"));
+}
+
+void AddFindings(const Profile& profile, const ReportOptions& options, Outline& outline) {
+  for (const NoteRecord& finding : Diagnose(profile)) {
+    if (finding.severity == Severity::kNote) {
+      if (options.shows_advice) outline.AddNotice(Outline::Role::kNote, finding.text);
+    } else {
+      if (options.summary_has_warnings) outline.AddNotice(Outline::Role::kWarning, finding.text);
+    }
+  }
 }
 
 void AddTopHotspots(const Profile& profile, const ReportOptions& options, Outline& outline) {
-  constexpr size_t kDefaultRows = 5;
   if (profile.samples.empty()) return;
-  const Groups groups =
-      GroupSamples(profile, options.query, {&FindDimension("function"), &FindDimension("module")});
+  const Dimension& function = GetDimension(DimensionId::kFunction);
+  const Dimension& module = GetDimension(DimensionId::kModule);
+  const Groups groups = GroupSamples(profile, options.query, {&function, &module});
   const MetricInfo& metric = profile.metrics[options.query.metric];
-  const uint64_t total = groups.tree.Total(0)[options.query.metric];
-  uint64_t rest = total;
+  const uint64_t whole = groups.tree.Total(kRootNode)[options.query.metric];
+
   std::vector<Row> rows;
-  const auto add = [&](std::vector<Cell> cells, uint64_t value) {
-    cells.insert(cells.end(), {Cell::Amount(value, metric.unit), Cell::Share(value, total)});
-    rows.push_back({std::move(cells)});
-    rest -= value;
+  const auto add_row = [&](std::vector<Cell> cells, uint64_t weight) {
+    cells.push_back(Cell::Amount(weight, metric.unit));
+    cells.push_back(Cell::Share(weight, whole));
+    rows.push_back({.cells = std::move(cells)});
   };
+
+  const size_t most_rows = options.limit == ReportOptions::kNoLimit ? kSummaryTableRows : options.limit;
+  uint64_t rest = whole;
   for (const uint32_t leaf : groups.leaves) {
-    if (rest == 0 || rows.size() == (options.limit == SIZE_MAX ? kDefaultRows : options.limit)) break;
-    add(groups.ValuesOf(leaf), groups.tree.Self(leaf)[options.query.metric]);
+    if (rest == 0 || rows.size() == most_rows) break;
+    const uint64_t weight = groups.tree.Self(leaf)[options.query.metric];
+    add_row(groups.ValuesOf(leaf), weight);
+    rest -= weight;
   }
-  if (rest > 0) add({Cell::Text("[Others]"), Cell::Text("N/A")}, rest);
-  const std::string header = HeaderOf(metric);
-  outline.AddTable("Top Hotspots",
-                   Table::Of({"Function", "Module", header, "% of " + header + "(%)"}, std::move(rows)));
-}
+  if (rest > 0) add_row({Cell::Text("[Others]"), Cell::Text("N/A")}, rest);
 
-std::vector<std::string> HostNames(const Profile& profile) {
-  constexpr size_t kMostNames = 8;
-  std::set<std::string> hosts;
-  for (const StreamInfo& stream : profile.streams) hosts.insert(stream.description.host);
-  hosts.erase("");
-  std::vector<std::string> names(hosts.begin(), hosts.end());
-  if (names.size() <= kMostNames) return names;
-  names.resize(kMostNames);
-  names.push_back(fmt::format("and {} more", hosts.size() - kMostNames));
-  return names;
-}
-
-void AddPlatform(const Profile& profile, Outline& outline) {
-  if (profile.streams.empty()) return;
-  const StreamInfo& stream = *std::ranges::min_element(
-      profile.streams, {}, [](const StreamInfo& one) { return one.description.driver.empty(); });
-  const StreamRecord& machine = stream.description;
-  outline.Add(0, "Collection and Platform Info");
-  outline.Add(1, "Application Command Line", Cell::Text(ShellCommand(machine.command)));
-  outline.Add(1, "Operating System", Cell::Text(machine.operating_system));
-  outline.Add(1, "Computer Name", Cell::Text(Join(HostNames(profile), ", ")));
-  outline.Add(1, "Result Size", Cell::Count(profile.size_bytes),
-              fmt::format("{:.1f} KB", static_cast<double>(profile.size_bytes) / 1e3));
-  outline.Add(1, "Collection start time", UtcTime(stream.start.unix_ns));
-  outline.Add(1, "Collection stop time", UtcTime(stream.end.unix_ns));
-  outline.Add(1, "Collector Type", Cell::Text(machine.driver));
-  outline.Add(1, "CPU");
-  outline.Add(2, "Name", Cell::Text(machine.cpu_name));
-  outline.Add(2, "Architecture", Cell::Text(machine.architecture));
-  if (machine.cpu_hertz != 0) {
-    outline.Add(2, "Frequency", Cell::Count(machine.cpu_hertz),
-                fmt::format("{:.3f} GHz", static_cast<double>(machine.cpu_hertz) / 1e9));
-  }
-  outline.Add(2, "Logical CPU Count", Cell::Count(machine.cpu_count));
+  const std::string metric_title = metric.ColumnTitle();
+  std::vector<std::string> columns = {title::Of(function), title::Of(module), metric_title,
+                                      "% of " + metric_title + "(%)"};
+  outline.AddTable("Top Hotspots", Table::Of(std::move(columns), std::move(rows)));
 }
 
 }  // namespace
 
-void WriteSummary(const Profile& profile, const ReportOptions& options, Output& out) {
+Outline SummaryOf(const Profile& profile, const ReportOptions& options) {
   Outline outline;
-  AddTotals(profile, options, outline);
-  for (const NoteRecord& finding : Diagnose(profile)) {
-    const bool is_warning = finding.severity != Severity::kNote;
-    if (is_warning ? options.summary_has_warnings : options.shows_advice)
-      outline.AddAdvice(is_warning ? "Warning" : "Note", finding.text);
-  }
+  outline.AddSection(title::kElapsedTime, Cell::Time(profile.ElapsedNs())).role = Outline::Role::kHeadline;
+  AddCpuTime(profile, outline);
+  AddWaitTotals(profile, outline);
+  AddDerivedMetrics(profile, options, outline);
+  AddThreadsAndRanks(profile, outline);
+  AddSamplingFacts(profile, outline);
+  AddEndOfRun(profile, outline);
+  AddFindings(profile, options, outline);
+
   AddDeviceSummary(profile, options.query, outline);
   AddTopHotspots(profile, options, outline);
   AddTopWaits(profile, options.query, outline);
   AddEventTable(profile, outline);
-  AddPlatform(profile, outline);
-  outline.Write(options.style, out);
+  AddPlatformSummary(profile, outline);
+  return outline;
+}
+
+void WriteSummary(const Profile& profile, const ReportOptions& options, Output& out) {
+  SummaryOf(profile, options).Write(options.style, out);
 }
 
 }  // namespace xprof

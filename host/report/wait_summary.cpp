@@ -3,59 +3,86 @@
 #include <algorithm>
 #include <map>
 
-namespace xprof {
+#include "host/report/titles.h"
 
-void AddWaitTotals(const Profile& profile, Outline& outline) {
-  if (profile.FindMetric(kWaitTimeName) == Profile::kNoMetric || profile.CpuTime() == nullptr) return;
-  for (const MetricInfo& metric : profile.metrics) {
-    if (metric.name == kWaitTimeName || metric.name == kWaitCountName || metric.name == kPreemptionTimeName)
-      outline.Add(1, metric.name, Cell::Amount(metric.sampled, metric.unit));
-  }
-  std::map<std::string, uint32_t> cpus_of_host;
-  for (const StreamInfo& stream : profile.streams)
-    cpus_of_host[stream.description.host] = stream.description.cpu_count;
-  uint64_t cpus = 0;
-  for (const auto& entry : cpus_of_host) cpus += entry.second;
-  const uint64_t busy_ns = std::max(profile.CpuTime()->counted, profile.CpuTime()->sampled);
-  const uint64_t sampled_ns =
-      profile.ElapsedNs() - std::min(profile.ElapsedNs(), profile.streams[0].PausedNs());
-  outline.Add(1, "CPU Utilization (%)", Cell::Share(busy_ns, sampled_ns * cpus));
-  outline.Add(2, "Average Busy CPUs", Cell::Ratio(Cell::Share(busy_ns, sampled_ns).real / 100));
+namespace xprof {
+namespace {
+
+bool IsMetricOfWaits(const MetricInfo& metric) {
+  return metric.role == MetricRole::kWaitTime || metric.role == MetricRole::kWaitCount ||
+         metric.role == MetricRole::kPreemptionTime;
 }
 
-// Every wait ends in the C library, so these go by the app's own innermost function.
-void AddTopWaits(const Profile& profile, const Query& query, Outline& outline) {
-  constexpr size_t kRows = 5;
-  const size_t metric = profile.FindMetric(kWaitTimeName);
-  if (metric == Profile::kNoMetric) return;
-  std::map<uint32_t, std::pair<uint64_t, uint64_t>> by_function;
-  for (const Sample& sample : profile.samples) {
-    if (sample.metric != metric) continue;
-    uint32_t stack = sample.stack;
-    while (stack > kUnknownStack &&
-           IsSystemCode(profile.images[profile.frames[profile.stacks[stack].frame].image].record))
-      stack = profile.stacks[stack].parent;
-    auto& [time_ns, count] =
-        by_function[VisibleSites(profile, query,
-                                 profile.stacks[stack > kUnknownStack ? stack : sample.stack].frame)
-                        .back()
-                        .function];
-    time_ns += sample.weight;
-    count += sample.count;
+// A host counts once, however many ranks ran on it.
+uint64_t CpuCountOfAllHosts(const Profile& profile) {
+  std::map<std::string, uint32_t> cpus_of_host;
+  for (const StreamInfo& stream : profile.streams) {
+    cpus_of_host[stream.description.host] = stream.description.cpu_count;
   }
+  uint64_t count = 0;
+  for (const auto& [host, cpu_count] : cpus_of_host) count += cpu_count;
+  return count;
+}
+
+// Every wait ends in the C library, so it goes to the innermost function that is not system code, if any.
+uint32_t WaitingFunction(const Profile& profile, const Query& query, const Sample& wait) {
+  uint32_t frame = profile.stacks[wait.stack].frame;
+  for (uint32_t stack = wait.stack; stack > kUnknownStack; stack = profile.stacks[stack].parent) {
+    const uint32_t candidate = profile.stacks[stack].frame;
+    if (IsSystemCode(profile.images[profile.frames[candidate].image].record)) continue;
+    frame = candidate;
+    break;
+  }
+  return VisibleSites(profile, query, frame).back().function;
+}
+
+}  // namespace
+
+void AddWaitTotals(const Profile& profile, Outline& outline) {
+  const MetricInfo* cpu_time = profile.CpuTime();
+  if (!profile.FindMetric(MetricRole::kWaitTime) || cpu_time == nullptr) return;
+  for (const MetricInfo& metric : profile.metrics) {
+    if (IsMetricOfWaits(metric)) outline.AddItem(metric.name, Cell::Amount(metric.sampled, metric.unit));
+  }
+
+  const uint64_t busy_ns = std::max(cpu_time->counted, cpu_time->sampled);
+  const uint64_t paused_ns = std::min(profile.ElapsedNs(), profile.streams.front().PausedNs());
+  const uint64_t observed_ns = profile.ElapsedNs() - paused_ns;
+  const double percent_of_one_cpu = Cell::Share(busy_ns, observed_ns).real;
+  outline.AddItem("CPU Utilization (%)", Cell::Share(busy_ns, observed_ns * CpuCountOfAllHosts(profile)));
+  outline.AddDetail("Average Busy CPUs", Cell::Ratio(percent_of_one_cpu / 100));
+}
+
+void AddTopWaits(const Profile& profile, const Query& query, Outline& outline) {
+  const std::optional<MetricIndex> wait_time = profile.FindMetric(MetricRole::kWaitTime);
+  if (!wait_time) return;
+
+  struct Waits {
+    uint64_t time_ns = 0;
+    uint64_t count = 0;
+  };
+  std::map<uint32_t, Waits> by_function;
+  for (const Sample& sample : profile.samples) {
+    if (sample.metric != *wait_time) continue;
+    Waits& waits = by_function[WaitingFunction(profile, query, sample)];
+    waits.time_ns += sample.weight;
+    waits.count += sample.count;
+  }
+
   std::vector<Row> rows;
   rows.reserve(by_function.size());
-  for (const auto& [index, sums] : by_function) {
+  for (const auto& [index, waits] : by_function) {
     const FunctionInfo& function = profile.functions[index];
-    rows.push_back({{Cell::Text(function.symbol->name), Cell::Text(profile.ModuleName(function)),
-                     Cell::Time(sums.first), Cell::Count(sums.second)},
-                    0,
-                    sums.first});
+    rows.push_back({.cells = {Cell::Text(function.symbol->name), Cell::Text(profile.ModuleName(function)),
+                              Cell::Time(waits.time_ns), Cell::Count(waits.count)},
+                    .weight = waits.time_ns});
   }
   std::ranges::stable_sort(rows, std::greater(), &Row::weight);
-  rows.resize(std::min(rows.size(), kRows));
-  outline.AddTable("Top Waits",
-                   Table::Of({"Function", "Module", kWaitTimeName, kWaitCountName}, std::move(rows)));
+  rows.resize(std::min(rows.size(), kSummaryTableRows));
+
+  std::vector<std::string> columns = {title::Of(DimensionId::kFunction), title::Of(DimensionId::kModule),
+                                      TitleOf(MetricRole::kWaitTime), TitleOf(MetricRole::kWaitCount)};
+  outline.AddTable("Top Waits", Table::Of(std::move(columns), std::move(rows)));
 }
 
 }  // namespace xprof

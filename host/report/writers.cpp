@@ -2,33 +2,33 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "host/base/escape.h"
+#include "host/report/cell_text.h"
+#include "host/report/text_table.h"
+#include "host/report/titles.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {
 
-using Kind = Cell::Kind;
-
-double Seconds(const Cell& cell) { return static_cast<double>(cell.count) / 1e9; }
-
-std::string PlainNumber(const Cell& cell) {
-  if (cell.kind == Kind::kCount) return std::to_string(cell.count);
-  if (cell.kind == Kind::kCountChange) return fmt::format("{:.0f}", cell.real);
-  const double value = cell.kind == Kind::kNanoseconds ? Seconds(cell) : cell.real;
-  return value == 0 ? "0.0" : fmt::format("{:.6f}", value);
+// Whether one of the control characters U+0080 to U+009F starts here. In UTF-8 they take two bytes.
+bool StartsC1Control(const std::string& text, size_t at) {
+  if (static_cast<unsigned char>(text[at]) != 0xc2) return false;
+  const auto second = static_cast<unsigned char>(text[at + 1]);
+  return second >= 0x80 && second <= 0x9f;
 }
 
 // A file may end up on a terminal, so it too keeps only the control characters that CSV has a use for.
 std::string WithoutTerminalControls(const std::string& text) {
+  constexpr unsigned char kDelete = 0x7f;
   std::string kept;
   for (size_t at = 0; at < text.size(); ++at) {
     const auto byte = static_cast<unsigned char>(text[at]);
-    const bool is_c1 = byte == 0xc2 && (static_cast<unsigned char>(text[at + 1]) & 0xe0) == 0x80;
-    if (is_c1) {
-      kept += Printable(text.substr(at++, 2));
-    } else if ((byte < ' ' && byte != '\n' && byte != '\t') || byte == 0x7f) {
+    const bool is_ascii_control = byte < ' ' || byte == kDelete;
+    if (StartsC1Control(text, at)) {
+      kept += Printable(text.substr(at, 2));
+      ++at;
+    } else if (is_ascii_control && byte != '\n' && byte != '\t') {
       kept += Printable(text.substr(at, 1));
     } else {
       kept += text[at];
@@ -37,83 +37,87 @@ std::string WithoutTerminalControls(const std::string& text) {
   return kept;
 }
 
-std::string CsvText(const std::string& raw, bool on_terminal) {
-  const std::string text = on_terminal ? Printable(raw) : WithoutTerminalControls(raw);
+bool WouldRunInSpreadsheet(const std::string& text) {
+  constexpr std::string_view kFormulaStarts = "=+-@";
   const size_t first = text.find_first_not_of(" \t\n");
-  const bool is_formula =
-      first != std::string::npos && std::string_view("=+-@").find(text[first]) != std::string::npos;
-  return is_formula ? "'" + text : text;
+  return first != std::string::npos && kFormulaStarts.find(text[first]) != std::string_view::npos;
 }
 
-std::string CsvField(std::string text, const std::string& delimiter) {
-  if (text.find(delimiter) == std::string::npos && text.find_first_of("\"\n") == std::string::npos)
-    return text;
-  for (size_t at = 0; (at = text.find('"', at)) != std::string::npos; at += 2) text.insert(at, 1, '"');
-  return '"' + text + '"';
+std::string CsvTextOf(const Cell& cell, const Output& out) {
+  if (cell.IsNumber()) return PlainNumberOf(cell);
+  std::string text = out.IsTerminal() ? Printable(cell.text) : WithoutTerminalControls(cell.text);
+  if (WouldRunInSpreadsheet(text)) text.insert(0, "'");
+  return text;
 }
 
-std::string JsonOf(const Cell& cell) {
-  if (cell.kind == Kind::kEmpty) return "null";
-  if (cell.kind == Kind::kNanoseconds) return fmt::format("{}", Seconds(cell));
-  return cell.kind == Kind::kText ? JsonString(cell.text) : PlainNumber(cell);
+void AppendCsvField(const std::string& text, const std::string& delimiter, std::string& line) {
+  const bool needs_quotes = Contains(text, delimiter) || text.find_first_of("\"\n") != std::string::npos;
+  if (!needs_quotes) {
+    line += text;
+    return;
+  }
+
+  line += '"';
+  for (const char letter : text) {
+    if (letter == '"') line += '"';
+    line += letter;
+  }
+  line += '"';
+}
+
+void WriteCsv(const Table& table, const Style& style, Output& out) {
+  WriteCsvRow(HeaderRow(table.columns), style, out);
+  table.rows([&](const Row& row) {
+    WriteCsvRow(row, style, out);
+    return out.HasReader();
+  });
+}
+
+std::string JsonValueOf(const Cell& cell) {
+  if (cell.kind == Cell::Kind::kEmpty) return "null";
+  if (cell.kind == Cell::Kind::kText) return JsonString(cell.text);
+  // Unlike CSV, JSON keeps every nanosecond.
+  if (cell.kind == Cell::Kind::kNanoseconds) return fmt::format("{}", InSeconds(cell.count));
+  return PlainNumberOf(cell);
+}
+
+// A tree has one key more than cells, which is for the depth.
+void WriteJsonRow(const Row& row, const std::vector<std::string>& keys, Output& out) {
+  for (size_t column = 0; column < keys.size(); ++column) {
+    out.Write(column == 0 ? "{" : ", ");
+    out.Write(keys[column]);
+    out.Write(": ");
+    out.Write(column < row.cells.size() ? JsonValueOf(row.cells[column]) : std::to_string(row.depth));
+  }
+  out.Write("}");
 }
 
 }  // namespace
 
-std::string TextOf(const Cell& cell) {
-  switch (cell.kind) {
-    case Kind::kNanoseconds:
-      if (cell.count == 0) return "0s";
-      return fmt::format("{:.{}f}s", Seconds(cell), cell.count < kMillisecond ? 6 : 3);
-    case Kind::kPercent:
-      return cell.real < 0.04 && cell.real >= 0 ? "0.0%" : fmt::format("{:.1f}%", cell.real);
-    case Kind::kRatio:
-      return fmt::format("{:.3f}", cell.real);
-    case Kind::kTimeChange:
-      return cell.real == 0 ? "0s" : fmt::format("{:.3f}s", cell.real);
-    case Kind::kCount:
-    case Kind::kCountChange:
-      return PlainNumber(cell);
-    default:
-      return Printable(cell.text);
-  }
-}
-
-Row HeaderRow(const Table& table) {
-  Row header;
-  for (const std::string& name : table.columns) header.cells.push_back(Cell::Text(name));
-  return header;
-}
-
-// VTune puts a tree's indentation before the opening quote, and parsers rely on it.
 void WriteCsvRow(const Row& row, const Style& style, Output& out) {
+  // VTune puts a tree's indentation before the opening quote, and parsers rely on it.
   std::string line(row.depth, ' ');
-  for (const Cell& cell : row.cells) {
-    if (&cell != row.cells.data()) line += style.delimiter;
-    line +=
-        CsvField(cell.IsNumber() ? PlainNumber(cell) : CsvText(cell.text, out.IsTerminal()), style.delimiter);
+  for (size_t column = 0; column < row.cells.size(); ++column) {
+    if (column > 0) line += style.delimiter;
+    AppendCsvField(CsvTextOf(row.cells[column], out), style.delimiter, line);
   }
-  out.Write(line + "\n");
+  line += '\n';
+  out.Write(line);
 }
 
-void WriteJsonMembers(const Table& table, const Style& style, Output& out) {
+void WriteJsonMembers(const Table& table, Output& out) {
   std::vector<std::string> keys;
-  for (const std::string& name : table.columns) keys.push_back(JsonString(name));
-  if (table.is_tree) keys.emplace_back("\"Depth\"");
-  out.Write("\"columns\": [");
-  for (const std::string& key : keys) out.Write((&key == keys.data() ? "" : ", ") + key);
-  out.Write("],\n\"rows\": [");
+  for (const std::string& column : table.columns) keys.push_back(JsonString(column));
+  if (table.is_tree) keys.push_back(JsonString(title::kDepth));
+  out.Write("\"columns\": [" + Join(keys, ", ") + "],\n");
+
+  out.Write("\"rows\": [");
   const char* separator = "\n";
   table.rows([&](const Row& row) {
-    out.Write(std::exchange(separator, ",\n"));
-    for (size_t column = 0; column < keys.size(); ++column) {
-      const std::string value = column >= row.cells.size() ? std::to_string(row.depth)
-                                : style.spells_numbers     ? JsonString(TextOf(row.cells[column]))
-                                                           : JsonOf(row.cells[column]);
-      out.Write(fmt::format("{}{}: {}", column == 0 ? "{" : ", ", keys[column], value));
-    }
-    out.Write("}");
-    return true;
+    out.Write(separator);
+    separator = ",\n";
+    WriteJsonRow(row, keys, out);
+    return out.HasReader();
   });
   out.Write("\n]");
 }
@@ -121,17 +125,16 @@ void WriteJsonMembers(const Table& table, const Style& style, Output& out) {
 void WriteTable(const Table& table, const Style& style, Output& out) {
   switch (style.format) {
     case Format::kText:
-      return WriteText(table, style.width, out);
+      WriteTextTable(table, style.width, out);
+      break;
     case Format::kCsv:
-      WriteCsvRow(HeaderRow(table), style, out);
-      return table.rows([&](const Row& row) {
-        WriteCsvRow(row, style, out);
-        return true;
-      });
+      WriteCsv(table, style, out);
+      break;
     case Format::kJson:
       out.Write("{");
-      WriteJsonMembers(table, style, out);
-      return out.Write("}\n");
+      WriteJsonMembers(table, out);
+      out.Write("}\n");
+      break;
   }
 }
 

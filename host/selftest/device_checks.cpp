@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <cstdlib>
+#include <optional>
 
 #include "host/query/device_tasks.h"
+#include "target/base/posix.h"
 #include "target/base/text.h"
 #include "target/inject/abi/trace.h"
 
@@ -12,70 +15,97 @@ namespace xprof {
 namespace {
 
 // What the probe says of one device.
-enum ProbeField : uint8_t { kPrefix, kApi, kDevice, kKernel, kLaunches, kTotalNs, kKind, kFieldCount };
+struct ProbedDevice {
+  std::string api;
+  std::string name;
+  std::string kernel;  // Each device's has a name of its own.
+  uint64_t launch_count = 0;
+  double total_ns = 0;  // Zero if the device could not run and time the kernel.
+  bool is_cpu = false;
+};
 
-StageResult CheckLines(const Profile& profile, const std::string& kernel, const std::string& detail) {
-  size_t named = 0;
-  size_t with_lines = 0;
+// Nothing for a note that is not the probe's.
+std::optional<ProbedDevice> ParseProbeNote(const std::string& text) {
+  enum Field : uint8_t { kPrefix, kApi, kDevice, kKernel, kLaunches, kTotalNs, kKind, kFieldCount };
+  const std::vector<std::string> fields = Split(text, '\t');
+  if (!text.starts_with(kProbeNotePrefix) || fields.size() != kFieldCount) return std::nullopt;
+  return ProbedDevice{.api = fields[kApi],
+                      .name = fields[kDevice],
+                      .kernel = fields[kKernel],
+                      .launch_count = std::strtoull(fields[kLaunches].c_str(), nullptr, 10),
+                      .total_ns = std::strtod(fields[kTotalNs].c_str(), nullptr),
+                      .is_cpu = fields[kKind] == "cpu"};
+}
+
+// A kernel that runs on a CPU is sampled too, and should have its name and its source lines.
+StageResult CheckSamplesInKernel(const Profile& profile, const std::string& kernel,
+                                 const std::string& detail) {
+  size_t sample_count = 0;
+  size_t count_with_lines = 0;
   for (const Sample& sample : profile.samples) {
     const Site& site = profile.InnermostSite(sample);
     if (!profile.IsSampled(sample) || profile.functions[site.function].symbol->name != kernel) continue;
-    ++named;
-    with_lines += site.line != 0 && !profile.files[site.file]->text.empty() ? 1 : 0;
+    ++sample_count;
+    if (site.line != 0 && !profile.files[site.file]->text.empty()) ++count_with_lines;
   }
-  if (named == 0)
-    return {Verdict::kWarn, detail + "; no CPU sample bears the kernel's name",
-            "use PoCL or Intel's CPU runtime for profiles inside kernels"};
-  if (2 * with_lines < named)
-    return {Verdict::kWarn, detail + "; the kernel has no source lines",
-            "use PoCL 4.0 or later, or -knob kernel-optimization=off"};
-  return {Verdict::kOk, fmt::format("{}; {} of {} samples have source lines", detail, with_lines, named)};
+
+  if (sample_count == 0) {
+    return StageResult::Warn(detail + "; no CPU sample bears the kernel's name",
+                             "use PoCL or Intel's CPU runtime for profiles inside kernels");
+  }
+  if (2 * count_with_lines < sample_count) {
+    return StageResult::Warn(detail + "; the kernel has no source lines",
+                             "use PoCL 4.0 or later, or -knob kernel-optimization=off");
+  }
+  return StageResult::Ok(
+      fmt::format("{}; {} of {} samples have source lines", detail, count_with_lines, sample_count));
 }
 
-StageResult CheckDevice(const Profile& profile, const std::vector<std::string>& said) {
-  const double own_ns = std::strtod(said[kTotalNs].c_str(), nullptr);
-  if (own_ns == 0)
-    return {Verdict::kWarn, said[kDevice] + " cannot run a kernel and time it",
-            "check the runtime with its vendor's tools, such as clinfo"};
-  const TracedMetrics metrics(profile);
-  TaskTotals totals;
-  for (size_t index = 0; index < profile.samples.size(); ++index) {
-    if (profile.LabelOf(profile.samples[index].labels, kTaskLabel) == said[kKernel])
-      metrics.Add(profile, profile.samples[index], index, totals);
+StageResult CheckProbedDevice(const Profile& profile, const ProbedDevice& device) {
+  if (device.total_ns == 0) {
+    return StageResult::Warn(device.name + " cannot run a kernel and time it",
+                             "check the runtime with its vendor's tools, such as clinfo");
   }
-  const auto traced_ns = static_cast<double>(totals.device_ns);
+
+  const TaskTotals traced = TotalsOfComputingTask(profile, device.kernel);
+  const size_t traced_count = traced.durations_ns.size();
+  const auto traced_ns = static_cast<double>(traced.device_ns);
   const std::string detail =
-      fmt::format("{}: {} of {} launches traced, with {:.3f} of {:.3f} ms", said[kDevice],
-                  totals.durations_ns.size(), said[kLaunches], traced_ns / 1e6, own_ns / 1e6);
-  if (std::to_string(totals.durations_ns.size()) != said[kLaunches] ||
-      std::abs(traced_ns - own_ns) > own_ns / 100) {
-    return {Verdict::kFail, detail,
-            "update the loader; for Level Zero, install libze_tracing_layer.so beside it"};
+      fmt::format("{}: {} of {} launches traced, with {:.3f} of {:.3f} ms", device.name, traced_count,
+                  device.launch_count, traced_ns / kMillisecond, device.total_ns / kMillisecond);
+
+  // The probe and the tracer read the same timer of the device, so they should agree closely.
+  const bool is_within_one_percent = std::abs(traced_ns - device.total_ns) <= device.total_ns / 100;
+  if (traced_count != device.launch_count || !is_within_one_percent) {
+    return StageResult::Fail(detail,
+                             "update the loader; for Level Zero, install libze_tracing_layer.so beside it");
   }
-  return said[kKind] == "cpu" ? CheckLines(profile, said[kKernel], detail)
-                              : StageResult{Verdict::kOk, detail};
+  return device.is_cpu ? CheckSamplesInKernel(profile, device.kernel, detail) : StageResult::Ok(detail);
+}
+
+void CheckDevicesOfApi(const Profile& profile, std::string_view api, const StageSink& sink) {
+  bool has_device = false;
+  for (const NoteRecord& note : profile.streams.at(0).notes) {
+    const std::optional<ProbedDevice> device = ParseProbeNote(note.text);
+    if (!device || device->api != api) continue;
+    has_device = true;
+    sink(api, CheckProbedDevice(profile, *device));
+  }
+
+  const ExitRecord* exit = profile.Exit();
+  if (exit == nullptr || exit->code != 0) {
+    sink(api, StageResult::Warn("the test program crashed in a device runtime",
+                                "check the runtimes with their vendors' tools, such as clinfo"));
+  } else if (!has_device) {
+    sink(api, StageResult::Ok("no loader or no device here; only apps that use this API need one"));
+  }
 }
 
 }  // namespace
 
 void CheckDevices(const Profile& profile, const StageSink& sink) {
-  const ExitRecord* exit = profile.Exit();
-  for (const std::string api : {"opencl", "level-zero"}) {
-    bool has_device = false;
-    for (const NoteRecord& note : profile.streams.at(0).notes) {
-      const std::vector<std::string> said = Split(note.text, '\t');
-      if (!note.text.starts_with(kProbeNotePrefix) || said.size() != kFieldCount || said[kApi] != api)
-        continue;
-      has_device = true;
-      sink(api, CheckDevice(profile, said));
-    }
-    if (exit == nullptr || exit->code != 0) {
-      sink(api, {Verdict::kWarn, "the test program crashed in a device runtime",
-                 "check the runtimes with their vendors' tools, such as clinfo"});
-    } else if (!has_device) {
-      sink(api, {Verdict::kOk, "no loader or no device here; only apps that use this API need one"});
-    }
-  }
+  CheckDevicesOfApi(profile, "opencl", sink);
+  CheckDevicesOfApi(profile, "level-zero", sink);
 }
 
 }  // namespace xprof

@@ -1,11 +1,15 @@
-// The stages that judge a run of the probe: one for each device that it found.
+// The stages that check a profile of the probe. The probe is a program that launches a kernel on each device
+// that it finds, times the launches itself, and leaves what it measured in a note.
 #pragma once
 
 #include "host/model/profile.h"
-#include "host/selftest/self_test.h"
+#include "host/selftest/stage.h"
 
 namespace xprof {
 
+constexpr const char* kHowToGetTracers = "run install/packages build, and build xprof again";
+
+// Each device is a stage that has the name of its API. An API without devices has one stage that says so.
 void CheckDevices(const Profile& profile, const StageSink& sink);
 
 }  // namespace xprof

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "host/base/escape.h"
 #include "host/load/open_profile.h"
 #include "host/remote/upload.h"
 #include "host/selftest/device_checks.h"
@@ -16,11 +15,26 @@
 namespace xprof {
 namespace {
 
-constexpr std::string_view kStages[] = {"installation", "connection", "agent",  "space",
-                                        "permissions",  "counters",   "launch", "samples",
-                                        "stacks",       "symbols",    "report"};
+// Each needs those before it. The stages of devices follow, but only if all of these have passed.
+constexpr std::string_view kCpuStages[] = {"installation", "connection", "agent",  "space",
+                                           "permissions",  "counters",   "launch", "samples",
+                                           "stacks",       "symbols",    "report"};
 
-struct StageFailed {};
+// Samples inside exec and exit have no stack of the app, so they would prove little.
+bool HasEnoughUserSamples(const Profile& profile) {
+  constexpr ptrdiff_t kEnoughSamples = 10;
+  const auto is_of_user_code = [](const Sample& sample) { return sample.end != StackEnd::kKernelOnly; };
+  return std::ranges::count_if(profile.samples, is_of_user_code) >= kEnoughSamples;
+}
+
+std::vector<std::string> ListingCommand(size_t repeat_count) {
+  std::vector<std::string> argv = {"ls", "-l"};
+  for (size_t repeat = 0; repeat < repeat_count; ++repeat) {
+    argv.emplace_back("/bin/");
+    argv.emplace_back("/dev/");
+  }
+  return argv;
+}
 
 class SelfTest {
  public:
@@ -29,105 +43,125 @@ class SelfTest {
 
   bool Run() {
     try {
-      RunStages();
-      return TestDevices();
+      RunCpuStages();
     } catch (const Error& error) {
-      sink_(kStages[next_++], {Verdict::kFail, error.what(), error.remedy()});
-    } catch (const StageFailed&) {  // Already reported.
+      // It belongs to the stage that was under way.
+      EndStage(StageResult::Fail(error.what(), error.remedy()));
     }
-    const std::string reason = fmt::format("not tried, because the {} stage failed", kStages[next_ - 1]);
-    while (next_ < std::size(kStages)) sink_(kStages[next_++], {Verdict::kSkipped, reason});
+    if (!has_failed_) return RunDeviceStages();
+
+    const std::string_view failed_stage = kCpuStages[next_stage_ - 1];
+    const std::string reason = fmt::format("not tried, because the {} stage failed", failed_stage);
+    while (next_stage_ < std::size(kCpuStages)) EndStage({.verdict = Verdict::kSkipped, .detail = reason});
     return false;
   }
 
  private:
-  void RunStages() {
-    Conclude(CheckInstallation());
-    const TargetOptions& target = options_.target;
-    agent_.emplace(target, [&] {
-      Conclude({Verdict::kOk,
-                target.IsRemote() ? "a shell answers on " + target.Label() : "this machine, through a pipe"});
-    });
-    const auto info = agent_->Ask<TargetInfo>(ProbeRequest());
-    const Deployment deployment = agent_->deployment();
-    Conclude({Verdict::kOk, fmt::format("{}; {} runs", deployment.architecture, deployment.agent_path)});
-    const TemporaryDirectory temporary({fs::path(Environment("TMPDIR")), "/tmp", options_.result_parent});
-    Conclude(CheckSpace(info, deployment, options_.result_parent));
-    Conclude(CheckPermissions(info));
-    Conclude(CheckCounters(info));
-    ProfileLs(temporary.path());
-    Conclude(CheckSamples(*profile_));
-    Conclude(CheckStacks(*profile_));
-    Conclude(CheckSymbols(*profile_));
-    StoreSymbols(*profile_, result_);
-    Conclude(CheckReports(*profile_, result_, store_));
+  void EndStage(const StageResult& result) {
+    sink_(kCpuStages[next_stage_], result);
+    ++next_stage_;
+    if (result.verdict == Verdict::kFail) has_failed_ = true;
   }
 
-  bool TestDevices() {
-    bool has_failed = false;
+  // Stops at the first stage that fails. Those after which it does not look fail only by throwing.
+  void RunCpuStages() {
+    EndStage(CheckInstallation());
+    Agent& agent = agent_.emplace(options_.target, [this] { EndStage(DescribeConnection()); });
+    const auto info = agent.Ask<TargetInfo>(ProbeRequest());
+    const Deployment deployment = agent.deployment();
+    EndStage(StageResult::Ok(fmt::format("{}; {} runs", deployment.architecture, deployment.agent_path)));
+
+    const TemporaryDirectory scratch(PlacesForScratch());
+    EndStage(CheckSpace(info, deployment, options_.result_parent));
+    EndStage(CheckPermissions(info));
+    if (has_failed_) return;
+    EndStage(CheckCounters(info));
+
+    Profile profile = ProfileLs(scratch.path());
+    EndStage(CheckLaunch(profile));
+    if (has_failed_) return;
+    EndStage(CheckSamples(profile));
+    if (has_failed_) return;
+    EndStage(CheckStacks(profile));
+    EndStage(CheckSymbols(profile));
+    if (has_failed_) return;
+
+    StoreSymbols(profile, result_);
+    EndStage(CheckReports(profile, result_, store_));
+  }
+
+  // True if none failed.
+  bool RunDeviceStages() {
     try {
-      const TemporaryDirectory temporary({fs::path(Environment("TMPDIR")), "/tmp", options_.result_parent});
+      const TemporaryDirectory scratch(PlacesForScratch());
+      Agent& agent = agent_.emplace(options_.target);
       CollectionPlan plan = options_.plan;
-      plan.request.tracer_dir = PlaceTracers(agent_.emplace(options_.target));
+      plan.request.tracer_dir = PlaceTracers(agent);
       if (plan.request.tracer_dir.empty())
-        throw Error("there are no tracers for this target",
-                    "run install/packages build, and build xprof again");
+        throw Error("there are no tracers for this target", kHowToGetTracers);
       plan.request.trace_flags |= kTraceCommands;
       plan.request.app.argv = {plan.request.tracer_dir + "/" + kProbeFile, "self-test"};
-      Record(plan, temporary.path());
-      CheckDevices(*profile_, [&](std::string_view stage, const StageResult& result) {
-        has_failed |= result.verdict == Verdict::kFail;
+
+      const Profile profile = Record(agent, plan, scratch.path());
+      CheckDevices(profile, [this](std::string_view stage, const StageResult& result) {
+        if (result.verdict == Verdict::kFail) has_failed_ = true;
         sink_(stage, result);
       });
     } catch (const Error& error) {
-      sink_("tracers", {Verdict::kWarn, error.what(), error.remedy()});  // CPU profiles need none.
+      // CPU profiles need no tracers, so this is no failure.
+      sink_("tracers", StageResult::Warn(error.what(), error.remedy()));
     }
-    return !has_failed;
+    return !has_failed_;
   }
 
-  void Record(CollectionPlan& plan, const fs::path& parent) {
+  std::vector<fs::path> PlacesForScratch() const {
+    return {Environment("TMPDIR"), "/tmp", options_.result_parent};
+  }
+
+  StageResult DescribeConnection() const {
+    if (!options_.target.IsRemote()) return StageResult::Ok("this machine, through a pipe");
+    return StageResult::Ok("a shell answers on " + options_.target.Label());
+  }
+
+  // An agent serves one run only.
+  Profile Record(Agent& agent, CollectionPlan plan, const fs::path& parent) {
     plan.request.app.is_silent = true;
-    result_ = ResultDir::Create(parent / kDefaultResultPattern, "hs", {"hotspots", options_.target.name});
-    Collect(*agent_, plan, result_.StreamPath(0), store_);
-    profile_.emplace(ResolveProfile(result_, store_));
+    const Manifest manifest{.analysis = "hotspots", .target = options_.target.name};
+    result_ = ResultDir::Create(parent / kDefaultResultPattern, "hs", manifest);
+    Collect(agent, plan, result_.StreamPath(0), store_);
+    return ResolveProfile(result_, store_);
   }
 
   // A fast machine may finish a short listing between two samples, so the work grows until there are enough.
-  void ProfileLs(const fs::path& parent) {
-    constexpr size_t kEnoughSamples = 10;
+  Profile ProfileLs(const fs::path& parent) {
     CollectionPlan plan = options_.plan;
-    for (const size_t repeats : {1, 20, 400}) {
-      plan.request.app.argv = {"ls", "-l"};
-      for (size_t count = 0; count < repeats; ++count)
-        plan.request.app.argv.insert(plan.request.app.argv.end(), {"/bin/", "/dev/"});
-      if (profile_) agent_.emplace(options_.target);
-      Record(plan, parent);
-      if (!profile_->IsComplete() ||
-          std::ranges::count(profile_->samples, StackEnd::kKernelOnly, &Sample::end) + kEnoughSamples <=
-              profile_->samples.size())
-        break;
+    plan.request.app.argv = ListingCommand(1);
+    Profile profile = Record(agent_.value(), plan, parent);
+    for (const size_t repeat_count : {20, 400}) {
+      if (!profile.IsComplete() || HasEnoughUserSamples(profile)) break;
+      plan.request.app.argv = ListingCommand(repeat_count);
+      profile = Record(agent_.emplace(options_.target), plan, parent);
     }
-    const ExitRecord* exit = profile_->Exit();
-    if (exit != nullptr && exit->code != 0) {
-      throw Error(fmt::format("ls failed with exit code {}", exit->code),
-                  "check that 'ls -l /bin/ /dev/' works on " + options_.target.Label());
-    }
-    Conclude({Verdict::kOk,
-              fmt::format("ls ran for {:.1f} ms", static_cast<double>(profile_->ElapsedNs()) / 1e6)});
+    return profile;
   }
 
-  void Conclude(const StageResult& result) {
-    sink_(kStages[next_++], result);
-    if (result.verdict == Verdict::kFail) throw StageFailed();
+  StageResult CheckLaunch(const Profile& profile) const {
+    const ExitRecord* exit = profile.Exit();
+    if (exit != nullptr && exit->code != 0) {
+      return StageResult::Fail(fmt::format("ls failed with exit code {}", exit->code),
+                               "check that 'ls -l /bin/ /dev/' works on " + options_.target.Label());
+    }
+    const double elapsed_ms = static_cast<double>(profile.ElapsedNs()) / kMillisecond;
+    return StageResult::Ok(fmt::format("ls ran for {:.1f} ms", elapsed_ms));
   }
 
   const SelfTestOptions& options_;
   const StageSink& sink_;
-  size_t next_ = 0;
+  size_t next_stage_ = 0;  // In kCpuStages.
+  bool has_failed_ = false;
   ImageStore store_;
   std::optional<Agent> agent_;
-  ResultDir result_;
-  std::optional<Profile> profile_;
+  ResultDir result_;  // Of the last run.
 };
 
 }  // namespace

@@ -1,30 +1,17 @@
-// Proves an installation, stage by stage, by really profiling ls.
+// Proves an installation and a target, stage by stage, by really profiling ls and then a few kernels.
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <string>
-
 #include "host/collect/collection.h"
+#include "host/selftest/stage.h"
 
 namespace xprof {
 
-enum class Verdict : uint8_t { kOk, kWarn, kFail, kSkipped };
-
-struct StageResult {
-  Verdict verdict = Verdict::kOk;
-  std::string detail;
-  std::string remedy;
-};
-
 struct SelfTestOptions {
   TargetOptions target;
-  CollectionPlan plan;  // Its knobs and environment; the app is the test's.
+  CollectionPlan plan;  // For its knobs and environment. The test chooses the app.
   SearchPaths paths;
-  fs::path result_parent = ".";
+  fs::path result_parent = ".";  // Where the user's results would go.
 };
-
-using StageSink = std::function<void(std::string_view stage, const StageResult&)>;
 
 // True if no stage failed.
 bool RunSelfTest(const SelfTestOptions& options, const StageSink& sink);

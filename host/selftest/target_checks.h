@@ -1,12 +1,17 @@
-// The stages that judge what an agent found out about its machine.
+// The stages that check the installation, and what an agent has found out about its machine.
 #pragma once
 
-#include "host/selftest/self_test.h"
+#include "host/base/files.h"
+#include "host/remote/deploy.h"
+#include "host/selftest/stage.h"
+#include "target/link/messages.h"
 
 namespace xprof {
 
+// Throws an Error if an agent is missing or damaged.
 StageResult CheckInstallation();
 StageResult CheckSpace(const TargetInfo& info, const Deployment& deployment, const fs::path& result_parent);
+// Fails if no driver can take samples.
 StageResult CheckPermissions(const TargetInfo& info);
 StageResult CheckCounters(const TargetInfo& info);
 

@@ -1,39 +1,54 @@
 // A profile summed down to what a page can hold. Each function's own weight stays exact.
 #pragma once
 
-#include <array>
+#include <cstdint>
 #include <string>
 #include <vector>
 
 #include "host/query/query.h"
+#include "host/viewer/tracks.h"
 
 namespace xprof {
 
-struct PageTrack {
-  std::string name;
-  std::string process;  // Or the rank.
-  bool is_device = false;
-};
+// The name of the one node that stands for several light callers.
+constexpr const char* kFoldedFramesName = "[Folded frames]";
 
 struct PageTally {
-  static constexpr uint32_t kFoldedFunction = UINT32_MAX;
+  // These keep a page to some megabytes, which a browser opens in about a second.
   static constexpr size_t kMostSums = 250000;
   static constexpr size_t kMostNodes = 250000;
-  static constexpr size_t kMostTracks = 128;
+
+  static constexpr uint32_t kFoldedFunction = UINT32_MAX;
+
+  // Of the call tree. Node 0 is the root.
   struct Node {
-    uint32_t parent;
-    uint32_t function;
+    uint32_t parent = 0;
+    uint32_t function = 0;  // Or kFoldedFunction.
   };
-  using Sum = std::array<uint64_t, 5>;  // A node or a place, a track, a bin, a metric, and the weight.
+
+  // An instruction at which samples were taken.
+  struct Place {
+    uint32_t sampled_frame = 0;
+    uint32_t charged_frame = 0;  // The one whose source line gets the weight.
+  };
+
+  // The weight that one node or place has in one metric, on one track and in one bin of time.
+  struct Sum {
+    uint32_t item = 0;  // The node or the place.
+    uint32_t track = 0;
+    uint32_t bin = 0;
+    uint32_t metric = 0;
+    uint64_t weight = 0;
+  };
 
   std::vector<PageTrack> tracks;
   uint64_t bin_ns = 0;
   uint64_t bin_count = 0;
-  std::vector<Node> nodes;  // Node 0 is the root.
+  std::vector<Node> nodes;
   std::vector<Sum> by_node;
-  std::vector<std::array<uint32_t, 2>> places;  // The frame that was sampled, and the one whose line pays.
+  std::vector<Place> places;
   std::vector<Sum> by_place;
-  std::vector<std::string> folded;  // What was given up, for the reader.
+  std::vector<std::string> remarks;  // For the reader, on what was given up.
 };
 
 PageTally TallyForPage(const Profile& profile, const Query& query);

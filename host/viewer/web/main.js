@@ -1,69 +1,138 @@
-// The frame around the views.
-import { data } from "./data.js";
-import { box, button, element, menu } from "./dom.js";
+// The frame around the views. Every change of the URL draws the whole page again.
+import { NONE, data } from "./data.js";
+import { box, button, element, hasModifier, menu } from "./dom.js";
 import { differenceView, flameView } from "./flame_view.js";
 import { sourceView } from "./source_view.js";
 import { go, linkTo, readState } from "./state.js";
-import { summaryValue, summaryView } from "./summary_view.js";
+import { entriesWithRole, summaryView } from "./summary_view.js";
 import { overviewStrip, timelineView } from "./timeline_view.js";
-import { treeView } from "./tree_view.js";
+import { bottomUpView, topDownView } from "./tree_view.js";
 
-/** @type {{ name: string, title: string, make: (state: ViewState) => HTMLElement, isOfWholeRun?: boolean }[]} */
+/**
+ * @typedef {object} View
+ * @property {string} name In the URL.
+ * @property {string} title On its tab.
+ * @property {(state: ViewState) => HTMLElement} make
+ * @property {boolean} [isOfWholeRun] The selected metric, range and track do not apply to it.
+ */
+
+/** @type {View[]} */
 const VIEWS = [
   { name: "summary", title: "Summary", make: summaryView, isOfWholeRun: true },
   { name: "flame", title: "Flame graph", make: flameView },
-  { name: "top-down", title: "Top-down", make: treeView },
-  { name: "bottom-up", title: "Bottom-up", make: treeView },
-  { name: "source", title: "Source", make: sourceView },
+  { name: "top-down", title: "Top-down", make: topDownView },
+  { name: "bottom-up", title: "Bottom-up", make: bottomUpView },
+  { name: "source", title: data.titles.source, make: sourceView },
   { name: "timeline", title: "Timeline", make: timelineView },
-  ...(data.difference ? [{ name: "difference", title: "Difference", make: differenceView, isOfWholeRun: true }] : []),
 ];
+if (data.difference) {
+  VIEWS.push({ name: "difference", title: "Difference", make: differenceView, isOfWholeRun: true });
+}
+
+const COMMAND_LINE = entriesWithRole(data.summary, "commandLine")[0]?.value ?? "";
+const PREFERS_DARK = matchMedia("(prefers-color-scheme: dark)");
 
 /** @param {ViewState} state */
+function metricMenu(state) {
+  /** @type {MenuChoice[]} */
+  const choices = [];
+  for (const [index, metric] of data.metrics.entries()) {
+    if (metric.isShown) choices.push({ value: `${index}`, text: metric.name });
+  }
+  return menu("Metric", choices, `${state.metric}`, (value) => go({ metric: Number(value) }));
+}
+
+/**
+ * Chooses the metric and the range, and shows the selected track.
+ * @param {ViewState} state
+ */
 function selectionBar(state) {
-  /** @type {[string, string][]} */
-  const metrics = data.metrics.flatMap((metric, index) => (metric.isShown ? [[`${index}`, metric.name]] : []));
-  const bar = box("selection", menu("Metric", metrics, `${state.metric}`, (metric) => go({ metric: Number(metric) })), overviewStrip(state));
-  if (state.track >= 0) bar.append(box("key", data.tracks[state.track].name));
-  const clear = button("Clear", () => go({ from: 0, until: data.binCount, track: -1 }));
-  clear.disabled = state.track < 0 && state.until - state.from === data.binCount;
+  const bar = box("selection", metricMenu(state), overviewStrip(state));
+  if (state.track !== NONE) bar.append(box("key", data.tracks[state.track].name));
+
+  const clear = button("Clear", () => go({ from: 0, until: data.binCount, track: NONE }));
+  clear.disabled = state.track === NONE && state.until - state.from === data.binCount;
   bar.append(clear);
   return bar;
 }
 
-/** @param {string} current @param {boolean} isDark */
-function pageHeader(current, isDark) {
-  const warnings = data.summary.rows.filter((row) => row["Metric Name"] === "Warning").length;
-  const tabs = VIEWS.map(({ name, title }, index) =>
-    element("a", { id: `tab-${name}`, href: linkTo({ view: name }), title: `Key ${index + 1}`, ariaCurrent: name === current ? "page" : null }, title));
-  if (warnings > 0) tabs[0].append(element("span", { className: "badge", title: "Warnings" }, `${warnings}`));
-  const theme = button(isDark ? "Light" : "Dark", () => go({ theme: isDark ? "light" : "dark" }));
-  theme.id = "theme";
-  return element("header", {}, element("h1", {}, "xprof"), element("nav", {}, ...tabs), box("command code", summaryValue(data.summary, "Application Command Line")), theme);
+/** @param {View} currentView */
+function tabBar(currentView) {
+  const tabs = VIEWS.map((view, index) => {
+    const properties = {
+      id: `tab-${view.name}`,
+      href: linkTo({ view: view.name }),
+      title: `Key ${index + 1}`,
+      ariaCurrent: view === currentView ? "page" : null,
+    };
+    return element("a", properties, view.title);
+  });
+
+  const warningCount = entriesWithRole(data.summary, "warning").length;
+  if (warningCount > 0) {
+    const [summaryTab] = tabs;
+    summaryTab.append(element("span", { className: "badge", title: "Warnings" }, `${warningCount}`));
+  }
+  return element("nav", {}, ...tabs);
+}
+
+/**
+ * @param {View} view
+ * @param {boolean} isDark
+ */
+function pageHeader(view, isDark) {
+  const themeButton = button(isDark ? "Light" : "Dark", () => go({ theme: isDark ? "light" : "dark" }));
+  themeButton.id = "theme";
+  const logo = element("h1", {}, "xprof");
+  return element("header", {}, logo, tabBar(view), box("command code", COMMAND_LINE), themeButton);
+}
+
+/**
+ * Gives the focus back to the control that had it. From a tab it moves into the view, so that the keys work.
+ * @param {string} focusedId
+ */
+function restoreFocus(focusedId) {
+  const control = document.getElementById(focusedId);
+  const content = document.querySelector("main .list, main .flame");
+  const next = focusedId.startsWith("tab-") ? (content ?? control) : (control ?? content);
+  if (next instanceof HTMLElement) next.focus({ preventScroll: true });
 }
 
 function render() {
   const state = readState();
   const view = VIEWS.find(({ name }) => name === state.view) ?? VIEWS[0];
-  const focused = document.activeElement?.id ?? "";
-  const isDark = state.theme === "dark" || (state.theme !== "light" && matchMedia("(prefers-color-scheme: dark)").matches);
+  const focusedId = document.activeElement?.id ?? "";
+  const isDark = state.theme === "dark" || (state.theme !== "light" && PREFERS_DARK.matches);
+
   document.documentElement.className = isDark ? "dark" : "";
-  document.title = `${view.title} · ${summaryValue(data.summary, "Application Command Line")} · xprof`;
-  document.body.replaceChildren(pageHeader(view.name, isDark), view.isOfWholeRun ? "" : selectionBar(state), element("main", {}, view.make(state)));
-  const main = document.querySelector("main .list, main .flame");
-  const next = focused.startsWith("tab-") ? (main ?? document.getElementById(focused)) : (document.getElementById(focused) ?? main);
-  if (next instanceof HTMLElement) next.focus({ preventScroll: true });
+  document.title = `${view.title} · ${COMMAND_LINE} · xprof`;
+  document.body.replaceChildren(
+    pageHeader(view, isDark),
+    view.isOfWholeRun ? "" : selectionBar(state),
+    element("main", {}, view.make(state)),
+  );
+  restoreFocus(focusedId);
+}
+
+/**
+ * A digit opens a view, and a slash goes to the search box.
+ * @param {KeyboardEvent} event
+ */
+function handleShortcut(event) {
+  const isTyping = event.target instanceof HTMLInputElement && event.target.type !== "checkbox";
+  if (isTyping || hasModifier(event)) return;
+
+  const view = VIEWS[Number(event.key) - 1];
+  if (view) go({ view: view.name });
+
+  const search = document.getElementById("search");
+  if (event.key === "/" && search) {
+    event.preventDefault();
+    search.focus();
+  }
 }
 
 addEventListener("hashchange", render);
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", render);
-addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || (event.target instanceof HTMLInputElement && event.target.type !== "checkbox")) return;
-  const view = VIEWS[Number(event.key) - 1];
-  if (view) go({ view: view.name });
-  const search = document.getElementById("search");
-  if (event.key !== "/" || !search) return;
-  event.preventDefault();
-  search.focus();
-});
+addEventListener("keydown", handleShortcut);
+PREFERS_DARK.addEventListener("change", render);
 render();

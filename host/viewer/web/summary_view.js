@@ -1,59 +1,94 @@
 // The summary of the whole run, with what is wrong first.
 import { data } from "./data.js";
-import { box, element } from "./dom.js";
+import { box, element, notice } from "./dom.js";
 import { showSource } from "./state.js";
 
-const ADVICE_KINDS = ["Warning", "Note", "Advice"];
+/** In the order in which they are shown. */
+const NOTICE_ROLES = /** @type {const} */ (["warning", "note", "advice"]);
 
-/** @param {Summary} summary @param {string} name */
-export function summaryValue(summary, name) {
-  return summary.rows.find((row) => row["Metric Name"] === name)?.["Metric Value"] ?? "";
+/**
+ * @param {Summary} summary
+ * @param {EntryRole} role
+ */
+export function entriesWithRole(summary, role) {
+  return summary.entries.filter((entry) => entry.role === role);
 }
 
-/** @param {Summary} summary @param {string} prefix */
+/**
+ * @param {Summary} summary
+ * @param {string} prefix Goes before each text.
+ */
 function noticesOf(summary, prefix) {
-  return ADVICE_KINDS.flatMap((kind) =>
-    summary.rows.filter((row) => row["Metric Name"] === kind).map((row) => notice(kind, prefix + row["Metric Value"])));
+  return NOTICE_ROLES.flatMap((role) =>
+    entriesWithRole(summary, role).map((entry) => notice(role, prefix + entry.value)),
+  );
 }
 
-/** @param {string} kind @param {string} text */
-export function notice(kind, text) {
-  return box(`notice ${kind.toLowerCase()}`, element("strong", {}, kind), text);
+/**
+ * The class that aligns a cell with this text.
+ * @param {string} text
+ */
+function alignmentOf(text) {
+  const isNumber = /^-?[\d.]+[s%]?$/.test(text);
+  return isNumber ? "number" : "";
 }
 
-/** @param {string} title @param {TextTable} table */
-function tableCard(title, table) {
-  /** @param {string} text */
-  const alignment = (text) => (/^-?[\d.]+[s%]?$/.test(text) ? "number" : "");
-  const headers = table.columns.map((name) => element("th", { className: alignment(table.rows[0]?.[name] ?? "") }, name));
-  const rows = table.rows.map((row) => {
-    const open = () => showSource(row[table.columns[0]]);
-    const cells = table.columns.map((name) => element("td", { className: alignment(row[name]), title: row[name] }, row[name]));
-    return element("tr", { tabIndex: 0, ondblclick: open, onkeydown: (event) => event.key === "Enter" && open() }, ...cells);
-  });
-  return box("card wide", element("h2", {}, title), element("table", {}, element("tr", {}, ...headers), ...rows));
+/**
+ * A row that leads to the source of the function in its first cell.
+ * @param {string[]} texts
+ */
+function summaryTableRow(texts) {
+  const cells = texts.map((text) => element("td", { className: alignmentOf(text), title: text }, text));
+  const row = element("tr", { tabIndex: 0 }, ...cells);
+  row.ondblclick = () => showSource(texts[0]);
+  row.onkeydown = (event) => {
+    if (event.key === "Enter") showSource(texts[0]);
+  };
+  return row;
 }
 
-/** One card for each section. @param {Summary} summary */
+/**
+ * @param {string} title
+ * @param {SummaryTable} table
+ */
+function tableCard(title, { columns, rows }) {
+  const [firstRow = []] = rows;
+  const headers = columns.map((name, column) =>
+    element("th", { className: alignmentOf(firstRow[column] ?? "") }, name),
+  );
+  const table = element("table", {}, element("tr", {}, ...headers), ...rows.map(summaryTableRow));
+  return box("card wide", element("h2", {}, title), table);
+}
+
+/**
+ * One card for each section.
+ * @param {Summary} summary
+ */
 function valueCards(summary) {
   /** @type {HTMLElement[]} */
   const cards = [];
-  for (const { "Hierarchy Level": level, "Metric Name": name, "Metric Value": value } of summary.rows) {
-    if (level === "0") cards.push(box("card", element("h2", {}, cards.length === 0 ? "Totals" : name)));
-    if (value !== "" && !ADVICE_KINDS.includes(name)) cards.at(-1)?.append(box("fact", element("span", {}, name), element("span", {}, value)));
+  for (const { level, role, name, value } of summary.entries) {
+    if (level === 0) {
+      // The first section starts with a value, and has no title of its own.
+      const title = cards.length === 0 ? "Totals" : name;
+      cards.push(box("card", element("h2", {}, title)));
+    }
+    const isNotice = NOTICE_ROLES.some((noticeRole) => noticeRole === role);
+    if (value === "" || isNotice) continue;
+    cards.at(-1)?.append(box("fact", element("span", {}, name), element("span", {}, value)));
   }
   return cards;
 }
 
 export function summaryView() {
-  const figures = ["Elapsed Time", "CPU Time", "Sample Count", "Lost Samples", "Incomplete Stacks"].map((name) =>
-    box("figure", element("b", {}, summaryValue(data.summary, name)), name));
-  return box(
-    "summary",
-    ...noticesOf(data.summary, ""),
-    ...(data.baselineSummary ? noticesOf(data.baselineSummary, "In the first result: ") : []),
-    ...data.folded.map((text) => notice("Folded", text)),
-    box("figures", ...figures),
-    box("cards", ...Object.entries(data.summary.tables).map(([title, table]) => tableCard(title, table)), ...valueCards(data.summary)),
+  const { summary, baselineSummary } = data;
+  const notices = noticesOf(summary, "");
+  if (baselineSummary) notices.push(...noticesOf(baselineSummary, "In the first result: "));
+  notices.push(...data.folded.map((text) => notice("folded", text)));
+
+  const figures = entriesWithRole(summary, "headline").map(({ name, value }) =>
+    box("figure", element("b", {}, value), name),
   );
+  const tableCards = Object.entries(summary.tables).map(([title, table]) => tableCard(title, table));
+  return box("summary", ...notices, box("figures", ...figures), box("cards", ...tableCards, ...valueCards(summary)));
 }

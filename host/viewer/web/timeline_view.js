@@ -1,96 +1,131 @@
 // Weight over time: a strip above every view, and a view with a track for each thread and queue.
-import { data, secondsAt } from "./data.js";
-import { box, element, onResize, prepareCanvas, themeColor } from "./dom.js";
+import { NONE, data, secondsAt } from "./data.js";
+import { box, element } from "./dom.js";
 import { go } from "./state.js";
+import { forEachSum } from "./sums.js";
+import { TimeChart } from "./time_chart.js";
 
-/** The weight in each bin of each track. A device's track always shows its own time. @param {number} metric */
-function weightsOverTime(metric) {
+const AXIS_STEPS = 4;
+
+/**
+ * The weight in each bin of each track. A device's track always shows the device's own time.
+ * @param {number} wantedMetric
+ */
+function weightsOverTime(wantedMetric) {
   const tracks = data.tracks.map(() => new Float64Array(data.binCount));
-  for (let at = 0; at < data.byNode.length; at += 5) {
-    const track = data.byNode[at + 1];
-    if (data.tracks[track].isDevice || data.byNode[at + 3] === metric) tracks[track][data.byNode[at + 2]] += data.byNode[at + 4];
-  }
+  forEachSum(data.byNode, (node, track, bin, metric, weight) => {
+    if (metric === wantedMetric || data.tracks[track].isDevice) tracks[track][bin] += weight;
+  });
   return tracks;
 }
 
-/** A kernel or a wait is counted where it starts, and drawn for as long as it lasts. @param {Float64Array} bins */
+/**
+ * A kernel or a wait is counted in the bin where it starts. This moves what overflows into the next bins.
+ * @param {Float64Array} bins
+ */
 function spreadOut(bins) {
-  let rest = 0;
-  return bins.map((weight) => {
-    const shown = Math.min((rest += weight), data.binNs);
-    rest -= shown;
-    return shown;
+  let carriedNs = 0;
+  return bins.map((ns) => {
+    const pendingNs = carriedNs + ns;
+    const shownNs = Math.min(pendingNs, data.binNs);
+    carriedNs = pendingNs - shownNs;
+    return shownNs;
   });
 }
 
-/** Dragging selects a range, and a click clears it. @param {Float64Array} bins @param {number} most @param {string} color @param {ViewState} state */
-function chart(bins, most, color, state) {
-  const canvas = element("canvas");
-  const root = box("chart", canvas);
-  /** @param {number} from @param {number} until */
-  const draw = (from, until) => {
-    const { clientWidth: width, clientHeight: height } = root;
-    const context = prepareCanvas(canvas, width, height);
-    /** @param {number} bin */
-    const edge = (bin) => Math.round((bin * width) / data.binCount);
-    context.fillStyle = themeColor("selected");
-    if (until - from < data.binCount) context.fillRect(edge(from), 0, edge(until) - edge(from), height);
-    context.fillStyle = themeColor(color);
-    bins.forEach((weight, bin) => {
-      context.globalAlpha = bin >= from && bin < until ? 1 : 0.3;
-      context.fillRect(edge(bin), height, edge(bin + 1) - edge(bin), -((height - 2) * weight) / most);
-    });
+/**
+ * An input for one end of the selected range, in seconds.
+ * @param {"from" | "until"} end
+ * @param {string} label
+ * @param {ViewState} state
+ */
+function rangeField(end, label, state) {
+  const binSeconds = secondsAt(1);
+  const value = `${secondsAt(state[end])}`;
+  const input = element("input", { id: end, type: "number", min: "0", step: `${binSeconds}`, value });
+  input.onchange = () => {
+    const bin = Math.round(Number(input.value) / binSeconds);
+    go({ [end]: Math.min(bin, data.binCount) });
   };
-  canvas.onpointerdown = (down) => {
-    /** @param {PointerEvent} event */
-    const binAt = (event) => Math.max(0, Math.min(data.binCount, Math.round((event.offsetX / root.clientWidth) * data.binCount)));
-    const start = binAt(down);
-    /** @param {PointerEvent} event */
-    const rangeTo = (event) => ({ from: Math.min(start, binAt(event)), until: Math.max(start, binAt(event)) });
-    canvas.setPointerCapture(down.pointerId);
-    canvas.onpointermove = (event) => draw(rangeTo(event).from, rangeTo(event).until);
-    canvas.onpointerup = (event) => {
-      canvas.onpointermove = canvas.onpointerup = null;
-      draw(state.from, state.until);
-      go(binAt(event) === start ? { from: 0, until: data.binCount } : rangeTo(event));
-    };
-  };
-  onResize(root, () => draw(state.from, state.until));
-  return root;
+  return element("label", {}, label, input);
 }
 
-/** @param {ViewState} state */
+/**
+ * The selected tracks summed into one chart.
+ * @param {ViewState} state
+ */
 export function overviewStrip(state) {
+  const { isDeviceTime } = data.metrics[state.metric];
   const sums = new Float64Array(data.binCount);
-  const showsDevices = data.metrics[state.metric].name === "Device Time";
-  weightsOverTime(state.metric).forEach((bins, track) => {
-    if (data.tracks[track].isDevice !== showsDevices || (state.track >= 0 && state.track !== track)) return;
-    bins.forEach((weight, bin) => (sums[bin] += weight));
-  });
-  /** @param {"from" | "until"} end @param {string} label */
-  const field = (end, label) => {
-    const input = element("input", { id: end, type: "number", min: "0", step: `${secondsAt(1)}`, value: `${secondsAt(state[end])}` });
-    input.onchange = () => go({ [end]: Math.min(data.binCount, Math.round(Number(input.value) / secondsAt(1))) });
-    return element("label", {}, label, input);
-  };
-  return box("strip", chart(sums, Math.max(1, ...sums), "accent", state), field("from", "From"), field("until", "to"), "s");
+  for (const [track, bins] of weightsOverTime(state.metric).entries()) {
+    const isSelected = state.track === NONE || state.track === track;
+    const hasMetric = data.tracks[track].isDevice === isDeviceTime;
+    if (!isSelected || !hasMetric) continue;
+    for (const [bin, weight] of bins.entries()) sums[bin] += weight;
+  }
+
+  const chart = new TimeChart(sums, { fullWeight: Math.max(1, ...sums), color: "accent" }, state);
+  return box("strip", chart.root, rangeField("from", "From", state), rangeField("until", "to", state), "s");
+}
+
+function timeAxis() {
+  const axis = box("axis");
+  for (let step = 0; step <= AXIS_STEPS; ++step) {
+    const seconds = secondsAt((step * data.binCount) / AXIS_STEPS);
+    axis.append(box("", `${seconds.toFixed(3)}s`));
+  }
+  return axis;
+}
+
+/** The tracks by process or rank, with rank 10 after rank 9. */
+function tracksInOrder() {
+  const collator = new Intl.Collator("en", { numeric: true });
+  return [...data.tracks.keys()].sort((a, b) => collator.compare(data.tracks[a].process, data.tracks[b].process));
+}
+
+/**
+ * A button with a track's name, which selects the track or clears that selection.
+ * @param {number} track
+ * @param {ViewState} state
+ */
+function trackButton(track, state) {
+  const { name, process } = data.tracks[track];
+  const isSelected = state.track === track;
+  const properties = { id: `track-${track}`, title: name, ariaPressed: `${isSelected}` };
+  const made = element("button", properties, name, box("faint", process));
+  made.onclick = () => go({ track: isSelected ? NONE : track });
+  return made;
+}
+
+/**
+ * The scale that the threads share. For a time, a full bar is a thread that is busy for the whole bin.
+ * @param {Float64Array[]} weights By track.
+ * @param {Metric} metric
+ */
+function fullWeightOfThreads(weights, metric) {
+  if (metric.isTime) return data.binNs;
+  const threads = weights.filter((bins, track) => !data.tracks[track].isDevice);
+  return Math.max(1, ...threads.map((bins) => Math.max(...bins)));
 }
 
 /** @param {ViewState} state */
 export function timelineView(state) {
+  const metric = data.metrics[state.metric];
   const weights = weightsOverTime(state.metric);
-  const { name: metricName, isTime } = data.metrics[state.metric];
-  const isSpan = isTime && metricName !== "CPU Time";
-  const most = isTime ? data.binNs : Math.max(1, ...weights.map((bins, track) => (data.tracks[track].isDevice ? 0 : Math.max(...bins))));
-  const ticks = [0, 1, 2, 3, 4].map((tick) => box("", `${secondsAt((tick * data.binCount) / 4).toFixed(3)}s`));
-  const list = box("tracks", box("track header", box("", "Thread or queue"), box("axis", ...ticks)));
-  const order = [...data.tracks.keys()].sort((a, b) => data.tracks[a].process.localeCompare(data.tracks[b].process, "en", { numeric: true }));
-  for (const index of order) {
-    const { name, process, isDevice } = data.tracks[index];
-    const bins = isDevice || isSpan ? spreadOut(weights[index]) : weights[index];
-    const label = element("button", { id: `track-${index}`, title: name, ariaPressed: `${state.track === index}` }, name, box("faint", process));
-    label.onclick = () => go({ track: state.track === index ? -1 : index });
-    list.append(box("track", label, chart(bins, Math.max(isDevice ? data.binNs : most, ...bins), isDevice ? "device" : "accent", state)));
+  const threadScale = fullWeightOfThreads(weights, metric);
+  const isOfSlices = metric.isTime && !metric.isCpuTime;
+
+  const list = box("tracks", box("track header", box("", "Thread or queue"), timeAxis()));
+  for (const track of tracksInOrder()) {
+    const { isDevice } = data.tracks[track];
+    const bins = isDevice || isOfSlices ? spreadOut(weights[track]) : weights[track];
+    const look = {
+      fullWeight: Math.max(isDevice ? data.binNs : threadScale, ...bins),
+      color: isDevice ? "device" : "accent",
+    };
+    list.append(box("track", trackButton(track, state), new TimeChart(bins, look, state).root));
   }
-  return box("panel", box("tools", box("hint", "Drag to select a range for every view · click a name to select its track")), list);
+
+  const hint = box("hint", "Drag to select a range for every view · click a name to select its track");
+  return box("panel", box("tools", hint), list);
 }

@@ -1,13 +1,15 @@
 // Properties that every report has, on random profiles.
-#include "host/report/report.h"
-
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include <nlohmann/json.hpp>
 
-#include "host/base/choices.h"
+#include "host/export/folded.h"
 #include "host/query/selection.h"
+#include "host/report/call_graph.h"
+#include "host/report/callstacks.h"
+#include "host/report/hotspots.h"
+#include "host/report/top_down.h"
 #include "tests/unit/scripted_stream.h"
 
 namespace xprof {
@@ -30,18 +32,14 @@ struct RandomProfile {
     bytes = stream.Finish();
   }
 
-  json Rows(const char* report, const std::vector<const char*>& grouping = {},
+  json Rows(decltype(&WriteHotspots) write, const std::vector<const char*>& grouping = {},
             const Selection& selection = {}) const {
     ReportOptions options{{Format::kJson}};
     for (const char* name : grouping) options.group_by.push_back(&FindDimension(name));
-    Profile profile = ScriptedStream::Read(bytes);
-    Select(profile, selection, options.query);
-    const UniqueFd file = AnonymousFile();
-    Output out(file.get());
-    Choose(Reports(), report, "report").write(profile, options, out);
-    out.Finish();
-    lseek(file.get(), 0, SEEK_SET);
-    return json::parse(ReadToEnd(file.get(), SIZE_MAX))["rows"];
+    const Profile profile = Selected(ScriptedStream::Read(bytes), selection, options.query);
+    Output out;
+    write(profile, options, out);
+    return json::parse(out.gathered())["rows"];
   }
 
   std::string bytes;
@@ -70,18 +68,18 @@ RC_GTEST_PROP(Reports, SelfValuesAddUpInEveryReportAndGrouping, ()) {
                                                                 {"process", "thread-id", "function"},
                                                                 {"source-line", "function"},
                                                                 {"cpuid", "address", "function"}});
-  RC_ASSERT(Sum(profile.Rows("hotspots", grouping), "CPU Time") == profile.total);
-  RC_ASSERT(Sum(profile.Rows("hw-events", grouping), "CPU Time") == profile.total);
-  RC_ASSERT(Sum(profile.Rows("top-down", grouping), "CPU Time:Self") == profile.total);
-  RC_ASSERT(Sum(profile.Rows("callstacks", grouping), "CPU Time", "Function") == profile.total);
-  RC_ASSERT(Sum(profile.Rows("callstacks", grouping), "CPU Time", "Function Stack") == profile.total);
-  RC_ASSERT(Sum(profile.Rows("gprof-cc", grouping), "CPU Time:Self", "Index") == profile.total);
-  RC_ASSERT(Sum(profile.Rows("folded", grouping), "Weight") == profile.total * 1000000);
+  RC_ASSERT(Sum(profile.Rows(WriteHotspots, grouping), "CPU Time") == profile.total);
+  RC_ASSERT(Sum(profile.Rows(WriteHardwareEvents, grouping), "CPU Time") == profile.total);
+  RC_ASSERT(Sum(profile.Rows(WriteTopDown, grouping), "CPU Time:Self") == profile.total);
+  RC_ASSERT(Sum(profile.Rows(WriteCallStacks, grouping), "CPU Time", "Function") == profile.total);
+  RC_ASSERT(Sum(profile.Rows(WriteCallStacks, grouping), "CPU Time", "Function Stack") == profile.total);
+  RC_ASSERT(Sum(profile.Rows(WriteCallGraph, grouping), "CPU Time:Self", "Index") == profile.total);
+  RC_ASSERT(Sum(profile.Rows(WriteFolded, grouping), "Weight") == profile.total * 1000000);
 }
 
 RC_GTEST_PROP(Reports, AParentIsItsSelfPlusItsChildren, ()) {
   const RandomProfile profile;
-  const json rows = profile.Rows("top-down", {"thread"});
+  const json rows = profile.Rows(WriteTopDown, {"thread"});
   const auto total_of = [&](const json& row) {
     return std::llround(row["CPU Time:Total"].get<double>() / 100 * static_cast<double>(profile.total));
   };
@@ -98,7 +96,7 @@ RC_GTEST_PROP(Reports, AParentIsItsSelfPlusItsChildren, ()) {
 RC_GTEST_PROP(Reports, RecursionCountsOnce, ()) {
   const RandomProfile profile;
   std::map<std::string, int64_t> totals;
-  for (const json& row : profile.Rows("gprof-cc")) {
+  for (const json& row : profile.Rows(WriteCallGraph)) {
     if (!row["Index"].is_null())
       totals[row["Name"]] = Micro(row["CPU Time:Self"]) + Micro(row["CPU Time:Children"]);
   }
@@ -109,12 +107,12 @@ RC_GTEST_PROP(Reports, AFilterAndItsNegationMakeTheWhole, ()) {
   const RandomProfile profile;
   Filter filter = *rc::gen::element(0, 1) == 0 ? Filter{&FindDimension("function"), "f1"}
                                                : Filter{&FindDimension("thread-id"), "2"};
-  const int64_t kept = Sum(profile.Rows("top-down", {}, {{filter}}), "CPU Time:Self");
+  const int64_t kept = Sum(profile.Rows(WriteTopDown, {}, {{filter}}), "CPU Time:Self");
   filter.is_negated = true;
-  RC_ASSERT(kept + Sum(profile.Rows("hotspots", {}, {{filter}}), "CPU Time") == profile.total);
+  RC_ASSERT(kept + Sum(profile.Rows(WriteHotspots, {}, {{filter}}), "CPU Time") == profile.total);
   const uint64_t cut_ns = *rc::gen::inRange<uint64_t>(1, 60) * kMillisecond;
-  RC_ASSERT(Sum(profile.Rows("hotspots", {}, {{}, 0, cut_ns}), "CPU Time") +
-                Sum(profile.Rows("hotspots", {}, {{}, cut_ns}), "CPU Time") ==
+  RC_ASSERT(Sum(profile.Rows(WriteHotspots, {}, {{}, 0, cut_ns}), "CPU Time") +
+                Sum(profile.Rows(WriteHotspots, {}, {{}, cut_ns}), "CPU Time") ==
             profile.total);
 }
 

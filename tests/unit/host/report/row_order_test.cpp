@@ -4,7 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "host/report/report.h"
+#include "host/report/callstacks.h"
+#include "host/report/hotspots.h"
+#include "host/report/top_down.h"
 #include "tests/unit/scripted_stream.h"
 
 namespace xprof {
@@ -21,8 +23,7 @@ class RowOrder : public testing::Test {
   }
 
   void AddEvent(const std::string& name, const std::array<uint32_t, 3>& counts) {
-    MetricInfo event{{static_cast<uint32_t>(profile_.metrics.size() + 1), name, Unit::kEvents, 1}};
-    event.is_event = true;
+    MetricInfo event{MakeEventMetric(name, static_cast<uint32_t>(profile_.metrics.size()), /*period=*/1)};
     for (size_t function = 0; function < counts.size(); ++function) {
       Sample sample = time_samples_[function];
       sample.metric = static_cast<decltype(sample.metric)>(profile_.metrics.size());
@@ -43,7 +44,7 @@ class RowOrder : public testing::Test {
     return names;
   }
 
-  std::vector<std::string> FunctionsIn(Write* write) const {
+  std::vector<std::string> FunctionsIn(decltype(&WriteHotspots) write) const {
     Output out;
     write(profile_, options_, out);
     return FunctionsIn(out);
@@ -79,7 +80,7 @@ TEST_F(RowOrder, EveryTableFollowsTheChosenColumn) {
   AddEvent("faults", {9, 5, 1});
   AddEvent("misses", {1, 9, 5});
   options_.columns = {"misses"};
-  for (Write* write : {WriteHotspots, WriteHardwareEvents, WriteTopDown, WriteCallStacks})
+  for (const auto write : {WriteHotspots, WriteHardwareEvents, WriteTopDown, WriteCallStacks})
     EXPECT_THAT(FunctionsIn(write), testing::ElementsAre("f1", "f2", "f0"));
 }
 

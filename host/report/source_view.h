@@ -1,0 +1,13 @@
+// One function line by line, or instruction by instruction.
+#pragma once
+
+#include "host/model/profile.h"
+#include "host/report/output.h"
+#include "host/report/report_options.h"
+
+namespace xprof {
+
+// Throws an Error if no sample was taken in options.source_function.
+void WriteSourceView(const Profile& profile, const ReportOptions& options, Output& out);
+
+}  // namespace xprof
