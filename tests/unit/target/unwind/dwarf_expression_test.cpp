@@ -28,7 +28,7 @@ class DwarfExpressions : public testing::Test {
   std::optional<int64_t> Combine(int64_t left, uint8_t operation, int64_t right) {
     std::string expression;
     for (const int64_t operand : {left, right}) {
-      expression += DW_OP_const8s;
+      expression += MachineBytes({DW_OP_const8s});
       AppendFixed(expression, operand);
     }
     return EvaluateBytes(expression + MachineBytes({operation}));
