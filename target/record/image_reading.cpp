@@ -11,8 +11,8 @@ namespace {
 
 std::shared_ptr<const UnwindData> ReadUnwindData(const RecorderContext& context, const MappedImage& source) {
   auto data = std::make_shared<UnwindData>(*context.target.arch, source.bytes);
-  for (const Label& table : context.unwind_tables) {
-    if (table.key == data->layout().build_id) data->AddDebugFrame(table.value);
+  for (const UnwindTable& table : context.unwind_tables) {
+    if (table.build_id == data->layout().build_id) data->AddDebugFrame(table.debug_frame);
   }
   return data;
 }

@@ -33,7 +33,9 @@ ImagePulls& Recorder::image_pulls() { return parts_->host; }
 PauseSink& Recorder::pauses() { return parts_->host; }
 MetricIds& Recorder::metric_ids() { return parts_->context.metric_ids; }
 
-void Recorder::AddUnwindTables(const std::vector<Label>& tables) { parts_->context.unwind_tables = tables; }
+void Recorder::AddUnwindTables(const std::vector<UnwindTable>& tables) {
+  parts_->context.unwind_tables = tables;
+}
 
 void Recorder::AddStackSource(const StackSource& source) { parts_->drivers.AddStackSource(source); }
 

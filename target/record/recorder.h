@@ -14,6 +14,7 @@
 
 #include "target/format/records.h"
 #include "target/link/messages.h"
+#include "target/link/unwind_table.h"
 #include "target/record/code_lookup.h"
 #include "target/record/image_files.h"
 #include "target/record/image_pulls.h"
@@ -48,7 +49,7 @@ class Recorder final : public SampleSink {
 
   // These two must come before the first sample. A source runs after those that were added before it, and
   // must outlive the recorder.
-  void AddUnwindTables(const std::vector<Label>& tables);
+  void AddUnwindTables(const std::vector<UnwindTable>& tables);
   void AddStackSource(const StackSource& source);
 
   // `preamble` holds encoded records from the host.

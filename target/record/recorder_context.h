@@ -9,6 +9,7 @@
 
 #include "target/format/records.h"
 #include "target/link/messages.h"
+#include "target/link/unwind_table.h"
 #include "target/record/guarded.h"
 #include "target/record/image_files.h"
 #include "target/record/process_model.h"
@@ -44,7 +45,7 @@ struct RecorderContext {
   ImageFiles& files;
   MetricIds metric_ids;
   // What the host has found for binaries that lack their own. It is set before the first sample.
-  std::vector<Label> unwind_tables;
+  std::vector<UnwindTable> unwind_tables;
   Guarded<RecorderState> state;
 };
 

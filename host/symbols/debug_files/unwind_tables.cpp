@@ -59,7 +59,7 @@ class UnwindTableCollector {
     }
   }
 
-  std::vector<Label> TakeTables() { return std::move(tables_); }
+  std::vector<UnwindTable> TakeTables() { return std::move(tables_); }
 
  private:
   bool HasRoomFor(uint64_t size) const { return total_bytes_ + size <= kMaxUnwindTableBytes; }
@@ -73,7 +73,7 @@ class UnwindTableCollector {
     total_bytes_ += table.size();
   }
 
-  std::vector<Label> tables_;
+  std::vector<UnwindTable> tables_;
   std::set<std::string> build_ids_;
   size_t total_bytes_ = 0;
 };
@@ -92,7 +92,7 @@ void RememberUnwindTable(const ElfFile& binary, const ElfFile& debug) {
   cache.Store(CacheShelf::kUnwindTables, build_id, MemorySource(std::string(table)));
 }
 
-std::vector<Label> HostUnwindTables(const std::string& app, const SearchPaths& search) {
+std::vector<UnwindTable> HostUnwindTables(const std::string& app, const SearchPaths& search) {
   UnwindTableCollector collector;
   collector.AddOfApp(app, search);
   collector.AddOfFilesIn(search.binaries);

@@ -6,7 +6,7 @@
 
 #include "host/base/search_paths.h"
 #include "host/symbols/elf/elf_file.h"
-#include "target/format/records.h"
+#include "target/link/unwind_table.h"
 
 namespace xprof {
 
@@ -15,6 +15,6 @@ void RememberUnwindTable(const ElfFile& binary, const ElfFile& debug);
 
 // Tables by build id: those of the app, of the files in the search directories, and the latest that were
 // kept.
-std::vector<Label> HostUnwindTables(const std::string& app, const SearchPaths& search);
+std::vector<UnwindTable> HostUnwindTables(const std::string& app, const SearchPaths& search);
 
 }  // namespace xprof
