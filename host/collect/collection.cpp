@@ -5,6 +5,7 @@
 #include <future>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "host/base/console.h"
 #include "host/collect/image_puller.h"
@@ -100,7 +101,12 @@ std::optional<Outcome> RunApp(Agent& agent, const CollectionPlan& plan, StreamFi
   if (agent.target().IsRemote()) bridge.emplace(agent.link(), sends_input);
 
   ImagePuller puller(agent.link(), store, plan.defers_symbols);
-  return StartAndFollowRun(agent, plan, stream, puller);
+  std::optional<Outcome> outcome = StartAndFollowRun(agent, plan, stream, puller);
+  const std::vector<std::string> warnings = puller.Finish();
+
+  bridge.reset();  // The app's last output comes first.
+  for (const std::string& warning : warnings) Warn(warning);
+  return outcome;
 }
 
 Error ExplainFailedOutcome(const Outcome& outcome) {

@@ -76,6 +76,12 @@ def test_large_programs_fill_neither_the_agent_nor_the_cache(one_cpu, xprof):
     assert sum(file.stat().st_size for file in (xprof.dir / "cache").rglob("*") if file.is_file()) <= 20 * MEBIBYTE
 
 
+def test_a_deferred_result_whose_binaries_exceed_the_cache_says_so(xprof):
+    xprof.env["XPROF_CACHE_MB"] = "1"
+    done = xprof("-finalization-mode=deferred", "--", build("ballast.c", f"-DBALLAST_BYTES={4 * MEBIBYTE}"), "0.1")
+    assert "for a later -finalize" in done.err
+
+
 def test_a_program_that_is_overwritten_in_place_is_never_named_by_its_successor(one_cpu, xprof):
     job = f"cp {build('ballast.c')} app; ./app 0.2; cp {build('shares.c')} app; ./app 0.2"
     xprof("--", "sh", "-c", job)
