@@ -6,6 +6,7 @@
 
 #include "host/load/open_profile.h"
 #include "host/load/stream_loader.h"
+#include "target/elf/identity.h"
 #include "target/record/recorder.h"
 
 namespace xprof {
