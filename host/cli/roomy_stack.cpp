@@ -10,10 +10,11 @@ namespace {
 
 constexpr size_t kRoomyStackBytes = size_t{8} << 20;
 
-// makecontext passes only ints.
+// makecontext can pass only ints to the function that it starts, so the work goes through this.
 const std::function<void()>* work_on_roomy_stack = nullptr;
 
-// Null if none is needed, or none can be had. It lasts as long as the process.
+// Returns null if the usual stack is large enough, or no memory can be had. The stack lasts as long as the
+// process.
 void* MapRoomyStack() {
   rlimit limit{};
   if (getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur >= kRoomyStackBytes) return nullptr;
@@ -26,19 +27,25 @@ void* MapRoomyStack() {
 
 }  // namespace
 
-// The hard limit may be as low as the soft one, and a thread may be just as scarce.
+// Raising the limit would not do, since the hard limit may be as low as the soft one. Nor would a new thread,
+// since the limit on processes may leave none.
 void CallOnRoomyStack(const std::function<void()>& work) {
   void* stack = MapRoomyStack();
-  if (stack == nullptr) return work();
+  if (stack == nullptr) {
+    work();
+    return;
+  }
+
   ucontext_t caller{};
   ucontext_t callee{};
   getcontext(&callee);
   callee.uc_stack.ss_sp = stack;
   callee.uc_stack.ss_size = kRoomyStackBytes;
   callee.uc_link = &caller;
+
   work_on_roomy_stack = &work;
   void (*const entry)() = [] { (*work_on_roomy_stack)(); };
-  makecontext(&callee, entry, 0);
+  makecontext(&callee, entry, /*argc=*/0);
   swapcontext(&caller, &callee);
   work_on_roomy_stack = nullptr;
 }

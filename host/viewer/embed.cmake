@@ -1,4 +1,6 @@
-# Joins the viewer's files into one C++ string. The modules share one scope there, so their imports go.
+# Joins the viewer's files into one C++ string, so that building xprof needs no JavaScript tools.
+# The modules share one scope there. So their imports and exports go, their top-level names must be unique, and
+# only main.js, which comes last, may use another module while it is loaded.
 set(web "${CMAKE_CURRENT_LIST_DIR}/web")
 file(GLOB modules "${web}/*.js")
 list(REMOVE_ITEM modules "${web}/main.js")

@@ -9,11 +9,31 @@ const directory = process.env.XPROF_PAGES;
 const browser = await chromium.launch({ executablePath: "/usr/bin/chromium" });
 after(() => browser.close());
 
-const report = (name) => JSON.parse(readFileSync(`${directory}/${name}.json`, "utf8")).rows;
-const settle = (page) => page.evaluate(() => new Promise((done) => setTimeout(() => requestAnimationFrame(() => requestAnimationFrame(done)), 20)));
-const cellsOf = (page, list) => page.$$eval(`#${list} .rows .row`, (rows) => rows.map((row) => [...row.children].map((cell) => cell.textContent)));
-const stateOf = (page) => Object.fromEntries(new URLSearchParams(new URL(page.url()).hash.slice(1)));
+/** The rows of a JSON report that lies beside the pages. */
+function report(name) {
+  return JSON.parse(readFileSync(`${directory}/${name}.json`, "utf8")).rows;
+}
 
+/** Waits until the page has handled its events and drawn the outcome. */
+function settle(page) {
+  return page.evaluate(async () => {
+    await new Promise((done) => setTimeout(done, 20));
+    await new Promise((done) => requestAnimationFrame(done));
+    await new Promise((done) => requestAnimationFrame(done));
+  });
+}
+
+/** The text of each cell in the visible rows of a list. */
+function cellsOf(page, list) {
+  const textsOf = (rows) => rows.map((row) => [...row.children].map((cell) => cell.textContent));
+  return page.$$eval(`#${list} .rows .row`, textsOf);
+}
+
+function stateOf(page) {
+  return Object.fromEntries(new URLSearchParams(new URL(page.url()).hash.slice(1)));
+}
+
+/** A test that also fails if the page logs anything, opens a dialog or uses the network. */
 function scenario(title, address, steps) {
   test(title, async () => {
     const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
@@ -22,7 +42,11 @@ function scenario(title, address, steps) {
     page.on("console", (message) => problems.push(message.text()));
     page.on("pageerror", (error) => problems.push(error.message));
     page.on("dialog", (dialog) => problems.push(dialog.message()));
-    page.on("request", (request) => /^(file|data|blob):/.test(request.url()) || problems.push(request.url()));
+    page.on("request", (request) => {
+      const isLocal = /^(file|data|blob):/.test(request.url());
+      if (!isLocal) problems.push(request.url());
+    });
+
     await page.goto(`file://${directory}/${address}`);
     await settle(page);
     await steps(page);
@@ -38,15 +62,27 @@ async function press(page, ...keys) {
   }
 }
 
+/** The rows that "Download CSV" gives: depth, name, total, self and module. */
 async function exported(page) {
   const [download] = await Promise.all([page.waitForEvent("download"), page.click("text=Download CSV")]);
   const lines = readFileSync(await download.path(), "utf8").trim().split("\n").slice(1);
   return lines.map((line) => line.match(/^(\d+),"(.*)",([\d.]+),([\d.]+),"(.*)"$/).slice(1));
 }
 
-const sameRows = (ours, theirs) => assert.deepEqual(ours.map(String).sort(), theirs.map(String).sort());
-const flat = (rows) => rows.filter(([depth]) => depth === "1").map(([, name, total]) => [name, total]);
-const hotspots = (name, key = "Function") => report(name).map((row) => [row[key], row["CPU Time"].toFixed(6)]);
+/** In any order. */
+function sameRows(ours, theirs) {
+  assert.deepEqual(ours.map(String).sort(), theirs.map(String).sort());
+}
+
+/** The name and the total of each exported row just below the root. */
+function flat(rows) {
+  return rows.filter(([depth]) => depth === "1").map(([, name, total]) => [name, total]);
+}
+
+/** The same of a hotspots report. */
+function hotspots(name, key = "Function") {
+  return report(name).map((row) => [row[key], row["CPU Time"].toFixed(6)]);
+}
 
 scenario("the summary has its warnings first, and leads to the source", "shares.html", async (page) => {
   assert.match(await page.textContent(".summary > :first-child"), /^Warning.*exit code 3/);
