@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include "host/report/cell_text.h"
+
 namespace xprof {
 namespace {
 
