@@ -64,7 +64,7 @@ void AppendDetails(const Grouping& details, const CallTree& calls, uint32_t node
     if (calls.IsFrame(node)) {
       row.cells.push_back(detail->value(calls.tree.PlaceOf(node)));
     } else {
-      const bool is_address = detail == details.back();
+      const bool is_address = detail->id == DimensionId::kFunctionStartAddress;
       row.cells.push_back(Cell::Text(is_address ? "0" : kUnknownName));
     }
   }

@@ -94,6 +94,13 @@ TEST_F(StackReports, TheLimitAlsoShortensCallStacks) {
             "Function,Function Stack,CPU Time\nleaf,,7.000000\n,slow,6.000000\n,,\n,fast,1.000000\n,,\n");
 }
 
+TEST_F(StackReports, OnlyAnAddressHasZeroAsItsPlaceholder) {
+  options.group_by = {&GetDimension(DimensionId::kFunctionStartAddress),
+                      &GetDimension(DimensionId::kFunction)};
+  EXPECT_THAT(Report(WriteCallStacks),
+              testing::HasSubstr("[No call stack information],1.000000,[Unknown],[Unknown],[Unknown]\n"));
+}
+
 TEST_F(StackReports, AnEntryOfTheCallGraphHasItsHeaviestCallerLast) {
   EXPECT_THAT(Report(WriteCallGraph), testing::HasSubstr(",,1.000000,0.0,  fast,[3]\n"
                                                          ",,6.000000,0.0,  slow,[1]\n"
