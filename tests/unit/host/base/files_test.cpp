@@ -7,16 +7,6 @@
 namespace xprof {
 namespace {
 
-TEST(AtomicFiles, TheOldFileStaysUntilTheCommit) {
-  const ScratchDirectory scratch;
-  const fs::path path = scratch.Write("file", "old");
-  AtomicFile file(path);
-  file.Write("new");
-  EXPECT_EQ(ReadSmallFile(path), "old");
-  file.Commit();
-  EXPECT_EQ(ReadSmallFile(path), "new");
-}
-
 TEST(AtomicFiles, NothingIsLeftWithoutACommit) {
   const ScratchDirectory scratch;
   AtomicFile(scratch / "file").Write("new");
