@@ -1,5 +1,5 @@
-// `perf record --off-cpu` sums each thread's waits by stack, and appends the sums as samples whose times are
-// made up so that they sort last (tools/perf/util/bpf_off_cpu.c of Linux).
+// `perf record --off-cpu` sums each thread's waits by stack, and appends the sums as samples. Their times are
+// made up, so that they sort last (tools/perf/util/bpf_off_cpu.c of Linux).
 #pragma once
 
 #include <cstdint>
@@ -26,12 +26,15 @@ class OffCpuSums {
   explicit OffCpuSums(const PerfFile& recording);
 
   bool is_recorded() const { return is_recorded_; }
+  // Each sample is given only once.
   std::vector<Sample> TakeOfThread(uint32_t tid);
   std::vector<Sample> TakeRest();
 
  private:
-  bool is_recorded_;
-  std::map<uint32_t, std::vector<Sample>> by_thread_;
+  void HoldIfSum(const RecordingDescription& recording, const perf::RecordHeader& header, ByteReader body);
+
+  const bool is_recorded_;
+  std::map<uint32_t, std::vector<Sample>> by_tid_;
 };
 
 }  // namespace xprof

@@ -1,57 +1,41 @@
-// The container of a perf recording, in its file and its pipe form, as tools/perf/util/header.c of Linux
-// reads it. The bytes are not trusted.
+// The container of a perf recording, in its file form and its pipe form. The bytes are not trusted.
 #pragma once
 
+#include <cstdint>
 #include <functional>
-#include <map>
-#include <string>
-#include <vector>
 
 #include "drivers/perf_format/perf_abi.h"
+#include "host/import/recording_description.h"
 #include "target/base/byte_source.h"
 #include "target/base/bytes.h"
-#include "target/format/records.h"
 
 namespace xprof {
 
-struct RecordedEvent {
-  perf::Attr attr;
-  std::string name;
-};
-
 class PerfFile {
  public:
-  using Take = std::function<void(const perf::RecordHeader&, ByteReader body)>;
-  static constexpr uint32_t kFinishedRound = 68;
+  // The body lasts only for the call.
+  using Take = std::function<void(const perf::RecordHeader& header, ByteReader body)>;
 
-  // Throws for what is no recording, or none that can be read.
+  // Throws Error for what is no recording, or none that can be read. `file` must outlive this object.
   explicit PerfFile(const ByteSource& file);
+
+  // It has at least one event.
+  const RecordingDescription& description() const { return description_; }
+  // Whether the header promises more than the file holds.
+  bool is_cut() const { return is_cut_; }
 
   // In the order of the file, decompressed. False if the data ends early or is damaged.
   bool ReadRecords(const Take& take) const;
-  // Null for an unknown id.
-  const RecordedEvent* EventOf(uint64_t id) const;
-
-  std::vector<RecordedEvent> events;
-  StreamRecord machine;
-  std::string kernel_release;
-  std::map<std::string, std::string> build_ids;  // By path.
-  bool is_cut = false;
 
  private:
-  void ReadFileHeader(ByteReader header);
-  void ReadPipeHeaders();
-  void AddEvent(ByteReader attr, ByteReader ids);
-  void ReadFeature(uint64_t feature, ByteReader in);
-  void ReadEventNames(ByteReader in);
-  void AddBuildId(uint16_t misc, ByteReader body);
+  void ReadFileHeader(ByteReader in);
+  void ReadFeatures(uint64_t present_features);
 
   const ByteSource& file_;
-  uint64_t data_start_ = 0;
-  uint64_t data_end_ = 0;
-  std::map<uint64_t, size_t> event_by_id_;
+  uint64_t data_start_;
+  uint64_t data_end_;
+  RecordingDescription description_;
+  bool is_cut_ = false;
 };
-
-std::string HexOf(const std::string& bytes);
 
 }  // namespace xprof

@@ -1,157 +1,130 @@
 #include "host/import/perf_sample.h"
 
-#include <bit>
-
+#include "drivers/perf_format/sampled_registers.h"
 #include "host/import/off_cpu.h"
+#include "target/arch/arch.h"
 
 namespace xprof {
 namespace {
 
-using namespace perf;
-
-constexpr uint64_t kSampleAddress = 1 << 3;
-constexpr uint64_t kSampleBranches = 1 << 11;
-constexpr uint64_t kBranchCallStack = 1 << 11;
-constexpr uint64_t kBranchIndex = 1 << 17;
-constexpr uint64_t kBranchCounters = 1 << 19;
-
-uint64_t BytesOf(uint64_t type, uint64_t fields) {
-  return 8 * static_cast<uint64_t>(std::popcount(type & fields));
+// All events of a recording keep their id in the same place, so the layout of the first one tells where.
+const RecordedEvent* EventOfRecord(const RecordingDescription& recording, const perf::RecordHeader& header,
+                                   ByteReader body) {
+  const RecordedEvent& first = recording.events().front();
+  const uint64_t sample_type = first.attr.sample_type;
+  const bool is_sample_with_id = header.type == perf::kRecordSample && (sample_type & perf::kSampleId) != 0;
+  const bool has_id = is_sample_with_id || (sample_type & perf::kSampleIdentifier) != 0;
+  return has_id ? recording.EventWithId(ReadEventId(sample_type, header, body)) : &first;
 }
 
-uint64_t WordAt(ByteReader body, uint64_t offset) {
-  body.Skip(offset);
-  return body.Fixed<uint64_t>();
-}
-
-// All events of a recording keep their id in the same place.
-const RecordedEvent* EventOfRecord(const PerfFile& file, const RecordHeader& header, ByteReader body) {
-  const uint64_t type = file.events[0].attr.sample_type;
-  const bool is_sample = header.type == kRecordSample;
-  if ((type & kSampleIdentifier) != 0)
-    return file.EventOf(WordAt(body, is_sample ? 0 : body.remaining() - 8));
-  if (!is_sample || (type & kSampleId) == 0) return file.events.data();
-  return file.EventOf(WordAt(body, BytesOf(type, kSampleIp | kSampleTid | kSampleTime | kSampleAddress)));
-}
-
-void ReadCounts(uint64_t format, ByteReader& in, RecordedSample& sample) {
-  const auto first = in.Fixed<uint64_t>();
-  in.Skip(BytesOf(format, kReadEnabled | kReadRunning));
-  for (uint64_t left = (format & kReadGroup) != 0 ? first : 1; left > 0 && in.ok(); --left) {
-    const uint64_t value = (format & kReadGroup) != 0 ? in.Fixed<uint64_t>() : first;
-    if ((format & kReadId) != 0) sample.counts.emplace_back(in.Fixed<uint64_t>(), value);
-    in.Skip(BytesOf(format, kReadLost));
+void TakeCallchain(const perf::Attr& attr, const perf::RecordHeader& header, const SampleFields& fields,
+                   CapturedStack& stack) {
+  ReadChainsOfSample(header, fields, stack.kernel_chain, stack.user_chain);
+  if ((attr.sample_type & perf::kSampleCallchain) == 0) {
+    stack.chain_end = StackEnd::kNotCollected;
+  } else if (stack.user_chain.empty()) {
+    stack.chain_end = StackEnd::kKernelOnly;
+  } else {
+    stack.chain_end = StackEnd::kFramePointers;
   }
 }
 
-struct BranchEntry {
-  uint64_t from;
-  uint64_t to;
-  uint64_t flags;
-};
+// Newer versions of perf put a wait into the raw data, because the sample itself is taken in the task that
+// the CPU switches away from:
+//
+//   u32 pid, tid; u64 length; u64 nr, ips[nr];
+bool TakeEmbeddedWait(ByteReader raw_data, StackSample& sample) {
+  sample.task = raw_data.Fixed<TaskId>();
+  sample.weight = raw_data.Fixed<uint64_t>();
+  const auto address_count = raw_data.Fixed<uint64_t>();
+  const ByteReader callchain = raw_data.Take(address_count * sizeof(uint64_t));
 
-// The latest first.
-std::vector<BranchEntry> ReadBranches(uint64_t type, ByteReader& in) {
-  const auto count = in.Fixed<uint64_t>();
-  in.Skip(BytesOf(type, kBranchIndex));
-  std::vector<BranchEntry> branches;
-  while (branches.size() < count && in.ok()) branches.push_back(in.Fixed<BranchEntry>());
-  in.Skip(branches.size() * BytesOf(type, kBranchCounters));
-  return branches;
+  sample.stack = {};
+  SplitCallchain(callchain, sample.stack.kernel_chain, sample.stack.user_chain);
+  sample.stack.chain_end = StackEnd::kFramePointers;
+  return raw_data.ok();
 }
 
-// In call-stack mode the CPU records each call, and drops it again at its return.
-void TakeCallsFromBranches(std::vector<BranchEntry> calls, RecordedSample& sample) {
-  std::erase_if(calls, [](const BranchEntry& call) {
+// The latest call comes first.
+std::vector<perf::Branch> UserCallsAmong(ByteReader branches) {
+  std::vector<perf::Branch> calls;
+  while (!branches.empty()) {
+    const auto call = branches.Fixed<perf::Branch>();
     const bool is_in_kernel = static_cast<int64_t>(call.from) < 0;
-    return call.from == 0 || is_in_kernel;
-  });
+    if (call.from != 0 && !is_in_kernel) calls.push_back(call);
+  }
+  return calls;
+}
+
+// In call-stack mode, the CPU's branch records gain an entry at each call, and lose it again at the return.
+void TakeBranchCallStack(ByteReader branches, RecordedSample& recorded) {
+  const std::vector<perf::Branch> calls = UserCallsAmong(branches);
   if (calls.empty()) return;
-  std::vector<uint64_t>& chain = sample.raw.user_chain;
+
   // A sample in the kernel may not say where the thread entered it, but that was in the function called last.
-  const uint64_t innermost = chain.empty() ? calls.front().to : chain.front();
-  chain = {innermost};
+  CapturedStack& stack = recorded.sample.stack;
+  const uint64_t innermost = stack.user_chain.empty() ? calls.front().to : stack.user_chain.front();
+  stack.user_chain = {innermost};
   // A chain holds return addresses, and the byte before each is looked up. A branch starts at the call
   // itself.
-  for (const BranchEntry& call : calls) chain.push_back(call.from + 1);
-  sample.raw.chain_end = StackEnd::kCopyExhausted;
-  sample.outermost_call = calls.back().from;
+  for (const perf::Branch& call : calls) stack.user_chain.push_back(call.from + 1);
+  stack.chain_end = StackEnd::kCopyExhausted;
+  recorded.outermost_call_address = calls.back().from;
 }
 
-// Newer versions of perf put the thread, length and stack of a wait into the raw data, because the sample is
-// taken in the task that it switches away from.
-bool ReadEmbeddedWait(ByteReader in, RawSample& raw) {
-  raw.task = in.Fixed<TaskId>();
-  raw.weight = in.Fixed<uint64_t>();
-  raw.kernel_chain.clear();
-  raw.user_chain.clear();
-  SplitCallchain(in.Take(sizeof(uint64_t) * in.Fixed<uint64_t>()), raw);
-  raw.chain_end = StackEnd::kFramePointers;
-  return in.ok();
+// What a sample says of a task that has the instruction set's own word size.
+uint64_t NativeRegisterAbi(const Arch& arch) {
+  return arch.word_bytes == sizeof(uint64_t) ? perf::kRegsAbi64 : perf::kRegsAbi32;
 }
 
-void ReadUserState(const std::string& architecture, const Attr& attr, ByteReader& in,
-                   RecordedSample& sample) {
-  const uint64_t abi = (attr.sample_type & kSampleRegsUser) != 0 ? in.Fixed<uint64_t>() : 0;
-  if (abi == 0) return;
-  const Architecture machine = architecture == "aarch64" ? Architecture::kAarch64 : Architecture::kX86_64;
-  ReadSampledRegisters(machine, attr.sample_regs_user, in, sample.registers);
-  const uint64_t size = (attr.sample_type & kSampleStackUser) != 0 ? in.Fixed<uint64_t>() : 0;
-  if (size == 0) return;
-  const ByteReader stack = in.Take(size);
-  sample.raw.chain_end = StackEnd::kNoUnwindInfo;
-  if (abi != kRegsAbi64 || (architecture != "aarch64" && architecture != "x86_64") ||
-      !sample.registers.Has(RolesOf(machine).sp))
-    return;
-  sample.memory = StackMemory(sample.registers.values[RolesOf(machine).sp], stack.position(),
-                              std::min<uint64_t>(in.Fixed<uint64_t>(), stack.remaining()));
-  sample.raw.registers = &sample.registers;
-  sample.raw.memory = &sample.memory;
+void TakeStackCopy(const Arch* arch, const perf::Attr& attr, const SampleFields& fields,
+                   RecordedSample& recorded) {
+  CapturedStack& stack = recorded.sample.stack;
+  stack.chain_end = StackEnd::kNoUnwindInfo;  // In case the copy is of no use.
+  if (arch == nullptr || fields.register_abi != NativeRegisterAbi(*arch)) return;
+  ReadSampledRegisters(*arch, attr.sample_regs_user, fields.registers, recorded.registers);
+  if (!recorded.registers.Has(arch->roles.sp)) return;
+
+  const uint64_t sp = recorded.registers.values[arch->roles.sp];
+  recorded.memory = StackMemory(sp, fields.stack.position(), fields.stack.remaining());
+  stack.registers = &recorded.registers;
+  stack.memory = &recorded.memory;
 }
 
 }  // namespace
 
-uint64_t TimeOfRecord(const PerfFile& file, const RecordHeader& header, ByteReader body) {
-  const RecordedEvent* event = EventOfRecord(file, header, body);
-  const Attr& attr = (event != nullptr ? *event : file.events[0]).attr;
-  if ((attr.sample_type & kSampleTime) == 0) return 0;
-  if (header.type == kRecordSample)
-    return WordAt(body, BytesOf(attr.sample_type, kSampleIdentifier | kSampleIp | kSampleTid));
-  if ((attr.flags & kSampleIdAll) == 0) return 0;
-  return WordAt(body, body.remaining() - BytesOf(attr.sample_type, kSampleTime | kSampleId | kSampleStreamId |
-                                                                       kSampleCpu | kSampleIdentifier));
+uint64_t TimeOfRecord(const RecordingDescription& recording, const perf::RecordHeader& header,
+                      ByteReader body) {
+  const RecordedEvent* event = EventOfRecord(recording, header, body);
+  // The records that perf makes up itself have no known id.
+  if (event == nullptr) event = &recording.events().front();
+  return ReadRecordTime(event->attr, header, body);
 }
 
-bool ParseRecordedSample(const PerfFile& file, const RecordHeader& header, ByteReader body,
-                         RecordedSample& sample) {
-  sample.event = EventOfRecord(file, header, body);
-  if (sample.event == nullptr) return false;
-  const Attr& attr = sample.event->attr;
-  const auto has = [&](uint64_t field) { return (attr.sample_type & field) != 0; };
-  RawSample& raw = sample.raw;
-  body.Skip(BytesOf(attr.sample_type, kSampleIdentifier));
-  const uint64_t ip = has(kSampleIp) ? body.Fixed<uint64_t>() : 0;
-  if (has(kSampleTid)) raw.task = body.Fixed<TaskId>();
-  body.Skip(BytesOf(attr.sample_type, kSampleTime | kSampleAddress | kSampleId | kSampleStreamId));
-  if (has(kSampleCpu)) raw.cpu = static_cast<uint32_t>(body.Fixed<uint64_t>());
-  raw.weight = has(kSamplePeriod) ? body.Fixed<uint64_t>() : attr.period;
-  if (has(kSampleRead)) ReadCounts(attr.read_format, body, sample);
-  if (has(kSampleCallchain)) SplitCallchain(body.Take(8 * body.Fixed<uint64_t>()), raw);
-  std::vector<uint64_t>& own_chain =
-      (header.misc & kMiscModeMask) == kMiscKernel ? raw.kernel_chain : raw.user_chain;
-  if (own_chain.empty()) own_chain.push_back(ip);
-  raw.chain_end = raw.user_chain.empty() ? StackEnd::kKernelOnly : StackEnd::kFramePointers;
-  if (!has(kSampleCallchain)) raw.chain_end = StackEnd::kNotCollected;
-  if (has(kSampleRaw)) {
-    const ByteReader data = body.Take(body.Fixed<uint32_t>());
-    if (IsOffCpuEvent(*sample.event)) return ReadEmbeddedWait(data, raw);
+bool ReadRecordedSample(const RecordingDescription& recording, const perf::RecordHeader& header,
+                        ByteReader body, RecordedSample& recorded) {
+  recorded.event = EventOfRecord(recording, header, body);
+  if (recorded.event == nullptr) return false;
+  const perf::Attr& attr = recorded.event->attr;
+  SampleFields fields;
+  const bool is_whole = ReadSampleFields(attr, body, fields);
+
+  StackSample& sample = recorded.sample;
+  sample.task = fields.task;
+  sample.cpu = fields.cpu;
+  sample.weight = fields.period;
+  recorded.counters = ReadCounterValues(attr.read_format, fields.read_values);
+  if ((attr.sample_type & perf::kSampleRaw) != 0 && IsOffCpuEvent(*recorded.event)) {
+    return TakeEmbeddedWait(fields.raw_data, sample);
   }
-  if (has(kSampleBranches)) {
-    std::vector<BranchEntry> branches = ReadBranches(attr.branch_sample_type, body);
-    if ((attr.branch_sample_type & kBranchCallStack) != 0) TakeCallsFromBranches(std::move(branches), sample);
-  }
-  ReadUserState(file.machine.architecture, attr, body, sample);
-  return body.ok();
+
+  // Each of these three is better than the one before.
+  TakeCallchain(attr, header, fields, sample.stack);
+  if ((attr.branch_sample_type & perf::kBranchSampleCallStack) != 0)
+    TakeBranchCallStack(fields.branches, recorded);
+  const bool has_stack_copy = fields.register_abi != perf::kRegsAbiNone && fields.padded_stack_bytes != 0;
+  if (has_stack_copy) TakeStackCopy(FindArchByName(recording.machine().architecture), attr, fields, recorded);
+  return is_whole;
 }
 
 }  // namespace xprof

@@ -1,40 +1,54 @@
 // Finds the binaries of a perf recording on this machine.
 #pragma once
 
+#include <cstdint>
 #include <map>
+#include <memory>
+#include <optional>
 #include <set>
+#include <string>
 
-#include "drivers/files/target_files.h"
-#include "host/import/perf_file.h"
-#include "host/symbols/image_store.h"
+#include "host/import/record_replay.h"
+#include "host/import/recording_description.h"
+#include "host/symbols/store/image_store.h"
+#include "target/record/image_files.h"
 
 namespace xprof {
 
-class RecordedFiles final : public ImageFiles {
+// It is for the importer's one thread.
+class RecordedFiles final : public ImageFiles, public MappingFacts {
  public:
-  RecordedFiles(const PerfFile& recording, ImageStore& store);
+  RecordedFiles(const RecordingDescription& recording, ImageStore& store);
 
-  void AddBuildId(const std::string& path, const std::string& build_id) { build_ids_[path] = build_id; }
-  // Where the recording's kernel had a symbol.
-  void NoteKernelSymbol(const std::string& name, uint64_t address);
-  // The files that were taken by name alone.
+  // The names of the files that were taken by name alone.
   const std::set<std::string>& unverified() const { return unverified_; }
+
+  void AddBuildId(const std::string& path, const std::string& build_id) override {
+    build_ids_[path] = build_id;
+  }
+  void AddKernelSymbol(const std::string& name, uint64_t address) override;
 
   std::shared_ptr<const ByteSource> OpenMapped(TaskId task, const Mapping& mapping) override;
   std::shared_ptr<const ByteSource> Vdso() override;
   std::string KernelIdentity() override { return kernel_identity_; }
-  std::string IdentityOfMissing(const std::string& path) override;
+  std::string IdentityOfMissing(const std::string& path) override { return BuildIdOf(path); }
 
  private:
-  std::shared_ptr<FileSource> Find(const std::string& path);
-  void Store(const ImageRecord& image, const std::string& bytes);
+  // Empty when the recording has none.
+  std::string BuildIdOf(const std::string& path) const;
+  // These give null if they find nothing.
+  std::shared_ptr<const ByteSource> FindFile(const std::string& path);
+  std::shared_ptr<const ByteSource> FindByName(const std::string& path);
+  std::shared_ptr<const ByteSource> FindVdso();
+  void KeepForSymbols(const ImageRecord& image, const ByteSource& bytes);
 
-  const PerfFile& recording_;
+  const RecordingDescription& recording_;
   ImageStore& store_;
-  TargetFiles own_;
-  bool is_from_here_ = false;
-  std::map<std::string, std::string> build_ids_;
-  std::map<std::string, std::shared_ptr<const ByteSource>> opened_;
+  const bool is_from_here_;  // This machine has made it, on the same release of the kernel.
+  std::map<std::string, std::string> build_ids_;  // By path.
+  // By path and build id. A file that was not found is null.
+  std::map<std::string, std::shared_ptr<const ByteSource>> files_;
+  std::optional<std::shared_ptr<const ByteSource>> vdso_;
   std::set<std::string> unverified_;
   std::string kernel_identity_;
 };

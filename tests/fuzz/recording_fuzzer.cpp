@@ -1,22 +1,43 @@
-// Any bytes as a perf recording.
+// Takes any bytes as a perf recording.
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
 #include "host/base/error.h"
+#include "host/import/perf_file.h"
 #include "host/import/perf_sample.h"
 
+namespace xprof {
+namespace {
+
+// The sanitizer notices if the window on the stack reaches beyond the record.
+void ReadFromStackCopy(const Arch& arch, RecordedSample& recorded) {
+  constexpr uint64_t kFarthestBytes = 128;
+  const uint64_t sp = recorded.registers.values[arch.roles.sp];
+  uint64_t word = 0;
+  recorded.memory.Read(sp + recorded.sample.weight % kFarthestBytes, word);
+}
+
+void ReadEveryRecord(const ByteSource& bytes) {
+  const PerfFile file(bytes);
+  const RecordingDescription& description = file.description();
+  file.ReadRecords([&](const perf::RecordHeader& header, ByteReader body) {
+    TimeOfRecord(description, header, body);
+    RecordedSample recorded;
+    if (header.type != perf::kRecordSample || !ReadRecordedSample(description, header, body, recorded))
+      return;
+    if (recorded.sample.stack.memory == nullptr) return;
+    ReadFromStackCopy(*FindArchByName(description.machine().architecture), recorded);
+  });
+}
+
+}  // namespace
+}  // namespace xprof
+
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  using namespace xprof;
-  const MemorySource bytes(std::string(data, data + size));
   try {
-    const PerfFile file(bytes);
-    file.ReadRecords([&](const perf::RecordHeader& header, ByteReader body) {
-      RecordedSample sample;
-      uint64_t word = 0;
-      TimeOfRecord(file, header, body);
-      if (header.type == perf::kRecordSample && ParseRecordedSample(file, header, body, sample) &&
-          sample.raw.memory != nullptr) {
-        sample.memory.Read(sample.registers.values[7] + sample.raw.weight % 128, word);
-      }
-    });
-  } catch (const Error&) {  // A refusal is fine.
+    xprof::ReadEveryRecord(xprof::MemorySource(std::string(data, data + size)));
+  } catch (const xprof::Error&) {  // A refusal is fine.
   }
   return 0;
 }
