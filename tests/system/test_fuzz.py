@@ -1,24 +1,61 @@
 """Short seeded runs of libFuzzer. XPROF_FUZZ_RUNS makes them longer."""
 import os
+import re
 import shutil
 import subprocess
+from collections import defaultdict
+from pathlib import Path
 
 from harness import BUILD, ROOT, build, run
 
-PROTOCOL = ["target/base/byte_source.cpp", "target/base/posix.cpp", "target/elf/elf_layout.cpp"]
+# Each instruction set's table is defined in its own folder, and is declared by this one header.
+ARCH_HEADER = Path("target/arch/arch.h")
 
 
-def fuzz(name, sources, corpus, *options):
+def implementations_of(header):
+    if header == ARCH_HEADER:
+        sources = [path.relative_to(ROOT) for path in ROOT.glob("target/arch/**/*.cpp")]
+        return [source for source in sources if not source.name.startswith(("host", "native"))]
+    source = header.with_suffix(".cpp")
+    return [source] if (ROOT / source).exists() else []
+
+
+def sources_behind(fuzzer):
+    """The sources that implement the headers which the fuzzer includes, and so on from those."""
+    reached = set()
+    waiting = [fuzzer]
+    while waiting:
+        path = waiting.pop()
+        if path in reached:
+            continue
+        reached.add(path)
+        for header in map(Path, re.findall(r'^#include "(.*)"', (ROOT / path).read_text(), re.MULTILINE)):
+            waiting += [header, *implementations_of(header)]
+    return sorted(path for path in reached if path.suffix == ".cpp")
+
+
+def write_units(sources, directory):
+    """One unit for each library, so that the standard headers are not compiled again for each file."""
+    by_library = defaultdict(str)
+    for source in sources:
+        by_library["_".join(source.parts[:2])] += f'#include "{source}"
+'
+    directory.mkdir(exist_ok=True)
+    for library, text in by_library.items():
+        (directory / f"{library}.cpp").write_text(text)
+    return [directory / f"{library}.cpp" for library in by_library]
+
+
+def fuzz(name, corpus, *options):
     program = BUILD / "tests" / name
     runs = os.environ.get("XPROF_FUZZ_RUNS", "20000")
     # Hints from comparisons hold addresses, which would make each run another despite the seed.
     is_repeatable = "XPROF_FUZZ_RUNS" not in os.environ
     repeatable = ["-use_cmp=0", "-reload=0"] if is_repeatable else []
     without_hints = ["-fno-sanitize-coverage=trace-cmp"] if is_repeatable else []
-    # As one unit, so that the standard headers are compiled once and not for each file.
-    included = [f"-include{source}" for source in [*PROTOCOL, *sources]]
+    units = write_units(sources_behind(Path(f"tests/fuzz/{name}.cpp")), BUILD / "tests" / f"{name}_units")
     run("clang++", "-std=c++20", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all", *without_hints,
-        "-I.", *included, f"tests/fuzz/{name}.cpp", "-o", program, *options, cwd=ROOT)
+        "-I.", *units, "-o", program, *options, cwd=ROOT)
     log = run("sh", "-c", 'exec "$@" 2>&1', "sh", program, "-seed=1", f"-runs={runs}", "-timeout=60", "-max_len=20000",
               "-malloc_limit_mb=256", *repeatable, f"-artifact_prefix={BUILD}/tests/", corpus)
     assert f"Done {runs} runs" in log
@@ -27,10 +64,7 @@ def fuzz(name, sources, corpus, *options):
 def test_the_chunk_reader(tmp_path):
     for stream in ROOT.glob("tests/results/*/stream-0.xps"):
         shutil.copy(stream, tmp_path / stream.parent.name)
-    fuzz("stream_fuzzer", ["target/format/chunk.cpp", "host/result/chunk_file.cpp", "host/model/profile.cpp",
-                           "host/load/stream_loader.cpp", "host/load/generated_code.cpp", "host/model/spans.cpp",
-                           "host/model/profile_builder.cpp", "host/diagnosis/escaped_time.cpp", "host/result/chunk_columns.cpp"],
-         tmp_path, "-lzstd", "-lfmt")
+    fuzz("stream_fuzzer", tmp_path, "-lzstd", "-lfmt")
 
 
 def test_the_elf_and_cfi_parsers(tmp_path):
@@ -39,7 +73,7 @@ def test_the_elf_and_cfi_parsers(tmp_path):
         shutil.copy(program, tmp_path / f"elf-{cross}")
     run("objcopy", "-O", "binary", "-j", ".eh_frame", build("shares.c"), tmp_path / "table")
     # Each run reads thousands of instructions, so here optimising takes less time than it saves.
-    fuzz("unwind_fuzzer", sorted(ROOT.glob("target/unwind/*.cpp")), tmp_path, "-O1")
+    fuzz("unwind_fuzzer", tmp_path, "-O1")
 
 
 def test_the_reader_of_perf_recordings(tmp_path):
@@ -49,7 +83,4 @@ def test_the_reader_of_perf_recordings(tmp_path):
         with open(tmp_path / f"pipe{number}", "wb") as piped:
             subprocess.run([*record, "-o", "-", "true"], stdout=piped, check=True)
     assert [seed.read_bytes()[:8] for seed in tmp_path.iterdir()] == [b"PERFILE2"] * 4
-    fuzz("recording_fuzzer",
-         ["host/import/perf_file.cpp", "host/import/perf_sample.cpp", "host/import/off_cpu.cpp",
-          "drivers/perf_format/perf_records.cpp"],
-         tmp_path, "-lzstd", "-lfmt")
+    fuzz("recording_fuzzer", tmp_path, "-lzstd", "-lfmt")
