@@ -5,6 +5,7 @@
 #include "drivers/files/code_search.h"
 #include "drivers/files/live_process.h"
 #include "drivers/files/memory_match.h"
+#include "drivers/files/running_kernel.h"
 #include "target/base/text.h"
 #include "target/record/mapping_paths.h"
 #include "target/system/proc_files.h"
@@ -23,6 +24,8 @@ std::shared_ptr<const ByteSource> TargetFiles::Vdso() {
   if (!vdso_) vdso_ = copy;
   return vdso_;
 }
+
+std::string TargetFiles::KernelIdentity() { return ReadKernelIdentity(); }
 
 Rank TargetFiles::RankOf(uint32_t pid) {
   // With a separator before the first entry too, each name has one before it.

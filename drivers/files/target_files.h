@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "drivers/files/file_keeper.h"
-#include "drivers/files/running_kernel.h"
 #include "target/base/posix.h"
 #include "target/record/image_files.h"
 
@@ -23,7 +22,7 @@ class TargetFiles final : public ImageFiles {
     return OpenAsOf(kAsOfNow, task, mapping).bytes;
   }
   std::shared_ptr<const ByteSource> Vdso() override;
-  std::string KernelIdentity() override { return ReadKernelIdentity(); }
+  std::string KernelIdentity() override;
 
   Rank RankOf(uint32_t pid) override;
   MappedImage OpenAsOf(uint64_t time_ns, TaskId task, const Mapping& mapping) override;

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "drivers/files/target_files.h"
+#include "drivers/files/running_kernel.h"
 #include "drivers/perf_event/perf_features.h"
 #include "drivers/perf_event/pmus.h"
 #include "drivers/perf_event/ring_plan.h"

@@ -8,6 +8,7 @@
 #include <thread>
 #include <utility>
 
+#include "drivers/files/running_kernel.h"
 #include "drivers/files/target_files.h"
 #include "drivers/perf_event/pmus.h"
 #include "target/agent/launch_diagnosis.h"

@@ -13,9 +13,11 @@ class NoteSink {
   virtual ~NoteSink() = default;
 
   // The note's topic says which reports repeat it.
-  virtual void OnTopicalNote(const NoteRecord& note) { OnNote(note.severity, note.text); }
-  // For a note that bears on every report. Going away as a virtual: override OnTopicalNote.
-  virtual void OnNote(Severity severity, const std::string& text) { OnTopicalNote({severity, text}); }
+  virtual void OnTopicalNote(const NoteRecord& note) = 0;
+  // For a note that bears on every report.
+  void OnNote(Severity severity, const std::string& text) {
+    OnTopicalNote({severity, text, NoteTopic::kEveryReport});
+  }
 };
 
 }  // namespace xprof

@@ -31,7 +31,7 @@ namespace xprof {
 
 // Only the owner of a run sees this class. It begins and ends the stream, and hands each client the one
 // interface that the client needs. The recorder has no thread of its own, and any thread may call it.
-class Recorder final : public SampleSink {
+class Recorder final {
  public:
   // `files` and `output` must outlive it.
   Recorder(const UnwindTarget& target, ImageFiles& files, ChunkOutput& output,
@@ -67,33 +67,14 @@ class Recorder final : public SampleSink {
 
   // BEGIN OLD. Going away: use the interfaces above.
   // clang-format off
-  void OnFork(uint64_t t, TaskId parent, TaskId child) override { samples().OnFork(t, parent, child); }
-  void OnExec(uint64_t t, uint32_t pid, const std::string& name, bool is) override { samples().OnExec(t, pid, name, is); }
-  void OnRename(uint64_t t, TaskId task, const std::string& name) override { samples().OnRename(t, task, name); }
-  void OnExit(uint64_t t, TaskId task) override { samples().OnExit(t, task); }
-  void OnMapping(uint64_t t, TaskId task, const Mapping& m) override { samples().OnMapping(t, task, m); }
-  void OnAllMappings(uint64_t t, TaskId task, const std::vector<Mapping>& m) override { samples().OnAllMappings(t, task, m); }
-  SampleOutcome OnStackSample(const StackSample& sample) override { return samples().OnStackSample(sample); }
-  void OnWait(const Wait& wait) override { samples().OnWait(wait); }
-  void OnLoss(LossKind kind, uint64_t count) override { samples().OnLoss(kind, count); }
-  void OnGap(const GapRecord& gap) override { samples().OnGap(gap); }
-  void OnTopicalNote(const NoteRecord& note) override { samples().OnTopicalNote(note); }
-  uint32_t NewMetricId() override { return samples().NewMetricId(); }
-  void SetPaused(uint64_t t, bool is_paused) { is_paused ? pauses().Pause(t) : pauses().Resume(t); }
-  uint64_t PausedWeight(uint32_t metric) { return pauses().PausedWeight(metric); }
-  std::shared_ptr<const ByteSource> ImageBytes(uint32_t id) { return image_pulls().ImageBytes(id); }
-  void OnImageSent(uint32_t id) { image_pulls().OnImageSent(id); }
-  void OnImageDeclined(uint32_t id) { image_pulls().OnImageDeclined(id); }
   void AddMetric(const MetricRecord& metric) { CorrectMetric(metric); }
-  void Add(const ExitRecord& exit) { AddExit(exit); }
   void Add(const SourceRecord& source) { traces().AddSource(source); }
   void Add(const ThreadNameRecord& name) { traces().AddThreadName(name); }
   void Add(const GeneratedFunctionRecord& function) { traces().AddGeneratedFunction(function); }
   AddressSpace SpaceOf(TaskId task, const std::vector<Mapping>& m) { return traces().SpaceOf(task, m); }
-  bool FindEntry(uint64_t t, TaskId task, uint64_t a, FunctionEntry& e, Frame& f) { return code().FindEntry(t, task, a, e, f); }
-  Frame FrameIn(TaskId task, const Mapping& m, uint64_t offset) { return code().FrameIn(task, m, offset); }
   Frame NamedFrame(const std::string& m, const std::string& f) { return traces().NamedFrame(m, f); }
   void AddTraced(uint64_t t, TaskId task, TracedSite& site, SampleRecord s) { traces().AddSample(t, task, site, s); }
+  void OnNote(Severity s, const std::string& text) { traces().OnNote(s, text); }
   operator JitSink&() { return jit(); }
   // clang-format on
   // END OLD

@@ -75,7 +75,6 @@ class SampleOutcome {
   bool is_recorded() const { return is_recorded_; }
   // Whether it was recorded, and its stack ends for that reason.
   bool EndsWith(StackEnd end) const { return is_recorded_ && end_ == end; }
-  StackEnd end() const { return end_; }  // Going away.
 
  private:
   SampleOutcome(bool is_recorded, StackEnd end) : is_recorded_(is_recorded), end_(end) {}
