@@ -22,7 +22,10 @@ perf::Attr BreakpointAttr(uint64_t address) {
 }
 
 // Each step needs the result of the last, so the speed does not depend on what else shares the core.
-__attribute__((noinline)) void Spin(uint64_t rounds) {
+//
+// A breakpoint slows only the code in its own cache line. The alignment keeps the loop in that line, wherever
+// the linker puts the function.
+__attribute__((noinline, aligned(64))) void Spin(uint64_t rounds) {
   uint64_t value = 1;
   for (uint64_t left = rounds; left != 0; --left) {
     value = value * value + left;

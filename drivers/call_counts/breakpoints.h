@@ -33,7 +33,7 @@ class BreakpointSet {
 
 struct BreakpointCost {
   uint64_t hit_ns = 0;
-  // On AMD EPYC, the loop that follows a hit was seen to run at a third of its speed, however long it lasts.
+  // On AMD EPYC, a loop in a breakpoint's cache line runs at a third of its speed, however long it lasts.
   bool slows_what_follows = false;
 };
 
