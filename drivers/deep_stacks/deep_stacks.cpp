@@ -26,7 +26,7 @@ std::vector<DeepEvent> UserEventsOf(const EventSet& events) {
       perf::Attr attr;
       attr.flags = perf::kDisabled | perf::kUserCodeOnly;
       attr.read_format = kEventCountsFormat;
-      Encode(event.spec, code, attr);
+      EncodeEvent(event.spec, code, attr);
       found.push_back({event.spec.metric.id, attr});
     }
   }

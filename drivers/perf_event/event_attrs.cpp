@@ -46,7 +46,7 @@ perf::Attr EventAttrs::ForEvent(const SampledEvent& event, const EventCode& code
   // Waits need their records through a pause, since one may begin in it and end after.
   const bool is_off_at_first = request_.starts_paused && !request_.measures_waits;
   perf::Attr attr = CommonAttr(is_off_at_first ? EventStart::kOnRequest : start);
-  Encode(event.spec, code, attr);
+  EncodeEvent(event.spec, code, attr);
 
   if (event.IsCpuTime()) {
     if (request_.measures_waits) attr.flags |= perf::kSwitchRecords;

@@ -54,7 +54,7 @@ Problem TryGroupOnCpu(const EventGroup& group, int cpu, const PerfFeatures& feat
     perf::Attr attr;
     if (is_leader) attr.flags |= perf::kDisabled | perf::kEnableOnExec;
     if (!features.kernel_samples) attr.flags |= perf::kUserCodeOnly;
-    Encode(event, *code, attr);
+    EncodeEvent(event, *code, attr);
 
     UniqueFd fd = OpenPerfEvent(attr, kCallingThread, cpu, is_leader ? kNoGroupLeader : opened.front().get());
     if (!fd && errno == ENOENT) return Refusal("this CPU has no such event");
@@ -104,7 +104,7 @@ const EventCode* CodeFor(const EventSpec& event, int cpu) {
   return nullptr;
 }
 
-void Encode(const EventSpec& event, const EventCode& code, perf::Attr& attr) {
+void EncodeEvent(const EventSpec& event, const EventCode& code, perf::Attr& attr) {
   attr.type = code.type;
   attr.config = code.config;
   attr.config1 = code.config1;

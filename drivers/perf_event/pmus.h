@@ -15,7 +15,7 @@ std::vector<CorePmu> ReadCorePmus(const std::string& sysfs_devices);
 // Null when that CPU lacks the event.
 const EventCode* CodeFor(const EventSpec& event, int cpu);
 // Sets what is counted, in which modes, and the period. The other flags of `attr` stay.
-void Encode(const EventSpec& event, const EventCode& code, perf::Attr& attr);
+void EncodeEvent(const EventSpec& event, const EventCode& code, perf::Attr& attr);
 
 // Opens each group on this process. The kernel refuses one that could never be on the counters.
 TryGroupsReply TryEventGroups(const std::vector<EventGroup>& groups);

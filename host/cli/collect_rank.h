@@ -3,6 +3,7 @@
 
 #include "host/cli/command.h"
 #include "host/collect/job.h"
+#include "host/symbols/store/image_store.h"
 
 namespace xprof {
 

@@ -7,10 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "host/base/files.h"
+#include "host/base/search_paths.h"
 #include "host/cli/action.h"
 #include "host/cli/report_kinds.h"
 #include "host/collect/analysis.h"
 #include "host/query/selection.h"
+#include "host/remote/agent.h"
 #include "host/report/report_options.h"
 
 namespace xprof {

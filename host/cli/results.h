@@ -6,6 +6,8 @@
 #include "host/base/error.h"
 #include "host/cli/command.h"
 #include "host/model/profile.h"
+#include "host/result/result_dir.h"
+#include "host/symbols/store/image_store.h"
 
 namespace xprof {
 

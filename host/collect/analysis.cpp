@@ -1,6 +1,8 @@
 #include "host/collect/analysis.h"
 
+#include "host/collect/knobs.h"
 #include "host/pmu/formulas.h"
+#include "target/inject/abi/trace.h"
 
 namespace xprof {
 namespace {

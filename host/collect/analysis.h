@@ -6,9 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "host/collect/collection.h"
-#include "host/collect/knobs.h"
-#include "target/inject/abi/trace.h"
+#include "host/collect/collection_plan.h"
 
 namespace xprof {
 

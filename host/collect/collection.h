@@ -5,7 +5,7 @@
 #include "host/collect/collection_plan.h"
 #include "host/remote/agent.h"
 #include "host/result/result_dir.h"
-#include "host/symbols/image_store.h"
+#include "host/symbols/store/image_store.h"
 #include "target/link/messages.h"
 
 namespace xprof {

@@ -137,7 +137,7 @@ bool ImagePuller::FindHereAndKeep(const ImageRecord& image) {
   if (store_.PinIfCached(image)) {
     copied_.insert(build);
   } else {
-    AddToStore(image, found.file);  // If that fails, the file itself may still do.
+    AddToStore(image, *found.file);  // If that fails, the file itself may still do.
   }
   return true;
 }
@@ -180,12 +180,11 @@ ImagePuller::Obstacle ImagePuller::Pull(const ImageRecord& image) {
 
   if (obstacle) return obstacle;
   if (size == 0 || size < image.size) return std::nullopt;
-  return AddToStore(image, std::make_shared<FileSource>(std::move(file), size));
+  return AddToStore(image, FileSource(std::move(file), size));
 }
 
-ImagePuller::Obstacle ImagePuller::AddToStore(const ImageRecord& image,
-                                              const std::shared_ptr<FileSource>& file) {
-  const std::optional<Error> refusal = store_.KeepCopy(image, *file);
+ImagePuller::Obstacle ImagePuller::AddToStore(const ImageRecord& image, const ByteSource& file) {
+  const std::optional<Error> refusal = store_.KeepCopy(image, file);
   if (refusal) return refusal->CauseAndRemedy();
   copied_.emplace(image.identity, image.size);
   return std::nullopt;

@@ -14,7 +14,7 @@
 #include <utility>
 #include <vector>
 
-#include "host/symbols/image_store.h"
+#include "host/symbols/store/image_store.h"
 #include "target/link/link.h"
 
 namespace xprof {
@@ -62,7 +62,7 @@ class ImagePuller {
   bool FindHereAndKeep(const ImageRecord& image);
   Obstacle CheckLimits(const ImageRecord& image) const;
   Obstacle Pull(const ImageRecord& image);
-  Obstacle AddToStore(const ImageRecord& image, const std::shared_ptr<FileSource>& file);
+  Obstacle AddToStore(const ImageRecord& image, const ByteSource& file);
   void Decline(const ImageRecord& image);
   void CountFailure(const ImageRecord& image, const std::string& cause);
 

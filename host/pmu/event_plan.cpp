@@ -11,6 +11,8 @@
 #include <utility>
 
 #include "host/base/error.h"
+#include "host/pmu/catalogue.h"
+#include "host/pmu/countable_events.h"
 #include "host/pmu/expression.h"
 #include "host/pmu/formulas.h"
 #include "target/base/posix.h"

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "host/pmu/countable_events.h"
 #include "host/pmu/group_packer.h"
 #include "target/link/messages.h"
 
@@ -35,14 +34,5 @@ constexpr double kLongestClockIntervalNs = 1e9;
 // Throws for an event that the user named and that cannot be counted.
 EventPlan PlanEvents(const EventRequest& request, const TargetInfo& target, const TryGroups& try_groups,
                      MetricIds& metric_ids);
-
-// Going away: use ListCountableEvents.
-inline std::vector<Label> CountableEvents(const Catalogue& catalogue, const TryGroups& try_groups) {
-  std::vector<Label> labels;
-  for (const EventDescription& event : ListCountableEvents(catalogue, try_groups)) {
-    labels.push_back({event.name, event.description});
-  }
-  return labels;
-}
 
 }  // namespace xprof

@@ -4,6 +4,7 @@
 
 #include "host/base/choices.h"
 #include "host/pmu/formulas.h"
+#include "target/inject/abi/trace.h"
 
 namespace xprof {
 namespace {

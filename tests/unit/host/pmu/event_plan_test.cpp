@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "host/base/error.h"
+#include "host/pmu/countable_events.h"
 #include "host/pmu/formulas.h"
 #include "target/base/text.h"
 #include "tests/unit/host/pmu/described_targets.h"

@@ -5,6 +5,7 @@
 
 #include "drivers/perf_event/pmus.h"
 #include "host/base/files.h"
+#include "host/pmu/catalogue.h"
 #include "host/pmu/event_plan.h"
 #include "host/pmu/formulas.h"
 #include "tests/unit/host/pmu/described_targets.h"
