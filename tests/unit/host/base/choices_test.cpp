@@ -22,6 +22,12 @@ TEST(Choices, AnUnknownNameIsAUsageErrorThatListsTheChoices) {
   EXPECT_EQ(error.status(), ExitStatus::kUsage);
 }
 
+TEST(Choices, OnlyAQuestionMarkAsksForThem) {
+  const std::vector<std::string> names = {"summary", "hotspots", "top-down"};
+  EXPECT_EQ(ErrorThrownBy([] { Choose(kReportNumbers, "?", "report"); }).choices_asked_for(), names);
+  EXPECT_TRUE(ErrorThrownBy([] { Choose(kReportNumbers, "x", "report"); }).choices_asked_for().empty());
+}
+
 TEST(Choices, TwoSlipsStillGetASuggestionAndThreeDoNot) {
   EXPECT_TRUE(RemedyForReportName("hotpsots").starts_with("did you mean hotspots?"));
   EXPECT_TRUE(RemedyForReportName("hxtpsots").starts_with("The choices"));

@@ -5,6 +5,7 @@
 #include "host/remote/agent_file.h"
 #include "tests/unit/host/base/scratch_directory.h"
 #include "tests/unit/host/base/thrown_error.h"
+#include "tests/unit/host/symbols/made_elf.h"
 
 namespace xprof {
 namespace {
@@ -51,6 +52,18 @@ TEST_F(UploadedLibraries, ATargetGetsOnlyWhatIsNeededAndOnlyOnce) {
 TEST_F(UploadedLibraries, ABuildForAnotherMachineIsPassedOver) {
   PlaceLibrary("search/libc.so.6");
   EXPECT_FALSE(SearchFor("k1om").TakeLibrary("libc.so.6"));
+}
+
+TEST_F(UploadedLibraries, TheRunPathStartsAtTheProgramsOwnDirectory) {
+  MadeElf elf(EM_X86_64);
+  const fs::path library = scratch_.Write("app/lib/libown.so", elf.Bytes());
+  elf.AddDynamicString(DT_NEEDED, "libown.so");
+  elf.AddDynamicString(DT_RUNPATH, "/gone:$ORIGIN/lib");
+  const fs::path program = scratch_.Write("app/program", elf.Bytes());
+
+  LibrarySearch search("x86_64", {});
+  search.AddDependenciesOf(*FileSource::Open(program), program);
+  EXPECT_EQ(search.TakeLibrary("libown.so"), fs::canonical(library));
 }
 
 TEST(AgentFiles, AnUnsupportedTargetIsToldWhichAreSupported) {

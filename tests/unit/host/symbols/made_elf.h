@@ -23,6 +23,22 @@ class MadeElf {
     Append(name, {.sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC | SHF_EXECINSTR, .sh_addr = address}, bytes);
   }
 
+  // As a debug file has it: only the header is there.
+  void AddSectionWithoutBytes(const std::string& name) { Append(name, {.sh_type = SHT_NOBITS}, ""); }
+
+  void AddBuildId(uint32_t id) {
+    std::string note;
+    AppendFixed(note, Elf64_Nhdr{.n_namesz = sizeof "GNU", .n_descsz = sizeof id, .n_type = NT_GNU_BUILD_ID});
+    note.append("GNU", sizeof "GNU");
+    AppendFixed(note, id);
+    Append(".note.gnu.build-id", {.sh_type = SHT_NOTE, .sh_addralign = 4}, note);
+  }
+
+  // For DT_NEEDED and the like.
+  void AddDynamicString(int64_t tag, const std::string& text) {
+    AppendFixed(dynamic_, Elf64_Dyn{.d_tag = tag, .d_un = {AddString(text)}});
+  }
+
   // Returns the symbol's index. The table is .dynsym if there are relocations, and otherwise .symtab.
   uint32_t AddSymbol(const std::string& name, uint64_t address, uint64_t size, int binding = STB_GLOBAL,
                      int type = STT_FUNC) {
@@ -69,12 +85,14 @@ class MadeElf {
   }
 
   std::string Finish() {
-    const auto strings_index = static_cast<uint16_t>(sections_.size() + 2);
+    // The strings come after the three tables below.
+    const auto strings_index = static_cast<uint16_t>(sections_.size() + 3);
     if (relocations_.empty()) {
       Append(".symtab", {.sh_type = SHT_SYMTAB, .sh_link = strings_index}, symbols_);
     } else {
       Append(".dynsym", {.sh_type = SHT_DYNSYM, .sh_link = strings_index}, symbols_);
     }
+    Append(".dynamic", {.sh_type = SHT_DYNAMIC, .sh_link = strings_index}, dynamic_);
     Append(".rela.plt", {.sh_type = SHT_RELA, .sh_flags = SHF_ALLOC}, relocations_);
     Append(".strtab", {.sh_type = SHT_STRTAB}, strings_);  // It gains its own name before it is copied.
     Align();
@@ -109,6 +127,7 @@ class MadeElf {
   std::string symbols_ = std::string(sizeof(Elf64_Sym), '\0');
   std::string strings_ = std::string(1, '\0');
   std::string relocations_;
+  std::string dynamic_;
 };
 
 // Little-endian 32-bit words, such as AArch64 instructions.

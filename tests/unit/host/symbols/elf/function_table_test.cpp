@@ -99,6 +99,11 @@ TEST(LoneJumps, AreFoundInX86Code) {
   EXPECT_THAT(FunctionTable(*file, /*debug=*/nullptr).JumpsTo(0x1040), ElementsAre("short", "near"));
 }
 
+TEST(LoneJumps, AJumpWithMoreCodeAfterItIsNone) {
+  EXPECT_FALSE(HostArchOf(EM_X86_64).target_of_lone_jump("\xeb\x10\xc3", 0x1000));
+  EXPECT_FALSE(HostArchOf(EM_AARCH64).target_of_lone_jump(BytesOfWords({0x17fffffc, 0xd65f03c0}), 0x1000));
+}
+
 TEST(LoneJumps, AreFoundInAarch64Code) {
   // b .-16; bti c; b .-24; bl .-28
   MadeElf elf = ElfWithText(EM_AARCH64, BytesOfWords({0x17fffffc, 0xd503245f, 0x17fffffa, 0x97fffff9}));

@@ -57,6 +57,22 @@ TEST_F(StoredImages, AFileOfAnotherBuildIsNamedAndNotUsed) {
   EXPECT_EQ(store_->WhyMissing(image, found), other.string() + " is another build");
 }
 
+TEST_F(StoredImages, AnUnstrippedCopyWinsAndADebugFileDoesNot) {
+  MadeElf elf;
+  elf.AddBuildId(7);
+  const ImageRecord image = ImageOf(elf.Bytes());
+  ASSERT_EQ(image.identity, "07000000");
+  scratch_.Write(image.path, elf.Bytes());
+
+  elf.AddSymbol("main", 0x100, 1);
+  const fs::path unstripped = scratch_.Write("search/app", elf.Bytes());
+  EXPECT_EQ(store_->Find(image).path, unstripped);
+
+  elf.AddSectionWithoutBytes(".text");
+  scratch_.Write("search/app", elf.Bytes());
+  EXPECT_EQ(store_->Find(image).path, image.path);
+}
+
 TEST_F(StoredImages, OnlyFindLooksAtTheImagesOwnPath) {
   const ImageRecord image = ImageOf("build 1");
   scratch_.Write(image.path, "build 1");
