@@ -48,10 +48,6 @@ class ImageStore {
   // Checks the bytes, and keeps a copy that lasts at least as long as this object. Returns why it could not,
   // if so; a run goes on without the copy.
   [[nodiscard]] std::optional<Error> KeepCopy(const ImageRecord& image, const ByteSource& bytes);
-  std::string AddPulled(const ImageRecord& image, const std::shared_ptr<FileSource>& bytes) {
-    const std::optional<Error> error = KeepCopy(image, *bytes);
-    return error ? error->CauseAndRemedy() : "";
-  }
   // Whether the cache has a sound copy, which then lasts as long as this object.
   bool PinIfCached(const ImageRecord& image);
   // Hold the result while pulling the image, so that other processes wait for the copy. See Cache::Claim.

@@ -1,4 +1,0 @@
-// This header has moved.
-#pragma once
-
-#include "host/symbols/debug_files/unwind_tables.h"
