@@ -7,14 +7,10 @@
 
 #include <cstdint>
 
+#include "target/arch/native.h"
+
 namespace xprof {
 namespace {
-
-#if defined(__aarch64__)
-constexpr long kSchedSetAttr = 274;
-#else
-constexpr long kSchedSetAttr = 314;
-#endif
 
 // As in sched_setattr(2).
 struct SchedAttr {
@@ -31,14 +27,19 @@ struct SchedAttr {
 }  // namespace
 
 void MakeThreadPrompt() {
-  constexpr int kHighPriority = -15;
+  // A lower nice value takes a right that most users lack, so this may fail.
+  constexpr int kHighPriorityNice = -15;
   const auto tid = static_cast<id_t>(syscall(SYS_gettid));
-  setpriority(PRIO_PROCESS, tid, kHighPriority);
-  // Since Linux 6.12 any user may ask for a short slice, which preempts longer ones.
+  setpriority(PRIO_PROCESS, tid, kHighPriorityNice);
+
+  // Since Linux 6.12 any user may ask for a short time slice, which preempts longer ones.
+  constexpr uint64_t kShortestSliceNs = 100000;
+  constexpr pid_t kCallingThread = 0;
+  if (sched_getscheduler(kCallingThread) != SCHED_OTHER) return;
   SchedAttr attr;
   attr.nice = getpriority(PRIO_PROCESS, tid);
-  attr.runtime_ns = 100000;
-  if (sched_getscheduler(0) == SCHED_OTHER) syscall(kSchedSetAttr, 0, &attr, 0);
+  attr.runtime_ns = kShortestSliceNs;
+  syscall(kNativeSystemCalls.sched_setattr, kCallingThread, &attr, /*flags=*/0);
 }
 
 }  // namespace xprof
