@@ -16,7 +16,6 @@ struct SystemCallNumbers {
   long process_vm_readv = 0;  // Linux 3.2
   long sched_setattr = 0;     // Linux 3.14
   long seccomp = 0;           // Linux 3.17
-  long memfd_create = 0;      // Linux 3.17
 };
 
 // These constants are set before any code runs, so they may be read between fork and exec.

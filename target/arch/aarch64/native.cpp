@@ -18,7 +18,6 @@ constexpr SystemCallNumbers Aarch64SystemCallNumbers() {
   numbers.process_vm_readv = 270;
   numbers.sched_setattr = 274;
   numbers.seccomp = 277;
-  numbers.memfd_create = 279;
   return numbers;
 }
 

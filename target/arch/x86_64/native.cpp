@@ -15,7 +15,6 @@ constexpr SystemCallNumbers X86SystemCallNumbers() {
   numbers.process_vm_readv = 310;
   numbers.sched_setattr = 314;
   numbers.seccomp = 317;
-  numbers.memfd_create = 319;
   return numbers;
 }
 

@@ -11,7 +11,6 @@ TEST(NativeInstructionSet, ItsNumbersAreThoseOfThisMachinesHeaders) {
   EXPECT_EQ(kNativeSystemCalls.process_vm_readv, SYS_process_vm_readv);
   EXPECT_EQ(kNativeSystemCalls.sched_setattr, SYS_sched_setattr);
   EXPECT_EQ(kNativeSystemCalls.seccomp, SYS_seccomp);
-  EXPECT_EQ(kNativeSystemCalls.memfd_create, SYS_memfd_create);
   EXPECT_EQ(kNativeTraceeAbi.word_count * sizeof(long), sizeof(elf_gregset_t));
 }
 
