@@ -123,7 +123,7 @@ class PprofWriter {
   void AddMappings() {
     // Readers take the first mapping for the program.
     std::vector<uint32_t> images = AllItems(profile_.images.size());
-    std::ranges::stable_partition(images, [this](uint32_t index) {
+    std::stable_partition(images.begin(), images.end(), [this](uint32_t index) {
       const ImageRecord& image = profile_.images[index].record;
       return image.kind == ImageKind::kFile && !IsSystemCode(image);
     });
