@@ -70,9 +70,8 @@ class TallyBuilder {
     if (profile_.IsSampled(sample)) AddToSums(sum, place_sum_index_, tally_.by_place);
   }
 
-  bool IsTooLarge() const {
-    return tally_.by_node.size() > PageTally::kMostSums || tally_.by_place.size() > PageTally::kMostSums ||
-           tally_.nodes.size() > PageTally::kMostNodes;
+  size_t LongestListSize() const {
+    return std::max(tally_.nodes.size(), std::max(tally_.by_node.size(), tally_.by_place.size()));
   }
 
   PageTally Finish(PageTracks tracks) {
@@ -181,16 +180,17 @@ class TallyBuilder {
 
 }  // namespace
 
-PageTally TallyForPage(const Profile& profile, const Query& query) {
+PageTally TallyForPage(const Profile& profile, const Query& query, size_t most_entries) {
   PageTracks tracks = AssignPageTracks(profile);
   const std::vector<double> shares = SharesOfStacks(profile);
 
   for (const TallyResolution& resolution : kTallyResolutions) {
     TallyBuilder builder(profile, query, shares, resolution);
-    for (size_t index = 0; index < profile.samples.size() && !builder.IsTooLarge(); ++index) {
+    const auto fits = [&] { return builder.LongestListSize() <= most_entries; };
+    for (size_t index = 0; index < profile.samples.size() && fits(); ++index) {
       builder.Add(profile.samples[index], tracks.track_of_sample[index]);
     }
-    if (!builder.IsTooLarge()) return builder.Finish(std::move(tracks));
+    if (fits()) return builder.Finish(std::move(tracks));
   }
 
   TallyBuilder builder(profile, query, shares, kCoarsestResolution);

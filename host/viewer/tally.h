@@ -14,10 +14,6 @@ namespace xprof {
 constexpr const char* kFoldedFramesName = "[Folded frames]";
 
 struct PageTally {
-  // These keep a page to some megabytes, which a browser opens in about a second.
-  static constexpr size_t kMostSums = 250000;
-  static constexpr size_t kMostNodes = 250000;
-
   static constexpr uint32_t kFoldedFunction = UINT32_MAX;
 
   // Of the call tree. Node 0 is the root.
@@ -51,6 +47,10 @@ struct PageTally {
   std::vector<std::string> remarks;  // For the reader, on what was given up.
 };
 
-PageTally TallyForPage(const Profile& profile, const Query& query);
+// This keeps a page to some megabytes.
+constexpr size_t kMostTallyEntries = 250000;
+
+// Gives up detail until the nodes, and each of the two kinds of sums, are no more than `most_entries`.
+PageTally TallyForPage(const Profile& profile, const Query& query, size_t most_entries = kMostTallyEntries);
 
 }  // namespace xprof

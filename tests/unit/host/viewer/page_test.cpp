@@ -93,6 +93,22 @@ TEST_F(ViewerData, TheLightestOfTooManyThreadsShareATrack) {
   EXPECT_THAT(tally.remarks, ElementsAre("2 light tracks share the track [Others]."));
 }
 
+TEST_F(ViewerData, ALightStackKeepsItsHeavyCallersAndItsOwnFunctionWhenRoomIsShort) {
+  Add("main hot", kSecond);
+  Add("main a b c leaf", 7);
+  EXPECT_EQ(Tally().nodes.size(), 7U);
+
+  const PageTally tally = TallyForPage(profile, options.query, /*most_entries=*/5);
+  const PageTally::Node& leaf = tally.nodes[tally.by_node.back().item];
+  const PageTally::Node& folded = tally.nodes[leaf.parent];
+  EXPECT_EQ(tally.by_node.back().weight, 7U);
+  EXPECT_EQ(profile.functions[leaf.function].symbol->name, "leaf");
+  ASSERT_EQ(folded.function, PageTally::kFoldedFunction);
+  EXPECT_EQ(profile.functions[tally.nodes[folded.parent].function].symbol->name, "main");
+  EXPECT_THAT(tally.remarks,
+              ElementsAre("Callers with under 0.001 % of every metric are shown as [Folded frames]."));
+}
+
 TEST_F(ViewerData, TheDifferenceLeavesOutLightCallsAndSaysSo) {
   Add("light", 1);
   Add("main solve", 1 * kSecond);
