@@ -110,6 +110,16 @@ TEST(RecognizedCode, AFileThatProvesUnreadableIsLookedForInMemory) {
   EXPECT_EQ(run.Sample().stack, kWholePackedStack);
 }
 
+TEST(RecognizedCode, CodeWhoseCopyIsLostIsSearchedForAgain) {
+  ScriptedRun run;
+  const auto lost = run.files.Hide("/lost", kOtherAddress);
+  run.Map(kOtherAddress, "//anon");
+  lost->facts.loss = FileLoss::kNoRoom;
+  run.Checkpoint();
+  run.files.Hide("/packed", kOtherAddress);
+  EXPECT_EQ(run.Sample(kOtherAddress).stack, kWholePackedStack);
+}
+
 TEST(AllMappings, ReplaceTheEarlierOnes) {
   ScriptedRun run;
   run.sink().OnAllMappings(run.now_ns, kApp, {ProgramAt(kOtherAddress, "/app")});
