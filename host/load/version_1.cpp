@@ -33,11 +33,9 @@ constexpr MetricRole kVersion1SliceRoles[] = {MetricRole::kWaitTime, MetricRole:
 
 }  // namespace
 
+// The field of the role was a flag for events, and kEvent has that flag's value.
 MetricRecord ConvertVersion1Metric(MetricRecord metric) {
-  if (metric.IsEvent()) {
-    metric.role = MetricRole::kEvent;
-    return metric;
-  }
+  if (metric.IsEvent()) return metric;
   const auto* found = std::ranges::find(kVersion1Names, metric.name, &Version1Name::name);
   if (found != std::end(kVersion1Names)) metric.role = found->role;
   return metric;

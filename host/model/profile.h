@@ -21,21 +21,9 @@
 
 namespace xprof {
 
-// Going away: use Profile::slices.
-class SparseColumn {
- public:
-  void Append(size_t sample, uint64_t value) { entries_[sample] = value; }
-  uint64_t At(size_t sample) const { return entries_.contains(sample) ? entries_.at(sample) : 0; }
-
- private:
-  std::map<size_t, uint64_t> entries_;
-};
-
 // Everything in a profile refers to everything else by index. A stack's parent always has a lower index than
 // the stack, so no walk needs recursion. One thread builds a profile; after that any number may read it.
 struct Profile {
-  static constexpr size_t kNoMetric = SIZE_MAX;  // Going away.
-
   Profile();
   // A copy would point into the original's symbols.
   Profile(const Profile&) = delete;
@@ -82,10 +70,6 @@ struct Profile {
   std::optional<MetricIndex> FindMetricLike(const MetricRecord& metric) const;
   // For the events that formulas name.
   std::optional<MetricIndex> FindMetricNamed(std::string_view name) const;
-  size_t FindMetric(std::string_view name) const {
-    const auto found = FindMetricNamed(name);
-    return found ? *found : kNoMetric;
-  }  // Going away.
   // Null when the run did not measure it, like the next.
   const MetricInfo* MetricWith(MetricRole role) const;
   const MetricInfo* CpuTime() const { return MetricWith(MetricRole::kCpuTime); }
@@ -103,7 +87,6 @@ struct Profile {
   std::vector<TrackInfo> tracks;
   std::vector<DeviceInfo> devices;
   std::vector<LabelSet> label_sets;
-  SparseColumn delays_ns;  // Going away.
 
   const StreamInfo& StreamOf(const Sample& sample) const { return streams[threads[sample.thread].stream]; }
   // On the result's clock, like the times of slices below.

@@ -95,7 +95,7 @@ void Comparison::AddRows(const Side& side, const std::vector<const Dimension*>& 
   const Groups groups = GroupSamples(side.profile, side.query, grouping);
   for (const uint32_t leaf : groups.leaves) {
     const std::string module = side.profile.ModuleName(groups.tree.PlaceOf(leaf).function());
-    const uint32_t node = Child(/*parent=*/0, groups.ValuesOf(leaf), module);
+    const uint32_t node = Child(kRootNode, groups.ValuesOf(leaf), module);
     AddSelf(side, groups.tree.Self(leaf), node);
   }
 }

@@ -1,6 +1,8 @@
 #include "host/query/device_tasks.h"
 
 #include <algorithm>
+#include <functional>
+#include <map>
 #include <utility>
 
 #include "host/model/arithmetic.h"
@@ -89,26 +91,6 @@ std::vector<DeviceBusyTime> DeviceBusyTimes(const Profile& profile) {
   }
   std::ranges::sort(times, {}, &DeviceBusyTime::name);
   return times;
-}
-
-// Going away, like all below.
-TracedMetrics::TracedMetrics(const Profile& profile)
-    : device_time(profile.FindMetric(TitleOf(MetricRole::kDeviceTime))) {}
-
-void TracedMetrics::Add(const Profile& profile, const Sample&, size_t index, TaskTotals& totals) const {
-  AddToTaskTotals(profile, index, totals);
-}
-
-std::string QueueNameOf(const Profile& profile, const Sample& sample) {
-  const ThreadInfo& thread = profile.threads[sample.thread];
-  return profile.LabelOf(sample.labels, "device") + ", queue " + profile.LabelOf(sample.labels, "queue") +
-         " of process " + std::to_string(profile.processes[thread.process].pid);
-}
-
-std::map<std::string, uint64_t> DeviceBusyNs(const Profile& profile) {
-  std::map<std::string, uint64_t> busy;
-  for (const DeviceBusyTime& time : DeviceBusyTimes(profile)) busy[time.name] = time.busy_ns;
-  return busy;
 }
 
 }  // namespace xprof

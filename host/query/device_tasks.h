@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,14 +40,5 @@ struct DeviceBusyTime {
 
 // For each device that ran any command, in the order of their names.
 std::vector<DeviceBusyTime> DeviceBusyTimes(const Profile& profile);
-
-// Going away, like all below.
-struct TracedMetrics {
-  explicit TracedMetrics(const Profile& profile);
-  void Add(const Profile& profile, const Sample& sample, size_t index, TaskTotals& totals) const;
-  size_t device_time;
-};
-std::string QueueNameOf(const Profile& profile, const Sample& sample);
-std::map<std::string, uint64_t> DeviceBusyNs(const Profile& profile);
 
 }  // namespace xprof

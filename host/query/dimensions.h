@@ -72,14 +72,12 @@ struct Dimension {
   std::string (*short_name)(const Place&) = nullptr;
   // A grouping that has to stand before this one, for its values to make sense.
   std::optional<DimensionId> needs = std::nullopt;
-  std::string_view within = {};  // Going away: use `needs`.
   // Equal values stay apart if their bases differ, as two static functions of one name do.
   bool is_distinct = false;
 
   bool IsOfCode() const { return basis == Basis::kFunction || basis == Basis::kSite || IsByLine(); }
   bool IsByLine() const { return basis == Basis::kLine; }
   bool IsOfTasks() const { return basis == Basis::kTask; }
-  bool IsOfSpans() const { return IsOfTasks(); }  // Going away.
   // Detail::kSums has lost what it depends on.
   bool NeedsEverySample() const { return basis == Basis::kCpu || IsOfTasks(); }
 };

@@ -78,7 +78,7 @@ void KeyTree::Walk(const Visitor& visit, const Arranger& arrange) const {
     size_t depth = 0;
   };
   const ChildLists lists(nodes_);
-  std::vector<Pending> pending = {{.node = 0, .depth = 0}};
+  std::vector<Pending> pending = {{.node = kRootNode, .depth = 0}};
   std::vector<uint32_t> children;
   while (!pending.empty()) {
     const Pending next = pending.back();

@@ -45,7 +45,7 @@ class CallTreeBuilder {
     // Such a sample has no callers, and would make its function a root.
     if (profile_.metrics[sample.metric].kind == MetricKind::kPerFunction) return;
 
-    uint32_t group = kRoot;
+    uint32_t group = kRootNode;
     for (size_t level = 0; level < frame_level_; ++level) {
       const bool is_by_line = calls_.levels[level].dimension().IsByLine();
       group = Child(group, level, sample, index, ChargedSite(profile_, query_, sample, is_by_line));
@@ -54,8 +54,8 @@ class CallTreeBuilder {
   }
 
  private:
-  // No stack has the root as its node, so it also stands for a node that is not known yet.
-  static constexpr uint32_t kRoot = 0;
+  // No stack has the root as its node.
+  static constexpr uint32_t kNotKnownYet = kRootNode;
 
   uint32_t Child(uint32_t parent, size_t level, const Sample& sample, size_t index, const Site& site) {
     const uint32_t key = calls_.levels[level].KeyOf({.profile = profile_, .sample = sample, .site = site});
@@ -64,13 +64,13 @@ class CallTreeBuilder {
 
   // The array is the faster, and serves the common case of no level above the stacks.
   uint32_t& KnownNode(uint32_t group, uint32_t stack) {
-    if (group == kRoot) return node_of_stack_[stack];
+    if (group == kRootNode) return node_of_stack_[stack];
     return node_in_group_.Insert(PairKey(group, stack)).first;
   }
 
   uint32_t NodeOfStack(uint32_t group, const Sample& sample, size_t index) {
     uint32_t stack = sample.stack;
-    while (stack != kRootStack && KnownNode(group, stack) == kRoot) {
+    while (stack != kRootStack && KnownNode(group, stack) == kNotKnownYet) {
       new_stacks_.push_back(stack);
       stack = profile_.stacks[stack].parent;
     }
@@ -131,7 +131,7 @@ Groups GroupSamples(const Profile& profile, const Query& query,
     const Site& site = ChargedSite(profile, query, sample, is_by_line);
     const Place place{.profile = profile, .sample = sample, .site = site};
     const size_t old_size = groups.tree.size();
-    uint32_t node = 0;
+    uint32_t node = kRootNode;
     for (DimensionKeys& level : groups.levels) {
       node = groups.tree.Child(node, level.KeyOf(place), site, index);
     }
@@ -153,7 +153,7 @@ const Cell& CallTree::ValueOf(uint32_t node) const {
 }
 
 std::string CallTree::NameOf(uint32_t node) const {
-  if (node == 0) return kTotalName;
+  if (node == kRootNode) return kTotalName;
   const Cell& value = ValueOf(node);
   if (value.kind == Cell::Kind::kEmpty) return kUnknownName;
   if (!value.IsNumber()) return value.text;

@@ -58,7 +58,7 @@ struct CallTree {
     return static_cast<uint32_t>(key * levels.size() + level);
   }
   size_t LevelOf(uint32_t node) const { return tree.node(node).key % levels.size(); }
-  bool IsFrame(uint32_t node) const { return node != 0 && LevelOf(node) + 1 == levels.size(); }
+  bool IsFrame(uint32_t node) const { return node != kRootNode && LevelOf(node) + 1 == levels.size(); }
   const Cell& ValueOf(uint32_t node) const;
   // The value as text, which makes sense without a column's title.
   std::string NameOf(uint32_t node) const;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <utility>
 
 #include "host/diagnosis/diagnosis.h"
 #include "host/model/arithmetic.h"
@@ -116,10 +117,6 @@ Profile Selected(Profile whole, const Selection& selection, const Query& query) 
   if (selection.counts_samples) CountInsteadOfWeighing(profile);
 
   profile.findings = std::move(findings);
-  // Going away.
-  for (const Slice& slice : profile.slices) {
-    if (slice.cause_time_ns != kNoTime) profile.delays_ns.Append(slice.sample, profile.QueuedNs(slice));
-  }
   return profile;
 }
 

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "host/query/query.h"
@@ -42,10 +41,5 @@ struct Selection {
 // the run stays that of the whole, as does its diagnosis. That gains a note on what the filters keep, and a
 // warning for each that matches nothing.
 [[nodiscard]] Profile Selected(Profile whole, const Selection& selection, const Query& query);
-
-// Going away: use Selected().
-inline void Select(Profile& profile, const Selection& selection, const Query& query) {
-  profile = Selected(std::move(profile), selection, query);
-}
 
 }  // namespace xprof

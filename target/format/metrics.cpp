@@ -74,7 +74,6 @@ MetricRecord MakeEventMetric(std::string name, uint32_t id, uint64_t period) {
   metric.name = std::move(name);
   metric.unit = Unit::kEvents;
   metric.period = period;
-  metric.is_event = true;
   metric.role = MetricRole::kEvent;
   return metric;
 }

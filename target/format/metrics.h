@@ -56,15 +56,14 @@ struct MetricRecord {
   Unit unit = Unit::kNanoseconds;
   uint64_t period = 0;  // The nominal weight of one sample. See IsSampled().
   MetricKind kind = MetricKind::kOrdinary;
-  bool is_event = false;  // Going away: use `role`.
-  std::string title;      // For an event whose column is not named after it.
   MetricRole role = MetricRole::kOther;
+  std::string title;  // For an event whose column is not named after it.
   Aggregation aggregation = Aggregation::kSum;
-  XPROF_FIELDS(id, name, unit, period, kind, is_event, title, role, aggregation)
+  XPROF_FIELDS(id, name, unit, period, kind, role, title, aggregation)
 
   // Whether one occurrence in many is recorded. Otherwise each one is traced, or they are only counted.
   bool IsSampled() const { return period != 0; }
-  bool IsEvent() const { return is_event || role == MetricRole::kEvent; }
+  bool IsEvent() const { return role == MetricRole::kEvent; }
 };
 
 // What all metrics of one role have in common.

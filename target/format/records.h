@@ -16,12 +16,6 @@
 
 namespace xprof {
 
-// Going away: use MetricRole and TitleOf().
-constexpr const char* kHoldTimeName = "Thread Hold Time";
-constexpr const char* kWaitTimeName = "Wait Time";
-constexpr const char* kWaitCountName = "Wait Count";
-constexpr const char* kPreemptionTimeName = "Preemption Time";
-
 // The values of StreamRecord::driver.
 constexpr const char* kPerfEventDriverName = "perf_event";
 constexpr const char* kPtraceDriverName = "ptrace";

@@ -85,7 +85,7 @@ TEST(EventPlanner, CountingAloneTakesNoSamples) {
       PlanEventsFor({.named = {"branches"}, .counts_only = true}, Zen3Target(), KernelWithCounters(4));
   EXPECT_EQ(LeaderOf(plan, 0).period, 0U);
   EXPECT_EQ(LeaderOf(plan, 0).kind, MetricKind::kCountedOnly);
-  EXPECT_TRUE(LeaderOf(plan, 0).is_event);
+  EXPECT_TRUE(LeaderOf(plan, 0).IsEvent());
 }
 
 TEST(EventPlanner, AFormulaOfOneEventBecomesItsColumnTitle) {
