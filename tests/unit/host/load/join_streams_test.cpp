@@ -96,5 +96,17 @@ TEST(BoundSymbols, FoldedCodeTakesOneNameOnlyWhereItsCallerTells) {
   EXPECT_EQ(StackText(profile, profile.samples.at(1)), "solve;left [or right]");
 }
 
+TEST(JoinedStreams, TargetsBeyondTheLimitOfFormulaSetsShareOneWithoutFormulas) {
+  std::vector<Stream> streams;
+  for (int64_t rank = 0; rank < 100; ++rank) {
+    Stream& stream = streams.emplace_back(made::Run{.rank = rank});
+    stream.Event("cycles");
+    stream.Write(FormulaRecord{.name = "Rank", .postfix = {std::to_string(rank)}});
+  }
+  const Profile profile = Load(streams);
+  EXPECT_EQ(profile.formula_sets.size(), 65U);
+  EXPECT_EQ(profile.formula_sets.at(profile.streams.back().formula_set).Find("Rank"), nullptr);
+}
+
 }  // namespace
 }  // namespace xprof

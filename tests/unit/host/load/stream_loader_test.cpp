@@ -256,5 +256,17 @@ TEST(StreamLoading, GeneratedCodeIsNamedByWhatWasThereAtEachSample) {
   EXPECT_THAT(NamesOfGeneratedCodeAt({50}, /*is_time_exact=*/false), testing::ElementsAre("old"));
 }
 
+TEST(StreamLoading, ThePtraceDriversTotalHasTheEscapedTimeAlready) {
+  Stream stream;
+  stream.Write(StreamRecord{.driver = kPtraceDriverName});
+  stream.Cpu({kMain}, 900);
+  stream.Write(GapRecord{.cause = GapCause::k32Bit});
+  stream.Write(TotalRecord{.metric = kCpuTimeMetric, .total = 3000});
+  stream.Write(ExitRecord{.user_ns = 3000});
+  const Profile profile = Load({stream});
+  EXPECT_EQ(profile.EscapedNs(), 2100U);
+  EXPECT_EQ(profile.UnsampledCpuNs(), 2100U);
+}
+
 }  // namespace
 }  // namespace xprof

@@ -71,5 +71,12 @@ TEST_F(Version1Conversion, DeviceWorkGetsItsQueueFromItsLabels) {
   EXPECT_EQ(profile.CauseTimeOf(transfer), 10U);
 }
 
+TEST_F(Version1Conversion, AWaitWhoseCountIsLostDoesNotTakeAnotherThreads) {
+  AddSample("Wait Time", 10, 300);
+  stream_.Weigh(stream_.Declare({.name = "Wait Count"}), {kMain}, 1, /*thread=*/2);
+  const Profile profile = Load({stream_});
+  EXPECT_EQ(profile.EndOfSamples(profile.slices.at(0)), 1U);
+}
+
 }  // namespace
 }  // namespace xprof

@@ -170,5 +170,18 @@ TEST(TimeFilter, GoesByTheResultsClock) {
   EXPECT_EQ(Total(profile, MetricRole::kWaitTime), 60U);
 }
 
+TEST(TimeFilter, WhatIsCutOffLeavesTheCountedTotalToo) {
+  Stream stream;
+  stream.Wait(100, 800);
+  stream.Write(TotalRecord{.metric = stream.Metric(MetricRole::kWaitTime), .total = 805});
+  EXPECT_EQ(Narrowed(stream, {.until_ns = 300}).metrics.at(0).counted, 205U);
+}
+
+TEST(Selecting, AValueThatAnotherFilterDropsIsNotCalledUnknown) {
+  const Profile profile =
+      Narrowed(FourSamples(), {.filters = {Only(kFunction, "main"), Only(kThreadId, "51")}});
+  EXPECT_EQ(TextsOfFindings(profile).back(), "The filters keep 0 samples.");
+}
+
 }  // namespace
 }  // namespace xprof
