@@ -9,6 +9,7 @@
 #include "drivers/perf/event_choice.h"
 #include "drivers/perf/running_tasks.h"
 #include "drivers/waits/preemption_probe.h"
+#include "target/arch/arch.h"
 #include "target/system/proc_files.h"
 
 namespace xprof {

@@ -8,6 +8,7 @@
 #include <map>
 #include <utility>
 
+#include "target/arch/arch.h"
 #include "target/base/posix.h"
 #include "target/base/text.h"
 #include "target/system/proc_files.h"

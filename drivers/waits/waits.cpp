@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "target/arch/arch.h"
 #include "target/base/posix.h"
 #include "target/system/proc_files.h"
 

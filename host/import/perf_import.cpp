@@ -11,6 +11,7 @@
 #include "host/import/record_replay.h"
 #include "host/import/recorded_files.h"
 #include "host/result/chunk_file.h"
+#include "target/arch/arch.h"
 #include "target/base/text.h"
 #include "target/record/recorder.h"
 

@@ -9,9 +9,11 @@
 #include "host/base/console.h"
 #include "host/remote/agent_file.h"
 #include "host/remote/library_search.h"
+#include "target/arch/arch.h"
 #include "target/base/content_hash.h"
 #include "target/base/text.h"
 #include "target/elf/elf_layout.h"
+#include "target/elf/identity.h"
 #include "target/inject/abi/trace.h"
 #include "target/link/file_transfer.h"
 

@@ -21,6 +21,7 @@
 #include "host/symbols/names/names.h"
 #include "host/symbols/source_files.h"
 #include "host/symbols/symbols_builder.h"
+#include "target/arch/arch.h"
 
 namespace xprof {
 namespace {

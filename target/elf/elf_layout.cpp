@@ -30,7 +30,6 @@ ElfLayout ReadHeader(const ByteSource& file) {
 
   layout.machine = start.e_machine;
   layout.format = ElfFormat(start.e_ident[EI_CLASS]);
-  layout.is_64_bit = layout.format.IsSupported();
   ByteReader in(bytes);
   if (layout.format.is_known()) layout.header = layout.format.Read<ElfHeader>(in);
   return layout;
@@ -89,7 +88,6 @@ std::string ReadInterpreter(const ByteSource& file, const ElfLayout& layout) {
 
 void ReadTables(const ByteSource& file, ElfLayout& layout) {
   const ElfHeader& header = layout.header;
-  layout.entry = header.e_entry;
   layout.segments =
       ReadTable<ElfSegment>(file, layout.format, header.e_phoff, header.e_phnum, header.e_phentsize);
   layout.sections = ReadSections(file, layout.format, header);

@@ -6,10 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "target/arch/arch.h"
 #include "target/base/byte_source.h"
+#include "target/base/check.h"
 #include "target/elf/elf_format.h"
-#include "target/elf/identity.h"
 
 namespace xprof {
 
@@ -21,15 +20,13 @@ struct ElfSection {
 struct ElfLayout {
   uint16_t machine = EM_NONE;  // EM_NONE when the file is not ELF.
   ElfFormat format;
-  bool is_64_bit = false;  // The old form of format.IsSupported().
-  ElfHeader header{};      // Zeros unless the format is known.
+  ElfHeader header{};  // Zeros unless the format is known.
 
   // ReadElfLayout fills these in only if the format is supported.
   std::vector<ElfSegment> segments;
   std::vector<ElfSection> sections;
   std::string build_id;  // In hex.
   std::string interpreter;
-  uint64_t entry = 0;
 
   // Sections without bytes in the file are not found.
   const ElfSectionHeader* FindSection(const std::string& name) const;
@@ -40,8 +37,9 @@ struct ElfLayout {
 
   // Both are false unless a segment loads that byte of the file. `available` is how many bytes of the segment
   // there are from it on.
-  bool OffsetToAddress(uint64_t file_offset, uint64_t& link_address) const;
-  bool AddressToOffset(uint64_t link_address, uint64_t& file_offset, uint64_t& available) const;
+  XPROF_MUST_USE bool OffsetToAddress(uint64_t file_offset, uint64_t& link_address) const;
+  XPROF_MUST_USE bool AddressToOffset(uint64_t link_address, uint64_t& file_offset,
+                                      uint64_t& available) const;
 };
 
 ElfLayout ReadElfLayout(const ByteSource& file);

@@ -6,6 +6,7 @@
 #include <memory>
 #include <utility>
 
+#include "target/arch/arch.h"
 #include "target/base/content_hash.h"
 #include "target/base/posix.h"
 #include "target/elf/jit_linker.h"

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "target/base/bytes.h"
+#include "target/base/check.h"
 #include "target/unwind/cfi_row.h"
 #include "target/unwind/encoded_pointer.h"
 
@@ -27,7 +28,7 @@ struct CfiProgram {
 };
 
 // Gives the row that holds at a link-time address of the function. False if the instructions are malformed.
-bool RunCfiProgram(const CfiProgram& program, const EncodedPointerReader& pointers, uint64_t link_address,
-                   CfiRow& row);
+XPROF_MUST_USE bool RunCfiProgram(const CfiProgram& program, const EncodedPointerReader& pointers,
+                                  uint64_t link_address, CfiRow& row);
 
 }  // namespace xprof

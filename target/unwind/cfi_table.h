@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "target/base/check.h"
 #include "target/unwind/address_range.h"
 #include "target/unwind/cfi_program.h"
 #include "target/unwind/cfi_row.h"
@@ -37,7 +38,7 @@ class CfiTable {
   size_t CountUpTo(uint64_t link_address) const;
   const Entry* Find(uint64_t link_address) const;
   // The row's expressions point into this table.
-  bool FindRow(uint64_t link_address, CfiRow& row) const;
+  XPROF_MUST_USE bool FindRow(uint64_t link_address, CfiRow& row) const;
 
  private:
   struct Record;

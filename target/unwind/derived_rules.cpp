@@ -12,7 +12,7 @@ namespace {
 // The dynamic loader's entry code has no unwind data, nor has musl's.
 bool IsInEntryCode(const UnwindData& data, CodePlace place) {
   constexpr uint64_t kEntryCodeBytes = 160;
-  const uint64_t entry = data.layout().entry;
+  const uint64_t entry = data.layout().header.e_entry;
   const bool is_near_entry = entry != 0 && place.link_address - entry < kEntryCodeBytes;
   return is_near_entry && GapAround(data.tables(), place.inside()).range.Contains(entry);
 }

@@ -5,6 +5,7 @@
 
 #include "target/arch/arch.h"
 #include "target/base/bytes.h"
+#include "target/base/check.h"
 #include "target/unwind/stack_memory.h"
 
 namespace xprof {
@@ -18,8 +19,9 @@ struct ExpressionContext {
 
 // Both are false when the expression is malformed, runs too long, or needs a register or memory that is not
 // known. The expression of a register starts with the CFA on its stack.
-bool EvaluateCfaExpression(ByteReader expression, const ExpressionContext& context, uint64_t& result);
-bool EvaluateRegisterExpression(ByteReader expression, const ExpressionContext& context, uint64_t cfa,
-                                uint64_t& result);
+XPROF_MUST_USE bool EvaluateCfaExpression(ByteReader expression, const ExpressionContext& context,
+                                          uint64_t& result);
+XPROF_MUST_USE bool EvaluateRegisterExpression(ByteReader expression, const ExpressionContext& context,
+                                               uint64_t cfa, uint64_t& result);
 
 }  // namespace xprof

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "target/base/check.h"
 #include "target/unwind/cursor.h"
 
 namespace xprof {
@@ -20,7 +21,7 @@ inline bool HasLikelyFramePointer(const Cursor& cursor) {
   return is_aligned && cursor.fp() - cursor.sp() < kLargestLikelyFrameBytes;
 }
 
-inline bool ReadFrameRecord(Cursor& cursor, FrameRecordWords& record) {
+XPROF_MUST_USE inline bool ReadFrameRecord(Cursor& cursor, FrameRecordWords& record) {
   const uint64_t address = cursor.frame_record();
   if (!cursor.memory.Read(address, record.caller_fp)) return false;
   return cursor.memory.Read(address + cursor.arch.word_bytes, record.return_address);

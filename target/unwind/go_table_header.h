@@ -5,6 +5,7 @@
 
 #include "target/arch/arch.h"
 #include "target/base/byte_source.h"
+#include "target/base/check.h"
 #include "target/elf/elf_layout.h"
 
 namespace xprof {
@@ -27,7 +28,7 @@ struct GoTableHeader {
 };
 
 // False unless the binary has a table of Go 1.18 or later for this instruction set.
-bool FindGoTableHeader(const Arch& arch, const ByteSource& file, const ElfLayout& layout,
-                       GoTableHeader& header);
+XPROF_MUST_USE bool FindGoTableHeader(const Arch& arch, const ByteSource& file, const ElfLayout& layout,
+                                      GoTableHeader& header);
 
 }  // namespace xprof

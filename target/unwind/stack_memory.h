@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "target/base/check.h"
+
 namespace xprof {
 
 // A window on a thread's memory, which keeps track of what was asked of it. A copy of the stack that was made
@@ -24,7 +26,7 @@ class StackMemory {
   }
 
   // Reads a word that the stack depends on.
-  bool Read(uint64_t address, uint64_t& word) {
+  XPROF_MUST_USE bool Read(uint64_t address, uint64_t& word) {
     lowest_asked_ = std::min(lowest_asked_, address);
     highest_asked_ = std::max(highest_asked_, address);
     if (!Reach(address)) {
@@ -37,7 +39,7 @@ class StackMemory {
   }
 
   // Reads a word for a search, which may go too far. So it counts neither as a miss nor as depth.
-  bool Peek(uint64_t address, uint64_t& word) {
+  XPROF_MUST_USE bool Peek(uint64_t address, uint64_t& word) {
     if (!Reach(address)) return false;
     word = WordAt(address);
     return true;

@@ -9,6 +9,7 @@
 
 #include "target/arch/arch.h"
 #include "target/base/byte_source.h"
+#include "target/base/check.h"
 #include "target/elf/elf_layout.h"
 #include "target/unwind/cfi_table.h"
 #include "target/unwind/go_frames.h"
@@ -25,7 +26,7 @@ class UnwindData {
   void AddDebugFrame(std::string bytes);
 
   // The row's expressions point into this object.
-  bool FindRow(uint64_t link_address, CfiRow& row) const;
+  XPROF_MUST_USE bool FindRow(uint64_t link_address, CfiRow& row) const;
   // The entry of the function there in the first table that has one, or null.
   const CfiTable::Entry* FindCfiEntry(uint64_t link_address) const;
 

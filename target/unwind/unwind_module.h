@@ -8,13 +8,11 @@
 #include "target/arch/arch.h"
 #include "target/base/byte_source.h"
 #include "target/unwind/bounded_cache.h"
-#include "target/unwind/cfi_sections.h"
 #include "target/unwind/code_map.h"
 #include "target/unwind/code_paths.h"
 #include "target/unwind/compact_rule.h"
 #include "target/unwind/function_symbols.h"
 #include "target/unwind/go_frames.h"
-#include "target/unwind/machine.h"
 #include "target/unwind/unwind_data.h"
 
 namespace xprof {
@@ -25,12 +23,6 @@ class UnwindModule {
   explicit UnwindModule(std::shared_ptr<const UnwindData> data);
   // For a module that shares its data with no other.
   UnwindModule(const Arch& arch, std::shared_ptr<const ByteSource> file);
-
-  // Old forms.
-  UnwindModule(Architecture architecture, std::shared_ptr<const ByteSource> file)
-      : UnwindModule(ArchOf(architecture), std::move(file)) {}
-  void AddDebugFrame(std::string bytes) { const_cast<UnwindData&>(*data_).AddDebugFrame(std::move(bytes)); }
-  size_t MemoryBytes() const { return data_->MemoryBytes() + CacheBytes(); }
 
   // The rule for a thread that is about to run the instruction there.
   CompactRule RuleAt(uint64_t file_offset) { return CachedRule(2 * file_offset); }

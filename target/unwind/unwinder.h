@@ -7,7 +7,6 @@
 #include "target/arch/arch.h"
 #include "target/format/records.h"
 #include "target/unwind/code_map.h"
-#include "target/unwind/machine.h"
 #include "target/unwind/stack_memory.h"
 
 namespace xprof {
@@ -16,12 +15,6 @@ namespace xprof {
 struct UnwindTarget {
   const Arch* arch = &NativeArch();
   uint64_t code_address_mask = ~uint64_t{0};  // It clears pointer-authentication bits.
-
-  // Old forms.
-  Architecture architecture = arch == &x86_64::kArch ? Architecture::kX86_64 : Architecture::kAarch64;
-  UnwindTarget() = default;
-  UnwindTarget(const Arch* table, uint64_t mask = ~uint64_t{0}) : arch(table), code_address_mask(mask) {}
-  UnwindTarget(Architecture name, uint64_t mask = ~uint64_t{0}) : UnwindTarget(&ArchOf(name), mask) {}
 };
 
 // Appends the thread's frames, innermost first; there is always one. Several threads may unwind at once if

@@ -23,6 +23,7 @@
 #include "host/base/files.h"
 #include "host/result/chunk_file.h"
 #include "host/result/result_dir.h"
+#include "target/arch/arch.h"
 #include "target/record/recorder.h"
 #include "target/system/proc_files.h"
 

@@ -6,6 +6,7 @@
 #include "host/base/error.h"
 #include "host/import/perf_file.h"
 #include "host/import/perf_sample.h"
+#include "target/arch/arch.h"
 
 namespace xprof {
 namespace {
@@ -15,7 +16,8 @@ void ReadFromStackCopy(const Arch& arch, RecordedSample& recorded) {
   constexpr uint64_t kFarthestBytes = 128;
   const uint64_t sp = recorded.registers.values[arch.roles.sp];
   uint64_t word = 0;
-  recorded.memory.Read(sp + recorded.sample.weight % kFarthestBytes, word);
+  // The read may fail. What is tested is that it stays within the recording.
+  static_cast<void>(recorded.memory.Read(sp + recorded.sample.weight % kFarthestBytes, word));
 }
 
 void ReadEveryRecord(const ByteSource& bytes) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "target/arch/arch.h"
 #include "target/elf/identity.h"
 #include "target/elf/jit_linker.h"
 #include "target/unwind/unwind_module.h"

@@ -6,6 +6,7 @@
 #include "host/collect/image_puller.h"
 #include "host/remote/transport.h"
 #include "target/elf/elf_layout.h"
+#include "target/elf/identity.h"
 #include "target/link/file_transfer.h"
 #include "target/link/messages.h"
 
