@@ -37,7 +37,7 @@ CpuModel IntelModel(long family, long number) {
   if (family == kKnightsCornerFamily) return {kKnightsCorner, "knc"};
   if (family != kIntelCoreFamily) return {kOtherIntel};
 
-  static const IntelModels kModels[] = {
+  static const IntelModels rows[] = {
       {{0x1a, 0x1e, 0x1f}, {kOtherIntel, "nhm"}},
       {{0x25}, {kOtherIntel, "wsm"}},
       {{0x2c, 0x2f}, {kOtherIntel, "wsm_dp"}},
@@ -58,7 +58,7 @@ CpuModel IntelModel(long family, long number) {
       // Alder Lake's performance cores are those of Sapphire Rapids.
       {{0x8f, 0xcf, 0x97, 0x9a, 0xbf}, {kIceLake, "spr", 6}},
   };
-  for (const IntelModels& row : kModels) {
+  for (const IntelModels& row : rows) {
     if (std::ranges::count(row.numbers, number) > 0) return row.model;
   }
   return {kOtherIntel};

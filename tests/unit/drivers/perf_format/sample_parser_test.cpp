@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "drivers/perf_format/sampled_registers.h"
 #include "drivers/perf_format/task_records.h"
 #include "tests/unit/drivers/recording_sink.h"
 #include "tests/unit/drivers/ring_records.h"
@@ -81,6 +82,18 @@ TEST_F(SampleParsing, Arm64RegistersComeInDwarfOrder) {
   ASSERT_TRUE(Parse(aarch64::kArch, kWithCopy, 0, tail));
   EXPECT_EQ(stack_.registers->values[30], 130U);
   EXPECT_EQ(stack_.registers->pc, 132U);
+}
+
+TEST(SampledRegisters, TheVectorLengthIsKeptApartAndNotCarriedOverToTheNextSample) {
+  constexpr uint64_t kSp = uint64_t{1} << 31;
+  constexpr uint64_t kVg = uint64_t{1} << 46;  // PERF_REG_ARM64_VG
+  const std::string values = BytesOfWords({0x7000, 4});
+  Registers registers;
+  ReadSampledRegisters(aarch64::kArch, kSp | kVg, ByteReader(values), registers);
+  EXPECT_EQ(registers.known, kSp);
+  EXPECT_EQ(registers.vector_granules, 4U);
+  ReadSampledRegisters(aarch64::kArch, kSp, ByteReader(values), registers);
+  EXPECT_EQ(registers.vector_granules, 0U);
 }
 
 TEST_F(SampleParsing, A32BitProcessIsNotUnwound) {
