@@ -12,8 +12,8 @@
 #include <string>
 
 #include "gpu/common/device_clock.h"
-#include "gpu/level_zero/probes.h"
-#include "target/inject/client/events.h"
+#include "gpu/level_zero/timestamp_events.h"
+#include "target/inject/client/sites.h"
 
 namespace xprof {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "gpu/common/opencl_info.h"
-#include "target/inject/client/events.h"
+#include "target/inject/client/sites.h"
 
 namespace xprof {
 

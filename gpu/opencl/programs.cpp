@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "gpu/common/handle_table.h"
-#include "gpu/opencl/line_tables.h"
+#include "gpu/opencl/line_options.h"
 #include "target/base/text.h"
 
 namespace xprof {

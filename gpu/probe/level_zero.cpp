@@ -3,7 +3,7 @@
 #include "gpu/probe/linked_function.h"
 #include "gpu/probe/probe.h"
 #include "target/base/text.h"
-#include "target/inject/client/events.h"
+#include "target/inject/client/sites.h"
 
 namespace xprof {
 namespace {

@@ -3,7 +3,7 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "target/inject/client/events.h"
+#include "target/inject/client/sites.h"
 #include "target/inject/client/forks.h"
 
 namespace xprof {

@@ -1,7 +1,7 @@
 // All of this is safe in a signal handler, and in a forked child.
 #include <sys/mman.h>
 
-#include "target/inject/client/events.h"
+#include "target/inject/client/sites.h"
 #include "target/inject/client/forks.h"
 
 namespace xprof {

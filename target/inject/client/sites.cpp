@@ -5,7 +5,7 @@
 
 #include "target/base/content_hash.h"
 #include "target/base/flat_map.h"
-#include "target/inject/client/events.h"
+#include "target/inject/client/sites.h"
 #include "target/inject/client/forks.h"
 #include "target/inject/client/own_code.h"
 

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <new>
 
-#include "target/inject/client/events.h"
+#include "target/inject/client/sites.h"
 #include "target/inject/client/forks.h"
 
 namespace xprof {

@@ -1,4 +1,4 @@
-#include "gpu/opencl/line_tables.h"
+#include "gpu/opencl/line_options.h"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -1,4 +1,4 @@
-#include "gpu/level_zero/probes.h"
+#include "gpu/level_zero/timestamp_events.h"
 
 #include <stdexcept>
 
