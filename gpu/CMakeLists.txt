@@ -1,24 +1,60 @@
-# The libraries that are loaded into an app, and the probe. Part of each agent's build.
+# The two libraries that are loaded into an app, and the probe program. Each agent's build makes all three.
+#
+# What they hold for ITT tasks and JIT names is in target/inject, and needs only C++14. The code for a device
+# API is in this folder. It is added if the compiler has C++17 and that API's headers are installed.
 include(CheckIncludeFileCXX)
-check_include_file_cxx(CL/cl_layer.h has_opencl -DCL_TARGET_OPENCL_VERSION=300)
-check_include_file_cxx(level_zero/layers/zel_tracing_api.h has_level_zero)
-if(NOT has_opencl OR NOT has_level_zero OR NOT cxx_std_17 IN_LIST CMAKE_CXX_COMPILE_FEATURES)
-  message(STATUS "Tracers: left out; they need C++17 and the headers of OpenCL and Level Zero")
-  return()
+check_include_file_cxx(CL/cl_layer.h XPROF_HAS_OPENCL -DCL_TARGET_OPENCL_VERSION=300)
+check_include_file_cxx(level_zero/layers/zel_tracing_api.h XPROF_HAS_LEVEL_ZERO)
+
+set(device_apis "")
+foreach(api opencl level_zero)
+  string(TOUPPER "XPROF_HAS_${api}" has_headers)
+  if(${has_headers} AND cxx_std_17 IN_LIST CMAKE_CXX_COMPILE_FEATURES)
+    list(APPEND device_apis ${api})
+  else()
+    message(STATUS "Tracer for ${api}: left out; it needs C++17 and the API's headers")
+  endif()
+endforeach()
+
+xprof_library(target/inject/client LINKS ${CMAKE_DL_LIBS} rt)
+xprof_library(target/inject/itt)
+xprof_library(target/inject/preload)
+
+if(device_apis)
+  set(CMAKE_CXX_STANDARD 17)
+  add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
+  xprof_library(gpu/common)
 endif()
 
-set(CMAKE_CXX_STANDARD 17)
-add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
-xprof_library(target/inject/client LINKS ${CMAKE_DL_LIBS})
-xprof_library(gpu/common)
-link_libraries(xprof_gpu_common)
+add_library(xprof-tracer MODULE)
+add_library(xprof-preload MODULE)
+add_executable(xprof-probe probe/main.cpp)
 
-file(GLOB tracer_sources CONFIGURE_DEPENDS opencl/*.cpp level_zero/*.cpp ../target/inject/itt/*.cpp)
-add_library(xprof-tracer MODULE ${tracer_sources})
-file(GLOB preload_sources CONFIGURE_DEPENDS preload/*.cpp ../target/inject/preload/*.cpp)
-add_library(xprof-preload MODULE ${preload_sources})
-file(GLOB probe_sources CONFIGURE_DEPENDS probe/*.cpp)
-add_executable(xprof-probe ${probe_sources})
+# Puts all of a folder's library into a module. Linking it would add only what the module refers to, which is
+# nothing, and --exclude-libs below would hide its exports.
+function(xprof_embed module library)
+  target_sources(${module} PRIVATE $<TARGET_OBJECTS:${library}>)
+  target_link_libraries(${module} PRIVATE ${library})
+endfunction()
+
+xprof_embed(xprof-tracer xprof_target_inject_itt)
+xprof_embed(xprof-preload xprof_target_inject_preload)
+
+if(device_apis)
+  target_sources(xprof-preload PRIVATE preload/stand_in.cpp)
+  target_sources(xprof-probe PRIVATE probe/measurement.cpp)
+  target_link_libraries(xprof-probe PRIVATE xprof_gpu_common)
+endif()
+foreach(api IN LISTS device_apis)
+  xprof_library(gpu/${api})
+  xprof_embed(xprof-tracer xprof_gpu_${api})
+  target_sources(xprof-preload PRIVATE preload/${api}_stand_ins.cpp)
+
+  file(GLOB probe_sources CONFIGURE_DEPENDS probe/${api}_*.cpp)
+  target_sources(xprof-probe PRIVATE ${probe_sources})
+  string(TOUPPER "XPROF_HAS_${api}" definition)
+  target_compile_definitions(xprof-probe PRIVATE ${definition})
+endforeach()
 
 if(XPROF_BUILDING_AGENT)
   # They carry their own C++ library and hide it, so that the app's, of whatever age, is left alone.

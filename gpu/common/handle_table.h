@@ -1,34 +1,45 @@
+// What a tracer knows of a runtime's objects, by their handles.
 #pragma once
 
 #include <atomic>
 #include <memory>
 #include <unordered_map>
+#include <utility>
 
+#include "target/inject/client/agent_link.h"
 #include "target/inject/client/forks.h"
 #include "target/inject/client/waiting.h"
 
-namespace xprof {
+namespace xprof::tracer {
 
-// What a tracer knows of a runtime's objects. An entry lasts until its address is used for another object.
+// Any thread may use it, through PerProcess(). The tracer does not follow reference counts, so an entry lasts
+// until the runtime uses its address for another object.
 template <typename Value>
 class HandleTable {
  public:
   // A forked child keeps what its parent knew, unless the fork came in the middle of a change.
-  explicit HandleTable(const HandleTable* parents) {
-    if (parents != nullptr && !parents->is_changing_) values_ = parents->values_;
+  explicit HandleTable(ParentProcess<HandleTable> parent) {
+    if (parent.state != nullptr && !parent.state->is_changing_) values_ = parent.state->values_;
   }
 
+  // Null for an unknown handle.
   std::shared_ptr<Value> Find(const void* handle) const {
     const BoundedLock lock(mutex_);
-    if (!lock) return nullptr;
+    if (!lock.is_held()) return nullptr;
+
     const auto found = values_.find(handle);
     return found != values_.end() ? found->second : nullptr;
   }
 
+  // Returns the new entry, or null if tracing had to be turned off.
   std::shared_ptr<Value> Set(const void* handle, Value value) {
     auto entry = std::make_shared<Value>(std::move(value));
     const BoundedLock lock(mutex_);
-    lock.ThrowUnlessHeld();
+    if (!lock.is_held()) {
+      TurnOffForLackOfLock();
+      return nullptr;
+    }
+
     is_changing_ = true;
     values_[handle] = entry;
     is_changing_ = false;
@@ -41,4 +52,4 @@ class HandleTable {
   std::unordered_map<const void*, std::shared_ptr<Value>> values_;
 };
 
-}  // namespace xprof
+}  // namespace xprof::tracer

@@ -1,8 +1,10 @@
-// The Level Zero loader's functions, looked up in the one that the app has loaded.
+// The table through which we call Level Zero. It is filled from the loader that the app has loaded, so that
+// our libraries depend on no loader. Tests fill it with a scripted driver.
 #pragma once
 
 #include <dlfcn.h>
 #include <level_zero/layers/zel_tracing_api.h>
+#include <level_zero/ze_api.h>
 
 // clang-format off
 #define XPROF_LEVEL_ZERO_CALLS(X) \
@@ -15,22 +17,35 @@
   X(zelTracerSetPrologues) X(zelTracerSetEpilogues) X(zelTracerSetEnabled)
 // clang-format on
 
-namespace xprof {
+namespace xprof::tracer {
 
 inline constexpr const char* kLevelZeroLoader = "libze_loader.so.1";
 
 struct LevelZeroCalls {
-#define XPROF_DECLARE(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
-  XPROF_LEVEL_ZERO_CALLS(XPROF_DECLARE)
+#define XPROF_DECLARE_CALL(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
+  XPROF_LEVEL_ZERO_CALLS(XPROF_DECLARE_CALL)
+  XPROF_DECLARE_CALL(zeDevicePciGetPropertiesExt)  // Null if the loader is too old to have it.
+#undef XPROF_DECLARE_CALL
 
-  // False if any is missing.
-  bool LookUp(void* library) {
-    bool has_all = library != nullptr;
-#define XPROF_FIND(name) \
-  has_all = has_all && ((name) = reinterpret_cast<decltype(name)>(dlsym(library, #name))) != nullptr;
-    XPROF_LEVEL_ZERO_CALLS(XPROF_FIND)
-    return has_all;
+  // `loader` comes from dlopen, and may be null. Returns false if a function that we need is missing.
+  [[nodiscard]] bool LookUp(void* loader) {
+    if (loader == nullptr) return false;
+
+#define XPROF_REQUIRE_CALL(name) \
+  if (!Find(loader, #name, name)) return false;
+    XPROF_LEVEL_ZERO_CALLS(XPROF_REQUIRE_CALL)
+#undef XPROF_REQUIRE_CALL
+
+    Find(loader, "zeDevicePciGetPropertiesExt", zeDevicePciGetPropertiesExt);
+    return true;
+  }
+
+ private:
+  template <typename Function>
+  static bool Find(void* loader, const char* name, Function& function) {
+    function = reinterpret_cast<Function>(dlsym(loader, name));
+    return function != nullptr;
   }
 };
 
-}  // namespace xprof
+}  // namespace xprof::tracer

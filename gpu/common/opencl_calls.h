@@ -1,31 +1,37 @@
 // The OpenCL calls that the tracer stands in for, and those that it only makes.
 #pragma once
 
-// The name, and which argument gives the size, whether the call blocks, and the image; -1 for none.
-#define XPROF_OPENCL_TRANSFERS(X)           \
-  X(clEnqueueReadBuffer, 4, 2, -1)          \
-  X(clEnqueueWriteBuffer, 4, 2, -1)         \
-  X(clEnqueueCopyBuffer, 5, -1, -1)         \
-  X(clEnqueueFillBuffer, 5, -1, -1)         \
-  X(clEnqueueReadBufferRect, 5, 2, -1)      \
-  X(clEnqueueWriteBufferRect, 5, 2, -1)     \
-  X(clEnqueueCopyBufferRect, 5, -1, -1)     \
-  X(clEnqueueReadImage, 4, 2, 1)            \
-  X(clEnqueueWriteImage, 4, 2, 1)           \
-  X(clEnqueueCopyImage, 5, -1, 1)           \
-  X(clEnqueueFillImage, 4, -1, 1)           \
-  X(clEnqueueCopyImageToBuffer, 4, -1, 1)   \
-  X(clEnqueueCopyBufferToImage, 5, -1, 2)   \
-  X(clEnqueueMapBuffer, 5, 2, -1)           \
-  X(clEnqueueMapImage, 5, 2, 1)             \
-  X(clEnqueueUnmapMemObject, -1, -1, -1)    \
-  X(clEnqueueMigrateMemObjects, -1, -1, -1) \
-  X(clEnqueueSVMMemcpy, 4, 1, -1)           \
-  X(clEnqueueSVMMemFill, 4, -1, -1)         \
-  X(clEnqueueSVMMap, 4, 1, -1)              \
-  X(clEnqueueSVMUnmap, -1, -1, -1)
+#include <CL/cl_icd.h>
+
+// The calls that move memory. After the name come the positions, from 0, of three of the call's arguments:
+//   - the size in bytes, or the region, whose three extents multiply;
+//   - the flag that says whether the call blocks;
+//   - the image, whose pixels are then the unit of the region.
+#define XPROF_OPENCL_TRANSFERS(X)                                      \
+  X(clEnqueueReadBuffer, 4, 2, kNoArgument)                            \
+  X(clEnqueueWriteBuffer, 4, 2, kNoArgument)                           \
+  X(clEnqueueCopyBuffer, 5, kNoArgument, kNoArgument)                  \
+  X(clEnqueueFillBuffer, 5, kNoArgument, kNoArgument)                  \
+  X(clEnqueueReadBufferRect, 5, 2, kNoArgument)                        \
+  X(clEnqueueWriteBufferRect, 5, 2, kNoArgument)                       \
+  X(clEnqueueCopyBufferRect, 5, kNoArgument, kNoArgument)              \
+  X(clEnqueueReadImage, 4, 2, 1)                                       \
+  X(clEnqueueWriteImage, 4, 2, 1)                                      \
+  X(clEnqueueCopyImage, 5, kNoArgument, 1)                             \
+  X(clEnqueueFillImage, 4, kNoArgument, 1)                             \
+  X(clEnqueueCopyImageToBuffer, 4, kNoArgument, 1)                     \
+  X(clEnqueueCopyBufferToImage, 5, kNoArgument, 2)                     \
+  X(clEnqueueMapBuffer, 5, 2, kNoArgument)                             \
+  X(clEnqueueMapImage, 5, 2, 1)                                        \
+  X(clEnqueueUnmapMemObject, kNoArgument, kNoArgument, kNoArgument)    \
+  X(clEnqueueMigrateMemObjects, kNoArgument, kNoArgument, kNoArgument) \
+  X(clEnqueueSVMMemcpy, 4, 1, kNoArgument)                             \
+  X(clEnqueueSVMMemFill, 4, kNoArgument, kNoArgument)                  \
+  X(clEnqueueSVMMap, 4, 1, kNoArgument)                                \
+  X(clEnqueueSVMUnmap, kNoArgument, kNoArgument, kNoArgument)
 
 // clang-format off
+// The other calls that the tracer stands in for.
 #define XPROF_OPENCL_HOOKS(X) \
   X(clCreateProgramWithSource) X(clCreateProgramWithBinary) X(clCreateProgramWithIL) X(clBuildProgram) \
   X(clCompileProgram) X(clLinkProgram) X(clGetProgramInfo) X(clGetProgramBuildInfo) X(clCreateCommandQueue) \
@@ -33,26 +39,33 @@
   X(clGetEventProfilingInfo) X(clGetEventInfo) X(clCreateKernel) X(clCreateKernelsInProgram) X(clCloneKernel) \
   X(clEnqueueNDRangeKernel) X(clEnqueueTask) X(clFinish) X(clWaitForEvents)
 
+// The calls that the tracer and the probe program only make.
 #define XPROF_OPENCL_OTHER_CALLS(X) \
   X(clGetPlatformIDs) X(clGetPlatformInfo) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) \
   X(clGetContextInfo) X(clGetKernelInfo) X(clGetKernelWorkGroupInfo) X(clGetImageInfo) X(clRetainEvent) \
   X(clReleaseEvent) X(clCreateBuffer) X(clSetKernelArg)
 // clang-format on
 
-#include <CL/cl_icd.h>
+namespace xprof::tracer {
 
-namespace xprof {
+inline constexpr const char* kOpenClLoader = "libOpenCL.so.1";
+inline constexpr int kNoArgument = -1;
 
-// Those calls, as `find` gives them by name.
+// The number of functions in a dispatch table.
+inline constexpr cl_uint kDispatchEntryCount = sizeof(cl_icd_dispatch) / sizeof(void*);
+
+// A table with all the calls above, as `find` gives them by name. Its other entries are null.
 template <typename Find>
 cl_icd_dispatch LookUpOpenClCalls(Find find) {
   cl_icd_dispatch calls{};
-#define XPROF_LOOK_UP(name, ...) calls.name = reinterpret_cast<decltype(calls.name)>(find(#name));
-#define XPROF_LOOK_UP_PLAIN(name) XPROF_LOOK_UP(name, )
-  XPROF_OPENCL_TRANSFERS(XPROF_LOOK_UP)
-  XPROF_OPENCL_HOOKS(XPROF_LOOK_UP_PLAIN)
-  XPROF_OPENCL_OTHER_CALLS(XPROF_LOOK_UP_PLAIN)
+#define XPROF_LOOK_UP(name) calls.name = reinterpret_cast<decltype(calls.name)>(find(#name));
+#define XPROF_LOOK_UP_TRANSFER(name, ...) XPROF_LOOK_UP(name)
+  XPROF_OPENCL_TRANSFERS(XPROF_LOOK_UP_TRANSFER)
+  XPROF_OPENCL_HOOKS(XPROF_LOOK_UP)
+  XPROF_OPENCL_OTHER_CALLS(XPROF_LOOK_UP)
+#undef XPROF_LOOK_UP_TRANSFER
+#undef XPROF_LOOK_UP
   return calls;
 }
 
-}  // namespace xprof
+}  // namespace xprof::tracer

@@ -1,86 +1,86 @@
-// Gets one timestamp pair for each execution of each command, whatever the app does with its events.
+// Gets one pair of timestamps for each run of each Level Zero command, whatever the app does with its events.
 //
-// A command signals the app's event if it has one, and else ours. An app's event may be reset or reused
-// before the host looks, so its timestamps are copied on the device first: before an appended reset or a
-// second use, and at the end of a regular list. A regular list then signals a marker, and is read before it
-// runs again.
+// A command leaves its timestamps in the one event that it signals. There are three cases:
+//
+//   The app gives             The command signals   And
+//   no event                  an event of ours
+//   an event with timestamps  the app's event       we may have to save its timestamps, as below
+//   any other event           an event of ours      a barrier of ours waits for that, and signals the app's
+//
+// The app may reset or reuse its event before the host has looked at it. So the device first copies the
+// timestamps to host memory: before an appended reset or a second use, and at the end of a regular list. A
+// regular list then signals an end marker of ours, and is read before it runs again.
 #pragma once
 
-#include <deque>
 #include <map>
+#include <optional>
 #include <set>
-#include <string>
 
-#include "gpu/common/device_clock.h"
+#include "gpu/common/level_zero_calls.h"
+#include "gpu/level_zero/command_list.h"
+#include "gpu/level_zero/command_reader.h"
 #include "gpu/level_zero/timestamp_events.h"
-#include "target/inject/client/sites.h"
 
-namespace xprof {
+namespace xprof::tracer {
 
-struct Submission {
-  uint64_t host_ns = 0;
-  uint64_t device_ticks = 0;
-};
-
-struct ListedCommand {
-  TraceEvent trace;
-  Probe probe;
-  ze_event_handle_t event = nullptr;    // What it signals.
-  ze_event_handle_t relayed = nullptr;  // The app's event, if that can hold no timestamp.
-  Submission submission;
-  bool is_copied = false;  // Its timestamps go to the probe's slot.
-  bool is_running = false;
-};
-
-struct CommandList {
-  ze_command_list_handle_t handle = nullptr;
-  ze_context_handle_t context = nullptr;
-  ze_device_handle_t device = nullptr;
-  bool is_immediate = false;
-  uint64_t serial = 0;
-  std::string device_name;
-  DeviceClock clock;
-  std::deque<ListedCommand> commands;
-  Probe marker;
-  std::vector<Probe> spent;  // Returned when the list is emptied.
-  bool is_running = false;
-};
-
-// Not thread-safe.
-class Timeline {
+// Each method is named after the call of the app's that it goes with. It reaches the driver only through
+// `ze`. Not thread-safe: the tracer's one lock guards it.
+class CommandTimeline {
  public:
-  void AddList(ze_command_list_handle_t handle, ze_context_handle_t context, ze_device_handle_t device,
-               bool is_immediate);
-  CommandList* Find(ze_command_list_handle_t handle);
-  void Close(CommandList& list);
-  // Before the list is reset or destroyed.
-  void Empty(CommandList& list, bool is_destroyed);
-  void DestroyContext(ze_context_handle_t context);
+  CommandTimeline(const LevelZeroCalls& ze, CommandSink& sink)
+      : ze_(ze), sink_(sink), own_events_(ze), reader_(ze, own_events_, sink) {}
 
-  void SetHasTimestamps(ze_event_handle_t event, bool has_timestamps);
+  void AfterListCreate(ze_command_list_handle_t handle, ListKind kind, ze_context_handle_t context,
+                       ze_device_handle_t device);
+  // Null for a list that was made before tracing began.
+  CommandList* FindList(ze_command_list_handle_t handle);
+  void BeforeListClose(CommandList& list);
+  void BeforeListReset(CommandList& list);
+  void BeforeListDestroy(CommandList& list);
+  void BeforeContextDestroy(ze_context_handle_t context);
 
-  // Around the app's append. The first may replace the event.
-  ListedCommand BeforeAppend(CommandList& list, ze_event_handle_t& event);
-  void AfterAppend(CommandList& list, ListedCommand command, bool succeeded);
-  // Before the app appends something else that changes the event.
-  void Preserve(CommandList& list, ze_event_handle_t event);
-  // Before the host resets or destroys the event.
-  void Release(ze_event_handle_t event);
+  void AfterEventCreate(ze_event_handle_t event, bool has_timestamps);
+  void BeforeEventHostReset(ze_event_handle_t event);
+  void BeforeEventDestroy(ze_event_handle_t event);
+
+  // Before a kernel or a transfer is appended. It may replace the event that the app has given. One of the
+  // next two must follow, unless it returns nothing: the append is then left as it is, and is not timed.
+  std::optional<ListedCommand> BeforeAppend(CommandList& list, ze_event_handle_t& signal_event);
+  void AfterAppend(CommandList& list, ListedCommand command);
+  void AfterFailedAppend(CommandList& list, const ListedCommand& command);
+  // Before anything else is appended that signals or resets the event.
+  void BeforeAppendedEventChange(CommandList& list, ze_event_handle_t event);
 
   // Around an execution of a regular list.
   void BeforeExecute(CommandList& list);
-  void AfterExecute(CommandList& list, const TraceEvent& call);
+  void AfterExecute(CommandList& list, uint64_t call_start_ns);
 
-  void Sweep();
+  // Reads the commands of all lists that have finished, without waiting.
+  void ReadFinished();
 
  private:
-  void CopyTimestamps(CommandList& list, ListedCommand& command);
-  void Sweep(CommandList& list, uint64_t patience_ns);
+  struct KnownDevice {
+    DeviceDescription description;
+    DeviceClock clock;
+  };
 
+  const KnownDevice& DeviceOf(ze_device_handle_t device);
+  std::optional<TimestampEvent> TakeOwnEvent(const CommandList& list);
+  ClockPair ReadClocks(ze_device_handle_t device) const;
+  bool HasTimestamps(ze_event_handle_t event) const { return events_with_timestamps_.count(event) != 0; }
+
+  void AppendBarrier(const CommandList& list, ze_event_handle_t signal_event = nullptr);
+  void AppendCopyOfTimestamps(const CommandList& list, ListedCommand& command);
+  void ReadLastUseOf(ze_event_handle_t event, CommandList& list);
+
+  const LevelZeroCalls& ze_;
+  CommandSink& sink_;
+  TimestampEvents own_events_;
+  CommandReader reader_;
+  std::map<ze_device_handle_t, KnownDevice> devices_;
   std::map<ze_command_list_handle_t, CommandList> lists_;
-  std::set<ze_event_handle_t> with_timestamps_;
-  std::set<ze_event_handle_t> used_since_reset_;
-  ProbeStock probes_;
+  std::set<ze_event_handle_t> events_with_timestamps_;  // Of the app's.
+  std::set<ze_event_handle_t> events_used_since_reset_;
 };
 
-}  // namespace xprof
+}  // namespace xprof::tracer

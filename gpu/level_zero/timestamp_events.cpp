@@ -1,55 +1,62 @@
 #include "gpu/level_zero/timestamp_events.h"
 
-#include <stdexcept>
+namespace xprof::tracer {
 
-namespace xprof {
-namespace {
+std::optional<TimestampEvent> TimestampEvents::Take(ze_context_handle_t context) {
+  ContextEvents& events = by_context_[context];
+  if (events.unused.empty() && !AddBatch(context, events)) return std::nullopt;
 
-void Check(ze_result_t status) {
-  if (status != ZE_RESULT_SUCCESS)
-    throw std::runtime_error("the Level Zero driver gave no more timestamp events");
+  const TimestampEvent event = events.unused.back();
+  events.unused.pop_back();
+  return event;
 }
 
-}  // namespace
+void TimestampEvents::Return(ze_context_handle_t context, const TimestampEvent& event) {
+  ze_.zeEventHostReset(event.handle);
+  by_context_[context].unused.push_back(event);
+}
 
-LevelZeroCalls ze;
+void TimestampEvents::DestroyAll(ze_context_handle_t context) {
+  const ContextEvents& events = by_context_[context];
+  for (ze_event_handle_t event : events.all) ze_.zeEventDestroy(event);
+  for (ze_event_pool_handle_t pool : events.pools) ze_.zeEventPoolDestroy(pool);
+  for (void* block : events.host_blocks) ze_.zeMemFree(context, block);
+  by_context_.erase(context);
+}
 
-Probe ProbeStock::Take(ze_context_handle_t context) {
-  constexpr uint32_t kBatch = 256;
-  Stock& stock = stocks_[context];
-  if (stock.unused.empty()) {
-    const ze_event_pool_desc_t pool{ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, nullptr,
-                                    ZE_EVENT_POOL_FLAG_HOST_VISIBLE | ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP,
-                                    kBatch};
-    const ze_host_mem_alloc_desc_t memory{ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
-    Check(ze.zeEventPoolCreate(context, &pool, 0, nullptr, &stock.pools.emplace_back()));
-    Check(ze.zeMemAllocHost(context, &memory, kBatch * sizeof(*Probe().slot), sizeof(*Probe().slot),
-                            &stock.blocks.emplace_back()));
-    for (uint32_t index = 0; index < kBatch; ++index) {
-      const ze_event_desc_t event{ZE_STRUCTURE_TYPE_EVENT_DESC, nullptr, index, ZE_EVENT_SCOPE_FLAG_HOST,
-                                  ZE_EVENT_SCOPE_FLAG_HOST};
-      Check(ze.zeEventCreate(stock.pools.back(), &event, &stock.events.emplace_back()));
-      stock.unused.push_back(
-          {stock.events.back(), static_cast<ze_kernel_timestamp_result_t*>(stock.blocks.back()) + index});
-    }
+bool TimestampEvents::AddBatch(ze_context_handle_t context, ContextEvents& events) {
+  constexpr uint32_t kBatchSize = 256;
+  constexpr size_t kCopyBytes = sizeof(ze_kernel_timestamp_result_t);
+
+  ze_event_pool_desc_t pool_description{ZE_STRUCTURE_TYPE_EVENT_POOL_DESC};
+  pool_description.flags = kTimestampPoolFlags;
+  pool_description.count = kBatchSize;
+  ze_event_pool_handle_t pool = nullptr;
+  // A pool that names no device is for all of them.
+  ze_result_t status =
+      ze_.zeEventPoolCreate(context, &pool_description, /*numDevices=*/0, /*phDevices=*/nullptr, &pool);
+  if (status != ZE_RESULT_SUCCESS) return false;
+  events.pools.push_back(pool);
+
+  const ze_host_mem_alloc_desc_t block_description{ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
+  void* block = nullptr;
+  status = ze_.zeMemAllocHost(context, &block_description, kBatchSize * kCopyBytes, kCopyBytes, &block);
+  if (status != ZE_RESULT_SUCCESS) return false;
+  events.host_blocks.push_back(block);
+
+  for (uint32_t index = 0; index < kBatchSize; ++index) {
+    ze_event_desc_t description{ZE_STRUCTURE_TYPE_EVENT_DESC};
+    description.index = index;
+    description.signal = ZE_EVENT_SCOPE_FLAG_HOST;
+    description.wait = ZE_EVENT_SCOPE_FLAG_HOST;
+
+    TimestampEvent event;
+    if (ze_.zeEventCreate(pool, &description, &event.handle) != ZE_RESULT_SUCCESS) return false;
+    event.copy = static_cast<ze_kernel_timestamp_result_t*>(block) + index;
+    events.all.push_back(event.handle);
+    events.unused.push_back(event);
   }
-  const Probe probe = stock.unused.back();
-  stock.unused.pop_back();
-  return probe;
+  return true;
 }
 
-void ProbeStock::Return(ze_context_handle_t context, const Probe& probe) {
-  if (probe.event == nullptr) return;
-  ze.zeEventHostReset(probe.event);
-  stocks_[context].unused.push_back(probe);
-}
-
-void ProbeStock::DestroyAll(ze_context_handle_t context) {
-  const Stock& stock = stocks_[context];
-  for (ze_event_handle_t event : stock.events) ze.zeEventDestroy(event);
-  for (ze_event_pool_handle_t pool : stock.pools) ze.zeEventPoolDestroy(pool);
-  for (void* block : stock.blocks) ze.zeMemFree(context, block);
-  stocks_.erase(context);
-}
-
-}  // namespace xprof
+}  // namespace xprof::tracer

@@ -1,36 +1,48 @@
-// The tracer's own events, each with a place in host memory where a device can copy a timestamp.
+// The tracer's own Level Zero events, which can hold a command's timestamps.
 #pragma once
 
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "gpu/common/level_zero_calls.h"
 
-namespace xprof {
+namespace xprof::tracer {
 
-extern LevelZeroCalls ze;
+// The flags of a pool whose events hold timestamps that the host can read.
+inline constexpr ze_event_pool_flags_t kTimestampPoolFlags =
+    ZE_EVENT_POOL_FLAG_HOST_VISIBLE | ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP;
 
-struct Probe {
-  ze_event_handle_t event = nullptr;
-  ze_kernel_timestamp_result_t* slot = nullptr;
+struct TimestampEvent {
+  ze_event_handle_t handle = nullptr;
+  // A place in host memory, to which a device can copy the timestamps of another event.
+  ze_kernel_timestamp_result_t* copy = nullptr;
 };
 
-class ProbeStock {
+// Makes such events in batches, for each context, and takes them back for reuse. Not thread-safe.
+class TimestampEvents {
  public:
-  // Throws when the driver has no more.
-  Probe Take(ze_context_handle_t context);
-  void Return(ze_context_handle_t context, const Probe& probe);
+  explicit TimestampEvents(const LevelZeroCalls& ze) : ze_(ze) {}
+
+  // An event that is not signalled, or nothing if the driver has no more.
+  std::optional<TimestampEvent> Take(ze_context_handle_t context);
+  // No device may still use the event.
+  void Return(ze_context_handle_t context, const TimestampEvent& event);
+  // Before the app destroys the context, which must hold nothing of ours by then.
   void DestroyAll(ze_context_handle_t context);
 
  private:
-  struct Stock {
+  struct ContextEvents {
     std::vector<ze_event_pool_handle_t> pools;
-    std::vector<void*> blocks;
-    std::vector<ze_event_handle_t> events;
-    std::vector<Probe> unused;
+    std::vector<void*> host_blocks;
+    std::vector<ze_event_handle_t> all;
+    std::vector<TimestampEvent> unused;
   };
 
-  std::map<ze_context_handle_t, Stock> stocks_;
+  [[nodiscard]] bool AddBatch(ze_context_handle_t context, ContextEvents& events);
+
+  const LevelZeroCalls& ze_;
+  std::map<ze_context_handle_t, ContextEvents> by_context_;
 };
 
-}  // namespace xprof
+}  // namespace xprof::tracer

@@ -1,29 +1,46 @@
-// Follows enqueued commands to their end. Callbacks would come too late for an app that exits after clFinish,
-// so events are read wherever the app learns of completion, and from the polling thread.
+// The steps that every traced clEnqueue... call goes through.
 #pragma once
 
+#include <CL/cl_icd.h>
+
+#include <cstdint>
+#include <memory>
+
 #include "gpu/opencl/queues.h"
+#include "target/inject/client/sites.h"
 
-namespace xprof {
+namespace xprof::tracer {
 
-class Command {
+enum class EnqueueOutcome : uint8_t {
+  kFailed,    // There is no command, so only the call's own time is recorded.
+  kEnqueued,  // The command finishes some time later.
+  kFinished,  // The call has blocked until the command finished.
+};
+
+// One such call. It lives on the stack of the app's thread.
+class TracedEnqueue {
  public:
-  // `event` is where the app wants the command's event, if anywhere.
-  Command(cl_command_queue queue, cl_event* event);
+  // `apps_event` is where the app wants the command's event, or null.
+  TracedEnqueue(cl_command_queue queue, cl_event* apps_event);
 
-  // Null when the command is not traced.
-  const Queue* queue() const { return queue_.get(); }
-  void Describe(SiteKey key, uint64_t bytes, const std::function<void(SiteRequest&)>& describe);
+  // Null when the call is not traced.
+  const OpenClQueue* queue() const { return queue_.get(); }
 
-  // Call these two around the enqueue, which gets the result of the first as its event argument.
-  cl_event* Start();
-  void Finish(bool was_enqueued, bool has_blocked);
+  // Finds the call's site. It needs a queue, and must run within RunIfTracing(). Without it the call is
+  // passed on unchanged.
+  void Describe(SiteKey key, uint64_t bytes, const DescribeSite& describe);
+
+  // These two go around the runtime's call, which gets the result of the first as its event argument.
+  cl_event* Begin();
+  void End(EnqueueOutcome outcome);
 
  private:
-  std::shared_ptr<Queue> queue_;
+  void FollowCommand(EnqueueOutcome outcome);
+
+  std::shared_ptr<OpenClQueue> queue_;
   cl_event* apps_event_;
   cl_event own_event_ = nullptr;
   TraceEvent trace_;
 };
 
-}  // namespace xprof
+}  // namespace xprof::tracer

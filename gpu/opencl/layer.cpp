@@ -3,35 +3,56 @@
 #include <CL/cl_layer.h>
 
 #include <algorithm>
+#include <atomic>
+#include <cstring>
 
-namespace xprof {
+#include "gpu/common/opencl_calls.h"
+#include "gpu/common/opencl_info.h"
 
-cl_icd_dispatch next;
+namespace xprof::tracer {
+namespace {
 
-}  // namespace xprof
+cl_icd_dispatch own_layer;
+std::atomic<bool> is_layer_in_use = false;
 
-cl_int clGetLayerInfo(cl_layer_info name, size_t room, void* value, size_t* size) {
-  const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-  return name == CL_LAYER_API_VERSION ? xprof::Answer(&version, sizeof version, room, value, size)
-                                      : CL_INVALID_VALUE;
+void InstallHooks() {
+  HookPrograms(own_layer);
+  HookBuilds(own_layer);
+  if (!HasFlag(kTraceCommands)) return;
+
+  HookQueues(own_layer);
+  HookKernels(own_layer);
+  HookTransfers(own_layer);
+  HookWaits(own_layer);
 }
 
-cl_int clInitLayer(cl_uint entry_count, const cl_icd_dispatch* target, cl_uint* own_count,
-                   const cl_icd_dispatch** own) {
-  using namespace xprof;
-  static cl_icd_dispatch layer;
-  static std::atomic<bool> is_in_use = false;
-  // A second loader in the process would lead our calls into the first.
-  if (target == nullptr || own_count == nullptr || own == nullptr || is_in_use.exchange(true))
-    return CL_INVALID_VALUE;
-  *own_count = std::min<cl_uint>(entry_count, sizeof layer / sizeof(void*));
-  std::memcpy(&next, target, *own_count * sizeof(void*));
-  layer = next;
-  *own = &layer;
-  Guarded([] {
-    HookPrograms(layer);
-    if (!HasFlag(kTraceCommands)) return;
-    for (const auto hook : {HookQueues, HookKernels, HookTransfers, HookWaits}) hook(layer);
-  });
+}  // namespace
+
+cl_icd_dispatch next_layer;
+
+}  // namespace xprof::tracer
+
+// The loader calls these two in each library that OPENCL_LAYERS names.
+
+cl_int clGetLayerInfo(cl_layer_info name, size_t room, void* value, size_t* size) {
+  if (name != CL_LAYER_API_VERSION) return CL_INVALID_VALUE;
+  const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+  return xprof::tracer::AnswerQuery(&version, sizeof version, {room, value, size});
+}
+
+cl_int clInitLayer(cl_uint entry_count, const cl_icd_dispatch* below, cl_uint* own_entry_count,
+                   const cl_icd_dispatch** own_table) {
+  using namespace xprof::tracer;
+  if (below == nullptr || own_entry_count == nullptr || own_table == nullptr) return CL_INVALID_VALUE;
+
+  // There is one `next_layer`, so the calls of a second loader in the process would lead into the first.
+  const bool was_in_use = is_layer_in_use.exchange(true);
+  if (was_in_use) return CL_INVALID_VALUE;
+
+  *own_entry_count = std::min(entry_count, kDispatchEntryCount);
+  std::memcpy(&next_layer, below, *own_entry_count * sizeof(void*));
+  own_layer = next_layer;
+  *own_table = &own_layer;
+  RunIfTracing(InstallHooks);
   return CL_SUCCESS;
 }

@@ -1,30 +1,29 @@
-// How each runtime is made to emit line tables for kernels that run on the CPU.
+// The build options that make each OpenCL runtime emit line tables, for kernels that run on the CPU.
 #pragma once
 
+#include <CL/cl_icd.h>
+
+#include <cstdint>
 #include <string>
 #include <vector>
 
-#include "gpu/opencl/layer.h"
+namespace xprof::tracer {
 
-namespace xprof {
-
-struct LineRecipe {
+struct LineOptions {
   std::string options;  // Empty when there are to be no lines.
-  std::string why_not;  // For the user.
-  cl_device_id device = nullptr;
+  std::string why_not;  // A note for the user, if they wanted lines and get none.
 };
 
-LineRecipe RecipeFor(const std::vector<cl_device_id>& devices);
+enum class KernelOptimization : uint8_t {
+  kAsTheAppSays,
+  kOff,  // The user prefers lines to speed.
+};
 
-// Builds the trial's source in another process. Returns a warning that says why the app's own build must do
-// without lines, or nothing.
-std::string TryBuildElsewhere(const LineRecipe& recipe, TrialRequest trial);
-// `verb` is what the compiler does.
-std::string CompilerTrouble(const std::string& verb);
+// For a CPU device of the runtime with this CL_PLATFORM_NAME and CL_DRIVER_VERSION.
+LineOptions LineOptionsOfRuntime(const std::string& platform_name, const std::string& driver_version,
+                                 KernelOptimization optimization);
 
-// Has the agent look for code that the device's runtime has just generated.
-void AnnounceGeneratedCode(cl_device_id device);
+// For a program that is built for these devices, as the user's knobs say.
+LineOptions LineOptionsFor(const std::vector<cl_device_id>& devices);
 
-bool IsCpu(cl_device_id device);
-
-}  // namespace xprof
+}  // namespace xprof::tracer

@@ -1,22 +1,26 @@
+// Turns profiling on in every OpenCL queue, and hides that from the app.
 #pragma once
+
+#include <CL/cl_icd.h>
 
 #include <memory>
 
-#include "gpu/opencl/layer.h"
+#include "gpu/opencl/queue_clock.h"
+#include "gpu/opencl/queue_properties.h"
+#include "target/inject/abi/requests.h"
 
-namespace xprof {
+namespace xprof::tracer {
 
-struct Queue {
-  uint64_t serial = 0;
+// Only `clock` changes, under the lock that is held while commands are read.
+struct OpenClQueue {
   cl_device_id device = nullptr;
+  QueueDescription description;
   bool is_in_order = true;
-  bool hides_profiling = false;  // We turned it on, and the app must not see that.
-  std::vector<cl_queue_properties> own_properties;
-  int64_t clock_offset_ns = 0;  // Host time less device time.
+  QueueProperties properties;
+  QueueClock clock;
 };
 
 // Null for a handle that is no queue.
-std::shared_ptr<Queue> FindQueue(cl_command_queue queue);
-std::vector<Label> QueueLabels(const Queue& queue);
+std::shared_ptr<OpenClQueue> FindQueue(cl_command_queue handle);
 
-}  // namespace xprof
+}  // namespace xprof::tracer

@@ -1,13 +1,21 @@
-// A program for the target that does with OpenCL and Level Zero what the static agent cannot.
-#include <cstring>
+// The probe program. It does with OpenCL and Level Zero what the agent cannot, since a static program can
+// load no runtime.
+//
+//   xprof-probe trial       tries a kernel's build for the agent
+//   xprof-probe self-test   runs a kernel on every device
+//   xprof-probe             does nothing; the agent only wants to know whether it can be loaded
+#include <string>
 
 #include "gpu/probe/probe.h"
 
 int main(int argc, char** argv) {
-  if (argc == 2 && std::strcmp(argv[1], "trial") == 0) return xprof::RunTrial();
-  if (argc == 2 && std::strcmp(argv[1], "self-test") == 0) {
-    xprof::ExerciseOpenCl();
-    xprof::ExerciseLevelZero();
-  }
+  [[gnu::unused]] const std::string job = argc == 2 ? argv[1] : "";
+#ifdef XPROF_HAS_OPENCL
+  if (job == "trial") return xprof::tracer::RunTrial();
+  if (job == "self-test") xprof::tracer::TestOpenClDevices();
+#endif
+#ifdef XPROF_HAS_LEVEL_ZERO
+  if (job == "self-test") xprof::tracer::TestLevelZeroDevices();
+#endif
   return 0;
 }

@@ -88,7 +88,9 @@ void TargetRun::PrepareRun(unsigned run) {
   }
   request.tracer_dir = PlaceTracers(*agent_);
   const bool traces_devices = (request.trace_flags & kTraceCommands) != 0;
-  if (traces_devices && request.tracer_dir.empty()) {
+  if (!traces_devices) return;
+
+  if (request.tracer_dir.empty() || !TracedApisFor(*agent_).HasAny()) {
     throw Error("there are no tracers for " + agent_->deployment().architecture,
                 "run install/packages build, and build xprof again");
   }

@@ -118,6 +118,10 @@ PlacedApp PlaceApp(Agent& agent, AppSpec app, const SearchPaths& search) {
   return placed;
 }
 
+TracedApis TracedApisFor(const Agent& agent) {
+  return ApisOfTracer(AgentDirectory(agent.deployment().architecture) / kTracerFile);
+}
+
 std::string PlaceTracers(Agent& agent) {
   const fs::path host_directory = AgentDirectory(agent.deployment().architecture);
   const std::vector<std::string> host_files = TracerFilesIn(host_directory);

@@ -9,6 +9,7 @@
 #include "host/base/search_paths.h"
 #include "host/remote/agent.h"
 #include "target/base/byte_source.h"
+#include "target/inject/abi/traced_apis.h"
 #include "target/link/messages.h"
 
 namespace xprof {
@@ -30,5 +31,8 @@ PlacedApp PlaceApp(Agent& agent, AppSpec app, const SearchPaths& search);
 
 // Sends the tracers unless the target has them, and returns their directory there. Empty when it has none.
 std::string PlaceTracers(Agent& agent);
+
+// The device APIs that the tracers for the agent's target were built with. None if there are no tracers.
+TracedApis TracedApisFor(const Agent& agent);
 
 }  // namespace xprof

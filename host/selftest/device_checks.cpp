@@ -83,7 +83,12 @@ StageResult CheckProbedDevice(const Profile& profile, const ProbedDevice& device
   return device.is_cpu ? CheckSamplesInKernel(profile, device.kernel, detail) : StageResult::Ok(detail);
 }
 
-void CheckDevicesOfApi(const Profile& profile, std::string_view api, const StageSink& sink) {
+void CheckDevicesOfApi(const Profile& profile, std::string_view api, bool is_traced, const StageSink& sink) {
+  if (!is_traced) {
+    sink(api, StageResult::Warn("xprof was built without the headers of this API", kHowToGetTracers));
+    return;
+  }
+
   bool has_device = false;
   for (const NoteRecord& note : profile.streams.at(0).notes) {
     const std::optional<ProbedDevice> device = ParseProbeNote(note.text);
@@ -103,9 +108,9 @@ void CheckDevicesOfApi(const Profile& profile, std::string_view api, const Stage
 
 }  // namespace
 
-void CheckDevices(const Profile& profile, const StageSink& sink) {
-  CheckDevicesOfApi(profile, "opencl", sink);
-  CheckDevicesOfApi(profile, "level-zero", sink);
+void CheckDevices(const Profile& profile, const TracedApis& traced, const StageSink& sink) {
+  CheckDevicesOfApi(profile, "opencl", traced.has_opencl, sink);
+  CheckDevicesOfApi(profile, "level-zero", traced.has_level_zero, sink);
 }
 
 }  // namespace xprof

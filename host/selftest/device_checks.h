@@ -4,12 +4,14 @@
 
 #include "host/model/profile.h"
 #include "host/selftest/stage.h"
+#include "target/inject/abi/traced_apis.h"
 
 namespace xprof {
 
 constexpr const char* kHowToGetTracers = "run install/packages build, and build xprof again";
 
-// Each device is a stage that has the name of its API. An API without devices has one stage that says so.
-void CheckDevices(const Profile& profile, const StageSink& sink);
+// Each device is a stage that has the name of its API. An API without devices, or one that the tracers were
+// built without, has one stage that says so.
+void CheckDevices(const Profile& profile, const TracedApis& traced, const StageSink& sink);
 
 }  // namespace xprof

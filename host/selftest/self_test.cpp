@@ -99,11 +99,12 @@ class SelfTest {
       plan.request.tracer_dir = PlaceTracers(agent);
       if (plan.request.tracer_dir.empty())
         throw Error("there are no tracers for this target", kHowToGetTracers);
+      const TracedApis traced_apis = TracedApisFor(agent);
       plan.request.trace_flags |= kTraceCommands;
       plan.request.app.argv = {plan.request.tracer_dir + "/" + kProbeFile, "self-test"};
 
       const Profile profile = Record(agent, plan, scratch.path());
-      CheckDevices(profile, [this](std::string_view stage, const StageResult& result) {
+      CheckDevices(profile, traced_apis, [this](std::string_view stage, const StageResult& result) {
         if (result.verdict == Verdict::kFail) has_failed_ = true;
         sink_(stage, result);
       });

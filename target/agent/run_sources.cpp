@@ -13,19 +13,6 @@
 
 namespace xprof {
 
-// BEGIN OLD TRACERS. Going away once TraceServer is a DataSource.
-struct TraceServerAdapter final : public DataSource {
-  TraceServerAdapter(const std::string& directory, uint32_t flags, Recorder& recorder,
-                     std::function<void(bool)> pause)
-      : server(directory, flags, recorder), request_pause(std::move(pause)) {}
-  std::string Address() const { return server.Address(); }
-  void Start() override { server.Start(request_pause); }
-  void Finish() override { server.Finish(); }
-  TraceServer server;
-  std::function<void(bool)> request_pause;
-};
-// END OLD TRACERS
-
 RunSources::RunSources(const StartRequest& request, Recorder& recorder)
     : request_(request), recorder_(recorder), sink_for_driver_(&recorder.samples()) {}
 
@@ -45,8 +32,8 @@ Problem RunSources::SetUp(AppCommand& command) {
 Problem RunSources::SetUpTracers(AppCommand& command) {
   // The app can pause the collection through ITT.
   const auto request_pause = [this](bool is_paused) { pause_switch_->Set(is_paused); };
-  auto server = std::make_unique<TraceServerAdapter>(request_.tracer_dir, request_.trace_flags, recorder_,
-                                                     request_pause);
+  auto server = std::make_unique<TraceServer>(request_.tracer_dir, request_.trace_flags, recorder_.traces(),
+                                              recorder_.jit(), request_pause);
   const std::string address = server->Address();
   trace_server_ = std::move(server);
   return AddTracers(request_, address, command);

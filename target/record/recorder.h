@@ -65,20 +65,6 @@ class Recorder final {
   // After all sources have finished.
   void End();
 
-  // BEGIN OLD. Going away: use the interfaces above.
-  // clang-format off
-  void AddMetric(const MetricRecord& metric) { CorrectMetric(metric); }
-  void Add(const SourceRecord& source) { traces().AddSource(source); }
-  void Add(const ThreadNameRecord& name) { traces().AddThreadName(name); }
-  void Add(const GeneratedFunctionRecord& function) { traces().AddGeneratedFunction(function); }
-  AddressSpace SpaceOf(TaskId task, const std::vector<Mapping>& m) { return traces().SpaceOf(task, m); }
-  Frame NamedFrame(const std::string& m, const std::string& f) { return traces().NamedFrame(m, f); }
-  void AddTraced(uint64_t t, TaskId task, TracedSite& site, SampleRecord s) { traces().AddSample(t, task, site, s); }
-  void OnNote(Severity s, const std::string& text) { traces().OnNote(s, text); }
-  operator JitSink&() { return jit(); }
-  // clang-format on
-  // END OLD
-
  private:
   struct Parts;
   const std::unique_ptr<Parts> parts_;

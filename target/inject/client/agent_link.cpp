@@ -1,122 +1,115 @@
 #include "target/inject/client/agent_link.h"
 
 #include <poll.h>
+#include <sys/socket.h>
 
 #include <cerrno>
-#include <cstdlib>
-#include <cstring>
 
 #include "target/base/unix_socket.h"
 
 namespace xprof {
+namespace tracer {
 namespace {
 
-enum class TracingState : uint8_t { kUnread, kOn, kOff };
-
-// None of these needs a constructor: a preloaded library can be called before its constructors have run.
-std::atomic<TracingState> tracing_state = TracingState::kUnread;
-std::atomic<uint32_t> trace_flags = 0;
-LocalAddress agent_address;
-
-// Threads that get here together write the same values.
-void ReadTraceVariable() {
-  const char* value = std::getenv(kTraceVariable);
-  const char* colon = value != nullptr ? std::strchr(value, ':') : nullptr;
-  if (colon != nullptr) {
-    agent_address = AbstractAddress(value, static_cast<size_t>(colon - value));
-    trace_flags = static_cast<uint32_t>(std::strtoul(colon + 1, nullptr, 10));
-  }
-  TracingState unread = TracingState::kUnread;
-  tracing_state.compare_exchange_strong(unread, colon != nullptr ? TracingState::kOn : TracingState::kOff);
-}
-
 // One request and its reply. It allocates nothing, and needs little stack.
-class AgentCall {
+class AgentConnection {
  public:
-  explicit AgentCall(uint64_t patience_ns) : patience_(patience_ns) {}
+  explicit AgentConnection(uint64_t timeout_ns) : budget_(timeout_ns) {}
 
-  bool Send(std::initializer_list<std::string_view> parts) {
-    // The agent reads one request at a time, so a handler's request would wait for the one it has
+  bool Send(std::initializer_list<RequestPart> parts) {
+    // The agent reads one request at a time. A signal handler's request would wait for the one that it has
     // interrupted.
-    const HeldSignals held;
+    const BlockedSignals blocked;
     if (!Connect()) return false;
-    for (std::string_view rest : parts) {
-      while (!rest.empty()) {
-        const ssize_t count = send(socket_.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
-        if (count < 0 && !ShouldRetry(POLLOUT)) return false;
-        if (count > 0) rest.remove_prefix(static_cast<size_t>(count));
-      }
+
+    for (const RequestPart& part : parts) {
+      if (!SendPart(part)) return false;
     }
     return shutdown(socket_.get(), SHUT_WR) == 0;
   }
 
-  uint32_t Receive(UniqueFd* attached) {
-    char bytes[8];  // A reply is no longer, and comes in one piece. A string holds this much without
-                    // allocating.
+  uint32_t ReceiveReply(UniqueFd* attached) {
+    // No reply is longer, and each comes in one piece. A string holds this much without allocating.
+    constexpr size_t kMaxReplyBytes = 8;
+    char bytes[kMaxReplyBytes];
     ssize_t count = 0;
     do {
       count = ReceiveSome(socket_.get(), bytes, sizeof bytes, attached);
-    } while (count < 0 && ShouldRetry(POLLIN));
+    } while (count < 0 && WaitToRetry(POLLIN));
+    if (count <= 0) return 0;
+
     TraceReply reply;
-    if (count > 0) DecodeRecord(std::string(bytes, static_cast<size_t>(count)), reply);
-    return reply.number;
+    const bool is_valid = DecodeRecord(std::string(bytes, static_cast<size_t>(count)), reply);
+    return is_valid ? reply.number : 0;
   }
 
   bool has_timed_out() const { return has_timed_out_; }
 
  private:
   bool Connect() {
-    socket_.Reset(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    socket_.Reset(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, /*protocol=*/0));
     if (!socket_) return false;
-    while (connect(socket_.get(), agent_address.get(), agent_address.size) != 0) {
-      if (errno != EAGAIN) return false;  // Which means that the agent's backlog is full.
-      has_timed_out_ = !patience_.Nap();
+
+    const LocalAddress address = AgentAddress();
+    while (connect(socket_.get(), address.get(), address.size) != 0) {
+      const bool is_backlog_full = errno == EAGAIN;
+      if (!is_backlog_full) return false;
+
+      has_timed_out_ = !budget_.SleepBriefly();
       if (has_timed_out_) return false;
     }
     return true;
   }
 
-  // After a call that has failed.
-  bool ShouldRetry(short events) {
-    if (errno != EAGAIN && errno != EINTR) return false;
-    has_timed_out_ = !patience_.IsLeft();
-    if (has_timed_out_) return false;
-    pollfd awaited{socket_.get(), events, 0};
-    poll(&awaited, 1, Patience::kSliceNs / kMillisecond);
+  bool SendPart(const RequestPart& part) {
+    size_t sent_bytes = 0;
+    while (sent_bytes < part.size) {
+      const ssize_t count = send(socket_.get(), part.data + sent_bytes, part.size - sent_bytes, MSG_NOSIGNAL);
+      if (count >= 0) {
+        sent_bytes += static_cast<size_t>(count);
+      } else if (!WaitToRetry(POLLOUT)) {
+        return false;
+      }
+    }
     return true;
   }
 
-  const InvisibleCalls invisible_;  // First, so that it covers the closing of the socket.
-  Patience patience_;
+  // After a system call on the socket has failed. Returns false if it is not worth making again.
+  bool WaitToRetry(short poll_events) {
+    if (errno != EAGAIN && errno != EINTR) return false;
+
+    has_timed_out_ = !budget_.HasTimeLeft();
+    if (has_timed_out_) return false;
+
+    pollfd awaited{socket_.get(), poll_events};
+    poll(&awaited, 1, WaitBudget::kLongestSleepNs / kMillisecond);
+    return true;
+  }
+
+  const InvisibleSystemCalls invisible_;  // Declared first, so that it also covers the closing of the socket.
+  WaitBudget budget_;
   UniqueFd socket_;
   bool has_timed_out_ = false;
 };
 
 }  // namespace
 
-bool IsTracing() {
-  if (tracing_state == TracingState::kUnread) ReadTraceVariable();
-  return tracing_state == TracingState::kOn;
-}
-
-bool HasFlag(TraceFlag flag) {
-  if (tracing_state == TracingState::kUnread) ReadTraceVariable();
-  return (trace_flags & flag) != 0;
-}
-
-uint32_t SendToAgent(std::initializer_list<std::string_view> parts, UniqueFd* attached,
-                     uint64_t patience_ns) {
+uint32_t SendToAgent(std::initializer_list<RequestPart> parts, uint64_t timeout_ns, UniqueFd* attached) {
   if (!IsTracing()) return 0;
-  AgentCall call(patience_ns);
-  const uint32_t reply = call.Send(parts) ? call.Receive(attached) : 0;
-  if (call.has_timed_out()) TurnOff("the agent did not answer in time, and the app went on without it");
+
+  AgentConnection connection(timeout_ns);
+  const uint32_t reply = connection.Send(parts) ? connection.ReceiveReply(attached) : 0;
+  if (connection.has_timed_out()) TurnOff("the agent did not answer in time, and the app went on without it");
   return reply;
 }
 
-// No reply is awaited, since the agent may be what has failed. It finds the notice when it goes on.
-void TurnOff(const char* why) noexcept {
-  if (tracing_state.exchange(TracingState::kOff) != TracingState::kOn) return;
-  AgentCall(kSecond).Send({EncodeRecord(StoppedNotice()), why});
+void TurnOff(const char* reason) noexcept {
+  if (!MarkTracingOff()) return;
+
+  // No reply is awaited, since the agent may be what has failed. If it recovers, it finds the notice.
+  AgentConnection connection(/*timeout_ns=*/kSecond);
+  connection.Send({EncodeRecord(StoppedNotice()), reason});
 }
 
+}  // namespace tracer
 }  // namespace xprof

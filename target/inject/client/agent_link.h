@@ -1,40 +1,61 @@
-// A tracer's way to the agent. Nothing here prints, exits or throws into the app, or waits without a bound.
+// A tracer's requests to the agent, and how a tracer keeps its own failures away from the app.
 #pragma once
 
+#include <cstddef>
+#include <cstring>
 #include <exception>
 #include <initializer_list>
 #include <string>
-#include <string_view>
 
 #include "target/base/posix.h"
-#include "target/inject/abi/trace.h"
+#include "target/inject/abi/requests.h"
+#include "target/inject/client/tracing_state.h"
 #include "target/inject/client/waiting.h"
 
 namespace xprof {
+namespace tracer {
 
-// False when there is no agent, or tracing has been turned off.
-bool IsTracing();
-bool HasFlag(TraceFlag flag);
+// Some bytes of a request, which are sent from where they are.
+struct RequestPart {
+  RequestPart(const std::string& bytes) : data(bytes.data()), size(bytes.size()) {}
+  RequestPart(const char* text) : data(text), size(std::strlen(text)) {}
 
-// Sends the parts as one request, and returns the reply, which is zero when there is none. An agent that
-// takes too long turns tracing off. Safe in a signal handler, as is encoding a record of a few numbers.
-uint32_t SendToAgent(std::initializer_list<std::string_view> parts, UniqueFd* attached = nullptr,
-                     uint64_t patience_ns = kAgentPatienceNs);
+  const char* data;
+  size_t size;
+};
+
+// Sends the parts as one request, and returns the reply's number, or zero when there is no reply. A
+// descriptor that comes with the reply goes to `attached`. An agent that takes too long turns tracing off.
+//
+// This is safe in a signal handler. So is encoding a record of a few numbers, which a string holds without
+// allocating.
+uint32_t SendToAgent(std::initializer_list<RequestPart> parts, uint64_t timeout_ns = kAgentTimeoutNs,
+                     UniqueFd* attached = nullptr);
+
 template <typename Request>
 uint32_t AskAgent(const Request& request) {
   return SendToAgent({EncodeRecord(request)});
 }
-inline void Note(const std::string& text, Severity severity = Severity::kNote) {
-  AskAgent(NoteRecord{severity, text});
+
+// Puts a message for the user into the result.
+inline void SendNote(Severity severity, const std::string& text) { AskAgent(NoteRecord{severity, text}); }
+
+// Ends tracing for the rest of this process, with a warning that gives the reason. Safe in a signal handler.
+void TurnOff(const char* reason) noexcept;
+
+// For a BoundedLock that could not be taken, without which tracing cannot go on.
+inline void TurnOffForLackOfLock() {
+  TurnOff("a traced call was interrupted, and another was made meanwhile");
 }
 
-// For the rest of this process. The result says why. Safe in a signal handler.
-void TurnOff(const char* why) noexcept;
-
-// Runs work that the app depends on once we have changed one of its calls, even if tracing is off by now.
+// Runs a tracer's own work so that the app notices nothing: errno is kept, the thread is not cancelled, and
+// an exception, such as std::bad_alloc, only turns tracing off.
+//
+// This form runs even when tracing is off. It is for work that the app depends on once the tracer has changed
+// one of its calls.
 template <typename Work>
-void EvenIfOff(Work work) noexcept {
-  const InvisibleCalls invisible;
+void RunEvenIfOff(Work work) noexcept {
+  const InvisibleSystemCalls invisible;
   try {
     work();
   } catch (const std::exception& error) {
@@ -42,10 +63,11 @@ void EvenIfOff(Work work) noexcept {
   }
 }
 
-// Runs a tracer's own work, unless tracing has been turned off.
+// The same, for work that is needed only while tracing is on.
 template <typename Work>
-void Guarded(Work work) noexcept {
-  if (IsTracing()) EvenIfOff(work);
+void RunIfTracing(Work work) noexcept {
+  if (IsTracing()) RunEvenIfOff(work);
 }
 
+}  // namespace tracer
 }  // namespace xprof

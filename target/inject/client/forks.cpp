@@ -5,19 +5,23 @@
 #include "target/inject/client/waiting.h"
 
 namespace xprof {
+namespace tracer {
 namespace {
 
-// Either side may be waiting for itself, if it forks in a callback or makes a traced call in a fork handler.
-constexpr uint64_t kForkPatienceNs = kSecond;
+// A fork and a ForkDelay wait for each other only this long. Either may be waiting for its own thread, if the
+// app forks in a callback or makes a traced call in a fork handler.
+constexpr uint64_t kForkTimeoutNs = kSecond;
 
-std::atomic<uint32_t> fork_generation = 1;
-std::atomic<int> forks_under_way = 0;
-std::atomic<int> fork_delays = 0;
+std::atomic<uint32_t> fork_generation{1};
+std::atomic<int> forks_under_way{0};
+std::atomic<int> fork_delays{0};
 
 void BeforeFork() {
   ++forks_under_way;
-  Patience patience(kForkPatienceNs);
-  while (fork_delays > 0 && patience.Nap()) continue;
+  WaitBudget budget(kForkTimeoutNs);
+  while (fork_delays > 0) {
+    if (!budget.SleepBriefly()) return;
+  }
 }
 
 void AfterForkInParent() { --forks_under_way; }
@@ -28,7 +32,7 @@ void AfterForkInChild() {
   fork_delays = 0;
 }
 
-// At load time, since no later moment is sure to be outside a signal handler or a fork.
+// This is done at load time, since no later moment is sure to be outside a signal handler or a fork.
 [[gnu::constructor]] void WatchForks() { pthread_atfork(BeforeFork, AfterForkInParent, AfterForkInChild); }
 
 }  // namespace
@@ -36,17 +40,20 @@ void AfterForkInChild() {
 uint32_t ForkGeneration() { return fork_generation.load(std::memory_order_relaxed); }
 
 ForkDelay::ForkDelay() {
-  Patience patience(kForkPatienceNs);
+  WaitBudget budget(kForkTimeoutNs);
   ++fork_delays;
-  while (forks_under_way > 0 && patience.IsLeft()) {
+  // A fork that is already waiting goes first, or busy threads could keep it waiting.
+  while (forks_under_way > 0 && budget.HasTimeLeft()) {
     --fork_delays;
-    patience.Nap();
+    budget.SleepBriefly();
     ++fork_delays;
   }
 }
 
 ForkDelay::~ForkDelay() {
+  // A child that was forked meanwhile has started its count from zero.
   if (generation_ == ForkGeneration()) --fork_delays;
 }
 
+}  // namespace tracer
 }  // namespace xprof

@@ -1,64 +1,93 @@
-#include <pthread.h>
+#include "target/inject/client/poller.h"
 
-#include <csignal>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
 #include <cstdlib>
 
-#include "target/inject/client/sites.h"
+#include "target/inject/client/agent_link.h"
 #include "target/inject/client/forks.h"
+#include "target/inject/client/waiting.h"
 
 namespace xprof {
+namespace tracer {
 namespace {
 
 constexpr useconds_t kPollIntervalUs = 10000;
+constexpr size_t kMaxPollFunctions = 2;  // One for each device API.
+
+// The app may call exit from a callback of a poll, or while it holds a lock that a poll waits for.
+constexpr uint64_t kPollLockTimeoutNs = 2 * kSecond;
 
 struct Poller {
-  CheckedMutex mutex;                              // Held while polling.
-  std::array<std::atomic<void (*)()>, 2> polls{};  // One for each API.
-  std::atomic<bool> has_thread = false;
-  std::atomic<bool> has_exited = false;
+  CheckedMutex mutex;  // Held while polling.
+  std::array<std::atomic<PollFunction>, kMaxPollFunctions> functions{};
+  std::atomic<bool> has_thread{false};
+  // After the poll at exit there is no other, since the runtimes are being torn down.
+  std::atomic<bool> has_exited{false};
 };
 
-// False after the last time, since the runtimes are being torn down by then.
-bool PollAll(bool is_last) {
-  constexpr uint64_t kExitPatienceNs = 2 * kSecond;
-  Poller& poller = PerProcess<Poller>();
-  // The app may call exit from a callback of the poll, or while it holds a lock that the poll waits for.
-  const BoundedLock lock(poller.mutex, kExitPatienceNs);
-  const bool has_exited = is_last ? poller.has_exited.exchange(true) : poller.has_exited.load();
-  if (has_exited || !lock) return false;
+void CallPollFunctions(Poller& poller) {
   const ForkDelay delay;
-  for (void (*poll)() : poller.polls) {
-    if (poll != nullptr) EvenIfOff(poll);
+  for (const PollFunction poll : poller.functions) {
+    if (poll != nullptr) RunEvenIfOff(poll);
   }
+}
+
+// Returns false when the thread is to end.
+bool PollFromThread() {
+  Poller& poller = PerProcess<Poller>();
+  const BoundedLock lock(poller.mutex, kPollLockTimeoutNs);
+  if (poller.has_exited || !lock.is_held()) return false;
+
+  CallPollFunctions(poller);
   return true;
+}
+
+void PollAtExit() {
+  Poller& poller = PerProcess<Poller>();
+  const BoundedLock lock(poller.mutex, kPollLockTimeoutNs);
+  // A forked child runs its parent's exit handler as well as its own.
+  const bool had_exited = poller.has_exited.exchange(true);
+  if (!had_exited && lock.is_held()) CallPollFunctions(poller);
 }
 
 void* PollUntilExit(void* /*unused*/) {
   pthread_setname_np(pthread_self(), "xprof-tracer");
-  while (PollAll(/*is_last=*/false)) usleep(kPollIntervalUs);
+  while (PollFromThread()) usleep(kPollIntervalUs);
   return nullptr;
 }
 
-void StartThread() {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);  // The app's signals must go to the app's threads.
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  if (pthread_t thread; pthread_create(&thread, nullptr, PollUntilExit, nullptr) == 0) pthread_detach(thread);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  (void)std::atexit([] { PollAll(/*is_last=*/true); });
+// Without the thread, commands are still read wherever the app waits for them.
+void StartPollingThread() {
+  const BlockedSignals
+      blocked;  // The thread inherits the mask, so the app's signals go to the app's threads.
+  pthread_t thread;
+  const int error = pthread_create(&thread, /*attr=*/nullptr, PollUntilExit, /*arg=*/nullptr);
+  if (error == 0) pthread_detach(thread);
 }
 
 }  // namespace
 
-void KeepPolling(void (*poll)()) {
+void KeepPolling(PollFunction poll) {
   Poller& poller = PerProcess<Poller>();
-  for (auto& slot : poller.polls) {
-    void (*held)() = slot;
-    if (held == poll) return;
-    if (held == nullptr && (slot.compare_exchange_strong(held, poll) || held == poll)) break;
+  for (std::atomic<PollFunction>& slot : poller.functions) {
+    PollFunction present = slot;
+    if (present == poll) return;
+    if (present != nullptr) continue;
+
+    // If another thread takes the slot first, `present` becomes that thread's function.
+    const bool has_taken_slot = slot.compare_exchange_strong(present, poll);
+    if (has_taken_slot || present == poll) break;
   }
-  if (!poller.has_thread.exchange(true)) StartThread();
+
+  const bool had_thread = poller.has_thread.exchange(true);
+  if (had_thread) return;
+  StartPollingThread();
+  (void)std::atexit(PollAtExit);
 }
 
+}  // namespace tracer
 }  // namespace xprof

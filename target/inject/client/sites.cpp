@@ -1,51 +1,68 @@
-#include <dlfcn.h>
+#include "target/inject/client/sites.h"
+
 #include <link.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 #include <unwind.h>
 
-#include "target/base/content_hash.h"
+#include <atomic>
+#include <utility>
+#include <vector>
+
 #include "target/base/flat_map.h"
-#include "target/inject/client/sites.h"
+#include "target/inject/client/agent_link.h"
 #include "target/inject/client/forks.h"
 #include "target/inject/client/own_code.h"
+#include "target/inject/client/ring_writer.h"
 
 namespace xprof {
+namespace tracer {
 namespace {
 
-// Bounds the memory of the app and the agent.
+// Bounds the memory of the app and of the agent. docs/accelerators.md states it.
 constexpr size_t kMaxDetailedSites = 50000;
 
+// The ids of this process's sites, by hash. Any thread may use it.
 class SiteIds {
  public:
-  // Zero for a site that is new.
+  // kNoSite for a site that is new.
   uint32_t Find(uint64_t hash) {
     const BoundedLock lock(mutex_);
-    lock.ThrowUnlessHeld();
-    const uint32_t* id = ids_.Find(hash >> 1);
-    return id != nullptr ? *id : 0;
+    if (!lock.is_held()) {
+      TurnOffForLackOfLock();
+      return kNoSite;
+    }
+    const uint32_t* id = ids_.Find(KeyOf(hash));
+    return id != nullptr ? *id : kNoSite;
   }
 
   void Add(uint64_t hash, uint32_t id) {
     const BoundedLock lock(mutex_);
-    lock.ThrowUnlessHeld();
-    ids_.Insert(hash >> 1).first = id;
-    is_crowded_ = ids_.size() >= kMaxDetailedSites;
+    if (!lock.is_held()) {
+      TurnOffForLackOfLock();
+      return;
+    }
+    ids_.Insert(KeyOf(hash)).first = id;
+    is_full_ = ids_.size() >= kMaxDetailedSites;
   }
 
-  bool is_crowded() const { return is_crowded_; }
+  bool is_full() const { return is_full_; }
 
  private:
+  // The map cannot store the key that has all bits set.
+  static uint64_t KeyOf(uint64_t hash) { return hash >> 1; }
+
   CheckedMutex mutex_;
   FlatMap<uint32_t> ids_;
-  std::atomic<bool> is_crowded_ = false;
+  std::atomic<bool> is_full_{false};
 };
 
-struct Backtrace {
-  std::vector<uint64_t> chain;
-  bool is_complete = false;
+struct HostStack {
+  std::vector<uint64_t> return_addresses;  // Innermost first, without the tracer's own.
+  StackEnd end = StackEnd::kNotCollected;
 };
 
-uint32_t ThreadId() {
+uint32_t CachedThreadId() {
   thread_local uint32_t tid = 0;
   thread_local uint32_t generation = 0;
   if (generation != ForkGeneration()) {
@@ -55,93 +72,114 @@ uint32_t ThreadId() {
   return tid;
 }
 
-_Unwind_Reason_Code AddFrame(_Unwind_Context* context, void* state) {
-  auto& backtrace = *static_cast<Backtrace*>(state);
-  const uint64_t address = _Unwind_GetIP(context);
-  // The walk also ends at code without unwind data, but not with a zero.
-  backtrace.is_complete = address == 0;
-  if (address != 0 && !IsOwnCode(address)) backtrace.chain.push_back(address);
+_Unwind_Reason_Code AddHostFrame(_Unwind_Context* context, void* host_stack) {
+  auto& stack = *static_cast<HostStack*>(host_stack);
+  const uintptr_t address = _Unwind_GetIP(context);
+
+  // A complete walk ends with a zero. One that meets code without unwind tables just stops.
+  stack.end = address == 0 ? StackEnd::kComplete : StackEnd::kNoUnwindInfo;
+  if (address != 0 && !IsOwnCode(address)) stack.return_addresses.push_back(address);
   return _URC_NO_REASON;
 }
 
+// It is inlined because each frame, even one of ours, makes the walk slower.
+[[gnu::always_inline]] inline void WalkHostStack(HostStack& stack) {
+  constexpr size_t kUsualDepth = 64;
+  stack.return_addresses.reserve(kUsualDepth);
+  stack.end = StackEnd::kNoUnwindInfo;
+
+  const ForkDelay delay;
+  _Unwind_Backtrace(AddHostFrame, &stack);
+}
+
 uint64_t LibrariesVersion() {
-  uint64_t version = 0;
-  const auto read_first = [](dl_phdr_info* info, size_t /*size*/, void* result) {
-    *static_cast<uint64_t*>(result) = info->dlpi_adds + info->dlpi_subs;
+  // Every object has the same counts, so the callback ends the iteration at the first.
+  const auto read_counts = [](dl_phdr_info* object, size_t /*size*/, void* result) {
+    *static_cast<uint64_t*>(result) = object->dlpi_adds + object->dlpi_subs;
     return 1;
   };
+
+  uint64_t version = 0;
   const ForkDelay delay;
-  dl_iterate_phdr(read_first, &version);
+  dl_iterate_phdr(read_counts, &version);
   return version;
+}
+
+SiteRequest RequestFor(const SiteKey& key, const DescribeSite& describe) {
+  SiteRequest request;
+  request.call = key.call;
+  describe(request);
+  return request;
+}
+
+uint32_t RegisterSite(uint64_t hash, const SiteRequest& request) {
+  const uint32_t id = AskAgent(request);
+  if (id == kNoSite) {
+    CountUnrecorded();
+  } else {
+    PerProcess<SiteIds>().Add(hash, id);
+  }
+  return id;
+}
+
+uint32_t AddDetailedSite(uint64_t hash, const SiteKey& key, const DescribeSite& describe, HostStack stack) {
+  SiteRequest request = RequestFor(key, describe);
+  request.return_addresses = std::move(stack.return_addresses);
+  request.end = stack.end;
+  if (stack.end != StackEnd::kNotCollected) request.libraries_version = LibrariesVersion();
+  return RegisterSite(hash, request);
+}
+
+// One site for all further launches of a kernel on a device, whatever their sizes and stacks.
+uint32_t FindOrAddCoarseSite(const SiteKey& key, const DescribeSite& describe) {
+  const uint32_t known_id = PerProcess<SiteIds>().Find(key.CoarseHash());
+  if (known_id != kNoSite) return known_id;
+
+  SiteRequest request = RequestFor(key, describe);
+  for (Label& site_label : request.labels) {
+    const bool is_work_size = site_label.key == label::kGlobalSize || site_label.key == label::kLocalSize;
+    if (is_work_size) site_label.value = "various";
+  }
+  request.end = StackEnd::kCutByPressure;
+
+  SendNote(
+      Severity::kNote,
+      "The app has more kinds of launch than are kept apart, so the later ones have no work size or call "
+      "stack.");
+  return RegisterSite(key.CoarseHash(), request);
 }
 
 }  // namespace
 
-TraceEvent BeginEvent(const SiteKey& key, const std::function<void(SiteRequest&)>& describe) {
-  if (!IsTracing()) return {};
-  Backtrace backtrace;
-  const bool wants_stack = HasFlag(kTraceLaunchStacks);
-  if (wants_stack) {
-    backtrace.chain.reserve(64);
-    const ForkDelay delay;
-    _Unwind_Backtrace(AddFrame, &backtrace);
-  }
-  const uint64_t plain_hash = Mix(Mix(1, reinterpret_cast<uint64_t>(key.call)), key.task);
-  uint64_t hash = Mix(plain_hash, key.queue);
-  for (const uint64_t value : key.sizes) hash = Mix(hash, value);
-  for (const uint64_t address : backtrace.chain) hash = Mix(hash, address);
+TraceEvent BeginEvent(const SiteKey& key, const DescribeSite& describe) {
+  TraceEvent event;
+  if (!IsTracing()) return event;
+
+  HostStack stack;
+  if (HasFlag(kTraceLaunchStacks)) WalkHostStack(stack);
+  const uint64_t hash = key.DetailedHash(stack.return_addresses);
 
   SiteIds& sites = PerProcess<SiteIds>();
-  uint32_t id = sites.Find(hash);
-  const bool is_crowded = id == 0 && sites.is_crowded();
-  if (is_crowded) {
-    hash = plain_hash;
-    id = sites.Find(hash);
-  }
-  if (id != 0) return {id, ThreadId()};
+  event.tid = CachedThreadId();
+  event.site = sites.Find(hash);
+  if (event.site != kNoSite) return event;
 
-  SiteRequest request{{}, key.call};
-  describe(request);
-  if (is_crowded) {
-    Note(
-        "The app has more kinds of launch than are kept apart, so the later ones have no work size or call "
-        "stack.");
-    for (Label& label : request.labels) {
-      if (label.key == "global" || label.key == "local") label.value = "various";
-    }
-    request.end = StackEnd::kCutByPressure;
-  } else if (wants_stack) {
-    request.chain = std::move(backtrace.chain);
-    request.end = backtrace.is_complete ? StackEnd::kComplete : StackEnd::kNoUnwindInfo;
-    request.libraries_version = LibrariesVersion();
-  }
-  id = AskAgent(request);
-  if (id == 0) {
-    CountUnrecorded();
+  if (sites.is_full()) {
+    event.site = FindOrAddCoarseSite(key, describe);
   } else {
-    sites.Add(hash, id);
+    event.site = AddDetailedSite(hash, key, describe, std::move(stack));
   }
-  return {id, ThreadId()};
+  return event;
 }
 
-TraceEvent BeginCall(const char* api, const char* call, const char* purpose) {
-  return BeginEvent({call}, [&](SiteRequest& site) {
+TraceEvent BeginHostCall(const char* api, const char* call, const char* call_purpose) {
+  SiteKey key;
+  key.call = call;
+  return BeginEvent(key, [api, call_purpose](SiteRequest& site) {
     site.api = api;
-    site.labels = {{kPurposeLabel, purpose}};
+    site.labels.push_back({label::kPurpose, call_purpose});
   });
 }
 
-uint64_t NextSerial() {
-  static std::atomic<uint64_t> last = 0;
-  return ++last;
-}
-
-std::string SizeText(const uint64_t* sizes, size_t count) {
-  std::string text;
-  for (size_t axis = 0; axis < count; ++axis) text += (axis == 0 ? "" : " x ") + std::to_string(sizes[axis]);
-  return text;
-}
-
-std::string ShortHash(const std::string& bytes) { return ContentHash(MemorySource(bytes)).substr(0, 12); }
-
+}  // namespace tracer
 }  // namespace xprof

@@ -1,49 +1,25 @@
-// Records API calls and device work.
+// Finds the site of a traced API call, and describes it to the agent if it is new (see abi/requests.h).
+// These functions allocate, so call them within RunIfTracing() or RunEvenIfOff().
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <functional>
-#include <string>
 
-#include "target/inject/client/agent_link.h"
+#include "target/inject/abi/requests.h"
+#include "target/inject/abi/trace_ring.h"
+#include "target/inject/client/site_key.h"
 
 namespace xprof {
+namespace tracer {
 
-// What tells one site from another, beside its call stack.
-struct SiteKey {
-  const char* call = nullptr;
-  uint64_t task = 0;
-  uint64_t queue = 0;
-  std::array<uint64_t, 6> sizes{};
-};
+// Fills in what the tracer knows of a site. The call's name and stack are not its concern.
+using DescribeSite = std::function<void(SiteRequest&)>;
 
-// `describe` is called only for a site that is new. The event has its site and thread, and no times yet.
-TraceEvent BeginEvent(const SiteKey& key, const std::function<void(SiteRequest&)>& describe);
-// For a call that gives a device no work.
-TraceEvent BeginCall(const char* api, const char* call, const char* purpose);
+// Returns an event with its site and thread, and no times yet. `describe` is called only for a new site. The
+// event's site is kNoSite if the agent gave none.
+TraceEvent BeginEvent(const SiteKey& key, const DescribeSite& describe);
 
-// These four are safe in a signal handler. The first waits a while if the agent is behind, so that nothing is
-// lost, and does nothing for an event without a site.
-void Publish(const TraceEvent& event);
-// Counts commands that are enqueued and not yet published, so that the agent can tell when some never were.
-void CountUnfinished(int64_t change);
-void CountLost();
-void CountUnrecorded();
+// The same, for a call that gives a device no work. `call_purpose` is one of the constants in `purpose`.
+TraceEvent BeginHostCall(const char* api, const char* call, const char* call_purpose);
 
-// Calls `poll` every few milliseconds from a thread of ours, and a last time at exit. Cheap to repeat.
-void KeepPolling(void (*poll)());
-
-// Adds a value to a hash.
-inline uint64_t Mix(uint64_t hash, uint64_t value) {
-  hash = (hash ^ value) * 0x9e3779b97f4a7c15;
-  return hash ^ hash >> 32;
-}
-
-// A number that no other queue or kernel of this process has.
-uint64_t NextSerial();
-// "1024 x 768"
-std::string SizeText(const uint64_t* sizes, size_t count);
-std::string ShortHash(const std::string& bytes);
-
+}  // namespace tracer
 }  // namespace xprof

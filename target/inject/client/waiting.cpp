@@ -2,47 +2,53 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <stdexcept>
+#include <ctime>
 
 namespace xprof {
+namespace tracer {
 
-bool Patience::IsLeft() {
-  constexpr uint64_t kLongestStepNs = 5 * kSliceNs;  // After a longer one, we were not running.
-  const uint64_t now_ns = NowNs();
-  if (last_ns_ != 0) left_ns_ -= std::min({now_ns - last_ns_, kLongestStepNs, left_ns_});
-  last_ns_ = now_ns;
+bool WaitBudget::HasTimeLeftAt(uint64_t now_ns) {
+  // If more time than this has passed between two checks, the process was not running for the rest.
+  constexpr uint64_t kLongestStepNs = 5 * kLongestSleepNs;
+
+  if (last_check_ns_ != 0) left_ns_ -= std::min({now_ns - last_check_ns_, kLongestStepNs, left_ns_});
+  last_check_ns_ = now_ns;
   return left_ns_ > 0;
 }
 
-bool Patience::Nap() {
-  if (!IsLeft()) return false;
-  const InvisibleCalls invisible;
-  const timespec moment = ToTimespec(200 * kMicrosecond);
-  nanosleep(&moment, nullptr);
+bool WaitBudget::SleepBriefly() {
+  constexpr uint64_t kSleepNs = 200 * kMicrosecond;
+  if (!HasTimeLeft()) return false;
+
+  const InvisibleSystemCalls invisible;
+  const timespec length = ToTimespec(kSleepNs);
+  nanosleep(&length, /*remaining=*/nullptr);
   return true;
 }
 
-InvisibleCalls::InvisibleCalls() : errno_(errno) {
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
+InvisibleSystemCalls::InvisibleSystemCalls() : saved_errno_(errno) {
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved_cancel_state_);
 }
 
-InvisibleCalls::~InvisibleCalls() {
-  pthread_setcancelstate(cancel_state_, nullptr);
-  errno = errno_;
+InvisibleSystemCalls::~InvisibleSystemCalls() {
+  pthread_setcancelstate(saved_cancel_state_, /*oldstate=*/nullptr);
+  errno = saved_errno_;
 }
 
-HeldSignals::HeldSignals() {
+BlockedSignals::BlockedSignals() {
   sigset_t all;
   sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &mask_before_);
+  pthread_sigmask(SIG_SETMASK, &all, &saved_mask_);
 }
 
-HeldSignals::~HeldSignals() { pthread_sigmask(SIG_SETMASK, &mask_before_, nullptr); }
+BlockedSignals::~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &saved_mask_, /*oldmask=*/nullptr); }
 
-BoundedLock::BoundedLock(CheckedMutex& mutex, uint64_t patience_ns) {
+BoundedLock::BoundedLock(CheckedMutex& mutex, uint64_t timeout_ns) {
+  // If this thread is the owner, the first attempt gives EBUSY and the second EDEADLK.
   int error = pthread_mutex_trylock(&mutex.native);
-  for (Patience patience(patience_ns); (error == EBUSY || error == ETIMEDOUT) && patience.IsLeft();) {
-    const timespec deadline = ToTimespec(NowNs(CLOCK_REALTIME) + Patience::kSliceNs);
+  WaitBudget budget(timeout_ns);
+  while ((error == EBUSY || error == ETIMEDOUT) && budget.HasTimeLeft()) {
+    const timespec deadline = ToTimespec(NowNs(CLOCK_REALTIME) + WaitBudget::kLongestSleepNs);
     error = pthread_mutex_timedlock(&mutex.native, &deadline);
   }
   if (error == 0) held_ = &mutex;
@@ -52,9 +58,5 @@ BoundedLock::~BoundedLock() {
   if (held_ != nullptr) pthread_mutex_unlock(&held_->native);
 }
 
-void BoundedLock::ThrowUnlessHeld() const {
-  if (held_ == nullptr)
-    throw std::runtime_error("a traced call was interrupted, and another was made meanwhile");
-}
-
+}  // namespace tracer
 }  // namespace xprof

@@ -1,52 +1,70 @@
-// The collector for Intel's JIT profiling interface, which a program's stub loads through
-// INTEL_JIT_PROFILER64.
+#include "target/inject/itt/jit_collector.h"
+
+#include <cstdint>
+
 #include "target/inject/client/agent_link.h"
+#include "target/inject/itt/itt_abi.h"
 
 namespace xprof {
+namespace tracer {
 namespace {
 
-enum Event : int { kLoad = 13, kUpdate = 15, kLoadV2 = 21, kLoadV3 = 22 };
+template <typename Method>
+bool ReadJitMethod(const Method& method, GeneratedFunctionRecord& function) {
+  if (method.name == nullptr) return false;
+  function.name = method.name;
+  function.address = reinterpret_cast<uintptr_t>(method.address);
+  function.size = method.size;
+  function.source_file = method.source_file != nullptr ? method.source_file : "";
 
-struct LineEntry {
-  unsigned end_offset;
-  unsigned line;
-};
-
-// All versions start alike. The first has a class id where later ones have the class's file.
-struct Method {
-  unsigned id;
-  const char* name;
-  const char* address;
-  unsigned size;
-  unsigned line_count;
-  const LineEntry* lines;
-  const char* rest[3];
-};
-
-void Describe(const Method& method, bool is_first_version) {
-  GeneratedFunctionRecord function{0,           NowNs(),    true, reinterpret_cast<uint64_t>(method.address),
-                                   method.size, method.name};
-  const char* file = method.rest[is_first_version ? 2 : 1];
-  function.source_file = file != nullptr ? file : "";
-  for (unsigned index = 0; method.lines != nullptr && index < method.line_count; ++index) {
-    function.lines.push_back({index == 0 ? 0 : method.lines[index - 1].end_offset, method.lines[index].line});
+  const unsigned line_count = method.lines != nullptr ? method.line_count : 0;
+  uint64_t start_offset = 0;
+  for (unsigned index = 0; index < line_count; ++index) {
+    const JitLine& entry = method.lines[index];
+    function.lines.push_back({start_offset, entry.line});
+    start_offset = entry.end_offset;
   }
+  return true;
+}
+
+void ForwardJitEvent(int event, const void* data) {
+  GeneratedFunctionRecord function;
+  if (!ReadJitEvent(event, data, function)) return;
+
+  function.load_ns = NowNs();
+  function.is_time_exact = true;
   AskAgent(function);
 }
 
 }  // namespace
+
+bool ReadJitEvent(int event, const void* data, GeneratedFunctionRecord& function) {
+  if (data == nullptr) return false;
+  switch (event) {
+    case kJitMethodLoad:
+    case kJitMethodUpdate:
+      return ReadJitMethod(*static_cast<const JitMethodV1*>(data), function);
+    case kJitMethodLoadV2:
+    case kJitMethodLoadV3:
+      return ReadJitMethod(*static_cast<const JitMethodV2*>(data), function);
+    default:
+      return false;
+  }
+}
+
+}  // namespace tracer
 }  // namespace xprof
 
-// 1 means that sampling is on.
-extern "C" int Initialize() { return xprof::IsTracing() ? 1 : 0; }
+// The stub looks these two up by name.
+
+extern "C" int Initialize() {
+  using namespace xprof::tracer;
+  return IsTracing() ? kJitSamplingOn : kJitNothingRunning;
+}
 
 extern "C" int NotifyEvent(int event, void* data) {
-  using namespace xprof;
-  const bool is_first_version = event == kLoad || event == kUpdate;
-  const auto* method = static_cast<const Method*>(data);
-  if ((is_first_version || event == kLoadV2 || event == kLoadV3) && method != nullptr &&
-      method->name != nullptr) {
-    Guarded([&] { Describe(*method, is_first_version); });
-  }
-  return 1;
+  using namespace xprof::tracer;
+  constexpr int kSuccess = 1;
+  RunIfTracing([&] { ForwardJitEvent(event, data); });
+  return kSuccess;
 }

@@ -1,70 +1,72 @@
-// Turns the events in the tracers' rings into samples.
+// Empties the rings that the app's processes share with the agent.
 #pragma once
 
+#include <sys/types.h>
+
+#include <cstdint>
 #include <deque>
 #include <map>
 #include <memory>
 #include <vector>
 
-#include "target/inject/abi/trace.h"
-#include "target/record/recorder.h"
+#include "target/base/posix.h"
+#include "target/inject/abi/trace_ring.h"
+#include "target/inject/server/site_table.h"
+#include "target/record/note_sink.h"
 
 namespace xprof {
 
+// It takes events out of the rings soon, so that the app finds room, and records them a little later. It
+// belongs to the tracer server's thread. Times are on the monotonic clock.
 class EventDrain {
  public:
-  explicit EventDrain(Recorder& recorder) : recorder_(recorder) {}
+  // An event waits this long, so that the driver has told of its thread before it is recorded.
+  static constexpr uint64_t kHoldNs = 150 * kMillisecond;
+  // The server calls Drain() after every request, and each drain asks the kernel about every process.
+  static constexpr uint64_t kShortestDrainIntervalNs = 5 * kMillisecond;
 
-  // The ring's memory, for the app to map.
-  UniqueFd AddRing(pid_t pid);
-  // While the process waits, so that its mappings are those of the stack.
-  uint32_t AddSite(pid_t pid, const SiteRequest& request);
-  // The same names get the same site, whichever process asks.
-  uint32_t AddSpanSite(const std::string& domain, const std::string& name);
+  EventDrain(TraceSiteTable& sites, NoteSink& notes) : sites_(sites), notes_(notes) {}
 
-  void Drain();
+  // Makes a ring for the process, and returns its memory for the process to map. If that fails, the
+  // descriptor is invalid, and the tracer reports that it has stopped.
+  UniqueFd AddRing(pid_t pid, uint64_t now_ns);
+
+  void Drain(uint64_t now_ns);
+  // Records all that is left, and warns of what the tracers could not record.
   void Finish();
 
+  // Whether Drain() has nothing to do until a ring is added.
   bool is_idle() const { return rings_.empty() && held_.empty(); }
-  bool has_seen_any() const { return has_calls_; }
 
  private:
-  struct Site {
-    TracedSite call;
-    TracedSite task;
-    bool is_span = false;
+  struct RingUnmapper {
+    void operator()(TraceRing* ring) const;
   };
-  struct Batch {
-    uint64_t drained_ns;
+  struct SharedRing {
+    std::unique_ptr<TraceRing, RingUnmapper> memory;
+    TraceRingReader reader;
+  };
+  struct HeldEvents {
+    uint64_t taken_ns;
     pid_t pid;
     std::vector<TraceEvent> events;
   };
-  struct KnownSpace {
-    uint64_t libraries_version = 0;
-    AddressSpace space;
-  };
-  struct SharedRing {
-    std::shared_ptr<TraceRing> memory;
-    TraceRingReader reader;
-  };
 
-  bool HasRoomForSite();
-  void Hold(pid_t pid, std::vector<TraceEvent> events);
-  void Retire(pid_t pid);
-  void Record(const Batch& batch);
+  void Hold(pid_t pid, std::vector<TraceEvent> events, uint64_t now_ns);
+  void RecordOldest();
+  void CloseRing(pid_t pid, uint64_t now_ns);
+  void WarnOfGaps();
 
-  Recorder& recorder_;
+  TraceSiteTable& sites_;
+  NoteSink& notes_;
   std::map<pid_t, SharedRing> rings_;
-  std::map<pid_t, KnownSpace> spaces_;
-  std::deque<Site> sites_;
-  std::map<std::pair<std::string, std::string>, uint32_t> span_sites_;  // By domain and name.
-  std::deque<Batch> held_;
+  std::deque<HeldEvents> held_;
   uint64_t next_drain_ns_ = 0;
-  uint64_t unfinished_ = 0;
-  uint64_t lost_ = 0;
-  uint64_t unrecorded_ = 0;
-  bool has_calls_ = false;
-  bool has_spans_ = false;
+
+  // The sums of the closed rings' counters.
+  uint64_t unfinished_count_ = 0;
+  uint64_t lost_count_ = 0;
+  uint64_t unrecorded_count_ = 0;
 };
 
 }  // namespace xprof

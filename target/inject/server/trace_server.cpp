@@ -2,161 +2,183 @@
 
 #include <poll.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <system_error>
+#include <utility>
 
 #include "target/base/unix_socket.h"
-#include "target/inject/server/trial_build.h"
+#include "target/inject/abi/trace.h"
+#include "target/inject/abi/traced_apis.h"
 
 namespace xprof {
-namespace {
 
-std::string TextAfterRecord(const std::string& request) {
-  ByteReader in(request);
+// One record, and the text that may follow it. It comes from the app, so it may be malformed.
+struct TraceServer::ReceivedRequest {
+  pid_t pid = 0;
   RecordView record;
-  NextRecord(in, record);
-  return in.Rest();
-}
+  std::string text;
+};
 
-}  // namespace
-
-TraceServer::TraceServer(std::string tracer_dir, uint32_t flags, Recorder& recorder)
+TraceServer::TraceServer(std::string tracer_dir, uint32_t flags, TraceSink& sink, JitSink& jit_sink,
+                         PauseRequest request_pause)
     : tracer_dir_(std::move(tracer_dir)),
       flags_(flags),
-      name_("xprof-" + std::to_string(getpid()) + "-" + std::to_string(NowNs())),
-      recorder_(recorder),
-      listener_(ListenLocally(name_)),
-      events_(recorder),
-      jit_objects_(recorder),
-      sources_(recorder) {}
+      socket_name_("xprof-" + std::to_string(getpid()) + "-" + std::to_string(NowNs())),
+      sink_(sink),
+      request_pause_(std::move(request_pause)),
+      listener_(ListenLocally(socket_name_)),
+      sites_(sink),
+      drain_(sites_, sink),
+      jit_objects_(jit_sink),
+      sources_(sink),
+      trials_(tracer_dir_ + "/" + kProbeFile) {}
 
-void TraceServer::Start(std::function<void(bool)> set_paused) {
-  set_paused_ = std::move(set_paused);
-
+void TraceServer::Start() {
   thread_ = std::thread([this] { Serve(); });
 }
 
 void TraceServer::Finish() {
+  constexpr uint64_t kNoticeableWaitNs = kSecond / 2;
   StopThread();
-  events_.Finish();
-  if ((flags_ & kTraceCommands) != 0 && !events_.has_seen_any()) {
-    recorder_.OnNote(Severity::kWarning,
-                     "No OpenCL or Level Zero call was seen. The app made none, or found no device (see "
-                     "'xprof -self-test'), or is out of "
-                     "the tracers' reach: it is linked statically or past the loader, clears its "
-                     "environment, replaces LD_PRELOAD, or gets all Level Zero functions through dlsym.");
-  }
-  if (trial_ns_ >= kSecond / 2) {
-    recorder_.OnNote(Severity::kNote, "The app waited " + std::to_string(trial_ns_ / kMillisecond) +
-                                          " ms while its kernels were test-built "
-                                          "with line tables. A build that passed is not tested again; -knob "
-                                          "kernel-lines=false skips it all.");
-  }
-}
+  drain_.Finish();
 
-void TraceServer::StopThread() {
-  shutdown(listener_.get(), SHUT_RD);  // Refuses further connections, and keeps those that wait.
-  stop_.write_end.Reset();
-  if (thread_.joinable()) thread_.join();
-  trials_.clear();
+  const bool traces_commands = (flags_ & kTraceCommands) != 0;
+  if (traces_commands) NoteUntracedApis();
+  if (traces_commands && !sites_.has_call_sites()) {
+    sink_.OnNote(
+        Severity::kWarning,
+        "No OpenCL or Level Zero call was seen. The app made none, or found no device (see 'xprof "
+        "-self-test'), or is out of the tracers' reach: it is linked statically or past the loader, "
+        "clears its environment, replaces LD_PRELOAD, or gets all Level Zero functions through dlsym.");
+  }
+  if (trials_.waited_ns() >= kNoticeableWaitNs) {
+    sink_.OnNote(Severity::kNote, "The app waited " + std::to_string(trials_.waited_ns() / kMillisecond) +
+                                      " ms while its kernels were test-built with line tables. A build that "
+                                      "passed is not tested again; -knob kernel-lines=false skips it all.");
+  }
 }
 
 void TraceServer::Serve() {
+  // A ring holds the events of this long at over a million a second.
   constexpr int kDrainIntervalMs = 20;
-  for (;;) {
-    pollfd awaited[] = {{stop_.read_end.get(), POLLIN, 0}, {listener_.get(), POLLIN, 0}};
-    poll(awaited, 2, events_.is_idle() ? -1 : kDrainIntervalMs);
-    // A notice that awaits no reply may outlive its process, so the queue is emptied before the end.
-    if (awaited[1].revents != 0) {
-      UniqueFd connection(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
-      if (!connection && awaited[0].revents != 0) return;
-      Answer(std::move(connection));
-    } else if (awaited[0].revents != 0) {
-      return;
+  constexpr int kNoTimeout = -1;
+
+  while (true) {
+    pollfd awaited[] = {{stop_pipe_.read_end.get(), POLLIN}, {listener_.get(), POLLIN}};
+    poll(awaited, 2, drain_.is_idle() ? kNoTimeout : kDrainIntervalMs);
+    const bool is_stopping = awaited[0].revents != 0;
+    const bool may_have_request = awaited[1].revents != 0;
+
+    UniqueFd connection;
+    if (may_have_request) {
+      connection.Reset(accept4(listener_.get(), /*addr=*/nullptr, /*addr_len=*/nullptr, SOCK_CLOEXEC));
     }
-    events_.Drain();
+    // A notice that awaits no reply may outlive its process, so all connections are served before the end.
+    if (is_stopping && !connection) return;
+
+    if (connection) Answer(std::move(connection));
+    drain_.Drain(NowNs());
   }
 }
 
 void TraceServer::Answer(UniqueFd connection) {
-  if (!AdmitOwnUser(connection.get(), 5)) return;
-  const ucred peer = PeerOf(connection.get());
-  const std::string request = ReceiveWhole(connection.get());
+  // Less than a tracer waits, so that a process that stops in the middle of a request harms no other.
+  constexpr int kRequestTimeoutSeconds = 5;
+  if (!AdmitOwnUser(connection.get(), kRequestTimeoutSeconds)) return;
+
+  ReceivedRequest request;
+  request.pid = PeerOf(connection.get()).pid;
+  const std::string bytes = ReceiveWhole(connection.get());
+  ByteReader reader(bytes);
+  const bool is_whole = NextRecord(reader, request.record);
+  request.text = reader.Rest();
+
+  TrialRequest trial;
+  if (is_whole && request.record.As(trial)) {
+    trials_.Start(trial, std::move(connection));
+    return;
+  }
+
   TraceReply reply;
   UniqueFd attached;
+  if (is_whole) {
+    TakeNotice(request);
+    reply.number = AnswerQuestion(request, attached);
+  }
+  // If this fails, the process is gone or awaits no reply.
+  (void)SendWhole(connection.get(), EncodeRecord(reply), attached.get());
+}
+
+// Handles the requests whose reply means something. Returns zero for all others.
+uint32_t TraceServer::AnswerQuestion(const ReceivedRequest& request, UniqueFd& attached) {
+  SiteRequest call_site;
+  if (request.record.As(call_site)) return sites_.AddCallSite(request.pid, call_site);
+
+  IttSiteRequest itt_site;
+  if (request.record.As(itt_site)) {
+    const size_t domain_bytes = std::min<size_t>(itt_site.domain_bytes, request.text.size());
+    return sites_.AddIttSite(request.text.substr(0, domain_bytes), request.text.substr(domain_bytes));
+  }
+
   RingRequest ring;
-  SiteRequest site;
-  SpanSiteRequest span;
-  StoppedNotice stopped;
-  SourceRecord source;
-  OpenedFileNotice opened;
-  JitNotice jit;
-  NoteRecord note;
-  GeneratedFunctionRecord function;
-  TrialRequest trial;
+  if (request.record.As(ring)) attached = drain_.AddRing(request.pid, NowNs());
+  return 0;
+}
+
+// Handles the requests whose reply only says that they have been heeded.
+void TraceServer::TakeNotice(const ReceivedRequest& request) {
+  const RecordView& record = request.record;
+
   PauseRecord pause;
-  ThreadNameRecord name;
-  if (DecodeRecord(request, pause)) set_paused_(pause.is_paused);
-  if (DecodeRecord(request, name)) recorder_.Add(name);
-  if (DecodeRecord(request, trial)) return StartTrial(trial, std::move(connection));
-  if (DecodeRecord(request, ring)) attached = events_.AddRing(peer.pid);
-  if (DecodeRecord(request, site)) reply.number = events_.AddSite(peer.pid, site);
-  if (DecodeRecord(request, span)) {
-    const std::string names = TextAfterRecord(request);
-    const size_t name_start = std::min<size_t>(span.domain_bytes, names.size());
-    reply.number = events_.AddSpanSite(names.substr(0, name_start), names.substr(name_start));
-  }
-  if (DecodeRecord(request, stopped)) {
-    recorder_.OnNote(Severity::kWarning, "Tracing stopped early in one process, so its counts are too low: " +
-                                             TextAfterRecord(request) + ".");
-  }
-  if (DecodeRecord(request, source)) sources_.AddSource(peer.pid, source);
-  if (DecodeRecord(request, opened)) sources_.AddOpenedFile(peer.pid, TextAfterRecord(request));
-  if (DecodeRecord(request, jit)) jit_objects_.Scan(peer.pid, jit);
-  if (DecodeRecord(request, function)) {
-    function.pid = static_cast<uint32_t>(peer.pid);
-    recorder_.Add(function);
-  }
-  if (DecodeRecord(request, note)) recorder_.OnNote(note.severity, note.text);
-  SendWhole(connection.get(), EncodeRecord(reply), attached.get());
-}
+  if (record.As(pause)) request_pause_(pause.is_paused);
 
-void TraceServer::StartTrial(const TrialRequest& trial, UniqueFd connection) {
-  const auto is_over = [](const std::future<void>& other) {
-    return other.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
-  };
-  trials_.erase(std::remove_if(trials_.begin(), trials_.end(), is_over), trials_.end());
-  const auto asker = std::make_shared<UniqueFd>(std::move(connection));
-  const auto reply = [asker](TrialOutcome outcome) {
-    SendWhole(asker->get(), EncodeRecord(TraceReply{static_cast<uint32_t>(outcome)}));
-  };
-  try {
-    trials_.push_back(
-        std::async(std::launch::async, [this, trial, asker, reply] { reply(Try(trial, asker->get())); }));
-  } catch (const std::system_error&) {  // The user may have no more threads.
-    reply(TrialOutcome::kNotTried);
+  ThreadNameRecord thread_name;
+  if (record.As(thread_name)) sink_.AddThreadName(thread_name);
+
+  NoteRecord note;
+  if (record.As(note)) sink_.OnNote(note.severity, note.text);
+
+  StoppedNotice stopped;
+  if (record.As(stopped)) {
+    sink_.OnNote(Severity::kWarning,
+                 "Tracing stopped early in one process, so its counts are too low: " + request.text + ".");
+  }
+
+  SourceRecord source;
+  if (record.As(source)) sources_.AddSource(request.pid, std::move(source));
+
+  OpenedFileNotice opened_file;
+  if (record.As(opened_file)) sources_.AddOpenedFile(request.pid, request.text);
+
+  JitNotice jit;
+  if (record.As(jit)) jit_objects_.Scan(request.pid, jit);
+
+  GeneratedFunctionRecord function;
+  if (record.As(function)) {
+    function.pid = static_cast<uint32_t>(request.pid);
+    sink_.AddGeneratedFunction(function);
   }
 }
 
-// An app with many programs waits for a compiler that hangs only once.
-TrialOutcome TraceServer::Try(const TrialRequest& trial, int asker) {
-  std::unique_lock<std::mutex> lock(hung_devices_mutex_);
-  if (hung_devices_.count(trial.device) != 0) return TrialOutcome::kHangs;
-  lock.unlock();
-  const uint64_t start_ns = NowNs();
-  TrialOutcome outcome = TrialOutcome::kNotTried;
-  try {
-    outcome = RunTrialBuild(tracer_dir_ + "/" + kProbeFile, trial, asker);
-  } catch (const std::system_error&) {  // There are no descriptors left for a pipe.
-  }
-  if (outcome == TrialOutcome::kHangs) {
-    lock.lock();
-    hung_devices_.insert(trial.device);
-  } else {
-    trial_ns_ += NowNs() - start_ns;
-  }
-  return outcome;
+void TraceServer::StopThread() {
+  shutdown(listener_.get(), SHUT_RD);  // This refuses further connections, and keeps those that wait.
+  stop_pipe_.write_end.Reset();
+  if (thread_.joinable()) thread_.join();
+  trials_.WaitForAll();
+}
+
+void TraceServer::NoteUntracedApis() {
+  const auto note_lack_of = [this](const std::string& api) {
+    sink_.OnNote(Severity::kNote,
+                 api +
+                     " calls are not traced, because xprof was built without that API's headers. "
+                     "To trace them, run install/packages build, and build xprof again.");
+  };
+
+  const TracedApis apis = ApisOfTracer(tracer_dir_ + "/" + kTracerFile);
+  if (!apis.has_opencl) note_lack_of("OpenCL");
+  if (!apis.has_level_zero) note_lack_of("Level Zero");
 }
 
 }  // namespace xprof

@@ -1,55 +1,65 @@
-// The agent's end of the tracers: answers their requests, and drains their rings into the recorder.
+// The agent's end of the tracers: it answers their requests, and drains their rings into the recorder.
 #pragma once
 
+#include <sys/types.h>
+
+#include <cstdint>
 #include <functional>
-#include <future>
-#include <mutex>
-#include <set>
 #include <string>
 #include <thread>
-#include <vector>
 
+#include "drivers/source/data_source.h"
+#include "target/base/posix.h"
 #include "target/inject/server/event_drain.h"
 #include "target/inject/server/kernel_sources.h"
+#include "target/inject/server/site_table.h"
+#include "target/inject/server/trial_runner.h"
 #include "target/jit/jit_objects.h"
+#include "target/record/jit_sink.h"
+#include "target/record/trace_sink.h"
 
 namespace xprof {
 
-class TraceServer {
+// It listens from its construction on. Between Start() and Finish() it has a thread of its own, which alone
+// uses its parts, and answers one request at a time.
+class TraceServer final : public DataSource {
  public:
-  TraceServer(std::string tracer_dir, uint32_t flags, Recorder& recorder);
-  TraceServer(const TraceServer&) = delete;
-  TraceServer& operator=(const TraceServer&) = delete;
-  ~TraceServer() { StopThread(); }
+  // Called from the server's thread when the app pauses or resumes the collection through ITT.
+  using PauseRequest = std::function<void(bool is_paused)>;
+
+  // `flags` is a sum of TraceFlags.
+  TraceServer(std::string tracer_dir, uint32_t flags, TraceSink& sink, JitSink& jit_sink,
+              PauseRequest request_pause);
+  ~TraceServer() override { StopThread(); }
 
   // The value of kTraceVariable.
-  std::string Address() const { return name_ + ":" + std::to_string(flags_); }
-  // Once the stream has begun.
-  void Start(std::function<void(bool is_paused)> set_paused);
-  // Once the app is gone.
-  void Finish();
+  std::string Address() const { return socket_name_ + ":" + std::to_string(flags_); }
+
+  void Start() override;
+  void Finish() override;
 
  private:
+  struct ReceivedRequest;
+
   void Serve();
   void Answer(UniqueFd connection);
-  void StartTrial(const TrialRequest& trial, UniqueFd connection);
-  TrialOutcome Try(const TrialRequest& trial, int asker);
+  uint32_t AnswerQuestion(const ReceivedRequest& request, UniqueFd& attached);
+  void TakeNotice(const ReceivedRequest& request);
   void StopThread();
+  void NoteUntracedApis();
 
   const std::string tracer_dir_;
   const uint32_t flags_;
-  const std::string name_;
-  Recorder& recorder_;
-  std::function<void(bool)> set_paused_;
+  const std::string socket_name_;
+  TraceSink& sink_;
+  const PauseRequest request_pause_;
   UniqueFd listener_;
-  EventDrain events_;
+  TraceSiteTable sites_;
+  EventDrain drain_;
   JitObjects jit_objects_;
   KernelSources sources_;
-  std::vector<std::future<void>> trials_;
-  std::atomic<uint64_t> trial_ns_{0};
-  std::mutex hung_devices_mutex_;
-  std::set<std::string> hung_devices_;
-  Pipe stop_;
+  TrialRunner trials_;
+  Pipe stop_pipe_;  // The thread ends when the writing end is closed.
   std::thread thread_;
 };
 

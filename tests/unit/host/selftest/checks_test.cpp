@@ -26,9 +26,10 @@ class SelfTestStages : public testing::Test, public MadeProfile {
     const std::string note = kProbeNotePrefix + std::string("opencl\tgpu\tkernel\t2\t1000000\tgpu");
     profile.streams[0].notes = {{Severity::kNote, note}};
     std::vector<std::string> verdicts;
-    CheckDevices(profile, [&](std::string_view stage, const StageResult& result) {
-      verdicts.push_back(std::string(stage) + " " + VerdictName(result.verdict));
-    });
+    CheckDevices(profile, TracedApis{.has_opencl = true, .has_level_zero = true},
+                 [&](std::string_view stage, const StageResult& result) {
+                   verdicts.push_back(std::string(stage) + " " + VerdictName(result.verdict));
+                 });
     return verdicts;
   }
 
