@@ -11,6 +11,7 @@ namespace xprof {
 namespace {
 
 // Starts outside any job, even if the tests themselves run in one.
+// NOLINTBEGIN(concurrency-mt-unsafe): no other thread runs while a test changes the environment.
 class JobDetection : public testing::Test {
  protected:
   JobDetection() {
@@ -43,6 +44,7 @@ class JobDetection : public testing::Test {
 
   std::map<std::string, std::optional<std::string>> saved_;
 };
+// NOLINTEND(concurrency-mt-unsafe)
 
 TEST_F(JobDetection, NeitherAShellNorASingleRankIsAJob) {
   EXPECT_FALSE(FindMpiJob());

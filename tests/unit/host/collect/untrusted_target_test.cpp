@@ -26,6 +26,7 @@ class ScriptedTarget : public testing::Test {
     size_t cached_count = 0;
   };
 
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has started yet.
   ScriptedTarget() { setenv("XDG_CACHE_HOME", directory_.path().c_str(), 1); }
 
   static ImageRecord ImageOf(uint32_t id, const std::string& code) {
