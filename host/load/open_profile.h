@@ -4,7 +4,7 @@
 #include "host/load/bind_symbols.h"
 #include "host/model/profile.h"
 #include "host/result/result_dir.h"
-#include "host/symbols/image_store.h"
+#include "host/symbols/store/image_store.h"
 
 namespace xprof {
 

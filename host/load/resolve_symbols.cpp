@@ -8,7 +8,7 @@
 
 #include "host/base/console.h"
 #include "host/base/parallel.h"
-#include "host/symbols/opencl_kernels.h"
+#include "host/symbols/jit/opencl_kernels.h"
 #include "host/symbols/resolver.h"
 
 namespace xprof {

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "host/model/profile.h"
-#include "host/symbols/image_store.h"
+#include "host/symbols/store/image_store.h"
 
 namespace xprof {
 

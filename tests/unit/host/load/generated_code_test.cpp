@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "host/load/open_profile.h"
-#include "host/symbols/disassembler.h"
+#include "host/symbols/disassembly/disassembler.h"
 #include "tests/unit/hand_made_stream.h"
 
 namespace xprof {
