@@ -109,6 +109,9 @@ TEST_F(Comparing, AChangeIsBeyondNoiseFromFourSigmasOn) {
   EXPECT_TRUE(both.IsBeyondNoise({500 * kMillisecond, 595 * kMillisecond}));
   EXPECT_TRUE(both.IsBeyondNoise({595 * kMillisecond, 500 * kMillisecond}));
   EXPECT_FALSE(both.IsBeyondNoise({0, 3 * kMillisecond}));
+  // The draw alone would allow 4 * sqrt(17), or 16.5. A last period on each side makes it 4 * sqrt(19),
+  // or 17.4.
+  EXPECT_FALSE(both.IsBeyondNoise({0, 17 * kMillisecond}));
 }
 
 }  // namespace
