@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <vector>
+
 namespace xprof {
 namespace {
 
@@ -20,6 +22,15 @@ TEST(Spool, ACopyTakesWholePagesUntilItIsDestroyed) {
   ASSERT_NE(third, nullptr);
   EXPECT_EQ(third->Read(0, 5), "third");
   EXPECT_EQ(second->Read(0, long_text.size()), long_text);
+}
+
+TEST(Spool, CopiesNeverOverlap) {
+  Spool spool(1 << 20);
+  std::vector<std::shared_ptr<const ByteSource>> copies;
+  for (const char* text : {"a", "b", "c", "d"}) copies.push_back(spool.Copy(MemorySource(text)));
+  std::string texts;
+  for (const auto& copy : copies) texts += copy->Read(0, 1);
+  EXPECT_EQ(texts, "abcd");
 }
 
 TEST(Spool, ACopyThatFailsGivesItsRoomBack) {

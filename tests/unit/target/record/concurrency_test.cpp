@@ -158,8 +158,15 @@ TEST_F(RecorderThreads, ClosingARetiredFileHoldsUpNobody) {
 }
 
 TEST_F(RecorderThreads, AStackIsReadAgainstTheMappingsOfItsOwnMoment) {
-  HoldAtStack([&] { run_.Map(kOtherAddress + small_program::kCaller, "/app", kSlowTask); });
-  EXPECT_EQ(LastSample().stack, kWholeSlowStack);
+  // The callers are in another mapping than the leaf, which is looked up only after the stack has been read.
+  run_.Map(kAppAddress, "/app", kSlowTask);
+  const ThreadInLeaf thread(kOtherAddress);
+  FetchedStack memory(small_program::StackBytes(kAppAddress), [&] { held_.HoldHere(); });
+  StackSample sample{.time_ns = kSecond, .task = kSlowTask, .weight = 1};
+  sample.stack = {.registers = &thread.registers, .memory = &memory};
+
+  held_.Run([&] { run_.sink().OnStackSample(sample); }, [&] { run_.Map(kAppAddress, "/slow", kSlowTask); });
+  EXPECT_EQ(LastSample().stack, "/slow+104 /app+118 /app+128");
 }
 
 TEST_F(RecorderThreads, ASampleKeepsItsThreadAndItsImagesThroughAnExec) {

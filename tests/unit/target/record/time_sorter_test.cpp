@@ -26,11 +26,15 @@ TEST(TimeSorter, ReleasesOnlyWhatIsNoNewerThanThePassBefore) {
 }
 
 TEST(TimeSorter, ItemsOfOneTimeKeepTheirOrder) {
-  const std::string alphabet = "abcdefghijklmnopqrstuvwxyz";
+  const std::string early = "abcdefghijklmnopqrstuvwxyz";
+  const std::string late = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
   TimeSorter<char> sorter;
-  for (const char letter : alphabet) sorter.Add(5, letter);
+  for (size_t index = 0; index < early.size(); ++index) {
+    sorter.Add(6, late[index]);
+    sorter.Add(5, early[index]);
+  }
   EXPECT_EQ(ReleasedBy(sorter), "");
-  EXPECT_EQ(ReleasedBy(sorter), alphabet);
+  EXPECT_EQ(ReleasedBy(sorter), early + late);
 }
 
 }  // namespace
