@@ -5,7 +5,6 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <ranges>
 #include <unordered_map>
 #include <utility>
 
@@ -74,7 +73,8 @@ class GeneratedCodeNamer {
     const uint64_t address = profile_.frames[frame].offset;
     const auto first = by_address_.lower_bound({pid, SaturatingSubtract(address, largest_bytes_)});
     const auto end = by_address_.upper_bound({pid, address});
-    for (const auto& [place, index] : std::ranges::subrange(first, end)) {
+    for (auto candidate = first; candidate != end; ++candidate) {
+      const size_t index = candidate->second;
       const GeneratedFunctionRecord& function = functions_[index];
       if (address - function.address < function.size) history.push_back(index);
     }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
 #include <vector>
 
 #include "host/model/escaped_time.h"
@@ -73,7 +72,8 @@ void StreamMetrics::AddUp(size_t first_sample) {
 
   uint64_t sampled_cpu_ns = 0;
   const auto first = profile_.samples.begin() + static_cast<ptrdiff_t>(first_sample);
-  for (Sample& sample : std::ranges::subrange(first, profile_.samples.end())) {
+  for (auto next = first; next != profile_.samples.end(); ++next) {
+    Sample& sample = *next;
     sample.weight = Scaled(sample.weight, scales[sample.metric]);
     MetricInfo& metric = profile_.metrics[sample.metric];
     metric.sampled += sample.weight;
