@@ -10,7 +10,8 @@
 namespace xprof {
 
 constexpr uint32_t kChunkMagic = 0x4b435058;  // "XPCK"
-constexpr uint16_t kFormatVersion = 1;
+// It rises when a reader that skipped what is new would show wrong values. Version 2 brought slices.
+constexpr uint16_t kFormatVersion = 2;
 // Bounds what a chunk can make its reader allocate, both as it is stored and when it is unpacked.
 constexpr uint32_t kMaxChunkBytes = uint32_t{16} << 20;
 

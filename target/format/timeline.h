@@ -14,6 +14,7 @@
 
 namespace xprof {
 
+// A weight on the stack that a thread had at one instant.
 struct SampleRecord {
   static constexpr uint32_t kType = 11;
   int64_t time_step_ns = 0;
@@ -24,9 +25,7 @@ struct SampleRecord {
   uint64_t weight = 0;
   StackEnd end = StackEnd::kComplete;
   uint32_t labels = 0;
-  uint64_t duration_ns = 0;  // Going away.
-  uint64_t delay_ns = 0;     // Going away: write a SliceRecord.
-  XPROF_FIELDS(time_step_ns, stack, thread, cpu, metric, weight, end, labels, duration_ns, delay_ns)
+  XPROF_FIELDS(time_step_ns, stack, thread, cpu, metric, weight, end, labels)
 };
 
 // Tells a device from the others of its host. Processes and APIs that see the same device give the same one.
@@ -50,10 +49,10 @@ struct TrackRecord {
   static constexpr uint32_t kType = 22;
   uint32_t id = 0;
   TrackKind kind = TrackKind::kThread;
-  uint32_t parent = 0;  // For kThread, the id of the thread. For kQueue, the track of the device.
-  std::string name;     // For kDevice, the runtime's name for it. For kQueue, its number in the process.
-  uint32_t pid = 0;     // For kQueue: the process that made it.
-  struct DeviceIdentity device;  // For kDevice. Its host is the stream's.
+  uint32_t parent = 0;    // For kThread, the id of the thread. For kQueue, the track of the device.
+  std::string name;       // For kDevice, the runtime's name for it. For kQueue, its number in the process.
+  uint32_t pid = 0;       // For kQueue: the process that made it.
+  DeviceIdentity device;  // For kDevice. Its host is the stream's.
   XPROF_FIELDS(id, kind, parent, name, pid, device)
 };
 
