@@ -105,7 +105,7 @@ void TracerThread::Run() {
   sigaddset(&blocked, WakeSignal());
   sigaddset(&blocked, SIGIO);  // It stands in for a real-time signal that cannot be queued.
   pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
-  MakeThreadPrompt();
+  RaiseThreadPriority();
   {
     const UniqueLock lock(mutex_);
     tid_ = static_cast<pid_t>(syscall(SYS_gettid));

@@ -16,7 +16,7 @@ RingDrainer::RingDrainer(const Parts& parts, pid_t pid, uint64_t clock_offset_ns
 }
 
 void RingDrainer::DrainUntilStopped(int stop_fd) {
-  MakeThreadPrompt();
+  RaiseThreadPriority();
   ChoosePolledDescriptors(stop_fd);
 
   bool goes_on = true;

@@ -57,7 +57,7 @@ void PtraceDriver::Start() {
   // fork, since the app would inherit them.
   constexpr unsigned long kTimerSlackNs = 1000;
   prctl(PR_SET_TIMERSLACK, kTimerSlackNs);
-  MakeThreadPrompt();
+  RaiseThreadPriority();
   children_cpu_before_ns_ = ChildrenCpuTime().total_ns();
 
   if (wanted_interval_ns_ != 0 && wanted_interval_ns_ < interval_ns_) {

@@ -54,7 +54,7 @@ void BlockedStacks::Watch(uint32_t pid) {
 void BlockedStacks::Poll() {
   constexpr int kPassesPerListing = 8;  // Threads come and go far less often than they block.
 
-  MakeThreadPrompt();
+  RaiseThreadPriority();
   std::map<uint32_t, std::string> copied_schedstats;  // By tid: as of the thread's last copy.
   while (!is_stopping_) {
     const std::vector<TaskId> tasks = ListWatchedTasks();

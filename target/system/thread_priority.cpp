@@ -26,7 +26,7 @@ struct SchedAttr {
 
 }  // namespace
 
-void MakeThreadPrompt() {
+void RaiseThreadPriority() {
   // A lower nice value takes a right that most users lack, so this may fail.
   constexpr int kHighPriorityNice = -15;
   const auto tid = static_cast<id_t>(syscall(SYS_gettid));

@@ -5,6 +5,6 @@ namespace xprof {
 
 // Asks the scheduler to run the calling thread as soon as it wakes, though the app keeps every CPU busy. Gets
 // what this user and kernel allow. Threads and processes started afterwards inherit it.
-void MakeThreadPrompt();
+void RaiseThreadPriority();
 
 }  // namespace xprof
