@@ -1,5 +1,5 @@
 // Prints how many times as long a loop takes when its function has a hardware breakpoint, the hit itself
-// aside. Prints nothing where there are no breakpoints. It shares no code with the agent, whose judge it is.
+// aside. Prints nothing where there are no breakpoints. It shares no code with the agent, which it checks.
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
@@ -10,7 +10,8 @@
 
 enum { kTries = 50, kRounds = 200000 };
 
-KEEP void watched(uint64_t rounds) { SPIN(rounds) }
+// A breakpoint slows only its own cache line, so the loop must share one with the function's entry.
+__attribute__((aligned(64))) KEEP void watched(uint64_t rounds) { SPIN(rounds) }
 
 // The quickest try is the one that nothing else disturbed.
 static double quickest_seconds(uint64_t rounds) {
