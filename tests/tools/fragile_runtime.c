@@ -42,6 +42,7 @@ static cl_int compile(cl_program program, cl_uint count, const cl_device_id* dev
                                data);
 }
 
+// Under its own name, a PoCL before 4.0 would not be asked for line tables at all.
 static cl_int platform_info(cl_platform_id platform, cl_platform_info name, size_t room, void* value,
                             size_t* size) {
   const cl_int status = real.clGetPlatformInfo(platform, name, room, value, size);
@@ -49,18 +50,29 @@ static cl_int platform_info(cl_platform_id platform, cl_platform_info name, size
   return status;
 }
 
+// Every OpenCL object starts with a pointer to its runtime's table of functions, which is read-only.
+static void patch_table_of(cl_platform_id platform) {
+  cl_icd_dispatch* table = *(cl_icd_dispatch**)platform;
+  const size_t offset_in_page = (uintptr_t)table % getpagesize();
+  mprotect((char*)table - offset_in_page, offset_in_page + sizeof *table, PROT_READ | PROT_WRITE);
+
+  real = *table;
+  table->clBuildProgram = build;
+  table->clCompileProgram = compile;
+  table->clGetPlatformInfo = platform_info;
+}
+
+// The one function that a loader looks up in a runtime.
 void* clGetExtensionFunctionAddress(const char* name) {
-  void* (*find)(const char*) = dlsym(dlopen("libpocl.so.2", RTLD_NOW), "clGetExtensionFunctionAddress");
-  if (real.clBuildProgram == NULL) {
+  void* pocl = dlopen("libpocl.so.2", RTLD_NOW);
+  void* (*find)(const char*) = dlsym(pocl, "clGetExtensionFunctionAddress");
+
+  const int is_patched = real.clBuildProgram != NULL;
+  if (!is_patched) {
+    const clIcdGetPlatformIDsKHR_fn get_platforms = (clIcdGetPlatformIDsKHR_fn)find("clIcdGetPlatformIDsKHR");
     cl_platform_id platform;
-    ((clIcdGetPlatformIDsKHR_fn)find("clIcdGetPlatformIDsKHR"))(1, &platform, NULL);
-    cl_icd_dispatch* table = *(cl_icd_dispatch**)platform;
-    mprotect((char*)table - (uintptr_t)table % 4096, (uintptr_t)table % 4096 + sizeof *table,
-             PROT_READ | PROT_WRITE);
-    real = *table;
-    table->clBuildProgram = build;
-    table->clCompileProgram = compile;
-    table->clGetPlatformInfo = platform_info;
+    get_platforms(1, &platform, NULL);
+    patch_table_of(platform);
   }
   return find(name);
 }

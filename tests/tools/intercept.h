@@ -1,4 +1,4 @@
-// Runs a command under seccomp rules, and lets a function decide on the calls that a rule hands over.
+// Runs a command under seccomp rules, and lets a function answer the system calls that a rule hands over.
 #pragma once
 
 #include <linux/filter.h>
@@ -18,89 +18,155 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+// Exit statuses, as env and the shells use them.
+enum { kOwnFailure = 125, kCommandNotFound = 127, kKilledBySignal = 128 };
+
+// In a rule, in place of a system call's number, and of an argument's position.
+enum { kAnySystemCall = -1, kSystemCallNumber = -1 };
+
+// A test is a load and a jump, and an action is one instruction.
+enum { kTestLength = 2, kActionLength = 1 };
+
 static struct sock_filter filter[128];
 static unsigned short filter_size;
 
-static void add_test(int argument, int test, uint32_t value, int skipped_if_not) {
-  const uint32_t offset = argument < 0 ? offsetof(struct seccomp_data, nr)
-                                       : offsetof(struct seccomp_data, args) + sizeof(uint64_t) * argument;
-  filter[filter_size++] = (struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offset);
-  filter[filter_size++] = (struct sock_filter)BPF_JUMP(BPF_JMP | test | BPF_K, value, 0, skipped_if_not);
+static void add_instruction(struct sock_filter instruction) {
+  filter[filter_size] = instruction;
+  ++filter_size;
 }
 
-// A call of -1 is any call, and an argument of -1 is the call's number.
-static void add_rule(int call, int argument, int test, uint32_t value, uint32_t action) {
-  if (call >= 0) add_test(-1, BPF_JEQ, call, 3);
-  add_test(argument, test, value, 1);
-  filter[filter_size++] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, action);
+// Compares the low half of an argument with the value. `test` is a jump such as BPF_JEQ.
+static void add_test(int argument, int test, uint32_t value, int skipped_if_false) {
+  const uint32_t offset = argument == kSystemCallNumber
+                              ? offsetof(struct seccomp_data, nr)
+                              : offsetof(struct seccomp_data, args) + sizeof(uint64_t) * argument;
+  add_instruction((struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offset));
+  add_instruction((struct sock_filter)BPF_JUMP(BPF_JMP | test | BPF_K, value, 0, skipped_if_false));
 }
 
-static inline void add_two_step_rule(int call, uint32_t first_argument, int argument, int test,
-                                     uint32_t value, uint32_t action) {
-  add_test(0, BPF_JEQ, first_argument, 5);
-  add_rule(call, argument, test, value, action);
+static void add_action(uint32_t action) {
+  add_instruction((struct sock_filter)BPF_STMT(BPF_RET | BPF_K, action));
 }
 
+// Takes the action at the system call, if its argument passes the test. The first rule that applies wins.
+static void add_rule(int system_call, int argument, int test, uint32_t value, uint32_t action) {
+  if (system_call != kAnySystemCall)
+    add_test(kSystemCallNumber, BPF_JEQ, system_call, kTestLength + kActionLength);
+  add_test(argument, test, value, kActionLength);
+  add_action(action);
+}
+
+// Whatever its arguments are.
+static void add_rule_for_every(int system_call, uint32_t action) {
+  add_rule(kAnySystemCall, kSystemCallNumber, BPF_JEQ, system_call, action);
+}
+
+// A rule that applies only if the system call's first argument is `request`.
+static inline void add_rule_for_request(int system_call, uint32_t request, int argument, int test,
+                                        uint32_t value, uint32_t action) {
+  add_test(/*argument=*/0, BPF_JEQ, request, 2 * kTestLength + kActionLength);
+  add_rule(system_call, argument, test, value, action);
+}
+
+// Reads the first argument of a perf_event_open.
 static bool read_attr(const struct seccomp_notif* call, struct perf_event_attr* attr) {
   const struct iovec here = {attr, sizeof *attr};
   const struct iovec there = {(void*)call->data.args[0], sizeof *attr};  // NOLINT(performance-no-int-to-ptr)
-  return process_vm_readv((pid_t)call->pid, &here, 1, &there, 1, 0) > 0;
+  return process_vm_readv((pid_t)call->pid, &here, 1, &there, 1, /*flags=*/0) > 0;
 }
 
-// Returns an errno, zero to let the call go on, or kAnswered with the call's result.
-typedef int Judge(const struct seccomp_notif* call, int64_t* result);
-enum { kAnswered = -1 };
+// Returns an errno for the system call to fail with, or one of these. With kAnswered it sets the result.
+enum { kLeaveToKernel = 0, kAnswered = -1 };
+typedef int SystemCallHandler(const struct seccomp_notif* call, int64_t* result);
+
+// The descriptor on which the kernel hands system calls over.
 static int listener = -1;
 
-static void supervise(Judge* judge) {
-  for (struct pollfd awaited = {listener, POLLIN, 0};
-       poll(&awaited, 1, -1) > 0 && (awaited.revents & POLLIN) != 0;) {
-    struct seccomp_notif call = {0};
-    if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call) != 0) continue;
-    int64_t result = 0;
-    const int error = judge(&call, &result);
-    struct seccomp_notif_resp answer = {call.id, error == kAnswered ? result : 0, error > 0 ? -error : 0,
-                                        error == 0 ? SECCOMP_USER_NOTIF_FLAG_CONTINUE : 0};
-    ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+static void answer_one_system_call(SystemCallHandler* handler) {
+  struct seccomp_notif call = {0};
+  if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call) != 0) return;
+
+  int64_t result = 0;
+  const int outcome = handler(&call, &result);
+  struct seccomp_notif_resp answer = {.id = call.id};
+  if (outcome == kAnswered) {
+    answer.val = result;
+  } else if (outcome == kLeaveToKernel) {
+    answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+  } else {
+    answer.error = -outcome;
   }
+  ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }
 
+// Until no process uses the filter any more.
+static void answer_system_calls(SystemCallHandler* handler) {
+  struct pollfd awaited = {.fd = listener, .events = POLLIN};
+  while (poll(&awaited, 1, /*timeout=*/-1) > 0 && (awaited.revents & POLLIN) != 0)
+    answer_one_system_call(handler);
+}
+
+// Returns the listener, if the flags ask for one.
 static int install_filter(unsigned flags) {
-  filter[filter_size++] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+  add_action(SECCOMP_RET_ALLOW);
   const struct sock_fprog program = {filter_size, filter};
   prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
   const int result =
       (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program);
   if (result >= 0) return result;
+
   perror("seccomp");
-  _exit(125);
+  _exit(kOwnFailure);
 }
 
-static int run_filtered(char** command, Judge* judge) {
+static int exec_command(char** command) {
+  execvp(command[0], command);
+  perror(command[0]);
+  return kCommandNotFound;
+}
+
+// The parent must copy the listener before exec closes it. It hangs up the socket when it has.
+static int exec_with_listener(char** command, int socket) {
+  const int own_listener = install_filter(SECCOMP_FILTER_FLAG_NEW_LISTENER);
+  if (write(socket, &own_listener, sizeof own_listener) < 0) return kOwnFailure;
+  char nothing = 0;
+  if (read(socket, &nothing, sizeof nothing) < 0) return kOwnFailure;
+  return exec_command(command);
+}
+
+static int wait_for_exit_status(pid_t child) {
+  int status = 0;
+  waitpid(child, &status, /*options=*/0);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : kKilledBySignal + WTERMSIG(status);
+}
+
+// Returns the status to exit with. `handler` is null if no rule hands a system call over.
+static int run_filtered(char** command, SystemCallHandler* handler) {
+  if (handler == NULL) {
+    install_filter(/*flags=*/0);
+    return exec_command(command);
+  }
+
   int ends[2];
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return 125;
-  const pid_t child = judge != NULL ? fork() : 0;
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, /*protocol=*/0, ends) != 0) return kOwnFailure;
+  const pid_t child = fork();
   if (child == 0) {
     close(ends[1]);
-    listener = install_filter(judge != NULL ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0);
-    // The parent copies the listener before exec closes it.
-    if (judge != NULL && (write(ends[0], &listener, sizeof listener) < 0 || read(ends[0], &listener, 1) < 0))
-      return 125;
-    execvp(command[0], command);
-    perror(command[0]);
-    return 127;
+    return exec_with_listener(command, ends[0]);
   }
+
   close(ends[0]);
-  if (read(ends[1], &listener, sizeof listener) != sizeof listener) return 125;
-  listener = (int)syscall(SYS_pidfd_getfd, syscall(SYS_pidfd_open, child, 0), listener, 0);
+  int listener_of_child = -1;
+  if (read(ends[1], &listener_of_child, sizeof listener_of_child) != sizeof listener_of_child)
+    return kOwnFailure;
+  const int child_pidfd = (int)syscall(SYS_pidfd_open, child, /*flags=*/0);
+  listener = (int)syscall(SYS_pidfd_getfd, child_pidfd, listener_of_child, /*flags=*/0);
   close(ends[1]);
   close(STDIN_FILENO);
   close(STDOUT_FILENO);
-  if (fork() != 0) {  // The listener hangs up only once the child has been reaped.
-    int status = 0;
-    waitpid(child, &status, 0);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-  }
-  supervise(judge);
+
+  // The listener hangs up only once the child has been reaped, so another process does the answering.
+  if (fork() != 0) return wait_for_exit_status(child);
+  answer_system_calls(handler);
   return 0;
 }
