@@ -25,11 +25,13 @@ std::string ListOfSupportedMachines() {
 }
 
 std::string HowToGetAgent(const std::string& architecture) {
-  if (architecture == HostArchitecture())
+  if (architecture == HostArchitecture()) {
     return "reinstall xprof; in a build tree, run 'cmake --build build'";
+  }
   const MachineKind* machine = FindMachineKind(architecture);
-  if (machine == nullptr)
+  if (machine == nullptr) {
     return fmt::format("use an {} target; xprof unwinds no other code", ListOfSupportedMachines());
+  }
   if (machine->sdk != nullptr) {
     return fmt::format("install {}, whose compiler toolchain/{}.cmake names, and build xprof again",
                        machine->sdk, architecture);
@@ -83,8 +85,9 @@ AgentFile AgentFile::Load(const std::string& architecture) {
     throw UnusableAgent(path, fmt::format("is of another version ({}) than this xprof ({})",
                                           VersionInBanner(agent.bytes), VersionInBanner(kBannerLine)));
   }
-  if (!IsMachineOf(layout.machine, architecture))
+  if (!IsMachineOf(layout.machine, architecture)) {
     throw UnusableAgent(path, "is not a program for " + architecture);
+  }
   return agent;
 }
 

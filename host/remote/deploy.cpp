@@ -102,8 +102,9 @@ std::vector<std::string> CandidateDirectories(const TargetFacts& facts, const st
 std::optional<std::string> Digest(const std::string& bytes, const EVP_MD* algorithm) {
   unsigned char digest[EVP_MAX_MD_SIZE];
   unsigned size = 0;
-  if (EVP_Digest(bytes.data(), bytes.size(), digest, &size, algorithm, /*impl=*/nullptr) != 1)
+  if (EVP_Digest(bytes.data(), bytes.size(), digest, &size, algorithm, /*impl=*/nullptr) != 1) {
     return std::nullopt;
+  }
   return ToHex(std::string(digest, digest + size));
 }
 

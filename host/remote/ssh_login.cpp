@@ -135,8 +135,9 @@ Error Refused(ssh_session session, const LoginPolicy& policy, int methods, bool 
     return {cause + "; a key needs its passphrase",
             "unlock it with ssh-add, or type the passphrase on a terminal"};
   }
-  if ((methods & SSH_AUTH_METHOD_GSSAPI_MIC) != 0)
+  if ((methods & SSH_AUTH_METHOD_GSSAPI_MIC) != 0) {
     return {cause, "for a Kerberos login, pass -ssh-command ssh"};
+  }
   return {
       cause,
       fmt::format("check User and IdentityFile in your ssh_config, or install your key with 'ssh-copy-id {}'",

@@ -55,8 +55,9 @@ class ChildProcess final : public Transport {
   // `execute` runs in the child, and gets its end of the stream and that file. It returns only if it fails.
   explicit ChildProcess(const std::function<void(int stream, int error_output)>& execute)
       : error_output_(AnonymousFile()) {
-    if (ftruncate(error_output_.get(), kMaxErrorOutputBytes) == 0)
+    if (ftruncate(error_output_.get(), kMaxErrorOutputBytes) == 0) {
       fcntl(error_output_.get(), kAddSeals, kSealGrow);
+    }
 
     SocketPair sockets;
     pid_ = fork();

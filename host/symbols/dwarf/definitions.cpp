@@ -52,8 +52,9 @@ std::vector<const DebugScope*> DefinitionIndex::StartingAt(uint64_t start) {
 
 void DefinitionIndex::IndexUnitsByRangeStart() {
   for (const Dwarf_Die& root : units_.Roots()) {
-    for (const AddressRange& range : LiveRangesInMainFile(root))
+    for (const AddressRange& range : LiveRangesInMainFile(root)) {
       roots_by_range_start_.emplace(range.start, root);
+    }
   }
 }
 

@@ -118,8 +118,9 @@ std::string ImageStore::WhyMissing(const ImageRecord& image, const FoundImage& f
       found.mismatch.empty() ? "it was not found" : found.mismatch.string() + " is another build";
   if (!IsWellFormedIdentity(image.identity)) return why;
 
-  if (PathExists(PathOfCopy(image)))
+  if (PathExists(PathOfCopy(image))) {
     return why + ", and the copy in " + cache_.root().string() + " is damaged";
+  }
   if (!image.is_transient) return why;
   return fmt::format("{}, and {} has no copy; it keeps the {} MiB that were used last", why,
                      cache_.root().string(), cache_.limits().bytes / kMebibyte);

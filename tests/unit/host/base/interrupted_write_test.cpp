@@ -20,8 +20,9 @@ class InterruptedWrite : public testing::TestWithParam<int> {
 
   std::vector<std::string> Names() const {
     std::vector<std::string> names;
-    for (const auto& entry : fs::directory_iterator(directory_.path()))
+    for (const auto& entry : fs::directory_iterator(directory_.path())) {
       names.push_back(entry.path().filename());
+    }
     return names;
   }
 

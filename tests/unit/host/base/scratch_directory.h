@@ -10,6 +10,8 @@ namespace xprof {
 
 class ScratchDirectory {
  public:
+  ScratchDirectory() : directory_({"/tmp"}) {}
+
   const fs::path& path() const { return directory_.path(); }
   fs::path operator/(const fs::path& name) const { return path() / name; }
 
@@ -22,7 +24,7 @@ class ScratchDirectory {
   }
 
  private:
-  TemporaryDirectory directory_{{"/tmp"}};
+  TemporaryDirectory directory_;
 };
 
 }  // namespace xprof

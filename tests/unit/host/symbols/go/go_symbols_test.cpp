@@ -101,8 +101,9 @@ TEST_F(GoProgram, PaddingAndOtherCodeAreNotDescribed) {
 
 TEST_F(GoProgram, ALineStartsAtEachChange) {
   std::vector<std::pair<uint64_t, uint32_t>> rows;
-  for (const DebugLine& row : symbols_->LinesIn({0x1000, 0x1018}))
+  for (const DebugLine& row : symbols_->LinesIn({0x1000, 0x1018})) {
     rows.emplace_back(row.address, row.place.line);
+  }
   EXPECT_EQ(rows, (decltype(rows){{0x1000, 10}, {0x1008, 3}, {0x1010, 12}}));
 }
 

@@ -21,8 +21,9 @@ std::vector<std::string> UnwrappedFrames(const std::vector<std::string>& names) 
   EXPECT_TRUE(symbols.is_kernel_code);
 
   std::vector<std::string> frames;
-  for (const SourceSite& site : symbols.locations[0].sites)
+  for (const SourceSite& site : symbols.locations[0].sites) {
     frames.push_back(symbols.functions.at(site.function).name);
+  }
   return frames;
 }
 

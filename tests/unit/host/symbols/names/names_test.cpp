@@ -24,8 +24,9 @@ TEST(FunctionNames, AFortranProcedureIsQualifiedByItsModule) {
 }
 
 TEST(FunctionNames, WhatCannotBeDemangledStaysAsItIs) {
-  for (const char* name : {"main", "i", "_Z", "_Z99short"})
+  for (const char* name : {"main", "i", "_Z", "_Z99short"}) {
     EXPECT_THAT(Demangle(name), FieldsAre(name, name));
+  }
 }
 
 TEST(FunctionNames, ClonesAndVersionsGoByTheirOriginalName) {
