@@ -1,4 +1,0 @@
-// This header has moved.
-#pragma once
-
-#include "host/symbols/disassembly/disassembler.h"
