@@ -45,8 +45,9 @@ bool LookAlike(const DeviceDescription& one, const DeviceDescription& other) {
 // The device itself or its ancestor, whichever the platform lists. Null if there is none.
 cl_device_id RootDeviceOf(const cl_icd_dispatch& api, cl_device_id device,
                           const std::vector<cl_device_id>& roots) {
-  constexpr int kMaxPartitionDepth =
-      8;  // Far more than any runtime allows. It keeps a wrong answer harmless.
+  // Far more than any runtime allows. It keeps a wrong answer harmless.
+  constexpr int kMaxPartitionDepth = 8;
+
   for (int depth = 0; depth < kMaxPartitionDepth && device != nullptr; ++depth) {
     if (std::find(roots.begin(), roots.end(), device) != roots.end()) return device;
     device = QueryValue<cl_device_id>(api.clGetDeviceInfo, device, CL_DEVICE_PARENT_DEVICE);
