@@ -48,8 +48,7 @@ class PendingCommands {
 
   // The runtime is called under this one. It guards the rest.
   CheckedMutex reading_mutex_;
-  std::vector<PendingCommand>
-      taken_;  // Empty between two reads. It is a member so that its memory is reused.
+  std::vector<PendingCommand> taken_;  // Empty between two reads, and kept only for its memory.
   std::map<uint64_t, std::deque<PendingCommand>> by_queue_number_;
 };
 

@@ -282,6 +282,30 @@ TEST_F(LevelZeroTimeline, EachRunOfARegularListIsTimedEvenWithoutAWaitBetween) {
   EXPECT_EQ(timed_.back().call_end_ns, 60u);
 }
 
+TEST_F(LevelZeroTimeline, ARegularListCopiesTheAppsTimestampsAtItsEnd) {
+  CommandList& list = CreateList(ListKind::kRegular);
+  ze_event_handle_t event = CreateEvent();
+  Launch(list, 2, event);
+  Close(list);
+
+  Execute(list);
+  AppendReset(CreateList(ListKind::kImmediate), event);
+  WaitForDevice();
+  EXPECT_THAT(TimedGroups(), ElementsAre(2));
+}
+
+TEST_F(LevelZeroTimeline, EachRunOfARegularListStartsWithOurEventsReset) {
+  CommandList& list = CreateList(ListKind::kRegular);
+  Launch(list, 2);
+  Close(list);
+  Execute(list);
+  WaitForDevice();
+
+  Execute(list);
+  EXPECT_FALSE(scripted::Use(list.commands.front().own_event.handle).is_signalled);
+  WaitForDevice();
+}
+
 TEST_F(LevelZeroTimeline, TheHostMayResetAnEventInTheMiddleOfARegularList) {
   CommandList& list = CreateList(ListKind::kRegular);
   ze_event_handle_t event = CreateEvent();
@@ -304,7 +328,7 @@ TEST_F(LevelZeroTimeline, AResetListForgetsCommandsThatNeverRan) {
   timeline_.BeforeListReset(list);
   scripted::CommandListReset(list.handle);
 
-  Launch(list, 9);
+  Launch(list, 9, CreateEvent());
   Close(list);
   Execute(list);
   WaitForDevice();
