@@ -18,21 +18,20 @@ bool SnapshotCodeMap::Find(uint64_t address, CodeRegion& region) {
 }
 
 KnownImage* SnapshotCodeMap::ImageAt(uint64_t address, CodeRegion& region) {
-  const AddressSpace& space = process_.code().space;
-  if (!space.Find(address, region)) return nullptr;
+  if (!process_.code().space.Find(address, region)) return nullptr;
   KnownImage* image = process_.FindImage(region.image);
-  if (image == nullptr) return nullptr;
+  const bool is_unknown_code = image != nullptr && (region.is_anonymous || image->is_unreadable);
+  return is_unknown_code ? ImageBehindUnknownCode(address, region) : image;
+}
 
-  const bool is_unknown = region.is_anonymous || image->is_unreadable;
+KnownImage* SnapshotCodeMap::ImageBehindUnknownCode(uint64_t address, CodeRegion& region) {
   CodeRegion mapping;
-  if (!is_unknown || !space.FindMapping(address, mapping)) return image;
-
-  if (const CodeRegion* recognized = RecognizeCode(process_, mapping, address)) {
-    region = *recognized;
-    return process_.FindImage(region.image);
+  if (process_.code().space.FindMapping(address, mapping)) {
+    const CodeRegion* recognized = RecognizeCode(process_, mapping, address);
+    // Where nothing is recognized, the neighbouring addresses still may be.
+    region = recognized != nullptr ? *recognized : OneByteOf(region, address);
   }
-  region = OneByteOf(region, address);  // Its neighbours may be recognized.
-  return image;
+  return process_.FindImage(region.image);
 }
 
 }  // namespace xprof

@@ -23,6 +23,7 @@ class SnapshotCodeMap final : public CodeMap {
 
  private:
   KnownImage* ImageAt(uint64_t address, CodeRegion& region);
+  KnownImage* ImageBehindUnknownCode(uint64_t address, CodeRegion& region);
 
   ProcessSnapshot& process_;
 };
