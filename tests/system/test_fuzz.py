@@ -38,8 +38,7 @@ def write_units(sources, directory):
     """One unit for each library, so that the standard headers are not compiled again for each file."""
     by_library = defaultdict(str)
     for source in sources:
-        by_library["_".join(source.parts[:2])] += f'#include "{source}"
-'
+        by_library["_".join(source.parts[:2])] += f'#include "{source}"\n'
     directory.mkdir(exist_ok=True)
     for library, text in by_library.items():
         (directory / f"{library}.cpp").write_text(text)
