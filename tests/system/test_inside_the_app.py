@@ -2,11 +2,13 @@
 import json
 import os
 import pathlib
+import platform
+import re
 import signal
 
 import pytest
 
-from harness import build, run, wait_until
+from harness import ROOT, build, run, wait_until
 from processes import threads_are_stopped
 from runtimes import itt_flags, level_zero_environment, opencl_environment
 
@@ -23,6 +25,26 @@ def test_tasks_in_awkward_places_are_counted_exactly(xprof, mode):
     done = xprof("-no-summary", "-return-app-exitcode", build("awkward_tasks.c", *itt_flags()), mode)
     marked = {name: count for name, count in json.loads(done.out).items() if count}
     assert marked["awkward"] and task_counts(xprof) == marked
+
+
+def test_the_collectors_structures_are_those_of_intels_headers():
+    run(build("itt_layout.cpp", *itt_flags()))
+
+
+def test_tasks_are_traced_without_the_headers_of_any_device_api(xprof):
+    app = build("awkward_tasks.c", *itt_flags())
+    tracers = xprof.install() / platform.machine()
+    folder = xprof.dir / "tracers"
+    run("cmake", "-S", ROOT / "target", "-B", folder, "-G", "Ninja", "-DXPROF_HAS_OPENCL=OFF",
+        "-DXPROF_HAS_LEVEL_ZERO=OFF", f"-DCMAKE_RUNTIME_OUTPUT_DIRECTORY={tracers}")
+    run("cmake", "--build", folder, "--target", "xprof-tracer", "xprof-preload", "xprof-probe")
+    assert set(re.findall(r"-std=\S+", (folder / "build.ninja").read_text())) == {"-std=c++14"}
+
+    marked = json.loads(xprof("-no-summary", app, "signal").out)
+    assert task_counts(xprof) == {name: count for name, count in marked.items() if count}
+    xprof.refuses(*GPU, app, "signal", status=2, saying="there are no tracers")
+    warnings = [line.split()[1] for line in xprof("-self-test").out.splitlines() if "without the headers" in line]
+    assert warnings == ["opencl", "level-zero"]
 
 
 def test_workers_forked_beside_traced_opencl_calls(xprof):
