@@ -8,16 +8,31 @@ from pathlib import Path
 
 from harness import BUILD, ROOT, build, run
 
-# Each instruction set's table is defined in its own folder, and is declared by this one header.
-ARCH_HEADER = Path("target/arch/arch.h")
+# The instruction sets' tables are taken as a whole, without the parts for the host and for the running machine.
+ARCH = Path("target/arch")
+
+
+def includes_of(path):
+    return [Path(name) for name in re.findall(r'^#include "(.*)"', (ROOT / path).read_text(), re.MULTILINE)]
+
+
+def sources_in(folder, pattern):
+    return [path.relative_to(ROOT) for path in (ROOT / folder).glob(pattern)]
+
+
+def implements(source, header):
+    """A source without a header of its own holds more of what one beside it declares."""
+    own_header = source.with_suffix(".h")
+    if (ROOT / own_header).exists():
+        return own_header == header
+    return header in includes_of(source)
 
 
 def implementations_of(header):
-    if header == ARCH_HEADER:
-        sources = [path.relative_to(ROOT) for path in ROOT.glob("target/arch/**/*.cpp")]
+    if ARCH in header.parents:
+        sources = sources_in(ARCH, "**/*.cpp")
         return [source for source in sources if not source.name.startswith(("host", "native"))]
-    source = header.with_suffix(".cpp")
-    return [source] if (ROOT / source).exists() else []
+    return [source for source in sources_in(header.parent, "*.cpp") if implements(source, header)]
 
 
 def sources_behind(fuzzer):
@@ -29,7 +44,7 @@ def sources_behind(fuzzer):
         if path in reached:
             continue
         reached.add(path)
-        for header in map(Path, re.findall(r'^#include "(.*)"', (ROOT / path).read_text(), re.MULTILINE)):
+        for header in includes_of(path):
             waiting += [header, *implementations_of(header)]
     return sorted(path for path in reached if path.suffix == ".cpp")
 
@@ -54,7 +69,7 @@ def fuzz(name, corpus, *options):
     without_hints = ["-fno-sanitize-coverage=trace-cmp"] if is_repeatable else []
     units = write_units(sources_behind(Path(f"tests/fuzz/{name}.cpp")), BUILD / "tests" / f"{name}_units")
     run("clang++", "-std=c++20", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all", *without_hints,
-        "-I.", *units, "-o", program, *options, cwd=ROOT)
+        "-I.", '-DXPROF_VERSION="fuzzed"', *units, "-o", program, *options, cwd=ROOT)
     log = run("sh", "-c", 'exec "$@" 2>&1', "sh", program, "-seed=1", f"-runs={runs}", "-timeout=60", "-max_len=20000",
               "-malloc_limit_mb=256", *repeatable, f"-artifact_prefix={BUILD}/tests/", corpus)
     assert f"Done {runs} runs" in log
@@ -63,7 +78,7 @@ def fuzz(name, corpus, *options):
 def test_the_chunk_reader(tmp_path):
     for stream in ROOT.glob("tests/results/*/stream-0.xps"):
         shutil.copy(stream, tmp_path / stream.parent.name)
-    fuzz("stream_fuzzer", tmp_path, "-lzstd", "-lfmt")
+    fuzz("stream_fuzzer", tmp_path, "-lzstd", "-lfmt", "-lsqlite3", "-lutf8proc")
 
 
 def test_the_elf_and_cfi_parsers(tmp_path):
