@@ -81,7 +81,7 @@ class ScriptedRun {
     const TaskId task{last_pid_, last_pid_};
     sink().OnExec(now_ns, task.pid, path, /*is_certain=*/true);
     Map(kOtherAddress, path, task);
-    const ImageRecord image = Sample(kOtherAddress, task).image;
+    ImageRecord image = Sample(kOtherAddress, task).image;
     sink().OnExit(now_ns, task);
     return image;
   }
