@@ -14,7 +14,6 @@ struct XPROF_MUST_USE Problem {
   std::string remedy;  // Empty when the user can do nothing about it.
 
   bool failed() const { return !what.empty(); }
-  explicit operator bool() const { return failed(); }
 
   // Lets it travel in a message; see target/format/fields.h.
   template <typename Visitor>
