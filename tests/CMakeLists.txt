@@ -1,6 +1,5 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
-include(GoogleTest)
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
@@ -12,7 +11,9 @@ target_compile_options(unit_tests PRIVATE -O0)  # Optimising them takes far long
 set_target_properties(unit_tests PROPERTIES UNITY_BUILD_MODE GROUP)
 xprof_group_by_folder(${unit_sources})
 target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h> <gtest/gtest.h> <filesystem> <fstream> <thread>)
-gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit ENVIRONMENT RC_PARAMS=seed=1)
+# In one process, since starting one for each test would take ten times as long as the tests.
+add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
+set_tests_properties(unit PROPERTIES LABELS unit TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
 
 if(NOT XPROF_AGENTS)
   return()

@@ -1,7 +1,7 @@
 """Results that earlier builds wrote still report the same values.
 
-Each folder under tests/results/c32439d is a result of that released commit. The text file beside it holds commands, each
-followed by what that commit printed for it."""
+Each folder under tests/results/c32439d is a result of that released commit, in format version 1; those under version-2 are in the
+next. The text file beside a result holds commands, each followed by what the result's writer printed for it."""
 import re
 import shlex
 
