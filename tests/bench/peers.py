@@ -186,4 +186,5 @@ def main():
             parts[name](Xprof(pathlib.Path(directory)), options)
 
 
-main()
+if __name__ == "__main__":
+    main()
