@@ -122,8 +122,8 @@ std::optional<std::string> BuildInfoOfApp(cl_program handle, cl_device_id device
   }
   if (name == CL_PROGRAM_BUILD_LOG && program->directive) {
     const std::string log = QueryText(next_layer.clGetProgramBuildInfo, handle, device, name);
-    if (!log.empty())
-      return LogWithoutOurChanges(log, program->directive->file_name(), program->added_options);
+    if (log.empty()) return std::nullopt;
+    return LogWithoutOurChanges(log, program->directive->file_name(), program->added_options);
   }
   return std::nullopt;
 }
@@ -134,7 +134,8 @@ cl_int GetProgramBuildInfo(cl_program handle, cl_device_id device, cl_program_bu
   RunEvenIfOff([&] { text = BuildInfoOfApp(handle, device, name); });
 
   if (!text) return next_layer.clGetProgramBuildInfo(handle, device, name, room, value, size);
-  return AnswerQuery(text->c_str(), text->size() + 1, {room, value, size});
+  const std::string& answer = *text;
+  return AnswerQuery(answer.c_str(), answer.size() + 1, {room, value, size});
 }
 
 }  // namespace

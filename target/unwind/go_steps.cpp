@@ -133,7 +133,8 @@ bool GoSteps::LeaveFrameAt(uint64_t sp) {
 
 bool GoSteps::IsCallOfThisFunction(uint64_t return_address) const {
   const ResolvedAddress caller = cursor_.CallerAt(return_address);
-  if (caller.module != module_ || !caller.call().may_be_direct) return false;
+  const bool is_in_this_binary = caller.module != nullptr && caller.module == module_;
+  if (!is_in_this_binary || !caller.call().may_be_direct) return false;
   return module_->GoFrameAt(caller.direct_callee()).name_hash == frame_.name_hash;
 }
 

@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Whether a change has cost speed: this build over another, in interleaved pairs. Below 1 is faster.
 
     tests/bench/before_after.py OTHER_BUILD [--pairs N] [PART...]

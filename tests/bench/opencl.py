@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """What tracing and line tables cost an OpenCL app: medians of interleaved pairs, with their quartiles."""
 import pathlib
 import sys

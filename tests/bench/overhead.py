@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """What profiling costs a program: medians of interleaved pairs, profiled against bare, with their quartiles.
 
     tests/bench/overhead.py [--pairs N] [-- app args]      the app defaults to tests/workloads/maze.cpp

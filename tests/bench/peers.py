@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """xprof beside perf and samply, interleaved in one run. docs/performance.md explains each figure.
 
     tests/bench/peers.py [--pairs N] [--seconds S] [--minutes M] [--programs A,B] [PART...]
