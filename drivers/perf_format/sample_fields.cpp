@@ -46,8 +46,10 @@ ByteReader TakeBranches(uint64_t branch_sample_type, ByteReader& body) {
   return branches;
 }
 
-void ReadScalarFields(const perf::Attr& attr, ByteReader& body, SampleFields& fields) {
-  const auto has = [&](uint64_t field) { return (attr.sample_type & field) != 0; };
+// The reader and the sample type are copies, so that they can stay in registers while `fields` is written.
+// Returns the rest of the body.
+ByteReader ReadScalarFields(uint64_t sample_type, ByteReader body, SampleFields& fields) {
+  const auto has = [sample_type](uint64_t field) { return (sample_type & field) != 0; };
 
   if (has(perf::kSampleIdentifier)) fields.id = body.Fixed<uint64_t>();
   if (has(perf::kSampleIp)) fields.ip = body.Fixed<uint64_t>();
@@ -57,7 +59,8 @@ void ReadScalarFields(const perf::Attr& attr, ByteReader& body, SampleFields& fi
   if (has(perf::kSampleId)) fields.id = body.Fixed<uint64_t>();
   if (has(perf::kSampleStreamId)) body.Skip(sizeof(uint64_t));
   if (has(perf::kSampleCpu)) fields.cpu = static_cast<uint32_t>(body.Fixed<uint64_t>());
-  fields.period = has(perf::kSamplePeriod) ? body.Fixed<uint64_t>() : attr.period;
+  if (has(perf::kSamplePeriod)) fields.period = body.Fixed<uint64_t>();
+  return body;
 }
 
 }  // namespace
@@ -65,7 +68,8 @@ void ReadScalarFields(const perf::Attr& attr, ByteReader& body, SampleFields& fi
 void ReadFieldsBeforeStack(const perf::Attr& attr, ByteReader& body, SampleFields& fields) {
   const auto has = [&](uint64_t field) { return (attr.sample_type & field) != 0; };
 
-  ReadScalarFields(attr, body, fields);
+  fields.period = attr.period;  // Unless the sample has its own.
+  body = ReadScalarFields(attr.sample_type, body, fields);
   if (has(perf::kSampleRead)) fields.read_values = TakeReadValues(attr.read_format, body);
   if (has(perf::kSampleCallchain)) {
     const auto address_count = body.Fixed<uint64_t>();

@@ -33,7 +33,8 @@ uint64_t Scaled(uint64_t value, double scale) {
 
 void StreamMetrics::Take(const MetricRecord& record) {
   stream_.has_metrics = true;
-  if (const std::optional<MetricIndex> metric = builder_.AddMetric(record)) by_id_[record.id] = *metric;
+  const std::optional<MetricIndex> metric = builder_.AddMetric(record);
+  if (metric) by_id_.Insert(record.id).first = *metric;
 }
 
 void StreamMetrics::Take(const TotalRecord& record) {
@@ -46,13 +47,13 @@ void StreamMetrics::Take(const FormulaRecord& record) {
 }
 
 std::optional<MetricIndex> StreamMetrics::MetricOf(uint32_t id) {
-  auto found = by_id_.find(id);
-  if (found == by_id_.end()) {
+  const MetricIndex* found = by_id_.Find(id);
+  if (found == nullptr) {
     Take(StandInMetric(id));
-    found = by_id_.find(id);
+    found = by_id_.Find(id);
   }
-  if (found == by_id_.end()) return std::nullopt;
-  return found->second;
+  if (found == nullptr) return std::nullopt;
+  return *found;
 }
 
 std::optional<MetricIndex> StreamMetrics::MetricWith(MetricRole role) {

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <unordered_map>
 
 #include "host/model/profile_builder.h"
+#include "target/base/flat_map.h"
 
 namespace xprof {
 
@@ -36,7 +36,7 @@ class StreamMetrics {
   ProfileBuilder& builder_;
   Profile& profile_;
   StreamInfo& stream_;
-  std::unordered_map<uint32_t, MetricIndex> by_id_;
+  FlatMap<MetricIndex> by_id_;  // Every sample looks here.
   std::map<MetricIndex, TotalRecord> totals_;
 };
 

@@ -48,7 +48,8 @@ class TallyBuilder {
         query_(query),
         shares_(shares),
         resolution_(resolution),
-        node_of_stack_(profile.stacks.size(), kUnmapped) {
+        node_of_stack_(profile.stacks.size(), kUnmapped),
+        place_of_stack_(profile.stacks.size(), kNoPlace) {
     // Whole milliseconds, so that a selected range can be typed.
     const uint64_t bin_ms = profile.ElapsedNs() / resolution.bins / kMillisecond + 1;
     tally_.bin_ns = bin_ms * kMillisecond;
@@ -92,6 +93,7 @@ class TallyBuilder {
  private:
   // The root is the node of the empty stack alone, so it can mark the stacks that have none yet.
   static constexpr uint32_t kUnmapped = kRootNode;
+  static constexpr uint32_t kNoPlace = UINT32_MAX;
 
   static void AddToSums(const PageTally::Sum& addend, FlatMap<uint32_t>& index,
                         std::vector<PageTally::Sum>& sums) {
@@ -108,6 +110,8 @@ class TallyBuilder {
   }
 
   uint32_t PlaceOf(uint32_t stack) {
+    if (place_of_stack_[stack] != kNoPlace) return place_of_stack_[stack];
+
     const PageTally::Place place{.sampled_frame = profile_.stacks[stack].frame,
                                  .charged_frame = profile_.charged_frames[stack]};
     auto [position, is_new] = place_index_.Insert(PairKey(place.sampled_frame, place.charged_frame));
@@ -115,6 +119,7 @@ class TallyBuilder {
       position = static_cast<uint32_t>(tally_.places.size());
       tally_.places.push_back(place);
     }
+    place_of_stack_[stack] = position;
     return position;
   }
 
@@ -172,6 +177,7 @@ class TallyBuilder {
 
   // These find what is in the tally already.
   std::vector<uint32_t> node_of_stack_;
+  std::vector<uint32_t> place_of_stack_;
   TreeIndex children_;
   FlatMap<uint32_t> node_sum_index_;
   FlatMap<uint32_t> place_index_;

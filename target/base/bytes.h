@@ -74,8 +74,12 @@ class ByteReader {
   template <typename T>
   T Fixed() {
     T value{};
-    const ByteReader part = Take(sizeof value);
-    if (ok_) std::memcpy(&value, part.next_, sizeof value);
+    if (sizeof value > remaining()) {
+      Fail();
+      return value;
+    }
+    std::memcpy(&value, next_, sizeof value);
+    next_ += sizeof value;
     return value;
   }
 

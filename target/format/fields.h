@@ -80,14 +80,22 @@ class FieldWriter {
     for (const T& item : items) Put(item);
   }
 
-  // The length stands in front of the fields, but is known only after them.
+  // The length stands in front of the fields, but is known only after them. It nearly always takes one byte,
+  // so that much is left for it, and the fields need not move.
   template <typename T, IfStruct<T> = 0>
   void Put(const T& nested) {
-    const size_t start = out_.size();
+    const size_t length_position = out_.size();
+    out_.push_back('\0');
     nested.Visit(*this);
-    std::string length;
-    AppendVarint(length, out_.size() - start);
-    out_.insert(start, length);
+
+    const size_t length = out_.size() - length_position - 1;
+    if (length <= kLeb128ValueMask) {
+      out_[length_position] = static_cast<char>(length);
+      return;
+    }
+    std::string long_length;
+    AppendVarint(long_length, length);
+    out_.replace(length_position, 1, long_length);
   }
 
  private:
