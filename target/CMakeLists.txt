@@ -5,7 +5,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   project(xprof-agent CXX)
   include(../cmake/common.cmake)
   add_compile_options(-ffunction-sections -fdata-sections)
-  set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # The tracers share the protocol.
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # The tracers share its libraries.
   set(XPROF_BUILDING_AGENT ON)
 
   set(XPROF_SANITIZE "" CACHE STRING "Sanitizers for the agent and the tracers, such as address,undefined or thread")
@@ -23,13 +23,14 @@ endforeach()
 add_subdirectory(arch)
 add_subdirectory(../drivers drivers)
 
+add_executable(xprof-agent agent/main.cpp)
+target_link_libraries(xprof-agent xprof_target_agent)
+
 if(XPROF_BUILDING_AGENT)
   # It is sent over the link, so what does not run for every sample is built small.
   foreach(library link elf jit inject_server agent)
     target_compile_options(xprof_target_${library} PRIVATE $<$<CONFIG:Release>:-Os>)
   endforeach()
-  add_executable(xprof-agent agent/main.cpp)
-  target_link_libraries(xprof-agent xprof_target_agent)
   target_link_options(xprof-agent PRIVATE -Wl,--gc-sections -Wl,--build-id $<$<CONFIG:Release>:-s>)
   if(NOT XPROF_SANITIZE)  # The sanitizers' runtimes need the dynamic linker.
     target_link_options(xprof-agent PRIVATE -static)
@@ -37,6 +38,10 @@ if(XPROF_BUILDING_AGENT)
     target_link_libraries(xprof-agent -Wl,--whole-archive -lpthread -Wl,--no-whole-archive rt)
   endif()
   add_subdirectory(../gpu gpu)
-elseif(XPROF_TESTS)
-  add_subdirectory(../gpu gpu EXCLUDE_FROM_ALL)  # For the unit tests and the linter.
+else()
+  # The top-level build has these for the unit tests, the linter and the build file by file.
+  set_target_properties(xprof-agent PROPERTIES EXCLUDE_FROM_ALL ON)
+  if(XPROF_TESTS)
+    add_subdirectory(../gpu gpu EXCLUDE_FROM_ALL)
+  endif()
 endif()
