@@ -56,17 +56,15 @@ foreach(api IN LISTS device_apis)
   target_compile_definitions(xprof-probe PRIVATE ${definition})
 endforeach()
 
-if(XPROF_BUILDING_AGENT)
-  # They carry their own C++ library and hide it, so that the app's, of whatever age, is left alone.
-  foreach(name tracer preload probe)
-    target_link_options(xprof-${name} PRIVATE -static-libstdc++ -Wl,--gc-sections,--exclude-libs,ALL,--build-id
-                        -Wl,-z,nodelete,-z,defs $<$<CONFIG:Release>:-Wl,--strip-debug>)
-  endforeach()
-  target_link_options(xprof-tracer PRIVATE "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-  target_link_options(xprof-preload PRIVATE "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/preload/exports.map")
-  foreach(name tracer preload)
-    # Binding a call at its first use takes more stack than a signal handler may have.
-    target_link_options(xprof-${name} PRIVATE -Wl,-z,now)
-    set_target_properties(xprof-${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-  endforeach()
-endif()
+# They carry their own C++ library and hide it, so that the app's, of whatever age, is left alone.
+foreach(name tracer preload probe)
+  target_link_options(xprof-${name} PRIVATE -static-libstdc++ -Wl,--gc-sections,--exclude-libs,ALL,--build-id
+                      -Wl,-z,nodelete,-z,defs $<$<CONFIG:Release>:-Wl,--strip-debug>)
+endforeach()
+target_link_options(xprof-tracer PRIVATE "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+target_link_options(xprof-preload PRIVATE "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/preload/exports.map")
+foreach(name tracer preload)
+  # Binding a call at its first use takes more stack than a signal handler may have.
+  target_link_options(xprof-${name} PRIVATE -Wl,-z,now)
+  set_target_properties(xprof-${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+endforeach()
