@@ -1,7 +1,7 @@
 // An InstructionDecoder for any instruction set that the Capstone library knows.
 #pragma once
 
-#include <capstone/capstone.h>
+#include <capstone.h>
 
 #include <memory>
 
