@@ -1,6 +1,6 @@
 // What the unwinder reads from instructions, against the compiler's own unwind data and against Capstone, on
 // real libraries.
-#include <capstone.h>
+#include <capstone/capstone.h>
 #include <gtest/gtest.h>
 
 #include <cstring>
