@@ -170,8 +170,8 @@ void DeepStacks::OnChildStatus(pid_t tid, int status) {
 }
 
 void DeepStacks::Finish() {
-  std::map<uint32_t, std::shared_ptr<DeepThread>>
-      threads;  // Declared first, so that they end outside the lock.
+  // Declared first, so that they end outside the lock.
+  std::map<uint32_t, std::shared_ptr<DeepThread>> threads;
   const std::lock_guard<std::mutex> lock(mutex_);
   is_finished_ = true;
   threads.swap(threads_);

@@ -41,8 +41,8 @@ class LeakChecks {
  private:
   struct Helper {
     uint32_t checked_pid = 0;
-    pid_t awaited_tid =
-        0;  // Unless this is zero, the helper is held in PTRACE_ATTACH until that thread stops.
+    // Unless this is zero, the helper is held in PTRACE_ATTACH until that thread stops.
+    pid_t awaited_tid = 0;
   };
 
   // A thread that a helper believes itself attached to.

@@ -81,8 +81,8 @@ struct TracedThread {
   uint64_t direct_signal_wall_ns = 0;  // The time that the signal on its way stands for.
 
   SampleWeights weights;
-  SampleWeights::Activity activity =
-      SampleWeights::Activity::kMadeSystemCalls;  // Since its last direct sample.
+  // What it has done since its last direct sample.
+  SampleWeights::Activity activity = SampleWeights::Activity::kMadeSystemCalls;
   uint64_t last_sample_ns = 0;
 };
 

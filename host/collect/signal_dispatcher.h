@@ -62,8 +62,8 @@ class SignalDispatcher {
   // Only the dispatcher's own thread uses these.
   SignalCatcher catcher_;
   uint64_t last_sent_ns_ = 0;
-  std::optional<uint64_t>
-      give_up_ns_;  // After a request to end: when to give up on agents that do not answer.
+  // After a request to end: when to give up on agents that do not answer.
+  std::optional<uint64_t> give_up_ns_;
 
   std::thread thread_;
 };

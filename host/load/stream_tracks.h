@@ -42,8 +42,8 @@ class StreamTracks {
   StreamThreads& threads_;
   IdTable labels_;
   std::unordered_map<uint32_t, uint32_t> tracks_;
-  std::map<std::tuple<uint32_t, uint32_t, std::string>, uint32_t>
-      named_queues_;  // By device, pid and number.
+  // The key is a queue's device, pid and number.
+  std::map<std::tuple<uint32_t, uint32_t, std::string>, uint32_t> named_queues_;
 };
 
 }  // namespace xprof

@@ -26,8 +26,8 @@ Profile::Profile() {
   frames.push_back({.image = kNoImage});  // kSkippedFrame
   frames.push_back({.image = kNoImage});  // kUnknownFrame
 
-  stacks.push_back(
-      {.parent = kRootStack, .frame = kUnknownFrame});  // kRootStack, whose frame is never shown.
+  // kRootStack, whose frame is never shown.
+  stacks.push_back({.parent = kRootStack, .frame = kUnknownFrame});
   stacks.push_back({.parent = kRootStack, .frame = kSkippedFrame});  // kSkippedStack
   stacks.push_back({.parent = kRootStack, .frame = kUnknownFrame});  // kUnknownStack
 }

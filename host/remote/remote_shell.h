@@ -10,8 +10,8 @@ namespace xprof {
 
 struct MarkedText {
   std::string text;  // Without the marker.
-  bool has_marker =
-      false;  // Else the stream ended, fell silent, or brought more than any honest target would.
+  // False if the stream ended, fell silent, or brought more than any honest target would.
+  bool has_marker = false;
 };
 
 // Reads from a socket up to and including `marker`, and not a byte further. `timeout_s` limits each silence.

@@ -18,8 +18,8 @@ void SetTargetPid(Command& command, const std::string& value) {
 
 // Each item is N or FIRST-LAST.
 void AddRanks(Command& command, const std::string& value) {
-  constexpr uint64_t kHighestRank = 1
-                                    << 22;  // Beyond any job. It keeps a mistyped range from filling memory.
+  // Beyond any job. It keeps a mistyped range from filling memory.
+  constexpr uint64_t kHighestRank = 1 << 22;
   for (const std::string& item : ListItems(value)) {
     const size_t dash = item.find('-');
     const uint64_t first = ParseCount(item.substr(0, dash), "-ranks");

@@ -23,8 +23,8 @@ class CacheLease {
 
  private:
   fs::path directory_;
-  UniqueFd
-      lock_;  // The kernel releases it however the process ends, which shows that the lease is abandoned.
+  // The kernel releases it however the process ends, which shows that the lease is abandoned.
+  UniqueFd lock_;
 };
 
 // For what others may not read: kernel addresses, and programs. False, with errno set, on failure.

@@ -84,8 +84,8 @@ struct ModRm {
   enum Mode : unsigned { kNoDisplacement, kByteDisplacement, kLongDisplacement, kRegister };
   // Values of `rm` in a memory operand.
   static constexpr unsigned kHasSib = 4;
-  static constexpr unsigned kNoBase =
-      5;  // With kNoDisplacement. It means the same as the base of a SIB byte.
+  // It has this meaning only with kNoDisplacement, and then as the base of a SIB byte too.
+  static constexpr unsigned kNoBase = 5;
 
   explicit ModRm(uint8_t byte) : mode(byte >> 6), reg(byte >> 3 & 7), rm(byte & 7) {}
 

@@ -62,8 +62,8 @@ void* PollUntilExit(void* /*unused*/) {
 
 // Without the thread, commands are still read wherever the app waits for them.
 void StartPollingThread() {
-  const BlockedSignals
-      blocked;  // The thread inherits the mask, so the app's signals go to the app's threads.
+  // The thread inherits the mask, so the app's signals go to the app's threads.
+  const BlockedSignals blocked;
   pthread_t thread;
   const int error = pthread_create(&thread, /*attr=*/nullptr, PollUntilExit, /*arg=*/nullptr);
   if (error == 0) pthread_detach(thread);

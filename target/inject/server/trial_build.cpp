@@ -46,8 +46,8 @@ std::vector<std::string> TrialEnvironment(const TrialRequest& trial) {
 // NOLINTBEGIN(concurrency-mt-unsafe): a forked child has one thread.
 
 [[noreturn]] void ExecProbe(const TrialLaunch& launch, int progress_fd) {
-  setpgid(/*pid=*/0,
-          /*pgid=*/0);  // A group of its own, so that the compiler's helpers can be killed with it.
+  // A group of its own, so that the compiler's helpers can be killed with it.
+  setpgid(/*pid=*/0, /*pgid=*/0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
 
   // These undo what the supervisor has set for itself.

@@ -15,8 +15,8 @@ class Walks : public testing::TestWithParam<const Arch*> {
   // A function that is one call. This gives the address after the call.
   uint64_t AddFunction(const std::string& rules, MadeProgram::FrameKind kind = {}) {
     const uint64_t start = program_.next_address();
-    program_.Append(
-        program_.Code({0x48, 0x89, 0xe5, 0x90, 0x90}, {0x910003fd}));  // It sets the frame pointer.
+    // This code sets the frame pointer.
+    program_.Append(program_.Code({0x48, 0x89, 0xe5, 0x90, 0x90}, {0x910003fd}));
     const uint64_t after_call = program_.AppendIndirectCall();
     program_.AppendTrap();
     program_.AddRules(start, rules, kind);
@@ -281,8 +281,8 @@ TEST_P(Walks, TryTheFramePointerWhereTheInstructionsMislead) {
 
 TEST_P(Walks, DoNotBlameTheCopyForAWildFramePointer) {
   const uint64_t pc = program_.next_address();
-  program_.Append(
-      program_.Code({0xc9}, {0x910003bf, 0xa8c17bfd}));  // leave, or mov sp,x29; ldp x29,x30,[sp],16
+  // leave, or mov sp,x29; ldp x29,x30,[sp],16
+  program_.Append(program_.Code({0xc9}, {0x910003bf, 0xa8c17bfd}));
   program_.AppendReturn();
   thread_.fp = 0x1230;
   EXPECT_THAT(UnwindAt(pc), IsStack(StackEnd::kNoUnwindInfo, {pc}));

@@ -80,8 +80,8 @@ class Unwinding : public testing::TestWithParam<std::tuple<const Arch*, WayOfCal
 
   const std::string trap_ = program_.Code({0xcc}, {0xd4200000});
   const std::string return_ = program_.Code({0xc3}, {0xd65f03c0});
-  const std::string loop_ =
-      program_.Code({0x48, 0xff, 0xcf, 0x75, 0xfb}, {0xf1000400, 0x54ffffe1});  // It counts down.
+  // This loop counts down.
+  const std::string loop_ = program_.Code({0x48, 0xff, 0xcf, 0x75, 0xfb}, {0xf1000400, 0x54ffffe1});
   const std::string endless_loop_ = program_.Code({0xeb, 0xfe}, {0x14000000});
   // push %rbp; mov %rsp,%rbp; sub $32,%rsp, or stp x29,x30,[sp,-48]!; mov x29,sp
   const std::string prologue_ =
