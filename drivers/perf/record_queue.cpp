@@ -62,8 +62,9 @@ void RecordQueue::Store(QueuedRecord record, ByteReader body) {
 
   record.block = current_block_;
   record.body = ByteReader(current_block_->data() + current_block_->size(), body.remaining());
-  current_block_->append(body.position(), body.remaining());
+  // Counted before the copy, since an atomic addition after it would wait until all its bytes are written.
   held_bytes_ += HeldBytesOf(record);
+  current_block_->append(body.position(), body.remaining());
 
   const uint64_t time = record.time;
   sorter_.Add(time, std::move(record));

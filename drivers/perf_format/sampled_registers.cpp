@@ -3,7 +3,8 @@
 namespace xprof {
 
 void ReadSampledRegisters(const Arch& arch, uint64_t mask, ByteReader values, Registers& registers) {
-  const PerfRegisterMap& map = arch.perf_registers;
+  // A copy, so that it need not be read again after each store to `registers`.
+  const PerfRegisterMap map = arch.perf_registers;
   registers.known = 0;
   registers.vector_granules = 0;
 

@@ -20,7 +20,8 @@ constexpr unsigned kLeb128BitsPerByte = 7;
 constexpr uint8_t kLeb128ValueMask = 0x7f;
 constexpr uint8_t kLeb128MoreFollows = 0x80;
 
-inline void AppendVarint(std::string& out, uint64_t value) {
+// Flattened, because the compiler would otherwise call push_back for each byte of each record.
+__attribute__((flatten)) inline void AppendVarint(std::string& out, uint64_t value) {
   while (value > kLeb128ValueMask) {
     out.push_back(static_cast<char>(value | kLeb128MoreFollows));
     value >>= kLeb128BitsPerByte;
@@ -59,12 +60,16 @@ class ByteReader {
     next_ = end_;
   }
 
-  // Splits off the next `size` bytes.
+  // Splits off the next `size` bytes. If there are too few, both readers have failed.
   ByteReader Take(uint64_t size) {
     if (size > remaining()) Fail();
-    if (!ok_) return *this;
-    const ByteReader part(next_, size);
-    next_ += size;
+    const size_t taken = ok_ ? static_cast<size_t>(size) : 0;
+
+    // Returning *this on failure would make the compiler pass every part through memory, which stalls the
+    // parsing of each sample.
+    ByteReader part(next_, taken);
+    part.ok_ = ok_;
+    next_ += taken;
     return part;
   }
 

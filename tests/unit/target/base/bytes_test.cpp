@@ -47,6 +47,22 @@ TEST(ByteReaderBounds, AReadPastTheEndGivesZeroAndSpoilsAllLaterOnes) {
   EXPECT_FALSE(reader.ok());
 }
 
+TEST(ByteReaderBounds, APartThatIsTooLongSpoilsBothReadersAndAllLaterParts) {
+  const std::string bytes = "abcde";
+  ByteReader reader(bytes);
+  const ByteReader fitting = reader.Take(2);
+  EXPECT_TRUE(fitting.ok());
+  EXPECT_EQ(fitting.Rest(), "ab");
+  EXPECT_EQ(reader.Rest(), "cde");
+
+  const ByteReader too_long = reader.Take(4);
+  EXPECT_FALSE(too_long.ok());
+  EXPECT_TRUE(too_long.empty());
+  EXPECT_FALSE(reader.ok());
+  EXPECT_TRUE(reader.empty());
+  EXPECT_FALSE(reader.Take(0).ok());
+}
+
 TEST(ByteReaderBounds, TextNeedsItsZeroByte) {
   const std::string bytes("one\0two", 7);
   ByteReader reader(bytes);
