@@ -116,7 +116,7 @@ TEST_F(CutStackFinding, NorA32BitProgram) {
 
 TEST_F(CutStackFinding, DeepStacksHaveTheReasonWhyTheirThreadWasNotStopped) {
   Record(1000, 500, StackEnd::kCopyExhausted);
-  ExpectWarningWithoutCompilerAdvice("inside a system call");
+  ExpectWarningWithoutCompilerAdvice("inside a system call, an interrupt or the scheduler");
   stream().notes.push_back({Severity::kNote, "It has a sanitizer.", NoteTopic::kCallers});
   ExpectWarningWithoutCompilerAdvice("could not be stopped");
   stream().exit.reset();
