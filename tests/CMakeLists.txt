@@ -45,7 +45,11 @@ function(xprof_pytest name label marks path)
 endfunction()
 
 # The tests that compare with a real clock, from whichever file. Only they may be run again after steal.
-xprof_pytest(clock clock clock "${CMAKE_CURRENT_SOURCE_DIR}/system")
+xprof_pytest(clock.alone clock "clock and alone" "${CMAKE_CURRENT_SOURCE_DIR}/system")
+xprof_pytest(clock clock "clock and not alone" "${CMAKE_CURRENT_SOURCE_DIR}/system")
+# A preempted thread spends time in the scheduler, where its deep stack is rightly cut. So a test that bounds the
+# share of cut stacks would also measure how often the tests beside it wake up.
+set_tests_properties(clock.alone PROPERTIES RUN_SERIAL ON)
 
 file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
 foreach(file IN LISTS system_tests)

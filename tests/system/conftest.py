@@ -22,6 +22,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job wou
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "clock: compares with a real clock, so it may be run again after steal")
+    config.addinivalue_line("markers", "alone: a clock test beside which CTest runs no other")
     config.pluginmanager.register(steal_reruns)
 
 

@@ -114,6 +114,7 @@ def test_kinds(xprof, machine, kind):
 
 
 @pytest.mark.clock
+@pytest.mark.alone
 @pytest.mark.parametrize("kind", sorted(BEYOND_THE_KERNELS_COPY))
 def test_few_stacks_beyond_the_kernels_copy_are_cut_in_real_time(one_cpu, xprof, kind):
     prepare, pattern = KINDS[kind]
@@ -243,6 +244,7 @@ def test_deep_stacks_are_whole_and_true(xprof, machine, depth, frame, step):
 
 
 @pytest.mark.clock
+@pytest.mark.alone
 def test_deep_stacks_keep_their_time_and_few_are_cut(xprof):
     xprof(build("abyss.cpp"), "1.5", "1000", "0")
     summary = xprof.summary()
