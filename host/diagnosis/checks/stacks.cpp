@@ -62,9 +62,8 @@ std::string ExplainDeepStacks(const StreamInfo& stream, EndCode code) {
     return cause + ". Their thread could not be stopped to read the rest, as another message explains";
   }
   return cause +
-         ". They were taken inside a system call, an interrupt or the scheduler, or before their thread "
-         "could "
-         "be stopped to read the rest";
+         ". They were taken inside a system call, an interrupt or the scheduler, "
+         "or before their thread could be stopped to read the rest";
 }
 
 // What follows "end in MODULE, ".
