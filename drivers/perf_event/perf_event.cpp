@@ -15,6 +15,7 @@ UniqueFd OpenPerfEvent(const perf::Attr& attr, pid_t tid, int cpu, int leader) {
 
 EventCounts ReadEventCounts(int fd) {
   EventCounts counts;
+  // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): reading a counter never waits for data.
   if (read(fd, &counts, sizeof counts) <= 0) return {};
   return counts;
 }

@@ -38,7 +38,7 @@ std::string Environment(const char* name) {
 }
 
 fs::path HomeDirectory() {
-  const std::string home = Environment("HOME");
+  std::string home = Environment("HOME");
   if (!home.empty()) return home;
 
   constexpr size_t kAccountTextBytes = 16 << 10;  // What getpwuid_r(3) suggests.

@@ -6,8 +6,6 @@
 
 namespace xprof::pprof {
 
-// NOLINTBEGIN(performance-enum-size): protozero wants its own tag type.
-
 enum class Profile : protozero::pbf_tag_type {
   kSampleType = 1,
   kSample = 2,
@@ -47,7 +45,5 @@ enum class Location : protozero::pbf_tag_type { kId = 1, kMappingId = 2, kAddres
 enum class Line : protozero::pbf_tag_type { kFunctionId = 1, kLine = 2 };
 
 enum class Function : protozero::pbf_tag_type { kId = 1, kName = 2, kSystemName = 3, kFilename = 4 };
-
-// NOLINTEND(performance-enum-size)
 
 }  // namespace xprof::pprof

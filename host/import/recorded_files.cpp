@@ -69,6 +69,7 @@ std::shared_ptr<const ByteSource> RecordedFiles::FindFile(const std::string& pat
 std::shared_ptr<const ByteSource> RecordedFiles::FindByName(const std::string& path) {
   const SearchPaths& places = store_.paths();
   std::vector<fs::path> candidates;
+  candidates.reserve(places.binaries.size());
   for (const fs::path& directory : places.binaries) candidates.push_back(directory / BaseName(path));
   if (!places.sysroot.empty()) candidates.push_back(places.sysroot / fs::path(path).relative_path());
   if (is_from_here_) candidates.emplace_back(path);

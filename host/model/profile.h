@@ -28,7 +28,7 @@ struct Profile {
   // A copy would point into the original's symbols.
   Profile(const Profile&) = delete;
   Profile& operator=(const Profile&) = delete;
-  Profile(Profile&&) = default;
+  Profile(Profile&&) noexcept(false) = default;  // Moving a deque allocates.
   Profile& operator=(Profile&&) = default;
   ~Profile() = default;
 

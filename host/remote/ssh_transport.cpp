@@ -99,8 +99,8 @@ class SshConnection final : public Transport {
     pump_.emplace(channel_);
   }
 
-  int fd() const override { return pump_->fd(); }
-  std::string ErrorOutput() const override { return pump_->ErrorOutput(); }
+  int fd() const override { return pump_.value().fd(); }
+  std::string ErrorOutput() const override { return pump_.value().ErrorOutput(); }
 
  private:
   void Set(ssh_options_e option, const void* value) const { ssh_options_set(session_.get(), option, value); }

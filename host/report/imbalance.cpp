@@ -55,6 +55,7 @@ class ImbalanceTally {
   // A row for each activity, and then the functions, heaviest first.
   Table AsTable() const {
     std::vector<Row> rows;
+    rows.reserve(by_activity_.size() + by_function_.size());
     for (const auto& [activity, weights] : by_activity_) {
       rows.push_back(RowFor(fmt::format("[{}]", ActivityName(activity)), Cell(), activity, weights));
     }

@@ -107,6 +107,7 @@ void WriteCsvRow(const Row& row, const Style& style, Output& out) {
 
 void WriteJsonMembers(const Table& table, Output& out) {
   std::vector<std::string> keys;
+  keys.reserve(table.columns.size());
   for (const std::string& column : table.columns) keys.push_back(JsonString(column));
   if (table.is_tree) keys.push_back(JsonString(title::kDepth));
   out.Write("\"columns\": [" + Join(keys, ", ") + "],\n");

@@ -59,6 +59,7 @@ void RemoveOldOfKind(const std::string& directory, const std::string& prefix) {
 
 UniqueFd MarkInUse(const std::string& path) {
   UniqueFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return file;
   flock(file.get(), LOCK_SH | LOCK_NB);
 
   // The modification time tells the last use. Setting it once a minute will do, since each new time makes the

@@ -39,7 +39,7 @@ void ReadEveryRecord(const ByteSource& bytes) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
     xprof::ReadEveryRecord(xprof::MemorySource(std::string(data, data + size)));
-  } catch (const xprof::Error&) {  // A refusal is fine.
+  } catch (const xprof::Error&) {  // NOLINT(bugprone-empty-catch): a refusal is fine.
   }
   return 0;
 }

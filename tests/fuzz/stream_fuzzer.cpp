@@ -30,7 +30,7 @@ void LoadAndCheck(const std::string& file) {
     ProfileBuilder builder(profile);
     LoadStream(MemorySource(file), builder);
     CheckIndexes(profile);
-  } catch (const Error&) {  // It claims a newer format.
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it claims a newer format.
   }
 }
 

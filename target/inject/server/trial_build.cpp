@@ -60,7 +60,8 @@ std::vector<std::string> TrialEnvironment(const TrialRequest& trial) {
   setrlimit(RLIMIT_CORE, &no_core_file);
   dup2(launch.request_fd, STDIN_FILENO);
   dup2(progress_fd, STDOUT_FILENO);
-  dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+  const int null_device = open("/dev/null", O_WRONLY);
+  if (null_device >= 0) dup2(null_device, STDERR_FILENO);
 
   const char* arguments[] = {kProbeFile, "trial", nullptr};
   if (chdir(launch.working_dir) == 0)

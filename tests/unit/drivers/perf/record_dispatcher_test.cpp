@@ -45,6 +45,7 @@ class RecordDispatch : public testing::Test {
 
   std::vector<uint64_t> SampleTimes() const {
     std::vector<uint64_t> times;
+    times.reserve(sink_.samples.size());
     for (const StackSample& sample : sink_.samples) times.push_back(sample.time_ns);
     return times;
   }

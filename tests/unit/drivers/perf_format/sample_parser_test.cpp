@@ -20,6 +20,7 @@ constexpr uint64_t kWithCopy = kWithChain | perf::kSampleRegsUser | perf::kSampl
 // The n-th register that the kernel writes has the value 100 + n.
 std::string NumberedRegisters(size_t count) {
   std::vector<uint64_t> values;
+  values.reserve(count);
   for (size_t index = 0; index < count; ++index) values.push_back(100 + index);
   return BytesOfWords(values);
 }

@@ -13,6 +13,7 @@ std::vector<std::string> LabelsOfLaunch(const KernelDescription& kernel) {
   SiteRequest site;
   DescribeLaunch(kernel, "64", "", site);
   std::vector<std::string> texts;
+  texts.reserve(site.labels.size());
   for (const Label& each : site.labels) texts.push_back(each.key + "=" + each.value);
   return texts;
 }

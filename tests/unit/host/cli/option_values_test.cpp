@@ -17,6 +17,7 @@ Command ParseReportOptions(const std::string& options) { return ParseLine("-R ho
 
 std::vector<std::string_view> GroupingNames(const Command& command) {
   std::vector<std::string_view> names;
+  names.reserve(command.report_options.group_by.size());
   for (const Dimension* dimension : command.report_options.group_by) names.push_back(dimension->name);
   return names;
 }

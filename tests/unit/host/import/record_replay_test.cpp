@@ -53,6 +53,7 @@ class RecordReplayTest : public testing::Test, public MappingFacts {
     summary_ = RecordReplay(recording, run_.sink(), run_.recorder.code(), *this, metrics).Run();
     run_.Checkpoint();
     std::vector<std::string> stacks;
+    stacks.reserve(run_.stream.samples.size());
     for (const DecodedSample& sample : run_.stream.samples) stacks.push_back(sample.stack);
     return stacks;
   }

@@ -27,6 +27,7 @@ TEST(JoinedStreams, StartOnTheResultsClockByTheWallClock) {
       Load({Stream({.start_ns = 7, .unix_ns = 530}), Stream({.start_ns = 9000, .unix_ns = 500}),
             Stream({.run = 1, .unix_ns = 800}), Stream({.unix_ns = 0})});
   std::vector<uint64_t> delays_ns;
+  delays_ns.reserve(profile.streams.size());
   for (const StreamInfo& stream : profile.streams) delays_ns.push_back(stream.delay_ns);
   EXPECT_THAT(delays_ns, ElementsAre(30, 0, 0, 0));
 }

@@ -29,6 +29,7 @@ Stream StreamOfRank(int64_t rank) {
 // Everything that holds an index.
 std::vector<std::string> DumpOf(const Profile& profile) {
   std::vector<std::string> lines;
+  lines.reserve(profile.samples.size());
   for (const Sample& sample : profile.samples) {
     lines.push_back(fmt::format("sample {} {} {} {} {}", sample.weight, sample.stack, sample.thread,
                                 sample.labels, sample.metric));

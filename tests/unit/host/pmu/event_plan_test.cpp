@@ -20,6 +20,7 @@ std::string GroupsAsText(const std::vector<EventGroup>& groups) {
   std::vector<std::string> texts;
   for (const EventGroup& group : groups) {
     std::vector<std::string> names;
+    names.reserve(group.events.size());
     for (const EventSpec& event : group.events) names.push_back(event.metric.name);
     texts.push_back(Join(names, " "));
   }

@@ -58,6 +58,7 @@ class Walks : public testing::TestWithParam<const Arch*> {
 
   std::vector<bool> WhichAreReturns() const {
     std::vector<bool> returns;
+    returns.reserve(frames_.size());
     for (const Frame& frame : frames_) returns.push_back(frame.is_return);
     return returns;
   }

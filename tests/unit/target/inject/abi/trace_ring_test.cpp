@@ -50,6 +50,7 @@ TEST_F(TraceRingTest, EachEventOfManyWritersIsReadOnce) {
     return true;
   };
   std::vector<std::jthread> writers;
+  writers.reserve(kWriters);
   for (uint32_t writer = 0; writer < kWriters; ++writer) {
     writers.emplace_back([&, writer] {
       for (uint32_t index = 0; index < kEventsEach; ++index)
