@@ -40,6 +40,21 @@ std::vector<uint32_t> EscapeWatch::EndPass(uint64_t now_ns) {
   return TakeVisibleProcesses();
 }
 
+bool EscapeWatch::TakeBackIfItHasForked(uint32_t pid) {
+  std::vector<uint32_t> children;
+  AddChildrenWithoutEvents(pid, children);
+
+  // A child that has ended stays listed until it is waited for, which must not keep its parent unsampled.
+  const auto is_alive = [this](uint32_t child) {
+    return view_.VisibilityOf(child) != ProcessView::Visibility::kGone;
+  };
+  if (std::none_of(children.begin(), children.end(), is_alive)) return false;
+
+  start_times_.erase(pid);
+  escaped_.insert(pid);
+  return true;
+}
+
 uint64_t EscapeWatch::PatienceNs(uint64_t now_ns) const {
   if (!suspects_.empty()) return 0;
   if (escaped_.empty()) return UINT64_MAX;

@@ -30,6 +30,10 @@ class EscapeWatch {
   // After each pass over the rings. Tells the sink of escapes, and returns the processes that lack events and
   // may now be given some.
   std::vector<uint32_t> EndPass(uint64_t now_ns);
+  // For a process from EndPass whose new events are open. If it has started a child meanwhile, that child may
+  // have inherited all of them, some or none. Then this returns true: the caller must close the events again,
+  // and a later pass returns both processes.
+  bool TakeBackIfItHasForked(uint32_t pid);
   // How long it can wait for the next pass.
   uint64_t PatienceNs(uint64_t now_ns) const;
 

@@ -100,6 +100,12 @@ bool RingDrainer::ResumeSampling(uint32_t pid) {
 
   parts_.queue.AddResumed(pid, PerfClockNow());
   events.EnableTaskRecords();
+
+  // Any child that is born after this look inherits all the events, and has its records.
+  if (escapes_.TakeBackIfItHasForked(pid)) {
+    events.CloseAddedSince(count_before);
+    return false;
+  }
   parts_.event_switch.EnableNewEvents();
   return true;
 }

@@ -118,9 +118,13 @@ bool EventSet::MapRing(const UniqueFd& event, size_t bytes, std::unique_ptr<Perf
 }
 
 size_t EventSet::AddedDescriptorCount() const {
-  const size_t descriptors_of_cpu = events_.size() + 1;  // With the task event.
   const std::lock_guard<std::mutex> lock(mutex_);
-  return added_cpus_.size() * descriptors_of_cpu;
+  return added_cpus_.size() * DescriptorsOfOneCpu();
+}
+
+void EventSet::CloseAddedSince(size_t descriptor_count) {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  added_cpus_.resize(descriptor_count / DescriptorsOfOneCpu());
 }
 
 // A ring wakes every event that writes to it, but an event whose tasks have all ended is of no use to poll.

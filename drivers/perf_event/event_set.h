@@ -51,6 +51,8 @@ class EventSet {
   const std::vector<Cpu>& cpus() const { return cpus_; }
 
   size_t AddedDescriptorCount() const;
+  // Undoes the calls of AddThread that followed that count. The kernel closes the inherited copies too.
+  void CloseAddedSince(size_t descriptor_count);
   // The descriptors that become readable when a ring wants draining.
   std::vector<int> WakingDescriptors() const;
 
@@ -66,6 +68,8 @@ class EventSet {
   bool OpenOnCpu(pid_t tid, Cpu& cpu, const Cpu* ring_owner);
   bool ConnectToSampleRing(const UniqueFd& event, Cpu& cpu);
   bool MapRing(const UniqueFd& event, size_t bytes, std::unique_ptr<PerfRing>& ring);
+
+  size_t DescriptorsOfOneCpu() const { return events_.size() + 1; }  // With the task event.
 
   template <typename Visit>
   void ForEachCpu(Visit visit) const {

@@ -105,5 +105,44 @@ TEST_F(Escapes, OnlyProcessesWithoutEventsGetNewOnesAndOnlyOnce) {
   EXPECT_THAT(Pass(), IsEmpty());
 }
 
+// The process has escaped, gone on to a plain program, and is being given new events.
+class Resumption : public Escapes {
+ protected:
+  static constexpr uint32_t kChild = 8;
+
+  void SetUp() override {
+    processes_.visibilities[kPid] = Visibility::kVisible;
+    Pass({Fork(kPid, 1), Exit(kPid, 2)});
+  }
+  void AddChild(Visibility visibility) {
+    processes_.children[kPid].push_back(kChild);
+    processes_.visibilities[kChild] = visibility;
+  }
+};
+
+TEST_F(Resumption, IsTriedAgainWithAChildThatWasBornMeanwhile) {
+  ASSERT_THAT(Pass(), ElementsAre(kPid));
+  AddChild(Visibility::kVisible);
+  EXPECT_TRUE(watch_.TakeBackIfItHasForked(kPid));
+
+  // The events that are closed again may have written a record of the child.
+  EXPECT_THAT(Pass({Fork(kChild, 3)}), ElementsAre(kPid, kChild));
+  EXPECT_FALSE(watch_.TakeBackIfItHasForked(kPid));
+  EXPECT_THAT(Pass(), IsEmpty());
+  EXPECT_EQ(sink_.gaps.size(), 1U);
+}
+
+TEST_F(Resumption, IsNotHeldUpByAnEarlierChildThatIsStillHidden) {
+  AddChild(Visibility::kHidden);
+  ASSERT_THAT(Pass(), ElementsAre(kPid));
+  EXPECT_FALSE(watch_.TakeBackIfItHasForked(kPid));
+}
+
+TEST_F(Resumption, IsNotHeldUpByAChildThatHasEnded) {
+  AddChild(Visibility::kGone);
+  ASSERT_THAT(Pass(), ElementsAre(kPid));
+  EXPECT_FALSE(watch_.TakeBackIfItHasForked(kPid));
+}
+
 }  // namespace
 }  // namespace xprof
