@@ -113,6 +113,7 @@ static void count(int number) {
 static void handled_signals(void) {
   enum { kSignals = 1000 };
   (void)signal(SIGRTMIN, count);
+  work(0.05);  // So that stops are under way. Among the signals, most attempts end at a signal or a wait.
   const pid_t sender = fork();
   if (sender == 0) {
     for (int sent = 0; sent < kSignals; ++sent) {
