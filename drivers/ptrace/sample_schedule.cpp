@@ -18,7 +18,15 @@ constexpr uint64_t kLongFastPhaseNs = 10 * kFastPhaseNs;
 constexpr uint64_t kFastSamplesNeeded = 5;
 constexpr uint64_t kLongestFastPhaseNs = 40 * kFastPhaseNs;
 
+// A crowded host runs the CPUs of a virtual machine by turns. At each stop the app's CPU is then held up for
+// milliseconds, which count as the app's time. The driver never runs beside the app's own code, so its
+// signals find nothing, and the kernel's ticks fall into the hold-ups. The timer does better if left alone.
+constexpr uint64_t kShortestHoldUpNs = 2 * kMillisecond;
+constexpr uint64_t kHoldUpsThatEndFastPhase = 3;
+
 }  // namespace
+
+bool SampleSchedule::IsHeldUp() const { return hold_ups_in_a_row_ >= kHoldUpsThatEndFastPhase; }
 
 void SampleSchedule::Begin(uint64_t now_ns) {
   phase_ = Phase::kFast;
@@ -34,11 +42,18 @@ void SampleSchedule::Tick(uint64_t now_ns) {
 
 void SampleSchedule::OnDirectSample(uint64_t end_ns) {
   ++sample_count_;
+  hold_ups_in_a_row_ = 0;
   // On a slow machine a sample outlasts the fast interval, and the thread would otherwise never get to run.
   if (is_fast()) next_tick_ns_ = std::max(next_tick_ns_, end_ns + kFastIntervalNs);
 }
 
+void SampleSchedule::OnEmptySystemCall(uint64_t cpu_ns) {
+  const bool was_held_up = cpu_ns >= kShortestHoldUpNs;
+  hold_ups_in_a_row_ = was_held_up ? hold_ups_in_a_row_ + 1 : 0;
+}
+
 uint64_t SampleSchedule::FastPhaseLengthNs(uint64_t now_ns) const {
+  if (IsHeldUp()) return 0;
   if (sample_count_ >= kFastSamplesWanted) return kFastPhaseNs;
 
   // An app that sleeps has few samples too, but more time would not bring more.

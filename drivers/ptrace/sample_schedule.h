@@ -14,6 +14,8 @@ class SampleSchedule {
 
   bool has_begun() const { return phase_ != Phase::kBeforeApp; }
   bool is_fast() const { return phase_ != Phase::kSteady; }
+  // Whether the target's CPUs are held up at every stop, which ends the fast phase.
+  bool IsHeldUp() const;
   uint64_t last_tick_ns() const { return last_tick_ns_; }
   uint64_t next_tick_ns() const { return next_tick_ns_; }
 
@@ -26,6 +28,8 @@ class SampleSchedule {
   void OnTimerSample() { ++sample_count_; }
   // `end_ns` is when the driver was done with the sample.
   void OnDirectSample(uint64_t end_ns);
+  // The CPU time that a thread was charged for a traced system call that does nothing.
+  void OnEmptySystemCall(uint64_t cpu_ns);
 
  private:
   enum class Phase : uint8_t {
@@ -40,6 +44,7 @@ class SampleSchedule {
   Phase phase_ = Phase::kBeforeApp;
   uint64_t begin_ns_ = 0;
   uint64_t sample_count_ = 0;
+  uint64_t hold_ups_in_a_row_ = 0;
   uint64_t last_system_call_ns_ = 0;
   uint64_t last_tick_ns_ = 0;
   uint64_t next_tick_ns_ = 0;

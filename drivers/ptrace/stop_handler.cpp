@@ -10,6 +10,14 @@
 #include "target/system/proc_files.h"
 
 namespace xprof {
+namespace {
+
+constexpr const char* kHeldUpNote =
+    "The target's CPUs were held up at the ptrace driver's stops, as in a virtual machine on a crowded host. "
+    "That counts as system time, and a short app gets few samples or none. "
+    "Give the virtual machine CPUs of its own, or use -knob driver=perf.";
+
+}  // namespace
 
 StopHandler::StopHandler(TraceeAccess& access, const SamplingRequest& request, uint64_t interval_ns,
                          SampleSink& sink)
@@ -122,6 +130,7 @@ uint64_t StopHandler::Tick(uint64_t now_ns) {
   if (!schedule_.has_begun()) return DataSource::kNeverDue;
   if (now_ns < schedule_.next_tick_ns()) return schedule_.next_tick_ns();
   const uint64_t last_tick_ns = schedule_.last_tick_ns();
+  if (schedule_.is_fast() && schedule_.IsHeldUp()) sink_.OnNote(Severity::kNote, kHeldUpNote);
   schedule_.Tick(now_ns);
 
   if (attach_method_ == AttachMethod::kAttach) ContinueStoppedThreads();
@@ -137,6 +146,7 @@ void StopHandler::SignalIfInOwnCode(TracedThread& thread, uint64_t last_tick_ns,
       thread.tracing == Tracing::kSystemCalls && thread.position == Position::kInOwnCode;
   if (!is_known_in_own_code || thread.group_stop == GroupStop::kStopped) return;
   if (thread.direct_signal != DirectSignal::kNone || thread.repair.is_active()) return;
+  if (!thread.pacing.AllowsSignal(now_ns)) return;
 
   thread.direct_signal = DirectSignal::kSent;
   thread.direct_signal_wall_ns = now_ns - std::max(last_tick_ns, thread.last_sample_ns);

@@ -70,6 +70,7 @@ class StopHandler {
   void OnSystemCallStop(TracedThread& thread);
   void OnSystemCallEntry(TracedThread& thread, TraceeRegisters& registers);
   void OnSystemCallExit(TracedThread& thread, TraceeRegisters& registers);
+  void ReturnToPostponedSystemCall(TracedThread& thread, TraceeRegisters& registers);
   void RepairAtExit(TracedThread& thread, TraceeRegisters& registers);
 
   // In stop_handler_signals.cpp: stops for signals, of which our own give the samples.

@@ -61,6 +61,7 @@ void StopHandler::OnAppSignal(TracedThread& thread, TraceeRegisters& registers, 
     ReportRepair(thread.repair.Repair(registers, access_.NowNs()), thread.id, sink_);
   } else {
     thread.repair.OnNoticedSignal(registers);
+    thread.pacing.OnNoticedSignal();
   }
 }
 
@@ -94,7 +95,11 @@ void StopHandler::OnDirectSignal(TracedThread& thread, const TraceeRegisters& re
   // The signal counts only if it found the thread in its own code, not on its way to or from a system call.
   const bool made_system_calls = thread.activity == SampleWeights::Activity::kMadeSystemCalls;
   const bool has_just_returned = made_system_calls && registers.pc() == thread.last_exit_pc;
-  if (crossed_system_call || has_just_returned) return;
+  if (crossed_system_call) return;
+  if (has_just_returned) {
+    thread.pacing.OnFoundUnmoved(access_.NowNs());
+    return;
+  }
 
   ThreadClocks clocks;
   clocks.run_ns = access_.ReadRunTimeNs(thread.id);
@@ -106,6 +111,7 @@ void StopHandler::OnDirectSignal(TracedThread& thread, const TraceeRegisters& re
   if (made_system_calls) ReportIfWithoutTimer(thread, clocks.run_ns);
   thread.activity = SampleWeights::Activity::kOnlyOwnCode;
   thread.last_sample_ns = access_.NowNs();
+  thread.pacing.OnSample(thread.last_sample_ns);
   schedule_.OnDirectSample(thread.last_sample_ns);
 }
 

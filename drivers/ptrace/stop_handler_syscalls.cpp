@@ -67,6 +67,7 @@ void StopHandler::OnSystemCallEntry(TracedThread& thread, TraceeRegisters& regis
   }
 
   thread.activity = SampleWeights::Activity::kMadeSystemCalls;
+  thread.pacing.OnSystemCallEntry();
   thread.repair.Remember(registers, access_.NowNs());
   if (thread.repair.is_active()) {
     thread.repair.OnSystemCallEntry(registers);
@@ -85,6 +86,7 @@ void StopHandler::OnSystemCallEntry(TracedThread& thread, TraceeRegisters& regis
     thread.direct_signal = DirectSignal::kCrossedSystemCall;
     thread.current.postponed = registers.system_call();
     thread.current.is_postponed = true;
+    thread.current.run_ns_when_postponed = access_.ReadRunTimeNs(thread.id);
     registers.ReplaceSystemCall({SYS_getpid, {}});
     registers.Store();
   }
@@ -94,8 +96,7 @@ void StopHandler::OnSystemCallExit(TracedThread& thread, TraceeRegisters& regist
   if (thread.timer.is_in_system_call()) {
     thread.timer.OnSystemCallExit(registers);
   } else if (thread.current.is_postponed) {
-    registers.Reissue(thread.current.postponed);
-    registers.Store();
+    ReturnToPostponedSystemCall(thread, registers);
   } else {
     RepairAtExit(thread, registers);
   }
@@ -110,6 +111,17 @@ void StopHandler::OnSystemCallExit(TracedThread& thread, TraceeRegisters& regist
 
   thread.current = CurrentSystemCall();
   thread.last_exit_pc = registers.pc();
+}
+
+void StopHandler::ReturnToPostponedSystemCall(TracedThread& thread, TraceeRegisters& registers) {
+  registers.Reissue(thread.current.postponed);
+  registers.Store();
+  thread.pacing.OnSystemCallPostponed();
+
+  // The run time reads as zero if the thread has been killed meanwhile.
+  const uint64_t before_ns = thread.current.run_ns_when_postponed;
+  const uint64_t after_ns = access_.ReadRunTimeNs(thread.id);
+  if (after_ns >= before_ns) schedule_.OnEmptySystemCall(after_ns - before_ns);
 }
 
 // The second attempt of an earlier repair may have been interrupted in its turn.

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "drivers/ptrace/sample_weights.h"
+#include "drivers/ptrace/signal_pacing.h"
 #include "drivers/tracee/syscall_repair.h"
 #include "drivers/tracee/system_call.h"
 #include "drivers/tracee/timer_installer.h"
@@ -54,6 +55,7 @@ struct CurrentSystemCall {
   // A harmless system call runs in place of the one that the thread meant, which it makes afterwards.
   bool is_postponed = false;
   SystemCall postponed;
+  uint64_t run_ns_when_postponed = 0;
 };
 
 struct TracedThread {
@@ -79,6 +81,7 @@ struct TracedThread {
 
   DirectSignal direct_signal = DirectSignal::kNone;
   uint64_t direct_signal_wall_ns = 0;  // The time that the signal on its way stands for.
+  SignalPacing pacing;
 
   SampleWeights weights;
   // What it has done since its last direct sample.

@@ -33,6 +33,26 @@ TEST(SampleSchedule, TheFastPhaseLastsLongerTheLessItHasSeen) {
   EXPECT_EQ(FastPhaseMs(4, ScheduledApp::kAsleep), 500U);
 }
 
+TEST(SampleSchedule, OnlyHoldUpsInARowWithNoSampleBetweenThemEndTheFastPhase) {
+  constexpr uint64_t kHeldUpNs = 15 * kMillisecond;
+  SampleSchedule schedule(4 * kMillisecond);
+  schedule.Begin(kSecond);
+  schedule.OnEmptySystemCall(kHeldUpNs);
+  schedule.OnEmptySystemCall(kHeldUpNs);
+  schedule.OnEmptySystemCall(300 * kMicrosecond);
+  schedule.OnEmptySystemCall(kHeldUpNs);
+  schedule.OnEmptySystemCall(kHeldUpNs);
+  schedule.OnDirectSample(kSecond);
+  schedule.OnEmptySystemCall(kHeldUpNs);
+  schedule.OnEmptySystemCall(kHeldUpNs);
+  schedule.Tick(kSecond + kMillisecond);
+  EXPECT_TRUE(schedule.is_fast());
+
+  schedule.OnEmptySystemCall(kHeldUpNs);
+  schedule.Tick(kSecond + 2 * kMillisecond);
+  EXPECT_FALSE(schedule.is_fast());
+}
+
 TEST(SampleSchedule, ASlowSampleLeavesTheThreadTimeToRunOnlyInTheFastPhase) {
   SampleSchedule schedule(4 * kMillisecond);
   schedule.Begin(kSecond);

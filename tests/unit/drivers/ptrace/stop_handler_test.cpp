@@ -10,10 +10,26 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
+using testing::SizeIs;
 
 constexpr SystemCall kEpollForOneSecond{SYS_epoll_pwait, {7, kFakeDataAddress, 16, 1000}};
 
-class StopHandlerTest : public testing::Test, public TracedApp {};
+class StopHandlerTest : public testing::Test, public TracedApp {
+ protected:
+  // A read crosses our signal and is made afterwards. The system call that runs in its place takes 15 ms, of
+  // which the thread is charged `cpu_ns`. Returns how the driver restarts the thread after the read.
+  FakeRestart ReadAcrossSignal(uint64_t cpu_ns) {
+    TickAfter(kMillisecond);
+    Enter(main_, {SYS_read});
+    kernel_.now_ns += 15 * kMillisecond;
+    main_.run_ns += cpu_ns;
+    Exit(main_, kFakePid);
+    TakeDirectSignal(main_);
+    Enter(main_, {SYS_read});
+    TickAfter(kMillisecond);
+    return Exit(main_, /*result=*/1);
+  }
+};
 
 TEST_F(StopHandlerTest, NothingIsSampledBeforeTheFirstExec) {
   handler_.AddFirstProcess(kFakePid, AttachMethod::kSeize);
@@ -50,6 +66,90 @@ TEST_F(StopHandlerTest, ASystemCallThatCrossesOurSignalIsPutOffUntilTheSignalHas
   EXPECT_THAT(sink_.weights, IsEmpty());
   Enter(main_, kEpollForOneSecond);
   EXPECT_EQ(main_.EnteredCall(), kEpollForOneSecond);
+}
+
+TEST_F(StopHandlerTest, ASystemCallIsNotPutOffAgainHoweverLongTheThreadTakesToReturnToIt) {
+  Launch();
+  InstallTimer(main_);
+  TickAfter(kMillisecond);
+  Enter(main_, kEpollForOneSecond);
+  Exit(main_, kFakePid);
+  TakeDirectSignal(main_);
+  TickAfter(100 * kMillisecond);
+  Enter(main_, kEpollForOneSecond);
+  EXPECT_EQ(main_.EnteredCall(), kEpollForOneSecond);
+  EXPECT_THAT(main_.sent_signals, SizeIs(1));
+
+  Exit(main_, /*result=*/0);
+  TickAfter(kMillisecond);
+  EXPECT_THAT(main_.sent_signals, SizeIs(2));
+}
+
+TEST_F(StopHandlerTest, AHandlerThatRunsBeforeAPostponedSystemCallIsSampled) {
+  Launch();
+  InstallTimer(main_);
+  main_.caught = SignalBit(SIGUSR1);
+  TickAfter(kMillisecond);
+  Enter(main_, kEpollForOneSecond);
+  Exit(main_, kFakePid);
+  TakeDirectSignal(main_);
+  Signal(main_, SignalInfo(SIGUSR1));
+  main_.RunOwnCode();
+  TickAfter(kMillisecond);
+  TakeDirectSignal(main_);
+  EXPECT_THAT(sink_.weights, ElementsAre(kMillisecond));
+}
+
+TEST_F(StopHandlerTest, AThreadThatIsSlowToWakeIsLeftAloneUntilItHasRun) {
+  constexpr uint64_t kTimeToWakeNs = 10 * kMillisecond;
+  Launch();
+  InstallTimer(main_);
+  Enter(main_, {SYS_read});
+  Exit(main_, /*result=*/1);
+
+  // Each signal stops the thread before it has run, and its wait for a CPU begins again.
+  uint64_t resumed_ns = kernel_.now_ns;
+  while (kernel_.now_ns - resumed_ns < kTimeToWakeNs) {
+    const size_t earlier_signals = main_.sent_signals.size();
+    ASSERT_LT(earlier_signals, 10U);
+    TickAfter(100 * kMicrosecond);
+    if (main_.sent_signals.size() == earlier_signals) continue;
+    TakeDirectSignal(main_);
+    resumed_ns = kernel_.now_ns;
+  }
+
+  main_.RunOwnCode();
+  main_.sent_signals.clear();
+  TickAfter(kTimeToWakeNs);
+  EXPECT_THAT(main_.sent_signals, SizeIs(1));
+}
+
+TEST_F(StopHandlerTest, ASampleThatOutlastsTheIntervalLeavesTheThreadAnIntervalToRun) {
+  Launch();
+  TickAfter(10 * kSecond);
+  kernel_.now_ns += 2 * kIntervalNs;
+  TakeDirectSignal(main_);
+  TickAfter(/*delay_ns=*/0);
+  EXPECT_THAT(main_.sent_signals, SizeIs(1));
+  TickAfter(kIntervalNs);
+  EXPECT_THAT(main_.sent_signals, SizeIs(2));
+}
+
+TEST_F(StopHandlerTest, AThreadWhoseCpuIsHeldUpAtEveryStopIsLeftToItsTimerAndTheUserIsToldOnce) {
+  Launch();
+  InstallTimer(main_);
+  EXPECT_EQ(ReadAcrossSignal(15 * kMillisecond), kRunsToSystemCall);
+  EXPECT_EQ(ReadAcrossSignal(15 * kMillisecond), kRunsToSystemCall);
+  EXPECT_EQ(ReadAcrossSignal(15 * kMillisecond), kRunsFreely);
+  TickAfter(kSecond);
+  EXPECT_THAT(sink_.notes, ElementsAre(HasSubstr("held up")));
+}
+
+TEST_F(StopHandlerTest, AThreadThatOnlyWaitsForACpuStaysWatched) {
+  Launch();
+  InstallTimer(main_);
+  for (int read = 0; read < 10; ++read) EXPECT_EQ(ReadAcrossSignal(10 * kMicrosecond), kRunsToSystemCall);
+  EXPECT_THAT(sink_.notes, IsEmpty());
 }
 
 TEST_F(StopHandlerTest, AThreadThatBlocksOurSignalIsPutOffOnlyOnce) {
