@@ -54,5 +54,9 @@ set_tests_properties(clock.alone PROPERTIES RUN_SERIAL ON)
 file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
 foreach(file IN LISTS system_tests)
   string(REGEX REPLACE ".*/test_(.*)\\.py" "system.\\1" name "${file}")
-  xprof_pytest(${name} system "not clock" "${file}")
+  xprof_pytest(${name} system "not clock and not alone" "${file}")
 endforeach()
+
+# Beside another test, the two CPUs of the card would have to take turns on a host with two cores.
+xprof_pytest(system.alone system "alone and not clock" "${CMAKE_CURRENT_SOURCE_DIR}/system")
+set_tests_properties(system.alone PROPERTIES RUN_SERIAL ON)

@@ -22,13 +22,13 @@ signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job wou
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "clock: compares with a real clock, so it may be run again after steal")
-    config.addinivalue_line("markers", "alone: a clock test beside which CTest runs no other")
+    config.addinivalue_line("markers", "alone: a test beside which CTest runs no other")
     config.pluginmanager.register(steal_reruns)
 
 
 def pytest_sessionfinish(session, exitstatus):
-    """CTest runs each file without its clock tests, and some files have no others."""
-    if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and session.config.option.markexpr == "not clock":
+    """CTest runs each file without its marked tests, and some files have no others."""
+    if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and session.config.option.markexpr == "not clock and not alone":
         session.exitstatus = pytest.ExitCode.OK
 
 

@@ -26,7 +26,8 @@ def test_kernel_functions_are_named(xprof, card):
     assert any("kernfs" in name for name in kernel) and set(kernel) <= known
 
 
-@USERS
+# An ordinary user gets the ptrace driver, which can sample so short a program only while both of the card's CPUs run.
+@pytest.mark.parametrize("host", ["mic0", pytest.param("mic0-user", marks=pytest.mark.alone)])
 def test_ls_gets_a_profile_every_time(xprof, card, host):
     for _ in range(20):
         xprof(*card.options(host), "--", "ls", "-CF", "/usr/bin")
