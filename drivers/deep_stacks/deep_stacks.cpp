@@ -2,6 +2,7 @@
 
 #include <sys/ptrace.h>
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -95,9 +96,16 @@ void DeepStacks::DeliverUserSample(StackSample& sample) {
 // The dynamic loader has such frames for a moment, which must not cost an ordinary thread its sampling rate.
 bool DeepStacks::HasLastingGap(const StackSample& sample) {
   constexpr uint64_t kLastingNs = 50 * kMillisecond;
-  if (first_gaps_ns_.size() >= kMostThreadsRemembered) first_gaps_ns_.clear();
-  const auto first_gap = first_gaps_ns_.emplace(sample.task.tid, sample.time_ns).first;
-  return sample.time_ns >= first_gap->second + kLastingNs;
+  // Between two samples that lie further apart, the thread may have waited for a CPU or run other code.
+  constexpr uint64_t kLongestStepNs = 10 * kMillisecond;
+  if (gap_times_.size() >= kMostThreadsRemembered) gap_times_.clear();
+
+  GapTime& time = gap_times_.emplace(sample.task.tid, GapTime{sample.time_ns}).first->second;
+  if (sample.time_ns > time.last_sample_ns) {
+    time.total_ns += std::min(sample.time_ns - time.last_sample_ns, kLongestStepNs);
+    time.last_sample_ns = sample.time_ns;
+  }
+  return time.total_ns >= kLastingNs;
 }
 
 std::shared_ptr<DeepThread> DeepStacks::Find(uint32_t tid) {
@@ -124,7 +132,7 @@ std::shared_ptr<DeepThread> DeepStacks::Adopt(TaskId task) {
 }
 
 void DeepStacks::Forget(uint32_t tid) {
-  first_gaps_ns_.erase(tid);
+  gap_times_.erase(tid);
   const std::lock_guard<std::mutex> lock(mutex_);
   refused_tids_.erase(tid);
   const auto found = threads_.find(tid);

@@ -49,6 +49,12 @@ class DeepStacks {
   uint64_t OwnWeight(uint32_t metric);
 
  private:
+  // For how long a thread has been seen with a gap in its stack.
+  struct GapTime {
+    uint64_t last_sample_ns = 0;
+    uint64_t total_ns = 0;
+  };
+
   void DeliverKernelSample(const StackSample& sample);
   void DeliverUserSample(StackSample& sample);
   bool HasLastingGap(const StackSample& sample);
@@ -58,7 +64,7 @@ class DeepStacks {
 
   DeepStackContext context_;
   std::atomic<bool> needs_tending_{false};
-  std::map<uint32_t, uint64_t> first_gaps_ns_;  // By thread; only the delivering thread uses it.
+  std::map<uint32_t, GapTime> gap_times_;  // By thread; only the delivering thread uses it.
 
   std::mutex mutex_;  // For the rest. It is taken before a TracerThread's, never after.
   std::map<uint32_t, std::shared_ptr<DeepThread>> threads_;

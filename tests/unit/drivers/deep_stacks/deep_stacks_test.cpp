@@ -65,10 +65,21 @@ TEST_F(DeepStacksTest, NeitherASampleInTheKernelNorAStackThatEndsOtherwiseLeadsT
 }
 
 TEST_F(DeepStacksTest, AnUntouchedPageLeadsToStopsOnlyIfItLasts) {
-  Deliver(kWithinCopy, kSecond);
-  Deliver(kWithinCopy, kSecond + 49 * kMillisecond);
+  for (uint64_t ms = 0; ms < 50; ++ms) Deliver(kWithinCopy, kSecond + ms * kMillisecond);
   EXPECT_EQ(wake_ups, 0);
   Deliver(kWithinCopy, kSecond + 50 * kMillisecond);
+  EXPECT_EQ(wake_ups, 1);
+}
+
+TEST_F(DeepStacksTest, AWaitForACpuDoesNotMakeAnUntouchedPageLast) {
+  Deliver(kWithinCopy, kSecond);
+  Deliver(kWithinCopy, 2 * kSecond);
+  Deliver(kWithinCopy, 2 * kSecond + kMillisecond);
+  EXPECT_EQ(wake_ups, 0);
+}
+
+TEST_F(DeepStacksTest, AnUntouchedPageThatIsSeldomSampledButKeepsComingLeadsToStops) {
+  for (uint64_t second = 1; second <= 6; ++second) Deliver(kWithinCopy, second * kSecond);
   EXPECT_EQ(wake_ups, 1);
 }
 
