@@ -109,12 +109,14 @@ class Wire:
 
 
 class Card:
-    """The emulated card: an aarch64 kernel with busybox and dropbear."""
+    """The emulated card: a Debian kernel with busybox and dropbear."""
 
-    def __init__(self, directory, **environment):
+    def __init__(self, directory, architecture="aarch64", **environment):
         self.dir = pathlib.Path(directory)
+        self.architecture = architecture
         self.config = self.dir / "ssh_config"
-        run(ROOT / "toolchain/card", "up", self.dir, env={**os.environ, **environment})
+        unless_default = [] if architecture == "aarch64" else [architecture]
+        run(ROOT / "toolchain/card", "up", self.dir, *unless_default, env={**os.environ, **environment})
 
     def options(self, host="mic0"):
         return ["-ssh-config", self.config, "-target", host]
