@@ -1,6 +1,7 @@
 // Runs a command under seccomp rules, and lets a function answer the system calls that a rule hands over.
 #pragma once
 
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/perf_event.h>
 #include <linux/seccomp.h>
@@ -9,6 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -27,7 +29,7 @@ enum { kAnySystemCall = -1, kSystemCallNumber = -1 };
 // A test is a load and a jump, and an action is one instruction.
 enum { kTestLength = 2, kActionLength = 1 };
 
-static struct sock_filter filter[128];
+static struct sock_filter filter[512];
 static unsigned short filter_size;
 
 static void add_instruction(struct sock_filter instruction) {
@@ -75,20 +77,43 @@ static bool read_attr(const struct seccomp_notif* call, struct perf_event_attr* 
   return process_vm_readv((pid_t)call->pid, &here, 1, &there, 1, /*flags=*/0) > 0;
 }
 
-// Returns an errno for the system call to fail with, or one of these. With kAnswered it sets the result.
-enum { kLeaveToKernel = 0, kAnswered = -1 };
+// What follows "NAME:" in a task's status file in /proc, as a number in that base. Zero if it is gone.
+static inline uint64_t number_in_status(pid_t tid, const char* name, int base) {
+  char path[40];
+  (void)snprintf(path, sizeof path, "/proc/%d/status", tid);
+  char text[4096] = {0};
+  const int fd = open(path, O_RDONLY);
+  const ssize_t size = read(fd, text, sizeof text - 1);
+  close(fd);
+
+  char label[40];
+  (void)snprintf(label, sizeof label, "\n%s:", name);
+  const char* line = size > 0 ? strstr(text, label) : NULL;
+  return line != NULL ? strtoull(line + strlen(label), NULL, base) : 0;
+}
+
+static inline pid_t process_of(pid_t tid) { return (pid_t)number_in_status(tid, "Tgid", /*base=*/10); }
+
+// A copy of a descriptor of the calling process.
+static inline int copy_descriptor(const struct seccomp_notif* call, uint64_t fd) {
+  const int process = (int)syscall(SYS_pidfd_open, process_of((pid_t)call->pid), /*flags=*/0);
+  const int copy = (int)syscall(SYS_pidfd_getfd, process, (int)fd, /*flags=*/0);
+  close(process);
+  return copy;
+}
+
+// Returns an errno for the system call to fail with, or one of these. With kAnswered it sets the result. With
+// kPostponed the caller waits until send_answer is called.
+enum { kLeaveToKernel = 0, kAnswered = -1, kPostponed = -2 };
 typedef int SystemCallHandler(const struct seccomp_notif* call, int64_t* result);
+// It is done about once a millisecond, and before each system call that is handed over.
+typedef void TimedWork(void);
 
 // The descriptor on which the kernel hands system calls over.
 static int listener = -1;
 
-static void answer_one_system_call(SystemCallHandler* handler) {
-  struct seccomp_notif call = {0};
-  if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call) != 0) return;
-
-  int64_t result = 0;
-  const int outcome = handler(&call, &result);
-  struct seccomp_notif_resp answer = {.id = call.id};
+static void send_answer(const struct seccomp_notif* call, int outcome, int64_t result) {
+  struct seccomp_notif_resp answer = {.id = call->id};
   if (outcome == kAnswered) {
     answer.val = result;
   } else if (outcome == kLeaveToKernel) {
@@ -99,11 +124,23 @@ static void answer_one_system_call(SystemCallHandler* handler) {
   ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }
 
+static void answer_one_system_call(SystemCallHandler* handler) {
+  struct seccomp_notif call = {0};
+  if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call) != 0) return;
+
+  int64_t result = 0;
+  const int outcome = handler(&call, &result);
+  if (outcome != kPostponed) send_answer(&call, outcome, result);
+}
+
 // Until no process uses the filter any more.
-static void answer_system_calls(SystemCallHandler* handler) {
+static void answer_system_calls(SystemCallHandler* handler, TimedWork* work) {
   struct pollfd awaited = {.fd = listener, .events = POLLIN};
-  while (poll(&awaited, 1, /*timeout=*/-1) > 0 && (awaited.revents & POLLIN) != 0)
-    answer_one_system_call(handler);
+  const int timeout_ms = work != NULL ? 1 : -1;
+  while (poll(&awaited, 1, timeout_ms) >= 0 && (awaited.revents & POLLHUP) == 0) {
+    if (work != NULL) work();
+    if ((awaited.revents & POLLIN) != 0) answer_one_system_call(handler);
+  }
 }
 
 // Returns the listener, if the flags ask for one.
@@ -140,8 +177,8 @@ static int wait_for_exit_status(pid_t child) {
   return WIFEXITED(status) ? WEXITSTATUS(status) : kKilledBySignal + WTERMSIG(status);
 }
 
-// Returns the status to exit with. `handler` is null if no rule hands a system call over.
-static int run_filtered(char** command, SystemCallHandler* handler) {
+// Returns the status to exit with. `handler` is null if no rule hands a system call over. `work` may be null.
+static int run_filtered(char** command, SystemCallHandler* handler, TimedWork* work) {
   if (handler == NULL) {
     install_filter(/*flags=*/0);
     return exec_command(command);
@@ -167,6 +204,6 @@ static int run_filtered(char** command, SystemCallHandler* handler) {
 
   // The listener hangs up only once the child has been reaped, so another process does the answering.
   if (fork() != 0) return wait_for_exit_status(child);
-  answer_system_calls(handler);
+  answer_system_calls(handler, work);
   return 0;
 }

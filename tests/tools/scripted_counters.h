@@ -27,14 +27,6 @@ struct CounterReading {
   uint64_t optional_fields[2];
 };
 
-// A copy of a descriptor of the calling process.
-static int copy_descriptor(const struct seccomp_notif* call, uint64_t fd) {
-  const int process = (int)syscall(SYS_pidfd_open, call->pid, /*flags=*/0);
-  const int copy = (int)syscall(SYS_pidfd_getfd, process, (int)fd, /*flags=*/0);
-  close(process);
-  return copy;
-}
-
 // Null unless the descriptor is that of a scripted event.
 static struct ScriptedEvent* find_scripted(int fd) {
   uint64_t id = 0;
