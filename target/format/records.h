@@ -35,8 +35,9 @@ struct StreamRecord {
   std::vector<std::string> command;
   std::string driver;
   bool samples_kernel = false;
+  bool is_offload_target = false;  // It has what ran on a card while the app ran on the host.
   XPROF_FIELDS(host, rank, run, architecture, operating_system, cpu_name, cpu_count, cpu_hertz, command,
-               driver, samples_kernel)
+               driver, samples_kernel, is_offload_target)
 };
 
 // No time at all. A writer that learns the start of the run only later puts it into its first clock record.
@@ -49,6 +50,16 @@ struct ClockRecord {
   uint64_t time_ns = 0;
   uint64_t unix_ns = 0;  // Zero when it is not known.
   XPROF_FIELDS(time_ns, unix_ns)
+};
+
+// One instant on the stream's own clock and on the host's wall clock, as a round trip over the link found it.
+// The host adds these throughout a run that has several machines, whose clocks may drift apart.
+struct ClockPairRecord {
+  static constexpr uint32_t kType = 25;
+  uint64_t time_ns = 0;
+  uint64_t unix_ns = 0;   // The middle of the round trip.
+  uint64_t error_ns = 0;  // Half its length. The true instant is no further than this from `unix_ns`.
+  XPROF_FIELDS(time_ns, unix_ns, error_ns)
 };
 
 // A process between two execs. A later record with the same id replaces an earlier one.
