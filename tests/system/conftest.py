@@ -14,7 +14,8 @@ from machines import machine  # noqa: E402, F401
 from servers import Card, Sshd  # noqa: E402
 
 # The fixtures for the cards, and the variables in which CTest names those that it has booted for all test files.
-SHARED_CARDS = {"card": "XPROF_TEST_CARD", "exact_card": "XPROF_TEST_EXACT_CARD"}
+SHARED_CARDS = {"card": "XPROF_TEST_CARD", "exact_card": "XPROF_TEST_EXACT_CARD", "riscv_card": "XPROF_TEST_RISCV_CARD",
+                "x86_card": "XPROF_TEST_X86_CARD"}
 
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job would pass on that it is ignored.
@@ -56,7 +57,7 @@ def xprof(request):
         command = Xprof(directory)
         if SHARED_CARDS.keys() & request.fixturenames:
             command.share_cache()
-        if "exact_card" in request.fixturenames:
+        if {"exact_card", "riscv_card"} & set(request.fixturenames):
             command.expect_slow_target_clock()
         yield command
 
@@ -109,10 +110,10 @@ def where(request):
     return ["-target", "node"]
 
 
-def boot_unless_shared(fixture, **environment):
+def boot_unless_shared(fixture, arch, **environment):
     shared = os.environ.get(SHARED_CARDS[fixture])
     with open_directory() as directory:
-        booted = Card(shared or directory, **environment)
+        booted = Card(shared or directory, arch, **environment)
         yield booted
         if not shared:
             booted.stop()
@@ -122,10 +123,22 @@ def boot_unless_shared(fixture, **environment):
 def card():
     """Two CPUs in real time. When the host holds the emulator up, the card charges that time to the app but gets no timer
     interrupts, so it is no judge of accuracy."""
-    yield from boot_unless_shared("card")
+    yield from boot_unless_shared("card", "aarch64")
 
 
 @pytest.fixture(scope="session")
 def exact_card():
     """One CPU with SVE, on which an instruction takes one cycle and one nanosecond, whatever the host does."""
-    yield from boot_unless_shared("exact_card", XPROF_CARD_CLOCK="instructions")
+    yield from boot_unless_shared("exact_card", "aarch64", XPROF_CARD_CLOCK="instructions")
+
+
+@pytest.fixture(scope="session")
+def riscv_card():
+    """Like exact_card, with a RISC-V CPU."""
+    yield from boot_unless_shared("riscv_card", "riscv64", XPROF_CARD_CLOCK="instructions")
+
+
+@pytest.fixture(scope="session")
+def x86_card():
+    """One x86-64 CPU in real time. It has no hardware counters."""
+    yield from boot_unless_shared("x86_card", "x86_64", XPROF_CARD_CPUS="1")
