@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "target/agent/kept_uploads.h"
 #include "target/base/posix.h"
 #include "target/base/text.h"
 #include "target/system/proc_files.h"
@@ -48,19 +49,31 @@ Scratch::Scratch(const std::string& private_dir)
 
 std::string Scratch::AppPath(const std::string& name) const { return AppDir() + "/" + BaseName(name); }
 
-Problem Scratch::Receive(const UploadRequest& upload, Link& link) const {
+std::string Scratch::PrepareFor(const UploadRequest& upload) const {
   for (const std::string& directory : {path_, AppDir(), LibraryDir(), upload.tracer_dir}) {
     mkdir(directory.c_str(), S_IRWXU);
   }
 
   const std::string name = BaseName(upload.name);
-  const std::string path = upload.kind == UploadKind::kApp ? AppPath(name) : LibraryDir() + "/" + name;
+  return upload.kind == UploadKind::kApp ? AppPath(name) : LibraryDir() + "/" + name;
+}
+
+bool Scratch::Reuse(const UploadRequest& upload, const std::string& hash) const {
+  return KeptUploads(private_dir_).Restore(hash, upload.size, PrepareFor(upload));
+}
+
+Problem Scratch::Receive(const UploadRequest& upload, Link& link) const {
+  const std::string path = PrepareFor(upload);
   const UniqueFd file = CreateNewFile(path, S_IRWXU);
   Problem problem = ReceiveIntoFile(link, file, path, upload.size);
-  if (problem.failed() || upload.kind != UploadKind::kTracer) return problem;
+  if (problem.failed()) return problem;
+  if (upload.kind != UploadKind::kTracer) {
+    KeptUploads(private_dir_).Keep(path);
+    return {};
+  }
 
   // A tracer stays for later runs. It gets its place only now, so that none of them finds half a file.
-  const std::string lasting_path = upload.tracer_dir + "/" + name;
+  const std::string lasting_path = upload.tracer_dir + "/" + BaseName(path);
   if (rename(path.c_str(), lasting_path.c_str()) != 0) return CannotWrite(path, errno);
   return {};
 }

@@ -23,11 +23,15 @@ class Scratch {
 
   // Takes the file's bytes from the link. It takes all of them even if it cannot store them.
   Problem Receive(const UploadRequest& upload, Link& link) const;
+  // Puts the file in place from a copy that an earlier run has left. False if it must be uploaded.
+  bool Reuse(const UploadRequest& upload, const std::string& hash) const;
   Problem CheckWritable() const;
   void Remove() const;
 
  private:
   std::string AppDir() const { return path_ + "/bin"; }
+  // Makes the directories, and returns the upload's path.
+  std::string PrepareFor(const UploadRequest& upload) const;
 
   std::string private_dir_;
   std::string path_;
