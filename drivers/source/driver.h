@@ -14,6 +14,8 @@
 
 namespace xprof {
 
+class ProcessOffers;
+
 // Every driver samples this much of the start of a run at a higher rate. That is most of a short program.
 constexpr uint64_t kFastPhaseNs = 50 * kMillisecond;
 
@@ -32,12 +34,16 @@ struct SamplingRequest {
   Reach reach = Reach::kNewProcess;
   bool starts_paused = false;
   bool measures_waits = false;
+  bool may_stop_attached = false;  // See StartRequest.
+  // With kRunningProcess: further processes to sample, which turn up during the run. Null for none.
+  ProcessOffers* offers = nullptr;
 };
 
 struct DriverDescription {
   std::string name;
   bool samples_kernel = false;
   std::vector<MetricRecord> metrics;
+  bool stops_at_overflows = false;  // See StreamRecord.
 };
 
 // A driver's Probe arranges to sample a new process from its next exec on.

@@ -36,7 +36,7 @@ void TargetRun::MeasureClockOffset() {
   uint64_t quickest_ns = UINT64_MAX;
   for (int trip = 0; trip < kRoundTrips; ++trip) {
     const uint64_t sent_ns = NowNs(CLOCK_REALTIME);
-    const uint64_t theirs_ns = agent_->Ask<ClockRequest>(ClockRequest()).unix_ns;
+    const uint64_t theirs_ns = agent_->Ask<ClockRequest>(ClockRequest()).time_ns;
     const uint64_t took_ns = NowNs(CLOCK_REALTIME) - sent_ns;
     if (took_ns >= quickest_ns) continue;
     quickest_ns = took_ns;

@@ -24,6 +24,7 @@ SamplingRequest SamplingRequestOf(const StartRequest& request) {
   sampling.reach = ReachOf(request.scope);
   sampling.starts_paused = request.schedule.starts_paused;
   sampling.measures_waits = request.measures_waits;
+  sampling.may_stop_attached = request.may_stop_attached;
   return sampling;
 }
 

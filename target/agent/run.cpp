@@ -63,6 +63,7 @@ Outcome Run::Execute() {
     return refusal;
   }
   if (app_) LetAppGo();
+  if (request_.is_offload_target) context_.link.SendControl(SamplingBegan());
 
   // Only a run sets a limit to the host's silence, since only then could an app be left behind.
   context_.link.SetSilenceLimit(request_.silence_limit_s);
@@ -112,6 +113,7 @@ void Run::BeginStream(const Problem& why_not_better_driver) {
   stream.driver = driver.name;
   stream.run = request_.run;
   stream.samples_kernel = driver.samples_kernel;
+  stream.is_offload_target = request_.is_offload_target;
 
   started_ = ReadClocks();
   context_.recorder.Begin(stream, driver.metrics, started_, request_.preamble);
@@ -178,8 +180,9 @@ ClockRecord Run::ReadClocks() const {
   if (was_stopped()) return stopped_;
   ClockRecord now;
   now.time_ns = NowNs();
-  now.unix_ns = origin_.unix_ns + (now.time_ns - origin_.time_ns);
-  now.unix_ns += static_cast<uint64_t>(request_.clock_offset_ns);
+  const auto hosts_offset_ns = static_cast<uint64_t>(request_.clock_offset_ns);
+  const uint64_t own_offset_ns = origin_.unix_ns - origin_.time_ns;
+  now.unix_ns = now.time_ns + (hosts_offset_ns != 0 ? hosts_offset_ns : own_offset_ns);
   return now;
 }
 

@@ -43,7 +43,9 @@ Run::Ending Run::Supervise() {
 }
 
 bool Run::SubjectGoesOn() {
-  if (app_) return ReapChildren();
+  // A process that we did not start has statuses too, while it is traced.
+  const bool has_children = ReapChildren();
+  if (app_) return has_children;
   return pid_ == 0 || IsAlive(pid_);
 }
 
@@ -58,7 +60,7 @@ bool Run::ReapChildren() {
     if (tid < 0) return errno != ECHILD;
 
     sources_.driver().OnChildStatus(tid, status);
-    if (tid == app_->pid() && !WIFSTOPPED(status)) {
+    if (app_ && tid == app_->pid() && !WIFSTOPPED(status)) {
       app_wait_status_ = status;
       job_->OnAppExit(status);
     }

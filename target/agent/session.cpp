@@ -19,6 +19,7 @@
 #include "target/base/failure.h"
 #include "target/elf/identity.h"
 #include "target/link/file_transfer.h"
+#include "target/link/reuse_messages.h"
 
 namespace xprof {
 namespace {
@@ -83,11 +84,14 @@ void ListenDuringRun(const RunContext& context) {
   std::future<void> transfer;
   std::string message;
   while (context.link.Receive(Channel::kControl, message)) {
+    ClockRequest clock;
     ControlRequest control;
     SignalRequest signal;
     CloseOutputRequest close_output;
     FileRequest file;
-    if (DecodeRecord(message, control)) {
+    if (DecodeRecord(message, clock)) {
+      context.link.SendControl(ClockRequest{NowNs()});
+    } else if (DecodeRecord(message, control)) {
       context.host_requests.Add(control.control);
     } else if (DecodeRecord(message, signal)) {
       context.host_requests.Add(signal);
@@ -153,10 +157,11 @@ void ServeRequest(const Session& session, const std::string& message) {
   HashRequest hash;
   ProbeRequest probe;
   InspectRequest inspect;
+  ReuseRequest reuse;
   UploadRequest upload;
   StartRequest start;
   if (DecodeRecord(message, clock)) {
-    link.SendControl(ClockRequest{NowNs(CLOCK_REALTIME)});
+    link.SendControl(ClockRequest{NowNs()});
   } else if (DecodeRecord(message, groups)) {
     link.SendControl(TryEventGroups(groups.groups));
   } else if (DecodeRecord(message, hash)) {
@@ -167,6 +172,8 @@ void ServeRequest(const Session& session, const std::string& message) {
     link.SendControl(ProbeTarget(session.scratch));
   } else if (DecodeRecord(message, inspect)) {
     link.SendControl(InspectApp(inspect.app, session.scratch));
+  } else if (DecodeRecord(message, reuse)) {
+    link.SendControl(ReuseReply{session.scratch.Reuse(reuse.upload, reuse.hash)});
   } else if (DecodeRecord(message, upload)) {
     Outcome outcome;
     outcome.problem = session.scratch.Receive(upload, link);

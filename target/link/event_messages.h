@@ -34,7 +34,8 @@ struct EventSpec {
 // Events that are on the counters together or not at all.
 struct EventGroup {
   std::vector<EventSpec> events;
-  XPROF_FIELDS(events)
+  uint32_t turn = 0;  // The groups of one turn fit on the counters together. Turns are numbered from zero.
+  XPROF_FIELDS(events, turn)
 };
 
 // Answered by a TryGroupsReply.

@@ -60,15 +60,19 @@ struct TargetInfo {
   Problem no_scratch;
   std::vector<CorePmu> core_pmus;
   std::string cpuinfo;  // The start of /proc/cpuinfo.
+  // As an offload target: why the whole system cannot be sampled, and why the user's processes cannot either.
+  Problem no_system_sampling;
+  Problem no_user_sampling;
   XPROF_FIELDS(machine, uid, memory_bytes, pmus, no_counters, paranoid_level, nmi_watchdog, lockable_bytes,
-               ring_bytes, kernel_symbols, drivers, scratch_dir, no_scratch, core_pmus, cpuinfo)
+               ring_bytes, kernel_symbols, drivers, scratch_dir, no_scratch, core_pmus, cpuinfo,
+               no_system_sampling, no_user_sampling)
 };
 
-// Comes back with the time of the target's wall clock.
+// Comes back with the time on the stream's clock. It is answered at once, also during a run.
 struct ClockRequest {
   static constexpr uint32_t kType = 16;
-  uint64_t unix_ns = 0;
-  XPROF_FIELDS(unix_ns)
+  uint64_t time_ns = 0;
+  XPROF_FIELDS(time_ns)
 };
 
 }  // namespace xprof

@@ -41,8 +41,9 @@ struct Scope {
   uint32_t pid = 0;
   std::string process_name;
   bool is_whole_system = false;
+  bool is_whole_user = false;  // All that the agent's user runs, without xprof. There is no app.
   bool attaches() const { return pid != 0 || !process_name.empty(); }
-  XPROF_FIELDS(pid, process_name, is_whole_system)
+  XPROF_FIELDS(pid, process_name, is_whole_system, is_whole_user)
 };
 
 struct Schedule {
@@ -74,12 +75,21 @@ struct StartRequest {
   bool measures_waits = false;
   int64_t rank = -1;            // Negative outside an MPI job.
   std::string host_name;        // Replaces the target's own.
-  int64_t clock_offset_ns = 0;  // From the target's wall clock to the host's.
+  int64_t clock_offset_ns = 0;  // From the stream's clock to the host's wall clock. Zero if not known.
   // The agent ends the app when the host is silent for so long. Zero for never.
   uint32_t silence_limit_s = 0;
+  bool is_offload_target = false;  // The app runs elsewhere. The agent sends SamplingBegan.
+  bool may_stop_attached = false;  // A process that the agent did not start may be stopped, for its stacks.
   XPROF_FIELDS(app, driver, interval_ns, stacks, trace_flags, tracer_dir, samples_clock, groups, run,
                preamble, call_counting, counted_functions, stack_bytes, unwind_tables, scope, schedule,
-               measures_waits, rank, host_name, clock_offset_ns, silence_limit_s)
+               measures_waits, rank, host_name, clock_offset_ns, silence_limit_s, is_offload_target,
+               may_stop_attached)
+};
+
+// From an offload target, once nothing that starts there can be missed.
+struct SamplingBegan {
+  static constexpr uint32_t kType = 17;
+  XPROF_FIELDS()
 };
 
 // Answers an upload at once, and a start when the run is over.
