@@ -70,22 +70,25 @@ struct StacksRecord {
 
 // Why a stack has no further caller.
 enum class StackEnd : uint8_t {
-  kComplete = 0,         // It reaches the thread's entry.
-  kKernelOnly = 1,       // The thread had no user state, as inside exec or exit.
-  kCopyExhausted = 2,    // The stack is deeper than the bytes that were copied.
-  kNoUnwindInfo = 3,     // Nothing tells where the outermost frame keeps its return address.
-  kBadFrame = 4,         // The unwind rules led somewhere impossible.
-  kCutByPressure = 5,    // The agent shortened it to keep up.
-  kFramePointers = 6,    // The kernel followed frame pointers, which cannot be checked.
-  kNotCollected = 7,     // The user asked for no stacks, or the stack was not to be had.
-  kCapped = 8,           // The user limited the stack size.
-  kDamaged = 9,          // Set by readers: the stack's definition was in a damaged chunk.
-  kUnreadableCode = 10,  // It reaches a binary that the agent could not read.
+  kComplete = 0,            // It reaches the thread's entry.
+  kKernelOnly = 1,          // The thread had no user state, as inside exec or exit.
+  kCopyExhausted = 2,       // The stack is deeper than the bytes that were copied.
+  kNoUnwindInfo = 3,        // Nothing tells where the outermost frame keeps its return address.
+  kBadFrame = 4,            // The unwind rules led somewhere impossible.
+  kCutByPressure = 5,       // The agent shortened it to keep up.
+  kFramePointers = 6,       // The kernel followed frame pointers, which cannot be checked.
+  kNotCollected = 7,        // The user asked for no stacks, or the stack was not to be had.
+  kCapped = 8,              // The user limited the stack size.
+  kDamaged = 9,             // Set by readers: the stack's definition was in a damaged chunk.
+  kUnreadableCode = 10,     // It reaches a binary that the agent could not read.
+  kStaleStackPointer = 11,  // In a system call, the kernel gave an earlier stack pointer.
+  kNotSampled = 12,         // It is no sample, but CPU time from the kernel's account that no sample covers.
 };
-constexpr size_t kStackEndCount = 11;
+constexpr size_t kStackEndCount = 13;
 
 inline bool IsIncomplete(StackEnd end) {
-  return end != StackEnd::kComplete && end != StackEnd::kKernelOnly && end != StackEnd::kNotCollected;
+  return end != StackEnd::kComplete && end != StackEnd::kKernelOnly && end != StackEnd::kNotCollected &&
+         end != StackEnd::kNotSampled;
 }
 
 // The text of a program that was compiled during the run. A later record of the same name replaces it.

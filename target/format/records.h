@@ -35,9 +35,10 @@ struct StreamRecord {
   std::vector<std::string> command;
   std::string driver;
   bool samples_kernel = false;
-  bool is_offload_target = false;  // It has what ran on a card while the app ran on the host.
+  bool is_offload_target = false;   // It has what ran on a card while the app ran on the host.
+  bool stops_at_overflows = false;  // perf_event stopped each thread for its samples, which are of user code.
   XPROF_FIELDS(host, rank, run, architecture, operating_system, cpu_name, cpu_count, cpu_hertz, command,
-               driver, samples_kernel, is_offload_target)
+               driver, samples_kernel, is_offload_target, stops_at_overflows)
 };
 
 // No time at all. A writer that learns the start of the run only later puts it into its first clock record.
