@@ -19,6 +19,7 @@ enum class Action : uint8_t {
   kControl,  // Pauses, resumes or stops a collection that another xprof runs.
   kArchive,
   kImport,
+  kMerge,
 };
 
 class ActionSet {

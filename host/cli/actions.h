@@ -6,9 +6,10 @@
 
 namespace xprof {
 
-// These two return the exit code, which may be the app's own.
+// These three return the exit code, which may be the app's own.
 int CollectAction(Command command);
 int ImportAction(const Command& command);
+int MergeAction(const Command& command);
 
 ExitStatus ReportAction(const Command& command);
 ExitStatus FinalizeAction(const Command& command);

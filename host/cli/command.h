@@ -26,6 +26,8 @@ struct Command {
   // Where things are.
   TargetOptions target;
   bool names_target_system = false;  // The target was named in VTune's way, with -target-system.
+  // The machines to which the app sends work. If there are any, `target` is this machine.
+  TargetOptions offload_targets;
   std::vector<std::string> results;
   fs::path user_data_dir;
   SearchPaths paths;
@@ -35,7 +37,8 @@ struct Command {
   const Analysis* analysis = &Analyses().front();
   std::vector<std::string> knobs;
   CollectionPlan plan;
-  std::set<uint32_t> ranks;  // Empty for all.
+  std::set<uint32_t> ranks;     // Empty for all.
+  bool names_duration = false;  // It may be 'unlimited', which leaves the plan as it is.
   Control control = Control::kNone;
   bool prints_summary = true;
   bool returns_app_exit_code = false;
@@ -44,13 +47,14 @@ struct Command {
   const ReportKind* report = nullptr;
   ReportOptions report_options;
   Selection selection;
-  std::string report_output;
+  std::string report_output;  // Also the result that -merge makes.
   std::string metric;
   std::optional<size_t> report_width;
   std::optional<double> regression_percent;
 
   // Under an explicit action such as -collect, xprof prints what VTune does, and where VTune does.
   bool NamesAction() const { return !action_option.empty(); }
+  bool Offloads() const { return !offload_targets.name.empty(); }
 };
 
 }  // namespace xprof

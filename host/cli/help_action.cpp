@@ -17,7 +17,9 @@ namespace {
 constexpr const char* kUsage = R"(xprof profiles a program on this machine, or on a card or node over SSH.
 
   xprof [-target HOST] [options] [--] app [args]
+  xprof -offload-target HOST [options] [--] app [args]
   xprof -report NAME [-r DIR] [options]
+  xprof -merge -r DIR -r DIR ... -report-output DIR
   xprof -self-test [-target HOST]
 
 )";

@@ -1,6 +1,7 @@
 #include "host/cli/launch_style.h"
 
 #include <string_view>
+#include <utility>
 
 #include "host/base/escape.h"
 #include "host/cli/argument_reader.h"
@@ -93,11 +94,51 @@ void TakeTargetFromSshCommand(Command& command) {
   command.plan.request.app.is_shell_command = true;
 }
 
+bool NamesProgram(const Command& command) {
+  return !command.words.empty() || command.plan.request.scope.attaches();
+}
+
+// As in VTune, a duration alone asks for everything that runs meanwhile.
+void ChooseWholeSystem(Command& command) {
+  Scope& scope = command.plan.request.scope;
+  if (!scope.is_whole_system && !command.names_duration) {
+    throw UsageError(
+        "there is no app to profile",
+        "write 'xprof -- app args', or give -duration S for the whole system; see 'xprof -help'");
+  }
+  scope.is_whole_system = true;
+  if (command.analysis->is_for_card && command.plan.card.empty()) command.plan.card = "mic0";
+}
+
 }  // namespace
 
+void ResolveOffloadTargets(Command& command) {
+  if (!command.target.name.empty()) {
+    throw UsageError(
+        "with an offload target the app runs on this machine, so it cannot run on " + command.target.name,
+        "drop one of the two, or start xprof on " + command.target.name);
+  }
+  // The options of the login come in any order, so all of them went to the target.
+  command.target.name = std::exchange(command.offload_targets.name, {});
+
+  // An action that asks about a machine, and a run with nothing to do here, are about the card alone.
+  const bool is_collection = command.action == Action::kCollect;
+  const bool has_two_sides = is_collection ? NamesProgram(command) : command.action == Action::kSelfTest;
+  if (!has_two_sides) return;
+  std::swap(command.target, command.offload_targets);
+
+  if (command.plan.events.may_rerun) {
+    throw UsageError("host and card share one timeline, so the app runs only once",
+                     "drop -allow-multiple-runs");
+  }
+}
+
 void ResolveLaunchStyle(Command& command) {
+  if (command.Offloads()) return;  // The app runs here as it stands, even if it is ssh.
+  if (!NamesProgram(command)) ChooseWholeSystem(command);
+
   const bool app_is_ssh = !command.words.empty() && BaseName(command.words.front()) == "ssh";
-  if (app_is_ssh && command.analysis->takes_ssh_command && !command.target.IsRemote()) {
+  if (app_is_ssh && command.analysis->is_for_card && !command.target.IsRemote()) {
     TakeTargetFromSshCommand(command);
     return;
   }

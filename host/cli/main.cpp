@@ -47,6 +47,8 @@ int RunAction(Command command) {
       return CollectAction(std::move(command));
     case Action::kImport:
       return ImportAction(command);
+    case Action::kMerge:
+      return MergeAction(command);
     case Action::kReport:
       return ExitCodeOf(ReportAction(command));
     case Action::kFinalize:

@@ -20,8 +20,14 @@ xprof \- profile a program here, or on a card or node over SSH
 .B xprof
 [\-target HOST] [options] [\-\-] app [args]
 .br
+.B xprof \-offload\-target
+HOST [options] [\-\-] app [args]
+.br
 .B xprof \-report
 NAME [\-r DIR] [options]
+.br
+.B xprof \-merge
+\-r DIR \-r DIR ... \-report\-output DIR
 )";
 
 // The leading \& keeps text that starts with a dot from being a request. Dashes and quotes are escaped so

@@ -63,11 +63,12 @@ std::span<const Option> OtherOptions();
 // Sets of actions that several options share.
 constexpr ActionSet kActionsOnTarget = {Action::kCollect, Action::kSelfTest, Action::kTargetInfo,
                                         Action::kListEvents};
-constexpr ActionSet kActionsOnResult = {Action::kCollect, Action::kReport, Action::kFinalize, Action::kImport,
-                                        Action::kArchive};
+constexpr ActionSet kActionsOnResult = {Action::kCollect, Action::kReport,  Action::kFinalize,
+                                        Action::kImport,  Action::kArchive, Action::kMerge};
 constexpr ActionSet kActionsWithFormat = kActionsOnTarget.With(Action::kReport)
                                              .With(Action::kImport)
                                              .With(Action::kArchive)
+                                             .With(Action::kMerge)
                                              .With(Action::kControl);
 constexpr ActionSet kActionsButHelp = kActionsWithFormat.With(Action::kFinalize);
 

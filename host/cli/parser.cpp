@@ -97,11 +97,7 @@ void CheckOptionSuitsAction(const Option& option, const Command& command) {
 }
 
 void CheckWordsSuitAction(const Command& command) {
-  if (command.action == Action::kCollect) {
-    const Scope& scope = command.plan.request.scope;
-    if (!command.words.empty() || scope.attaches() || scope.is_whole_system) return;
-    throw UsageError("there is no app to profile", "write 'xprof -- app args', or see 'xprof -help'");
-  }
+  if (command.action == Action::kCollect) return;
 
   const size_t most_words = command.action == Action::kListEvents ? 1 : 0;
   if (command.words.size() <= most_words) return;
@@ -109,7 +105,8 @@ void CheckWordsSuitAction(const Command& command) {
                    "name a result with -r DIR; see 'xprof -help'");
 }
 
-void ChooseSshConfig(TargetOptions& target) {
+void ChooseSshConfig(Command& command) {
+  TargetOptions& target = command.Offloads() ? command.offload_targets : command.target;
   if (target.ssh_config.empty()) target.ssh_config = Environment("XPROF_SSH_CONFIG");
   if (!target.IsRemote() || target.ssh_config.empty()) return;
   if (access(target.ssh_config.c_str(), R_OK) == 0) return;
@@ -151,8 +148,9 @@ Command ParseCommand(const std::vector<std::string>& arguments) {
     for (const Option* option : used_options) CheckOptionSuitsAction(*option, command);
     CheckWordsSuitAction(command);
   }
+  if (command.Offloads() && command.action != Action::kHelp) ResolveOffloadTargets(command);
   if (command.action == Action::kCollect) ResolveLaunchStyle(command);
-  ChooseSshConfig(command.target);
+  ChooseSshConfig(command);
   return command;
 }
 

@@ -10,6 +10,7 @@ namespace {
 void LeaveOutStacks(CollectionPlan& plan) { plan.request.stacks = false; }
 void LeaveOutClock(CollectionPlan& plan) { plan.request.samples_clock = false; }
 void MeasureWaits(CollectionPlan& plan) { plan.request.measures_waits = true; }
+void SampleWholeSystem(CollectionPlan& plan) { plan.request.scope.is_whole_system = true; }
 void UsePtrace(CollectionPlan& plan) { plan.request.driver = DriverChoice::kPtrace; }
 void TraceDevices(CollectionPlan& plan) { plan.request.trace_flags |= kTraceCommands | kTraceLaunchStacks; }
 
@@ -19,7 +20,7 @@ void CountWithoutSampling(CollectionPlan& plan) {
 }
 
 constexpr unsigned kExploration = kCpi | kTopDown | kCaches | kBranches | kTlb | kVectors;
-constexpr size_t kCollectorCount = 2;  // They are the last rows.
+constexpr size_t kCollectorCount = 3;  // They are the last rows.
 
 constexpr Analysis kAnalyses[] = {
     {.name = "hotspots", .code = "hs", .help = "CPU time with call stacks"},
@@ -49,16 +50,27 @@ constexpr Analysis kAnalyses[] = {
      .help = "Counts only: CPI, top-down, branches and page faults",
      .topics = kCpi | kTopDown | kBranches,
      .prepare = CountWithoutSampling},
+    {.name = "system-overview",
+     .code = "so",
+     .help = "advanced-hotspots of everything on the target",
+     .topics = kCpi,
+     .prepare = SampleWholeSystem},
     {.name = "knc-hotspots",
      .code = "hs",
      .help = "advanced-hotspots; the app may be 'ssh CARD COMMAND'",
      .topics = kCpi,
-     .takes_ssh_command = true},
+     .is_for_card = true},
+    {.name = "knc-lightweight-hotspots",
+     .code = "lh",
+     .help = "The same without call stacks",
+     .topics = kCpi,
+     .prepare = LeaveOutStacks,
+     .is_for_card = true},
     {.name = "knc-general-exploration",
      .code = "ge",
      .help = "CPI, and cache, vector and TLB ratios; the app may be 'ssh CARD COMMAND'",
      .topics = kCpi | kCaches | kTlb | kVectors,
-     .takes_ssh_command = true},
+     .is_for_card = true},
     {.name = "threading",
      .code = "tr",
      .help = "CPU time, and where threads wait or are preempted",
@@ -73,6 +85,11 @@ constexpr Analysis kAnalyses[] = {
      .code = "runsa",
      .help = "The events of -knob event-config, and no others",
      .prepare = LeaveOutClock},
+    {.name = "runsa-knc",
+     .code = "runsa",
+     .help = "runsa; the app may be 'ssh CARD COMMAND'",
+     .prepare = LeaveOutClock,
+     .is_for_card = true},
     {.name = "runss",
      .code = "runss",
      .help = "CPU time from a user-mode timer, which is the ptrace driver",

@@ -16,7 +16,8 @@ struct Analysis {
   std::string_view help;
   unsigned topics = 0;                              // The bits of Topic, which choose its hardware events.
   void (*prepare)(CollectionPlan& plan) = nullptr;  // Sets what else differs from hotspots.
-  bool takes_ssh_command = false;                   // As in VTune, the app may be 'ssh CARD COMMAND'.
+  // As in VTune, the app may be 'ssh CARD COMMAND', and with no app the first card is meant.
+  bool is_for_card = false;
 };
 
 std::span<const Analysis> Analyses();

@@ -14,7 +14,7 @@
 namespace xprof {
 namespace {
 
-constexpr uint64_t kMaxManifestBytes = 64 << 10;
+constexpr uint64_t kMaxManifestBytes = 16 << 20;  // A merged result may have thousands of origins.
 
 nlohmann::json ManifestToJson(const Manifest& manifest) {
   nlohmann::json json;
@@ -25,6 +25,12 @@ nlohmann::json ManifestToJson(const Manifest& manifest) {
   if (!manifest.job.empty()) {
     json["job"] = ValidUtf8(manifest.job);
     json["ranks"] = manifest.rank_count;
+  }
+  for (const Origin& origin : manifest.origins) {
+    json["origins"].push_back({{"name", ValidUtf8(origin.name)},
+                               {"analysis", ValidUtf8(origin.analysis)},
+                               {"target", ValidUtf8(origin.target)},
+                               {"members", origin.member_count}});
   }
   return json;
 }
@@ -38,6 +44,23 @@ nlohmann::json ParseObject(const std::string& text) {
 
 std::string TextOrEmpty(const nlohmann::json& value) {
   return value.is_string() ? value.get<std::string>() : "";
+}
+
+uint32_t CountOrZero(const nlohmann::json& value) {
+  return value.is_number_unsigned() ? value.get<uint32_t>() : 0;
+}
+
+std::vector<Origin> OriginsIn(nlohmann::json& list) {
+  std::vector<Origin> origins;
+  if (!list.is_array()) return origins;
+  for (nlohmann::json& item : list) {
+    if (!item.is_object()) continue;
+    origins.push_back({.name = TextOrEmpty(item["name"]),
+                       .analysis = TextOrEmpty(item["analysis"]),
+                       .target = TextOrEmpty(item["target"]),
+                       .member_count = CountOrZero(item["members"])});
+  }
+  return origins;
 }
 
 // `error` is the errno value from opening the manifest.
@@ -67,7 +90,8 @@ Manifest ReadManifest(const fs::path& directory) {
   return {.analysis = TextOrEmpty(json["analysis"]),
           .target = TextOrEmpty(json["target"]),
           .job = TextOrEmpty(json["job"]),
-          .rank_count = json["ranks"].is_number_unsigned() ? json["ranks"].get<uint32_t>() : 0};
+          .rank_count = CountOrZero(json["ranks"]),
+          .origins = OriginsIn(json["origins"])};
 }
 
 bool IsResultOfSameJob(const fs::path& directory, const Manifest& manifest) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "host/base/files.h"
 
@@ -10,11 +11,23 @@ namespace xprof {
 
 inline constexpr const char* kManifestName = "result.json";
 
+// The analysis of a merged result whose origins differ in theirs.
+inline constexpr const char* kMergedAnalysis = "merged";
+
+// One of the results that a merged result was made of.
+struct Origin {
+  std::string name;  // As the user gave it to -merge.
+  std::string analysis;
+  std::string target;
+  uint32_t member_count = 0;  // Its streams have so many numbers, which follow those of the origin before.
+};
+
 struct Manifest {
   std::string analysis;
-  std::string target;       // As the user named it; empty for this machine.
-  std::string job;          // Set when the ranks of one job share the result.
-  uint32_t rank_count = 0;  // How many ranks of that job are expected.
+  std::string target;           // As the user named it; empty for this machine.
+  std::string job;              // Set when the ranks of one job share the result.
+  uint32_t rank_count = 0;      // How many ranks of that job are expected.
+  std::vector<Origin> origins;  // Empty unless the result was merged.
 };
 
 // The contents of the file, with this xprof's version and format version.

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,11 +11,6 @@
 
 namespace xprof {
 namespace {
-
-bool IsUnused(const fs::path& path) {
-  std::error_code ignored;
-  return !PathExists(path) || (fs::is_directory(path, ignored) && fs::is_empty(path, ignored));
-}
 
 // Returns those that were missing, the innermost first.
 std::vector<fs::path> MakeDirectories(const fs::path& path) {
@@ -26,7 +22,18 @@ std::vector<fs::path> MakeDirectories(const fs::path& path) {
   return missing;
 }
 
+fs::path NearestExistingParent(const fs::path& path) {
+  fs::path parent = path.parent_path();
+  while (!PathExists(parent)) parent = parent.parent_path();
+  return parent;
+}
+
 }  // namespace
+
+bool ResultDir::IsUnused(const fs::path& path) {
+  std::error_code ignored;
+  return !PathExists(path) || (fs::is_directory(path, ignored) && fs::is_empty(path, ignored));
+}
 
 Error ResultDir::AlreadyUsed(const fs::path& path) {
   return UsageError(fmt::format("the result directory {} already holds something", path.string()),
@@ -72,6 +79,34 @@ void ResultDir::Discard() const {
   for (const fs::path& directory : made_directories_) rmdir(directory.c_str());
 }
 
+ResultDir ResultDir::CreateWhole(const std::string& pattern, const std::string& analysis_code,
+                                 const Manifest& manifest,
+                                 const std::function<void(const ResultDir& draft)>& fill) {
+  // A link may lead to an empty directory on another file system, and a rename cannot.
+  const fs::path named_path = ExpandResultPattern(pattern, analysis_code);
+  std::error_code error;
+  const fs::path path = fs::weakly_canonical(named_path, error);
+  if (error) throw CannotWrite(named_path, error.value());
+
+  TemporaryPath hidden;
+  const auto make_directory = [](const char* name) { return mkdir(name, ACCESSPERMS) == 0; };
+  if (!hidden.Create(UniqueHiddenPath(NearestExistingParent(path)), make_directory)) {
+    throw CannotWrite(named_path, errno);
+  }
+  ResultDir draft;
+  draft.path_ = hidden.path();
+  fill(draft);
+  AtomicFile manifest_file(draft.ManifestPath());
+  manifest_file.Write(EncodeManifest(manifest));
+  manifest_file.Commit();
+
+  // A rename replaces an empty directory, and nothing else.
+  MakeDirectories(path.parent_path());
+  if (hidden.RenameTo(path)) return Open(named_path);
+  const int cause = errno;
+  throw IsUnused(path) ? CannotWrite(named_path, cause) : AlreadyUsed(named_path);
+}
+
 ResultDir ResultDir::Open(const fs::path& path) {
   ResultDir result;
   result.path_ = fs::absolute(path).lexically_normal();
@@ -108,6 +143,25 @@ std::vector<fs::path> ResultDir::StreamPaths() const {
   std::vector<fs::path> paths = ListDirectory(path_, kStreamPrefix);
   std::erase_if(paths, [](const fs::path& path) { return path.extension() != ".xps"; });
   return paths;
+}
+
+std::optional<StreamNumber> ResultDir::NumberOfStream(const fs::path& stream) {
+  const std::string name = stream.filename();
+  const std::optional<unsigned> member = NumberAfter(kStreamPrefix, name);
+  if (!member) return std::nullopt;
+  const unsigned run = NumberAfter(fmt::format("{}{}r", kStreamPrefix, *member), name).value_or(0);
+  if (ResultDir().StreamPath(*member, run) != name) return std::nullopt;
+  return StreamNumber{.member = *member, .run = run};
+}
+
+uint32_t ResultDir::OriginOfStream(const fs::path& stream) const {
+  const unsigned member = NumberOfStream(stream).value_or(StreamNumber()).member;
+  uint64_t end_of_members = 0;
+  for (uint32_t index = 0; index < manifest_.origins.size(); ++index) {
+    end_of_members += manifest_.origins[index].member_count;
+    if (member < end_of_members) return index;
+  }
+  return 0;
 }
 
 uint64_t ResultDir::SizeBytes() const {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,10 +22,17 @@ struct RankRange {
   bool operator==(const RankRange&) const = default;
 };
 
+struct StreamNumber {
+  unsigned member = 0;
+  unsigned run = 0;
+};
+
 // Several processes, also on different hosts, may make results in one place at once. They agree through the
 // file system alone, and take no locks.
 class ResultDir {
  public:
+  // True if nothing is there, or an empty directory.
+  static bool IsUnused(const fs::path& path);
   // result_names.h describes `pattern`. Both throw a usage error and touch nothing if the directory holds
   // data.
   static void CheckUnused(const std::string& pattern, const std::string& analysis_code);
@@ -31,6 +40,11 @@ class ResultDir {
                           const Manifest& manifest);
   // Undoes Create.
   void Discard() const;
+  // For a result that appears whole or not at all. `fill` writes all files but the manifest into a hidden
+  // draft, which then gets the name.
+  static ResultDir CreateWhole(const std::string& pattern, const std::string& analysis_code,
+                               const Manifest& manifest,
+                               const std::function<void(const ResultDir& draft)>& fill);
 
   // `path` is the directory, its manifest, or an archive. An archive is unpacked into a temporary directory
   // that lasts as long as any copy of this object.
@@ -48,6 +62,10 @@ class ResultDir {
   fs::path StreamPath(unsigned member, unsigned run = 0) const;
   // The streams that exist, sorted by name.
   std::vector<fs::path> StreamPaths() const;
+  // The reverse of StreamPath. Nothing for a stream that was given another name.
+  static std::optional<StreamNumber> NumberOfStream(const fs::path& stream);
+  // Its index among the manifest's origins. Zero if the result was not merged.
+  uint32_t OriginOfStream(const fs::path& stream) const;
   uint64_t SizeBytes() const;
 
   // The rest is for a result that the ranks of an MPI job share, and is in shared_result.cpp.

@@ -34,6 +34,7 @@ void AddRanks(Command& command, const std::string& value) {
 void SetDuration(Command& command, const std::string& value) {
   command.plan.request.schedule.duration_ns =
       value == "unlimited" ? 0 : ParseSecondsAsNs(value, "-duration", /*least_seconds=*/0.001);
+  command.names_duration = true;
 }
 
 void SetResumeAfter(Command& command, const std::string& value) {
@@ -94,7 +95,7 @@ constexpr Option kOptionsOfCollections[] = {
      .short_name = "d",
      .value = "SECONDS",
      .actions = {Action::kCollect},
-     .help = "Stop after so long; a launched app ends then",
+     .help = "Stop after so long; a launched app ends then. With no app, sample the whole system",
      .apply = SetDuration},
     {.name = "start-paused",
      .actions = {Action::kCollect},
@@ -155,7 +156,7 @@ constexpr Option kOptionsOfCollections[] = {
      .apply = [](Command& command,
                  const std::string& value) { command.plan.defers_symbols = !ParseBool(value); }},
     {.name = "summary",
-     .actions = {Action::kCollect, Action::kImport},
+     .actions = {Action::kCollect, Action::kImport, Action::kMerge},
      .help = "Print the summary after the run; -no-summary drops it",
      .apply = [](Command& command, const std::string& value) { command.prints_summary = ParseBool(value); }},
     {.name = "return-app-exitcode",

@@ -41,8 +41,8 @@ TEST(AnalysisTypes, EachSetsWhatItIsFor) {
   EXPECT_NE(PlanOfAnalysis("gpu-offload").request.trace_flags & kTraceCommands, 0U);
 }
 
-TEST(AnalysisTypes, TheCollectorsAreVtunesTwo) {
-  EXPECT_THAT(NamesOf(Collectors()), testing::ElementsAre("runsa", "runss"));
+TEST(AnalysisTypes, TheCollectorsAreVtunesThree) {
+  EXPECT_THAT(NamesOf(Collectors()), testing::ElementsAre("runsa", "runsa-knc", "runss"));
 }
 
 TEST(AnalysisTypes, RunsaSamplesCyclesUnlessEventsAreNamed) {
