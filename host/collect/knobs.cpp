@@ -52,6 +52,10 @@ void SetStackSize(CollectionPlan& plan, const std::string& value) {
   plan.request.stack_bytes = ParseCount(value, "stack-size");
 }
 
+void SetStopAttached(CollectionPlan& plan, const std::string& value) {
+  plan.request.may_stop_attached = ParseBool(value);
+}
+
 void AddEvents(CollectionPlan& plan, const std::string& value) {
   for (const std::string& event : SplitEventList(value)) plan.events.named.push_back(event);
 }
@@ -104,6 +108,8 @@ constexpr Knob kKnobs[] = {
      "CPU time between samples, from 0.01 to 1000; it also multiplies events' periods", SetInterval},
     {"enable-stack-collection", "true|false", "Call stacks; on by default", SetStacks},
     {"stack-size", "BYTES", "Unwind at most this much of a stack; 0, the default, is no limit", SetStackSize},
+    {"stop-attached-process", "true|false",
+     "Stop an attached process briefly, for whole stacks; off by default", SetStopAttached},
     {"event-config", "EVENT[:sa=N][:MODIFIER],...", "Events to sample; ? lists them", AddEvents},
     {"sampling-mode", "sw|hw", "hw adds cycles, instructions and CPI", SetSamplingMode},
     {"collection-detail", "hotspots-sampling|stack-sampling|stack-and-callcount",

@@ -67,6 +67,11 @@ TEST(AnalysisKnobs, TheDetailChoosesStacksAndCallCounts) {
             CallCounting::kEstimate);
 }
 
+TEST(AnalysisKnobs, AnAttachedProcessIsStoppedOnlyOnRequest) {
+  EXPECT_FALSE(PlanOfAnalysis("hotspots").request.may_stop_attached);
+  EXPECT_TRUE(PlanOfAnalysis("hotspots", {"stop-attached-process=true"}).request.may_stop_attached);
+}
+
 TEST(AnalysisKnobs, AddAndRemoveTopics) {
   const CollectionPlan plan =
       PlanOfAnalysis("knc-general-exploration", {"enable-tlb-metrics=false", "enable-l2-metrics=true"});
