@@ -68,6 +68,10 @@ Result<AttachMethod> AttachToChild(pid_t pid) {
   return AttachMethod::kAttach;
 }
 
+void FollowDescendantsOf(pid_t tid) {
+  KernelTraceeAccess().Ptrace(PTRACE_SETOPTIONS, tid, /*address=*/0, kBasicOptions);
+}
+
 Problem ProbePtrace() {
   const pid_t pid = fork();
   if (pid < 0) {

@@ -17,7 +17,10 @@ enum class AttachMethod : uint8_t {
 // Traces a running child of ours, and all that it starts.
 Result<AttachMethod> AttachToChild(pid_t pid);
 
-// Tries that on a child that is made for the purpose.
+// The same for a stopped tracee that is no child of ours, and so must outlive the agent.
+void FollowDescendantsOf(pid_t tid);
+
+// Tries the first on a child that is made for the purpose.
 Problem ProbePtrace();
 
 }  // namespace xprof

@@ -110,6 +110,7 @@ void StopHandler::Resume(TracedThread& thread, int signal) {
 }
 
 bool StopHandler::IsWatched(const TracedThread& thread) const {
+  if (source_ != nullptr) return false;
   return thread.is_sampled && (schedule_.is_fast() || !thread.timer.is_armed());
 }
 

@@ -24,6 +24,7 @@
 #include "drivers/ptrace/leak_checks.h"
 #include "drivers/ptrace/sample_schedule.h"
 #include "drivers/ptrace/stop_sampler.h"
+#include "drivers/ptrace/stop_source.h"
 #include "drivers/ptrace/traced_thread.h"
 #include "drivers/source/driver.h"
 #include "drivers/tracee/ignored_signals.h"
@@ -45,6 +46,12 @@ class StopHandler {
   // As DataSource::Tick.
   uint64_t Tick(uint64_t now_ns);
 
+  // Leaves the sampling to `source`, which must outlive this. Call it before any thread is added.
+  void SampleBy(StopSource& source) { source_ = &source; }
+  // These two need a source. Call the second again after each status, until it says that none is left.
+  void AttachToRunningProcess(pid_t pid);
+  bool LetGoOfAllThreads();
+
  private:
   // In stop_handler.cpp: dispatching, resuming and ticking.
   void OnEventStop(TracedThread& thread, int event, int signal);
@@ -61,7 +68,7 @@ class StopHandler {
   void OnExec(TracedThread& thread);
   void ForgetOldProgram(TracedThread& thread);
   bool CanBeSampled(const TracedThread& thread, const std::string& name);
-  void GiveUpTimerIfSandboxed(TracedThread& thread);
+  void GiveUpTimerIfUnwanted(TracedThread& thread);
   void OnEnd(pid_t tid);
 
   // In stop_handler_syscalls.cpp: stops at system calls.
@@ -80,6 +87,11 @@ class StopHandler {
   void OnDirectSignal(TracedThread& thread, const TraceeRegisters& registers);
   void ReportIfWithoutTimer(TracedThread& thread, uint64_t run_ns);
 
+  // In stop_handler_source.cpp: a StopSource's stops, and processes that run already.
+  bool ServeOwnStop(TracedThread& thread, int signal);
+  void RepairAfterOwnStop(TracedThread& thread, TraceeRegisters& registers);
+  bool AttachToRunningThread(pid_t pid, pid_t tid);
+
   TraceeAccess& access_;
   SampleSink& sink_;
   const uint64_t interval_ns_;
@@ -88,6 +100,8 @@ class StopHandler {
   IgnoredSignals ignored_signals_;
   LeakChecks leak_checks_;
   TracingHazards hazards_;
+  StopSource* source_ = nullptr;  // Null when the driver's own timers and signals sample.
+  bool is_letting_go_ = false;
 
   AttachMethod attach_method_ = AttachMethod::kSeize;
   bool has_filter_ = false;         // Known from the filter's first stop.

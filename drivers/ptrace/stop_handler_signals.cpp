@@ -21,6 +21,7 @@ bool IsFromThisProcess(const siginfo_t& info) {
 }  // namespace
 
 void StopHandler::OnSignalStop(TracedThread& thread, int signal) {
+  if (source_ != nullptr && ServeOwnStop(thread, signal)) return;
   if (signal == SIGSTOP && thread.awaits_first_stop) {
     thread.awaits_first_stop = false;
     Resume(thread);

@@ -56,7 +56,8 @@ TracedThread& StopHandler::FindOrAdd(pid_t tid, const TracedThread* creator) {
   }
   if (leak_checks_.IsHelper(tid)) thread.is_sampled = false;
 
-  GiveUpTimerIfSandboxed(thread);
+  GiveUpTimerIfUnwanted(thread);
+  if (source_ != nullptr && thread.is_sampled) source_->OnThreadBegins(thread.id);
   return thread;
 }
 
@@ -96,8 +97,9 @@ void StopHandler::OnExec(TracedThread& thread) {
     return;
   }
 
-  GiveUpTimerIfSandboxed(thread);
+  GiveUpTimerIfUnwanted(thread);
   thread.is_sampled = CanBeSampled(thread, name);
+  if (source_ != nullptr && thread.is_sampled) source_->OnThreadBegins(id);
   thread.position = Position::kInSystemCall;
   Resume(thread);
 }
@@ -105,6 +107,7 @@ void StopHandler::OnExec(TracedThread& thread) {
 // An exec deletes all timers and mappings of the process.
 void StopHandler::ForgetOldProgram(TracedThread& thread) {
   const TaskId id = thread.id;
+  if (source_ != nullptr) source_->OnThreadEnds(id);
   ThreadClocks clocks;
   clocks.user_ns = UserTimeNs(access_.ReadStat(id));
   clocks.run_ns = access_.ReadRunTimeNs(id);
@@ -129,14 +132,15 @@ bool StopHandler::CanBeSampled(const TracedThread& thread, const std::string& na
 }
 
 // A seccomp filter that the app has added might kill it for the system calls that make a timer.
-void StopHandler::GiveUpTimerIfSandboxed(TracedThread& thread) {
-  if (ReadFilterCount(access_, thread.id) != known_filter_count_) thread.timer.GiveUp();
+void StopHandler::GiveUpTimerIfUnwanted(TracedThread& thread) {
+  if (source_ != nullptr || ReadFilterCount(access_, thread.id) != known_filter_count_) thread.timer.GiveUp();
 }
 
 void StopHandler::OnEnd(pid_t tid) {
   const auto found = threads_.find(tid);
   if (found == threads_.end()) return;
   const TracedThread& thread = found->second;
+  if (source_ != nullptr) source_->OnThreadEnds(thread.id);
   sink_.OnExit(access_.NowNs(), thread.id);
   ignored_signals_.OnEnd(thread.id, access_.NowNs());
 

@@ -9,13 +9,14 @@
 namespace xprof {
 
 void StopSampler::Take(TaskId task, const std::vector<std::string>& stat, const TraceeRegisters& registers,
-                       uint64_t weight_ns) {
+                       uint64_t weight, uint32_t metric) {
   if (stat.size() <= kStatProcessor) return;  // The thread has been killed meanwhile.
   StackSample sample;
   sample.time_ns = access_.NowNs();
   sample.task = task;
   sample.cpu = static_cast<uint32_t>(std::strtoul(stat[kStatProcessor].c_str(), nullptr, /*base=*/10));
-  sample.weight = weight_ns;
+  sample.metric = metric;
+  sample.weight = weight;
 
   RefreshMappings(task, stat[kStatVirtualSize], sample.time_ns);
   sink_.OnRename(sample.time_ns, task, stat[kStatName]);

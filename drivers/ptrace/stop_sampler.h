@@ -21,7 +21,7 @@ class StopSampler {
 
   // `stat` holds the fields of the thread's stat file, as of this stop.
   void Take(TaskId task, const std::vector<std::string>& stat, const TraceeRegisters& registers,
-            uint64_t weight_ns);
+            uint64_t weight, uint32_t metric = kCpuTimeMetric);
 
   // The process has mapped code, called exec or ended.
   void ForgetMappings(uint32_t pid) { mappings_.erase(pid); }
