@@ -36,6 +36,19 @@ std::optional<EventCode> ParsePmuEvent(const CorePmu& pmu, const std::string& na
   return EncodeTerms(pmu, inside);
 }
 
+struct ExtraEvent {
+  CpuFamily family;
+  const char* name;
+  uint64_t config;
+  const char* description;
+};
+
+// libpfm4 lacks these. The codes are those of LIKWID's table.
+constexpr ExtraEvent kExtraEvents[] = {
+    {kKnightsCorner, "HWP_L2HIT", 0x10c3, "Hardware prefetches that hit the L2 cache"},
+    {kKnightsCorner, "HWP_L2MISS", 0x10c4, "Hardware prefetches that missed the L2 cache"},
+};
+
 bool NamesAFixedCounter(const std::string& name) {
   const std::string lower_name = Lower(name);
   return lower_name == "cpu_clk_unhalted.thread" || lower_name == "inst_retired.any";
@@ -133,6 +146,10 @@ std::optional<EventCode> Catalogue::NativeCode(const CorePmu& pmu, const std::st
   if (std::optional<EventCode> code = ParseRawCode(name)) return code;
   if (std::optional<EventCode> code = ParsePmuEvent(pmu, name)) return code;
   if (std::optional<EventCode> code = EncodeSysfsEvent(pmu, name)) return code;
+  for (const ExtraEvent& event : kExtraEvents) {
+    if (event.family == cpu_.family && Lower(event.name) == Lower(name))
+      return EventCode{.config = event.config};
+  }
 
   // libpfm4's table for a hybrid CPU is that of its performance cores.
   if (pmu.name == "cpu_atom") return std::nullopt;
@@ -155,6 +172,9 @@ std::vector<EventDescription> Catalogue::KnownEvents() const {
   }
 
   for (EventDescription& event : PfmEvents(cpu_.pfm_table)) events.push_back(std::move(event));
+  for (const ExtraEvent& event : kExtraEvents) {
+    if (event.family == cpu_.family) events.push_back({event.name, event.description});
+  }
   return events;
 }
 

@@ -59,6 +59,7 @@ class EventPlanner {
     if (request_.topics == 0) ChooseCpiOfNamedEvents();
 
     if (!left_out_.empty()) NoteLeftOutEvents();
+    if ((request_.topics & kBandwidth) != 0) plan_.notes.push_back(BandwidthNote(catalogue_.cpu().family));
     PackIntoGroups();
     return std::move(plan_);
   }
@@ -250,7 +251,7 @@ class EventPlanner {
     if (request_.may_rerun) {
       plan_.runs = packer.DivideIntoRuns();
     } else {
-      plan_.runs.push_back(packer.AllGroups());
+      plan_.runs.push_back(packer.DivideIntoTurns());
     }
   }
 

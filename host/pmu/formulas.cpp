@@ -82,6 +82,12 @@ constexpr Formula kFormulas[] = {
   {kKnc, kVectors, "L1 Compute to Data Access Ratio", "VPU_ELEMENTS_ACTIVE / DATA_READ_OR_WRITE"},
   {kKnc, kVectors, "L2 Compute to Data Access Ratio", "VPU_ELEMENTS_ACTIVE / DATA_READ_MISS_OR_WRITE_MISS"},
 
+  {kKnc, kBandwidth, "Estimated Memory Reads (MB)",
+   "( L2_DATA_READ_MISS_MEM_FILL + L2_DATA_WRITE_MISS_MEM_FILL + HWP_L2MISS ) * 64 / 1000000"},
+  {kKnc, kBandwidth, "Estimated Memory Writes (MB)", "( L2_VICTIM_REQ_WITH_DATA + SNP_HITM_L2 ) * 64 / 1000000"},
+  {kKnc, kBandwidth, "Estimated Bytes per Clocktick",
+   "( L2_DATA_READ_MISS_MEM_FILL + L2_DATA_WRITE_MISS_MEM_FILL + HWP_L2MISS + L2_VICTIM_REQ_WITH_DATA + SNP_HITM_L2 ) * 64 / cycles"},
+
   {kCore, kBranches, "Branch Misprediction Ratio", "BR_MISP_RETIRED.ALL_BRANCHES / BR_INST_RETIRED.ALL_BRANCHES"},
   {kAmd, kBranches, "Branch Misprediction Ratio", "RETIRED_BRANCH_INSTRUCTIONS_MISPREDICTED / RETIRED_BRANCH_INSTRUCTIONS"},
   {kKnc, kBranches, "Branch Misprediction Ratio", "BRANCHES_MISPREDICTED / BRANCHES"},
@@ -100,6 +106,22 @@ constexpr Formula kFormulas[] = {
 }  // namespace
 
 std::span<const Formula> Formulas() { return kFormulas; }
+
+NoteRecord BandwidthNote(CpuFamily family) {
+  if (family != kKnightsCorner) {
+    return {Severity::kWarning,
+            "Memory bandwidth cannot be measured: xprof does not read the memory controllers' counters, and "
+            "has an "
+            "estimate from core events only for Knights Corner. -collect memory-access counts this CPU's "
+            "cache misses."};
+  }
+  return {Severity::kNote,
+          "Memory bandwidth cannot be measured, since perf_event lacks the counters of the card's memory "
+          "controllers. "
+          "The estimates count the cache lines that the cores fetch and evict, and leave out streaming "
+          "stores and "
+          "transfers over PCIe. Divide them by the elapsed time for a bandwidth."};
+}
 
 std::string_view NativeEventName(std::string_view name, CpuFamily family) {
   if (family == kKnightsCorner) {

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "host/pmu/cpu_family.h"
+#include "target/format/records.h"
 
 namespace xprof {
 
@@ -18,7 +19,8 @@ enum Topic : uint8_t {
   kTlb = 8,
   kTopDown = 16,
   kVectors = 32,
-  kMemoryTraffic = 64
+  kMemoryTraffic = 64,
+  kBandwidth = 128
 };
 
 // When a formula's value deserves a line of advice in the summary.
@@ -51,6 +53,9 @@ struct Formula {
 };
 
 std::span<const Formula> Formulas();
+
+// Says what the formulas of kBandwidth cannot measure on a family.
+NoteRecord BandwidthNote(CpuFamily family);
 
 // What the formulas' `cycles` and `instructions` are called on a family. Any other name stays as it is.
 std::string_view NativeEventName(std::string_view name, CpuFamily family);

@@ -95,8 +95,8 @@ constexpr std::string_view kInstructionNames[] = {
     "instructions",          "inst_retired",         "inst_retired.any",    "inst_retired.any_p",
     "instructions_executed", "instructions_retired", "retired_instructions"};
 
-// An event with one of these in its name counts misses or mispredictions, which are rare.
-constexpr const char* kSignsOfRareEvents[] = {"mis", "walk", "fill", "inflight"};
+// An event with one of these in its name counts misses, evictions or mispredictions, which are rare.
+constexpr const char* kSignsOfRareEvents[] = {"mis", "walk", "fill", "inflight", "victim", "hitm"};
 
 }  // namespace
 

@@ -6,16 +6,6 @@
 #include <utility>
 
 namespace xprof {
-namespace {
-
-std::vector<EventSpec> EventsOfGroups(const std::vector<EventGroup>& groups) {
-  std::vector<EventSpec> events;
-  for (const EventGroup& group : groups)
-    events.insert(events.end(), group.events.begin(), group.events.end());
-  return events;
-}
-
-}  // namespace
 
 GroupPacker::GroupPacker(const TryGroups& try_groups, std::optional<EventSpec> watchdog_event,
                          MetricIds& metric_ids)
@@ -79,25 +69,27 @@ bool GroupPacker::Fit(const std::vector<EventSpec>& events, const std::vector<Ev
   return !try_groups_({trial}).at(0).has_value();
 }
 
-std::vector<EventGroup> GroupPacker::AllGroups() const {
+std::vector<EventGroup> GroupPacker::DivideIntoTurns() const {
   std::vector<EventGroup> groups;
   groups.reserve(groups_.size());
-  for (const Group& group : groups_) groups.push_back(group.members);
+  std::vector<std::vector<EventSpec>> events_of_turns;
+  for (const Group& group : groups_) {
+    const std::vector<EventSpec>& events = group.members.events;
+    size_t turn = 0;
+    while (turn < events_of_turns.size() && !Fit(events_of_turns[turn], events)) ++turn;
+    if (turn == events_of_turns.size()) events_of_turns.emplace_back();
+
+    events_of_turns[turn].insert(events_of_turns[turn].end(), events.begin(), events.end());
+    groups.push_back({.events = events, .turn = static_cast<uint32_t>(turn)});
+  }
   return groups;
 }
 
 std::vector<std::vector<EventGroup>> GroupPacker::DivideIntoRuns() const {
   std::vector<std::vector<EventGroup>> runs(1);
-  for (const EventGroup& group : AllGroups()) {
-    const auto has_room = [&](const std::vector<EventGroup>& run) {
-      return run.empty() || Fit(EventsOfGroups(run), group.events);
-    };
-    const auto run = std::ranges::find_if(runs, has_room);
-    if (run != runs.end()) {
-      run->push_back(group);
-    } else {
-      runs.push_back({group});
-    }
+  for (const EventGroup& group : DivideIntoTurns()) {
+    if (group.turn == runs.size()) runs.emplace_back();
+    runs[group.turn].push_back({.events = group.events});
   }
   return runs;
 }

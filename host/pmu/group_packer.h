@@ -34,9 +34,10 @@ class GroupPacker {
   // Gives the event a group of its own, unless it is in one already.
   void PlaceAnywhere(const EventSpec& event);
 
-  std::vector<EventGroup> AllGroups() const;
   // So many runs, and at least one, that the groups of each run fit on the counters without multiplexing.
   std::vector<std::vector<EventGroup>> DivideIntoRuns() const;
+  // The same division within one run: all groups in their order, each with the number of its turn.
+  std::vector<EventGroup> DivideIntoTurns() const;
 
  private:
   struct Group {

@@ -215,6 +215,32 @@ TEST(EventPlanner, RerunsInsteadOfMultiplexingWhenAllowed) {
   EXPECT_EQ(GroupsAsText(plan.runs[1]), "cache-misses");
 }
 
+TEST(EventPlanner, GroupsThatFitTogetherShareATurn) {
+  const EventPlan plan =
+      PlanEventsFor({.named = {"cycles", "instructions", "branches", "cache-misses", "branch-misses"}},
+                    Zen3Target(), KernelWithCounters(3));
+  ASSERT_EQ(GroupsAsText(plan.runs.at(0)), "cycles instructions | branches | cache-misses | branch-misses");
+  const auto has_turn = [](uint32_t turn) { return testing::Field(&EventGroup::turn, turn); };
+  EXPECT_THAT(plan.runs[0], ElementsAre(has_turn(0), has_turn(0), has_turn(1), has_turn(1)));
+}
+
+TEST(EventPlanner, BandwidthIsEstimatedOnKnightsCornerAndSaidToBe) {
+  const EventPlan plan = PlanEventsFor({.topics = kBandwidth}, KnightsCornerTarget(), KernelWithCounters(2));
+  EXPECT_EQ(PostfixOf(plan, "Estimated Memory Writes (MB)"),
+            "L2_VICTIM_REQ_WITH_DATA SNP_HITM_L2 + 64 * 1000000 /");
+  ASSERT_EQ(plan.notes.size(), 1U);
+  EXPECT_THAT(plan.notes[0].text,
+              HasSubstr("perf_event lacks the counters of the card's memory controllers"));
+}
+
+TEST(EventPlanner, BandwidthIsNotInventedForAnotherCpu) {
+  const EventPlan plan = PlanEventsFor({.topics = kBandwidth}, Zen3Target(), KernelWithCounters(4));
+  EXPECT_THAT(plan.formulas, IsEmpty());
+  ASSERT_EQ(plan.notes.size(), 1U);
+  EXPECT_EQ(plan.notes[0].severity, Severity::kWarning);
+  EXPECT_THAT(plan.notes[0].text, HasSubstr("only for Knights Corner"));
+}
+
 TEST(EventPlanner, NoTwoEventsShareAnId) {
   const unsigned every_topic = kCpi | kCaches | kBranches | kTlb | kTopDown | kVectors | kMemoryTraffic;
   const EventPlan plan = PlanEventsFor({.topics = every_topic}, SkylakeTarget(), KernelWithCounters(4));

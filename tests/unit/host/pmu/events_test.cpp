@@ -28,6 +28,7 @@ TEST(Encodings, KnightsCorner) {
                                                  {"instructions_executed", 0x16},
                                                  {"VPU_ELEMENTS_ACTIVE:sa=5", 0x2018},
                                                  {"L2_DATA_READ_MISS_CACHE_FILL", 0x10f1},
+                                                 {"HWP_L2MISS", 0x10c4},
                                                  {"SNP_HITM_L2", 0x10e7}});
 }
 
