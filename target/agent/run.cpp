@@ -113,6 +113,7 @@ void Run::BeginStream(const Problem& why_not_better_driver) {
   stream.driver = driver.name;
   stream.run = request_.run;
   stream.samples_kernel = driver.samples_kernel;
+  stream.stops_at_overflows = driver.stops_at_overflows;
   stream.is_offload_target = request_.is_offload_target;
 
   started_ = ReadClocks();
@@ -134,7 +135,8 @@ void Run::LetAppGo() {
 Outcome Run::Finish(Ending ending) {
   if (ending == Ending::kAbandoned) MentionLostHost();
   const ClockRecord end = ReadClocks();
-  context_.tree.KillAndReap();
+  // Without an app there may still be tracees, whose statuses the driver needs.
+  if (app_) context_.tree.KillAndReap();
   sources_.Finish();
   context_.recorder.Checkpoint(end, sources_.Totals());
 
