@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "drivers/perf_event/clock_events.h"
 #include "target/base/posix.h"
 
 namespace xprof {
@@ -21,11 +22,6 @@ constexpr uint64_t kShortestPollNs = 400 * kMicrosecond;
 constexpr uint64_t kLeadsPerRunLimit = 4;
 constexpr uint64_t kShortestRunLimitNs = 4 * kMillisecond;
 
-bool CountsNanoseconds(const perf::Attr& event) {
-  const bool is_clock = event.config == perf::kCpuClock || event.config == perf::kTaskClock;
-  return event.type == perf::kTypeSoftware && is_clock;
-}
-
 }  // namespace
 
 StopPlan PlanStop(const perf::Attr& event, StopManner manner, uint64_t look_ns, uint64_t random_number) {
@@ -38,7 +34,7 @@ StopPlan PlanStop(const perf::Attr& event, StopManner manner, uint64_t look_ns, 
   // After a random number of events, the stop is where events are frequent and not where they begin.
   const uint64_t part = event.period / (is_patient ? kPatientParts : kPromptParts) + 1;
   plan.lead = part + random_number % part;
-  if (!CountsNanoseconds(event)) return plan;
+  if (!CountsNanoseconds(event.type, event.config)) return plan;
 
   // Time passes evenly, so a prompt stop needs no random lead. But a timer that is much faster than the
   // machine would leave a thread in the kernel no time to get out.

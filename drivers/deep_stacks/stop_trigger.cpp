@@ -1,6 +1,5 @@
 #include "drivers/deep_stacks/stop_trigger.h"
 
-#include <fcntl.h>
 #include <sys/ioctl.h>
 
 #include <csignal>
@@ -8,13 +7,6 @@
 #include "drivers/perf_event/perf_event.h"
 
 namespace xprof {
-
-bool SignalOnOverflow(const UniqueFd& event, pid_t tid, int signal) {
-  const f_owner_ex owner{F_OWNER_TID, tid};
-  if (fcntl(event.get(), F_SETOWN_EX, &owner) != 0) return false;
-  if (fcntl(event.get(), F_SETSIG, signal) != 0) return false;
-  return fcntl(event.get(), F_SETFL, O_ASYNC) == 0;
-}
 
 bool PerfStopTrigger::Open(pid_t tid) {
   event_ = OpenPerfEvent(attr_, tid, kAnyCpu);

@@ -12,9 +12,6 @@
 
 namespace xprof {
 
-// Makes the event's overflows send `signal` to the thread. False, with errno set, if the kernel refuses.
-bool SignalOnOverflow(const UniqueFd& event, pid_t tid, int signal);
-
 // This is an interface so that tests can script it.
 class StopTrigger {
  public:

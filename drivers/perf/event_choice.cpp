@@ -2,20 +2,17 @@
 
 #include <algorithm>
 
-#include "drivers/perf_format/perf_abi.h"
+#include "drivers/perf_event/clock_events.h"
+#include "drivers/perf_event/descriptor_plan.h"
+#include "drivers/perf_event/turns.h"
 #include "drivers/waits/waits.h"
 
 namespace xprof {
 namespace {
 
 SampledEvent ClockEvent(uint64_t interval_ns, SampledEvent::Phase phase) {
-  EventCode code;
-  code.type = perf::kTypeSoftware;
-  code.config = perf::kCpuClock;
-
   SampledEvent event;
-  event.spec.metric = MakeMetric(MetricRole::kCpuTime, kCpuTimeMetric, interval_ns);
-  event.spec.codes = {code};
+  event.spec = ClockEventSpec(interval_ns);
   event.phase = phase;
   return event;
 }
@@ -35,6 +32,7 @@ RingPlan PlanRingsForRequest(const MachineLimits& limits, const SamplingRequest&
   const bool sees_start_of_app =
       request.reach == SamplingRequest::Reach::kNewProcess && !request.starts_paused;
   if (!sees_start_of_app) plan.fast_interval_ns = 0;
+  SaveDescriptors(request, limits, plan);
   return plan;
 }
 
@@ -46,10 +44,18 @@ std::vector<SampledEvent> ChooseEvents(const SamplingRequest& request, const Per
   std::vector<SampledEvent> events;
   if (request.samples_clock) {
     events.push_back(ClockEvent(plan.interval_ns, has_fast_phase ? Phase::kAfterFast : Phase::kAlways));
+  } else if (plan.closes_task_events) {
+    constexpr uint64_t kYearNs = uint64_t{365} * 24 * 3600 * kSecond;
+    events.push_back(ClockEvent(kYearNs, Phase::kStandIn));
   }
-  for (const EventGroup& group : request.groups) {
-    for (size_t index = 0; index < group.events.size(); ++index) {
-      events.push_back({group.events[index], Phase::kAlways, /*leads_group=*/index == 0});
+
+  const Turns turns = TurnsOf(request.groups);
+  for (size_t group = 0; group < request.groups.size(); ++group) {
+    bool leads_group = true;
+    for (const EventSpec& event : request.groups[group].events) {
+      events.push_back({WithTruePeriod(event, plan.timer_resolution_ns), Phase::kAlways, leads_group,
+                        turns.of_group[group]});
+      leads_group = false;
     }
   }
   if (SamplesWaitStacks(request, features)) events.push_back({Waits::StackEvent(), Phase::kWaitStacks});
@@ -65,10 +71,16 @@ bool IsCopyCappedByUser(const SamplingRequest& request, const RingPlan& plan) {
   return request.stack_bytes != 0 && request.stack_bytes <= plan.stack_copy_bytes;
 }
 
+// The agent's death in the moment of a stop could leave a process stopped, so one that runs already needs a
+// knob.
+bool MayStopThreads(const SamplingRequest& request) {
+  if (request.reach == SamplingRequest::Reach::kRunningProcess) return request.may_stop_attached;
+  return request.reach == SamplingRequest::Reach::kNewProcess;
+}
+
 bool ReadsDeepStacks(const SamplingRequest& request, const PerfFeatures& features, const RingPlan& plan) {
-  // A process that the agent did not start is never stopped: the agent's death at that moment could end it.
-  if (request.reach != SamplingRequest::Reach::kNewProcess) return false;
-  return request.stacks && features.stack_copies && !IsCopyCappedByUser(request, plan);
+  return MayStopThreads(request) && request.stacks && features.stack_copies &&
+         !IsCopyCappedByUser(request, plan);
 }
 
 }  // namespace xprof

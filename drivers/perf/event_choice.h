@@ -22,6 +22,8 @@ bool SamplesWaitStacks(const SamplingRequest& request, const PerfFeatures& featu
 // Whether the user wants no more of a stack than a sample's copy holds.
 bool IsCopyCappedByUser(const SamplingRequest& request, const RingPlan& plan);
 
+bool MayStopThreads(const SamplingRequest& request);
+
 // Whether threads are to be stopped now and then, to read the stacks that are deeper than a copy.
 bool ReadsDeepStacks(const SamplingRequest& request, const PerfFeatures& features, const RingPlan& plan);
 

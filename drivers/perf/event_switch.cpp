@@ -17,6 +17,11 @@ void EventSwitch::EnableNewEvents() {
   if (!is_paused_ || stays_on_in_pauses_) SwitchAll(&EventSet::Enable);
 }
 
+void EventSwitch::BeginNextTurn() {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  if (!is_paused_ || stays_on_in_pauses_) events_.BeginNextTurn();
+}
+
 void EventSwitch::SwitchAll(void (EventSet::*change)(size_t) const) const {
   for (size_t index = 0; index < events_.events().size(); ++index) {
     if (events_.events()[index].phase != SampledEvent::Phase::kFast) (events_.*change)(index);

@@ -8,6 +8,9 @@
 
 #include "drivers/perf/event_choice.h"
 #include "drivers/perf/running_tasks.h"
+#include "drivers/perf_event/clock_events.h"
+#include "drivers/perf_event/descriptor_plan.h"
+#include "drivers/perf_event/turns.h"
 #include "drivers/waits/preemption_probe.h"
 #include "target/arch/arch.h"
 #include "target/system/proc_files.h"
@@ -27,6 +30,12 @@ bool WasAnySampleRingNearlyFull(const EventSet& events) {
     return cpu.sample_ring && cpu.sample_ring->WasEverNearlyFull();
   };
   return std::any_of(events.cpus().begin(), events.cpus().end(), was_full);
+}
+
+// The events of whole CPUs are in a list for each CPU, which every kernel rotates fairly.
+bool NeedsOwnTurns(const SamplingRequest& request, const MachineLimits& limits) {
+  if (request.reach == Reach::kSystem || limits.cpu_count == 1) return false;
+  return TurnsOf(request.groups).count() > 1 && !KernelGivesFairTurns(request.groups);
 }
 
 }  // namespace
@@ -56,8 +65,13 @@ Problem PerfDriver::Probe(pid_t pid) {
 // large.
 Problem PerfDriver::OpenEventsWithLargestRings() {
   MachineLimits limits = ReadMachineLimits();
+  Problem shortage = CheckDescriptors(request_, PlanRingsForRequest(limits, request_), limits);
+  if (shortage.failed()) return shortage;
+
+  const bool needs_own_turns = NeedsOwnTurns(request_, limits);
   for (;;) {
     plan_ = PlanRingsForRequest(limits, request_);
+    if (needs_own_turns) plan_.turn_taking = TurnTaking::kBySwitching;
     Problem problem = OpenEventsAsPlanned();
 
     // Only the smallest rings are ever planned beyond the limit.
@@ -120,6 +134,9 @@ DriverDescription PerfDriver::Describe() const {
 void PerfDriver::Start() {
   const bool is_running_already = request_.reach != Reach::kNewProcess;
   if (is_running_already) StartOnRunningTasks();
+  if (request_.samples_clock && request_.interval_ns != 0 && request_.interval_ns < plan_.interval_ns) {
+    sink_.OnNote(Severity::kNote, ExplainCoarseTimer(plan_.timer_resolution_ns));
+  }
 
   // A wait that began before the events were opened has no sample either.
   const bool lacks_wait_stacks = is_running_already || !SamplesWaitStacks(request_, features_);
@@ -140,11 +157,15 @@ void PerfDriver::StartOnRunningTasks() {
   if (!request_.starts_paused || waits_) event_switch_->SetPaused(false);
   if (waits_) waits_->AddBlockedThreads(pid_, NowNs());
 
-  if (request_.stacks) {
-    const std::string text = "Running processes are never stopped, so stacks of over " +
-                             std::to_string(plan_.stack_copy_bytes / 1024) + " KiB are cut.";
-    sink_.OnTopicalNote({Severity::kNote, text, NoteTopic::kCallers});
-  }
+  if (request_.stacks && features_.stack_copies && !MayStopThreads(request_)) MentionUnstoppedProcesses();
+}
+
+void PerfDriver::MentionUnstoppedProcesses() {
+  std::string text = "Running processes are not stopped, so stacks of over " +
+                     std::to_string(plan_.stack_copy_bytes / 1024) + " KiB are cut.";
+  const bool has_knob = request_.reach == Reach::kRunningProcess && request_.offers == nullptr;
+  if (has_knob) text += " -knob stop-attached-process=true allows brief stops.";
+  sink_.OnTopicalNote({Severity::kNote, text, NoteTopic::kCallers});
 }
 
 void PerfDriver::SetPaused(bool is_paused) { event_switch_->SetPaused(is_paused); }
@@ -168,8 +189,22 @@ void PerfDriver::AwaitMappings() const {
 
 uint64_t PerfDriver::Tick(uint64_t now_ns) {
   if (deep_stacks_) deep_stacks_->Tend();
-  if (!is_fast_event_on_) return kNeverDue;
-  return TurnOffFastEventWhenDue(now_ns);
+  uint64_t due_ns = kNeverDue;
+  if (is_fast_event_on_) due_ns = TurnOffFastEventWhenDue(now_ns);
+  if (events_->has_own_turns()) due_ns = std::min(due_ns, BeginNextTurnWhenDue(now_ns));
+  return due_ns;
+}
+
+uint64_t PerfDriver::BeginNextTurnWhenDue(uint64_t now_ns) {
+  // The first turn of a launched app begins with its exec, which brings the first record.
+  const bool awaits_exec = request_.reach == Reach::kNewProcess && !fast_phase_.HasBegun();
+  if (awaits_exec) return now_ns + TurnLengthNs(/*change_ns=*/0) / 4;
+  if (now_ns < turn_end_ns_) return turn_end_ns_;
+
+  if (turn_end_ns_ != 0) event_switch_->BeginNextTurn();
+  const uint64_t begun_ns = NowNs();
+  turn_end_ns_ = begun_ns + TurnLengthNs(begun_ns - now_ns);
+  return turn_end_ns_;
 }
 
 uint64_t PerfDriver::TurnOffFastEventWhenDue(uint64_t now_ns) {

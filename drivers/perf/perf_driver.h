@@ -45,8 +45,10 @@ class PerfDriver final : public Driver {
   Problem OpenEventsAsPlanned();
   void ConnectParts(uint64_t clock_offset_ns);
   void StartOnRunningTasks();
+  void MentionUnstoppedProcesses();
   void AwaitMappings() const;
   uint64_t TurnOffFastEventWhenDue(uint64_t now_ns);
+  uint64_t BeginNextTurnWhenDue(uint64_t now_ns);
   void StopThreads();
   void ReportUnreportedLoss();
   void FinishWaits();
@@ -71,7 +73,8 @@ class PerfDriver final : public Driver {
   std::unique_ptr<RecordDispatcher> dispatcher_;
 
   bool is_fast_event_on_ = false;
-  Pipe stop_;  // Closing its write end stops the draining thread, which stops the other.
+  uint64_t turn_end_ns_ = 0;  // Zero until the first turn has begun.
+  Pipe stop_;                 // Closing its write end stops the draining thread, which stops the other.
   std::thread draining_thread_;
   std::thread delivering_thread_;
 };

@@ -1,5 +1,6 @@
 #include "drivers/perf/record_dispatcher.h"
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -97,12 +98,14 @@ void RecordDispatcher::DeliverSample(const QueuedRecord& record, uint64_t time_n
 }
 
 // A thread that is born while the agent attaches to its process may inherit events, and be given its own as
-// well. Only those that it is first heard from count.
+// well. The newest that it is heard from count, since inherited ones may be of some CPUs only, or closed
+// later.
 bool RecordDispatcher::IsFromSurplusEvent(uint32_t tid, size_t origin) {
   if (!parts_.event_ids.has_several_origins()) return false;
 
-  const size_t first_origin = origins_.emplace(tid, origin).first->second;
-  return origin != first_origin;
+  size_t& newest_origin = origins_[tid];
+  newest_origin = std::max(newest_origin, origin);
+  return origin != newest_origin;
 }
 
 StackEnd RecordDispatcher::EndBeyondCopy(const QueuedRecord& record) const {

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "drivers/perf_event/clock_events.h"
 #include "drivers/perf_event/perf_event.h"
 #include "drivers/perf_event/pmus.h"
 #include "drivers/perf_format/sample_parser.h"
@@ -22,7 +23,8 @@ perf::Attr EventAttrs::CommonAttr(EventStart start) const {
   attr.read_format = kEventCountsFormat;
   if (features_.lost_counts) attr.read_format |= perf::kReadLost;
 
-  attr.flags = perf::kDisabled | perf::kInherit | perf::kSampleIdAll | perf::kWatermark;
+  attr.flags = perf::kInherit | perf::kSampleIdAll | perf::kWatermark;
+  if (start != EventStart::kWithLeader) attr.flags |= perf::kDisabled;
   if (start == EventStart::kAtExec) attr.flags |= perf::kEnableOnExec;
   if (!features_.kernel_samples) attr.flags |= perf::kUserCodeOnly;
   if (features_.monotonic_clock) {
@@ -45,8 +47,10 @@ perf::Attr EventAttrs::ForTaskRecords(EventStart start) const {
 perf::Attr EventAttrs::ForEvent(const SampledEvent& event, const EventCode& code, EventStart start) const {
   // Waits need their records through a pause, since one may begin in it and end after.
   const bool is_off_at_first = request_.starts_paused && !request_.measures_waits;
-  perf::Attr attr = CommonAttr(is_off_at_first ? EventStart::kOnRequest : start);
+  if (is_off_at_first && start == EventStart::kAtExec) start = EventStart::kOnRequest;
+  perf::Attr attr = CommonAttr(start);
   EncodeEvent(event.spec, code, attr);
+  FitPeriodToTimer(plan_.timer_resolution_ns, attr);
 
   if (event.IsCpuTime()) {
     if (request_.measures_waits) attr.flags |= perf::kSwitchRecords;

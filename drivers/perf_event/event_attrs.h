@@ -11,10 +11,11 @@
 
 namespace xprof {
 
-// Every event is opened disabled.
+// Only the leader of a group is opened disabled. Before Linux 3.3 an exec enables no other.
 enum class EventStart : uint8_t {
   kAtExec,     // The kernel enables it when the app's process executes the app.
   kOnRequest,  // The agent does.
+  kWithLeader,
 };
 
 class EventAttrs {

@@ -1,6 +1,7 @@
 #include "drivers/perf_event/perf_event.h"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -18,6 +19,37 @@ EventCounts ReadEventCounts(int fd) {
   // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): reading a counter never waits for data.
   if (read(fd, &counts, sizeof counts) <= 0) return {};
   return counts;
+}
+
+void AddEventCounts(const EventCounts& part, EventCounts& sum) {
+  sum.value += part.value;
+  sum.enabled_ns += part.enabled_ns;
+  sum.running_ns += part.running_ns;
+  sum.lost += part.lost;
+}
+
+void EnableEvent(const UniqueFd& event) {
+  if (event) ioctl(event.get(), perf::kIocEnable, /*flags=*/0);
+}
+
+void DisableEvent(const UniqueFd& event) {
+  if (event) ioctl(event.get(), perf::kIocDisable, /*flags=*/0);
+}
+
+void ChangePeriod(const UniqueFd& event, uint64_t period) {
+  constexpr unsigned long kIocPeriod = _IOW('$', 4, uint64_t);
+  ioctl(event.get(), kIocPeriod, &period);
+}
+
+bool RedirectRecords(const UniqueFd& event, int event_with_ring) {
+  return ioctl(event.get(), perf::kIocSetOutput, event_with_ring) == 0;
+}
+
+bool SignalOnOverflow(const UniqueFd& event, pid_t tid, int signal) {
+  const f_owner_ex owner{F_OWNER_TID, tid};
+  if (fcntl(event.get(), F_SETOWN_EX, &owner) != 0) return false;
+  if (fcntl(event.get(), F_SETSIG, signal) != 0) return false;
+  return fcntl(event.get(), F_SETFL, O_ASYNC) == 0;
 }
 
 }  // namespace xprof

@@ -33,5 +33,19 @@ constexpr uint64_t kEventCountsFormat = perf::kReadEnabled | perf::kReadRunning 
 
 // All zero if the event cannot be read.
 EventCounts ReadEventCounts(int fd);
+// Adds all but the id.
+void AddEventCounts(const EventCounts& part, EventCounts& sum);
+
+// Both cover the tasks that have inherited the event, and do nothing for an invalid descriptor. The members
+// of a group follow its leader.
+void EnableEvent(const UniqueFd& event);
+void DisableEvent(const UniqueFd& event);
+// Before Linux 3.14 the period that has begun is finished first. Later kernels begin a new one at once.
+void ChangePeriod(const UniqueFd& event, uint64_t period);
+
+// These two return false, with errno set, if the kernel refuses.
+bool RedirectRecords(const UniqueFd& event, int event_with_ring);
+// Makes the event's overflows send `signal` to the thread.
+bool SignalOnOverflow(const UniqueFd& event, pid_t tid, int signal);
 
 }  // namespace xprof

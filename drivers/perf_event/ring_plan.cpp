@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "drivers/perf_event/clock_events.h"
 #include "drivers/perf_event/perf_ring.h"
 #include "target/base/posix.h"
 #include "target/system/proc_files.h"
@@ -85,7 +86,7 @@ uint64_t FastIntervalNs(const MachineLimits& limits, const RingPlan& plan) {
 
   const uint64_t for_ring_ns = kLeastFillTimeNs * plan.stack_copy_bytes / plan.sample_ring_bytes;
   return std::max({kShortestFastIntervalNs, ShortestDefaultIntervalNs(limits), for_ring_ns,
-                   IntervalForCpusNs(limits) / kMostSpeedUp});
+                   IntervalForCpusNs(limits) / kMostSpeedUp, limits.timer_resolution_ns});
 }
 
 }  // namespace
@@ -95,6 +96,7 @@ MachineLimits ReadMachineLimits() {
   limits.cpu_count = OnlineCpus().size();
   limits.page_bytes = PageBytes();
   limits.lockable_bytes = ReadLockableBytes(limits.cpu_count);
+  limits.timer_resolution_ns = ReadTimerResolutionNs();
 
   rlimit descriptors{};
   if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) limits.descriptor_limit = descriptors.rlim_cur;
@@ -106,32 +108,24 @@ MachineLimits ReadMachineLimits() {
 }
 
 RingPlan PlanRings(const MachineLimits& limits, uint64_t wanted_interval_ns) {
-  // For the binaries that the agent keeps open, and its pipes.
-  constexpr uint64_t kSpareDescriptors = 256;
-
   RingPlan plan;
   SizeRings(limits, plan);
   plan.stack_copy_bytes = StackCopyBytesFor(plan.sample_ring_bytes);
 
   const uint64_t default_interval_ns = std::max(IntervalForCpusNs(limits), ShortestDefaultIntervalNs(limits));
   plan.interval_ns = wanted_interval_ns != 0 ? wanted_interval_ns : default_interval_ns;
+  plan.interval_ns = std::max(plan.interval_ns, limits.timer_resolution_ns);
+  plan.timer_resolution_ns = limits.timer_resolution_ns;
 
   plan.fast_interval_ns = FastIntervalNs(limits, plan);
-  const bool has_descriptors = DescriptorCount(plan, limits) + kSpareDescriptors <= limits.descriptor_limit;
   const bool at_least_doubles_rate = 2 * plan.fast_interval_ns <= plan.interval_ns;
-  if (!has_descriptors || !at_least_doubles_rate) plan.fast_interval_ns = 0;
+  if (!at_least_doubles_rate) plan.fast_interval_ns = 0;
   return plan;
 }
 
 uint64_t LockedBytes(const RingPlan& plan, const MachineLimits& limits) {
   const uint64_t control_bytes = 2 * limits.page_bytes;  // Each ring has a page before it.
   return limits.cpu_count * (plan.sample_ring_bytes + plan.task_ring_bytes + control_bytes);
-}
-
-uint64_t DescriptorCount(const RingPlan& plan, const MachineLimits& limits) {
-  const uint64_t clock_events = plan.fast_interval_ns != 0 ? 2 : 1;
-  const uint64_t task_events = 1;
-  return limits.cpu_count * (clock_events + task_events);
 }
 
 // A thread's deep stacks are cut until one of them has been read, but waking up is most of the agent's cost.

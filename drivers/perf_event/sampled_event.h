@@ -4,9 +4,11 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <mutex>
 #include <unordered_map>
 
+#include "drivers/perf_event/turns.h"
 #include "target/link/messages.h"
 
 namespace xprof {
@@ -19,11 +21,13 @@ struct SampledEvent {
     kFast,        // The clock, during the fast phase.
     kAfterFast,   // The clock, after that.
     kWaitStacks,  // Never: each sample only brings the stack of the wait that it begins.
+    kStandIn,     // Never: a clock that only keeps time and owns the ring, where the task event is closed.
   };
 
   EventSpec spec;
   Phase phase = Phase::kAlways;
   bool leads_group = true;  // Else it joins the group of the event before it.
+  size_t turn = kEveryTurn;
 
   bool IsCpuTime() const { return spec.metric.role == MetricRole::kCpuTime; }
   // Whether this is the event that declares its metric, and whose count is the metric's total.
@@ -45,6 +49,16 @@ class EventIds {
     if (entry.origin != 0) has_several_origins_ = true;
   }
 
+  // For an event that has been closed. Its last samples may still be on their way, so only the oldest ids go.
+  void Retire(uint64_t kernel_id) {
+    constexpr size_t kMostRetiredIds = 100000;
+    const std::lock_guard<std::mutex> lock(mutex_);
+    retired_.push_back(kernel_id);
+    if (retired_.size() <= kMostRetiredIds) return;
+    entries_.erase(retired_.front());
+    retired_.pop_front();
+  }
+
   Entry Find(uint64_t kernel_id) const {
     const std::lock_guard<std::mutex> lock(mutex_);
     const auto found = entries_.find(kernel_id);
@@ -56,6 +70,7 @@ class EventIds {
  private:
   mutable std::mutex mutex_;
   std::unordered_map<uint64_t, Entry> entries_;
+  std::deque<uint64_t> retired_;
   std::atomic<bool> has_several_origins_{false};
 };
 

@@ -3,6 +3,19 @@
 #include <pthread.h>
 
 namespace xprof {
+namespace {
+
+// perf_event takes a descriptor for each event on each CPU. Only root may go beyond the hard limit.
+void RaiseDescriptorLimit(rlim_t hard_limit) {
+  constexpr rlim_t kWantedLimit = 65536;
+  const rlimit wanted{kWantedLimit, kWantedLimit};
+  if (hard_limit < kWantedLimit && setrlimit(RLIMIT_NOFILE, &wanted) == 0) return;
+
+  const rlimit allowed{hard_limit, hard_limit};
+  setrlimit(RLIMIT_NOFILE, &allowed);
+}
+
+}  // namespace
 
 InheritedState InheritedState::TakeOver() {
   InheritedState state;
@@ -17,11 +30,8 @@ InheritedState InheritedState::TakeOver() {
   const struct sigaction default_action {};
   sigaction(SIGCHLD, &default_action, &state.child_action_);
 
-  // perf_event takes a descriptor for each event on each CPU.
   getrlimit(RLIMIT_NOFILE, &state.open_files_);
-  rlimit raised = state.open_files_;
-  raised.rlim_cur = raised.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &raised);
+  RaiseDescriptorLimit(state.open_files_.rlim_max);
   return state;
 }
 

@@ -62,10 +62,21 @@ TEST_F(EventChoice, ASmallStackSizeShrinksTheCopyAndNeedsNoStops) {
   EXPECT_TRUE(ReadsDeepStacks(request_, features_, Plan()));
 }
 
-TEST_F(EventChoice, AProcessThatWasAttachedToIsNeverStopped) {
+TEST_F(EventChoice, AProcessThatWasAttachedToIsStoppedOnlyUnderTheKnob) {
   EXPECT_TRUE(ReadsDeepStacks(request_, features_, Plan()));
   request_.reach = SamplingRequest::Reach::kRunningProcess;
   EXPECT_FALSE(ReadsDeepStacks(request_, features_, Plan()));
+  request_.may_stop_attached = true;
+  EXPECT_TRUE(ReadsDeepStacks(request_, features_, Plan()));
+  request_.reach = SamplingRequest::Reach::kSystem;
+  EXPECT_FALSE(ReadsDeepStacks(request_, features_, Plan()));
+}
+
+TEST_F(EventChoice, AClockStandsInForAClosedTaskEvent) {
+  request_.samples_clock = false;
+  const std::vector<SampledEvent> events = ChooseEvents(request_, features_, {.closes_task_events = true});
+  ASSERT_EQ(events.size(), 1U);
+  EXPECT_FALSE(events[0].OwnsMetric());
 }
 
 }  // namespace

@@ -141,6 +141,15 @@ TEST_F(RecordDispatch, AThreadWithTwoOfEachEventCountsOnce) {
   EXPECT_THAT(SampleTimes(), testing::ElementsAre(10, 30, 50));
 }
 
+TEST_F(RecordDispatch, AThreadsOwnEventsTakeOverFromInheritedOnes) {
+  ids_.Add(kMissesOfAddedThread, {&misses_, /*origin=*/1});
+  AddSample(kMisses, 10);
+  AddSample(kMissesOfAddedThread, 20);
+  AddSample(kMisses, 30);
+  DeliverAll();
+  EXPECT_THAT(SampleTimes(), testing::ElementsAre(10, 20));
+}
+
 TEST_F(RecordDispatch, IdleCpusAreLeftOutOfASystemProfile) {
   settings_.samples_idle_task = true;
   AddSample(kMisses, 10, {0, 0});

@@ -67,6 +67,13 @@ TEST_F(EventAttrsTest, APausedStartKeepsSamplesOffButNotTaskRecordsOrWaits) {
   EXPECT_FALSE(Has(AttrOf(clock_, EventStart::kOnRequest), perf::kEnableOnExec));
 }
 
+TEST_F(EventAttrsTest, AMemberOfAGroupWaitsOnlyForItsLeader) {
+  for (const bool starts_paused : {false, true}) {
+    request_.starts_paused = starts_paused;
+    EXPECT_EQ(AttrOf(misses_, EventStart::kWithLeader).flags & (perf::kDisabled | perf::kEnableOnExec), 0U);
+  }
+}
+
 TEST_F(EventAttrsTest, OnlyTheClockBringsSwitchesAndLeavesOutIdleTime) {
   request_.measures_waits = true;
   request_.reach = SamplingRequest::Reach::kSystem;

@@ -24,7 +24,6 @@ TEST(RingPlan, FitsDefaultLimitsUpTo244Cpus) {
       const MachineLimits limits = DefaultLimits(cpus, page_bytes);
       const RingPlan plan = PlanRings(limits, 0);
       EXPECT_LE(LockedBytes(plan, limits), limits.lockable_bytes);
-      EXPECT_LE(DescriptorCount(plan, limits) + 200, limits.descriptor_limit);
       EXPECT_GE(plan.sample_ring_bytes / plan.stack_copy_bytes, 16U);
       EXPECT_GE(plan.stack_copy_bytes, 8192U);
     }
@@ -61,9 +60,15 @@ TEST(RingPlan, TheFastPhaseIsAsFastAsTheRingsAllow) {
   EXPECT_EQ(PlanRings(DefaultLimits(2, 4096), 400 * kMicrosecond).fast_interval_ns, 0U);
 }
 
-TEST(RingPlan, TheFastPhaseGoesWhenDescriptorsAreShort) {
-  EXPECT_NE(PlanRings(DefaultLimits(256, 4096), 0).fast_interval_ns, 0U);
-  EXPECT_EQ(PlanRings(DefaultLimits(257, 4096), 0).fast_interval_ns, 0U);
+TEST(RingPlan, NoIntervalIsShorterThanTheTimerAllows) {
+  MachineLimits limits = DefaultLimits(244, 4096);
+  limits.timer_resolution_ns = 10 * kMillisecond;
+  for (const uint64_t wanted_ns : {uint64_t{0}, kMillisecond}) {
+    EXPECT_EQ(PlanRings(limits, wanted_ns).interval_ns, 10 * kMillisecond);
+    EXPECT_EQ(PlanRings(limits, wanted_ns).fast_interval_ns, 0U);
+  }
+  EXPECT_EQ(PlanRings(limits, 25 * kMillisecond).interval_ns, 25 * kMillisecond);
+  EXPECT_EQ(PlanRings(limits, 25 * kMillisecond).fast_interval_ns, 10 * kMillisecond);
 }
 
 TEST(RingPlan, StaysUnderTheKernelsRateLimit) {
