@@ -25,23 +25,26 @@ target_link_libraries(replay xprof_host_result xprof_drivers_files xprof_drivers
 # Debian's pytest belongs to Debian's Python, which need not be the first in PATH.
 find_program(XPROF_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED)
 
-# Boots a card once for all the test files.
-function(xprof_card_fixture name clock)
+# Boots a card once for all the test files. tests/system/conftest.py says what each is for.
+function(xprof_card_fixture name architecture setting)
   set(directory "${CMAKE_CURRENT_BINARY_DIR}/${name}")
-  add_test(${name}.up "${XPROF_ROOT}/toolchain/card" up "${directory}")
+  add_test(${name}.up "${XPROF_ROOT}/toolchain/card" up "${directory}" ${architecture})
   add_test(${name}.down "${XPROF_ROOT}/toolchain/card" down "${directory}")
-  set_tests_properties(${name}.up PROPERTIES FIXTURES_SETUP ${name} ENVIRONMENT XPROF_CARD_CLOCK=${clock})
+  set_tests_properties(${name}.up PROPERTIES FIXTURES_SETUP ${name} ENVIRONMENT ${setting})
   set_tests_properties(${name}.down PROPERTIES FIXTURES_CLEANUP ${name})
+  string(TOUPPER "XPROF_TEST_${name}" variable)
+  set(cards ${cards} ${name} PARENT_SCOPE)
+  set(card_variables ${card_variables} "${variable}=${directory}" PARENT_SCOPE)
 endfunction()
-xprof_card_fixture(card real)
-xprof_card_fixture(exact_card instructions)
+xprof_card_fixture(card aarch64 XPROF_CARD_CLOCK=real)
+xprof_card_fixture(exact_card aarch64 XPROF_CARD_CLOCK=instructions)
+xprof_card_fixture(riscv_card riscv64 XPROF_CARD_CLOCK=instructions)
+xprof_card_fixture(x86_card x86_64 XPROF_CARD_CPUS=1)
 
 function(xprof_pytest name label marks path)
   add_test(${name} "${XPROF_PYTHON}" -B -m pytest -q -rfEs --tb=short -p no:cacheprovider -m "${marks}" "${path}")
-  set(environment "XPROF_BUILD_DIR=${CMAKE_BINARY_DIR}" "XPROF_TEST_CARD=${CMAKE_CURRENT_BINARY_DIR}/card"
-                  "XPROF_TEST_EXACT_CARD=${CMAKE_CURRENT_BINARY_DIR}/exact_card")
-  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 1800 FIXTURES_REQUIRED "card;exact_card"
-    ENVIRONMENT "${environment}")
+  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 1800 FIXTURES_REQUIRED "${cards}"
+    ENVIRONMENT "XPROF_BUILD_DIR=${CMAKE_BINARY_DIR};${card_variables}")
 endfunction()
 
 # The tests that compare with a real clock, from whichever file. Only they may be run again after steal.
