@@ -11,6 +11,8 @@ constexpr int kPtraceSetRegisterSet = 0x4205;
 constexpr int kPtraceSeize = 0x4206;              // Linux 3.4
 constexpr int kPtraceInterrupt = 0x4207;          // Linux 3.4
 constexpr int kPtraceListen = 0x4208;             // Linux 3.4
+constexpr int kPtraceGetSignalMask = 0x420a;      // Linux 3.11
+constexpr int kPtraceSetSignalMask = 0x420b;      // Linux 3.11
 constexpr int kPtraceGetSystemCallInfo = 0x420e;  // Linux 5.3
 
 constexpr uint64_t kPtraceOptionTraceSeccomp = 0x80;  // Linux 3.5

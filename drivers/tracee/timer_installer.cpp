@@ -35,7 +35,15 @@ bool IsFromOurTimer(const siginfo_t& info) {
 void TimerInstaller::OnSystemCallEntry(TraceeRegisters& registers, uint64_t interval_ns,
                                        std::vector<int>& stale_timers) {
   const pid_t tid = registers.tid();
+  TraceeAccess& access = registers.access();
+  if (detour_ == Detour::kReturning) {
+    access.WriteSignalMask(tid, signal_mask_);
+    detour_ = Detour::kNone;
+    return;
+  }
+
   original_ = registers.system_call();
+  if (!registers.CanReissue(original_)) return;
   scratch_address_ = ScratchAddress(registers.sp(), sizeof(Scratch));
 
   const Purpose purpose = NextPurpose(stale_timers);
@@ -51,19 +59,39 @@ void TimerInstaller::OnSystemCallEntry(TraceeRegisters& registers, uint64_t inte
     call = PrepareArm(interval_ns, scratch);
   }
 
-  TraceeAccess& access = registers.access();
   const bool is_saved = access.ReadMemory(tid, scratch_address_, &saved_scratch_, sizeof saved_scratch_);
   if (!is_saved || !access.WriteMemory(tid, scratch_address_, &scratch, sizeof scratch)) {
     GiveUp();
     return;
   }
 
-  registers.ReplaceSystemCall(call);
-  registers.Store();
   borrowed_for_ = purpose;
+  if (registers.can_replace_first_argument()) {
+    registers.ReplaceSystemCall(call);
+  } else {
+    own_call_ = call;
+    detour_ = Detour::kInHarmlessCall;
+    registers.ReplaceSystemCall({SYS_getpid, {}});
+  }
+  registers.Store();
+}
+
+void TimerInstaller::ReturnFromDetour(TraceeRegisters& registers) {
+  constexpr uint64_t kAllSignals = ~uint64_t{0};
+  TraceeAccess& access = registers.access();
+  if (access.ReadSignalMask(registers.tid(), signal_mask_))
+    access.WriteSignalMask(registers.tid(), kAllSignals);
+  registers.Reissue(own_call_);
+  registers.Store();
+  detour_ = Detour::kReturning;
 }
 
 void TimerInstaller::OnSystemCallExit(TraceeRegisters& registers) {
+  if (detour_ == Detour::kInHarmlessCall) {
+    ReturnFromDetour(registers);
+    return;
+  }
+
   const bool has_worked = registers.result() == 0;
   if (borrowed_for_ == Purpose::kCreate) {
     stage_ = has_worked && ReadTimerId(registers) ? Stage::kMustArm : Stage::kFailed;

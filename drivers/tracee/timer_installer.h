@@ -4,6 +4,10 @@
 // Only the thread itself can make such a timer. So the installer borrows the thread's next system calls: at
 // the entry to one it puts its own in that place, and at the exit it sends the thread back to make the one
 // that the thread meant.
+//
+// Where a tracer cannot replace the first argument, that takes a detour. The thread first makes a harmless
+// system call, and is sent back from there with the installer's in its registers. Its signals are blocked
+// meanwhile, so that no handler can see those registers or make a system call in between.
 #pragma once
 
 #include <array>
@@ -51,12 +55,19 @@ class TimerInstaller {
     kArm,     // timer_settime
   };
 
+  enum class Detour : uint8_t {
+    kNone,
+    kInHarmlessCall,
+    kReturning,  // The thread's next system call is `own_call_`.
+  };
+
   // The borrowed stack memory: room for the structure that the system call reads, and then the timer's id.
   struct Scratch {
     std::array<char, sizeof(sigevent)> input;
     TraceeWord timer_id;
   };
 
+  void ReturnFromDetour(TraceeRegisters& registers);
   Purpose NextPurpose(const std::vector<int>& stale_timers) const;
   SystemCall PrepareCreate(pid_t tid, Scratch& scratch) const;
   SystemCall PrepareArm(uint64_t interval_ns, Scratch& scratch) const;
@@ -67,6 +78,9 @@ class TimerInstaller {
   Purpose borrowed_for_ = Purpose::kNone;
   int timer_id_ = -1;
   SystemCall original_;
+  SystemCall own_call_;
+  Detour detour_ = Detour::kNone;
+  uint64_t signal_mask_ = 0;  // The thread's own, during a detour.
   uint64_t scratch_address_ = 0;
   Scratch saved_scratch_{};
 };

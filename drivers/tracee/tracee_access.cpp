@@ -92,6 +92,14 @@ bool TraceeAccess::WriteSignalInfo(pid_t tid, const siginfo_t& info) {
   return Ptrace(PTRACE_SETSIGINFO, tid, /*address=*/0, reinterpret_cast<uint64_t>(&info)) == 0;
 }
 
+bool TraceeAccess::ReadSignalMask(pid_t tid, uint64_t& mask) {
+  return Ptrace(kPtraceGetSignalMask, tid, sizeof mask, reinterpret_cast<uint64_t>(&mask)) == 0;
+}
+
+bool TraceeAccess::WriteSignalMask(pid_t tid, uint64_t mask) {
+  return Ptrace(kPtraceSetSignalMask, tid, sizeof mask, reinterpret_cast<uint64_t>(&mask)) == 0;
+}
+
 pid_t TraceeAccess::ReadEventTid(pid_t tid) {
   unsigned long message = 0;
   Ptrace(PTRACE_GETEVENTMSG, tid, /*address=*/0, reinterpret_cast<uint64_t>(&message));

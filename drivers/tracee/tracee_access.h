@@ -50,6 +50,9 @@ class TraceeAccess {
   // It works only while the thread is stopped, so it also tells whether it is.
   bool ReadSignalInfo(pid_t tid, siginfo_t& info);
   bool WriteSignalInfo(pid_t tid, const siginfo_t& info);
+  // The signals that the thread blocks, with a bit for each.
+  bool ReadSignalMask(pid_t tid, uint64_t& mask);
+  bool WriteSignalMask(pid_t tid, uint64_t mask);
   // At a fork or clone event the new thread, and at an exec event the thread's id before it. Zero on failure.
   pid_t ReadEventTid(pid_t tid);
 

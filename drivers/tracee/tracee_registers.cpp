@@ -2,6 +2,7 @@
 
 #include <sys/uio.h>
 
+#include <cerrno>
 #include <csignal>
 
 #include "drivers/tracee/ptrace_constants.h"
@@ -10,8 +11,10 @@
 namespace xprof {
 namespace {
 
-// The start of the kernel's ptrace_syscall_info, as it is at a seccomp stop.
+// The start of the kernel's ptrace_syscall_info, as it is at the entry to a system call and at a seccomp
+// stop.
 struct SystemCallInfo {
+  static constexpr uint8_t kEntryOperation = 1;    // PTRACE_SYSCALL_INFO_ENTRY
   static constexpr uint8_t kSeccompOperation = 3;  // PTRACE_SYSCALL_INFO_SECCOMP
 
   uint8_t operation;
@@ -22,12 +25,29 @@ struct SystemCallInfo {
   uint64_t first_argument;
 };
 
+// The operation is zero if the kernel cannot tell.
+SystemCallInfo ReadSystemCallInfo(TraceeAccess& access, pid_t tid) {
+  SystemCallInfo info{};
+  access.Ptrace(kPtraceGetSystemCallInfo, tid, sizeof info, reinterpret_cast<uint64_t>(&info));
+  return info;
+}
+
 }  // namespace
 
 bool TraceeRegisters::Load(pid_t tid) {
   tid_ = tid;
   const size_t size = abi_.word_count * sizeof(TraceeWord);
-  return TransferSet(kPtraceGetRegisterSet, kGeneralRegisterSet, words_.data(), size);
+  if (!TransferSet(kPtraceGetRegisterSet, kGeneralRegisterSet, words_.data(), size)) return false;
+  is_first_argument_hidden_ = false;
+  if (abi_.hides_first_argument && result() == -ENOSYS) RevealFirstArgument();
+  return true;
+}
+
+void TraceeRegisters::RevealFirstArgument() {
+  const SystemCallInfo info = ReadSystemCallInfo(access_, tid_);
+  is_first_argument_hidden_ = info.operation == SystemCallInfo::kEntryOperation ||
+                              info.operation == SystemCallInfo::kSeccompOperation;
+  first_argument_ = info.first_argument;
 }
 
 void TraceeRegisters::Store() const {
@@ -52,12 +72,16 @@ Registers TraceeRegisters::ForUnwinding() const {
   return registers;
 }
 
+// Where the kernel's copy of the number is no general register, the thread's own is not overwritten.
+size_t TraceeRegisters::NumberIndex() const {
+  return abi_.has_pending_number_register() ? abi_.pending_number_index : abi_.number_index;
+}
+
 SystemCall TraceeRegisters::system_call() const {
-  // Where the kernel's copy of the number is no general register, the thread's own is not overwritten.
-  const size_t index = abi_.has_pending_number_register() ? abi_.pending_number_index : abi_.number_index;
   SystemCall call;
-  call.number = static_cast<long>(words_[index]);
+  call.number = static_cast<long>(words_[NumberIndex()]);
   for (size_t i = 0; i < call.arguments.size(); ++i) call.arguments[i] = words_[abi_.argument_indexes[i]];
+  if (is_first_argument_hidden_) call.arguments[0] = first_argument_;
   return call;
 }
 
@@ -82,7 +106,17 @@ void TraceeRegisters::Reissue(const SystemCall& call) {
   SetArguments(call);
   words_[abi_.number_index] = static_cast<TraceeWord>(call.number);
   words_[abi_.pc_index] -= abi_.instruction_bytes;
-  SetPendingNumber(kNoSystemCall);  // Otherwise the kernel might prepare a restart of its own.
+  ForgetPendingNumber();  // Otherwise the kernel might prepare a restart of its own.
+}
+
+// A kernel that cannot be made to forget the system call finds the first argument where it expects the
+// result. So kill(-512, signal), for that process group, would send the thread back by a second instruction.
+bool TraceeRegisters::CanReissue(const SystemCall& call) const {
+  constexpr int64_t kFirstRestartCode = 512;  // ERESTARTSYS
+  constexpr int64_t kLastRestartCode = 516;   // ERESTART_RESTARTBLOCK
+  if (abi_.pending_number != TraceeAbi::PendingNumber::kNotCopied) return true;
+  const int64_t as_result = static_cast<int32_t>(call.arguments[0]);  // The kernel reads it as an int.
+  return as_result > -kFirstRestartCode || as_result < -kLastRestartCode;
 }
 
 void TraceeRegisters::SetArguments(const SystemCall& call) {
@@ -90,12 +124,16 @@ void TraceeRegisters::SetArguments(const SystemCall& call) {
 }
 
 void TraceeRegisters::SetPendingNumber(long number) {
-  if (abi_.has_pending_number_register()) {
-    words_[abi_.pending_number_index] = static_cast<TraceeWord>(number);
-    return;
+  if (abi_.pending_number == TraceeAbi::PendingNumber::kInRegisterSet) {
+    const int value = static_cast<int>(number);
+    TransferSet(kPtraceSetRegisterSet, abi_.pending_number_set, &value, sizeof value);
+  } else {
+    words_[NumberIndex()] = static_cast<TraceeWord>(number);
   }
-  const int value = static_cast<int>(number);
-  TransferSet(kPtraceSetRegisterSet, abi_.pending_number_set, &value, sizeof value);
+}
+
+void TraceeRegisters::ForgetPendingNumber() {
+  if (abi_.pending_number != TraceeAbi::PendingNumber::kNotCopied) SetPendingNumber(kNoSystemCall);
 }
 
 bool TraceeRegisters::IsLeavingSystemCall() const {
@@ -126,8 +164,7 @@ bool TraceeRegisters::RecallFirstArgument(uint64_t& argument) const {
   seccomp_stop.si_code = SIGTRAP | kPtraceEventSeccomp << kPtraceEventShiftInCode;
   if (!access_.WriteSignalInfo(tid_, seccomp_stop)) return false;
 
-  SystemCallInfo info{};
-  access_.Ptrace(kPtraceGetSystemCallInfo, tid_, sizeof info, reinterpret_cast<uint64_t>(&info));
+  const SystemCallInfo info = ReadSystemCallInfo(access_, tid_);
   access_.WriteSignalInfo(tid_, real_stop);
   argument = info.first_argument;
   return info.operation == SystemCallInfo::kSeccompOperation;
@@ -137,7 +174,7 @@ bool TraceeRegisters::RecallFirstArgument(uint64_t& argument) const {
 bool TraceeRegisters::RecallFromProc(SystemCall& original) {
   SetPendingNumber(system_call().number);
   const BlockedSystemCall shown = access_.ReadBlockedSystemCall(TaskOfTid(tid_));
-  SetPendingNumber(kNoSystemCall);
+  ForgetPendingNumber();
   original = shown.call;
 
   // Kernels since 2026 replace their copy by the result when the number is set.

@@ -31,9 +31,12 @@ class TraceeRegisters {
   // At the entry to a system call. Afterwards its first argument is right only if arguments_survive().
   SystemCall system_call() const;
   bool arguments_survive() const { return abi_.arguments_survive(); }
-  // At the entry: makes the kernel run this one instead.
+  // At the entry: makes the kernel run this one instead. Unless can_replace_first_argument(), it gets the
+  // first argument of the old one.
   void ReplaceSystemCall(const SystemCall& call);
-  // At the entry: answers in the kernel's place.
+  bool can_replace_first_argument() const { return !abi_.hides_first_argument; }
+  // At the entry: answers in the kernel's place. Where the kernel has no copy of the number, the
+  // thread's own is lost.
   void SkipSystemCall(int64_t result);
 
   // After a system call, and before the kernel has prepared any restart.
@@ -42,6 +45,8 @@ class TraceeRegisters {
   void SetResult(const SystemCall& original, int64_t result);
   // After a system call: makes the thread run its system call instruction again, for `call`.
   void Reissue(const SystemCall& call);
+  // False if the kernel might take the first argument for a result that asks it to restart the system call.
+  bool CanReissue(const SystemCall& call) const;
 
   // At a signal's stop: whether the thread was on its way out of a system call.
   bool IsLeavingSystemCall() const;
@@ -50,8 +55,11 @@ class TraceeRegisters {
 
  private:
   bool TransferSet(int request, uint64_t register_set, const void* data, size_t size) const;
+  size_t NumberIndex() const;
   void SetArguments(const SystemCall& call);
   void SetPendingNumber(long number);
+  void ForgetPendingNumber();
+  void RevealFirstArgument();
   bool RecallFirstArgument(uint64_t& argument) const;
   bool RecallFromProc(SystemCall& original);
 
@@ -59,6 +67,8 @@ class TraceeRegisters {
   const TraceeAbi& abi_;
   pid_t tid_ = 0;
   std::array<TraceeWord, TraceeAbi::kMostWords> words_{};
+  uint64_t first_argument_ = 0;  // The kernel's copy, if it has hidden the first argument.
+  bool is_first_argument_hidden_ = false;
 };
 
 }  // namespace xprof

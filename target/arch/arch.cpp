@@ -10,7 +10,6 @@ constexpr const Arch* kAllArchs[] = {XPROF_FOR_EACH_ARCH(XPROF_ADDRESS_OF_ARCH)}
 // Machines that messages name although no table describes them. A table's name for one goes first.
 constexpr MachineKind kForeignMachines[] = {
     {"ppc64", /*elf_machine=*/21},
-    {"riscv", /*elf_machine=*/243},
 };
 
 const MachineKind* FindByElfMachine(ArrayView<MachineKind> machines, uint16_t elf_machine) {

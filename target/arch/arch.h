@@ -71,7 +71,12 @@ struct CgoCallSlots {
 
 struct GoConventions {
   unsigned goroutine_register = kNoRegister;
-  uint8_t pc_quantum = 0;  // The unit, in bytes, in which the function table counts code.
+  // The unit, in bytes, in which the function table counts code. A release that uses shorter instructions
+  // counts in those.
+  uint8_t pc_quantum = 0;
+  // Where Go keeps no frame pointers, its calls of the vDSO keep the goroutine's stack pointer in this
+  // register.
+  unsigned saved_sp_register = kNoRegister;
   // By whether this release of Go gives runtime.asmcgocall a frame of its own.
   CgoCallSlots cgo_call_with_frame;
   CgoCallSlots cgo_call_without_frame;
@@ -79,6 +84,8 @@ struct GoConventions {
   uint64_t earlier_callback_offset = 0;
   // How far a signal handler lowers the stack pointer to save the link register when it injects a call.
   uint64_t injected_link_bytes = 0;
+
+  bool has_frame_pointers() const { return saved_sp_register == kNoRegister; }
 };
 
 // perf_event numbers registers in its own way, in the kernel's asm/perf_regs.h. Such a number is an index
@@ -107,10 +114,26 @@ struct DataRelocation {
   enum class Base : uint8_t {
     kAbsolute,    // It stores that sum.
     kPcRelative,  // It stores the sum less its own address.
+    // Where the linker may shorten code, a distance is the work of two relocations.
+    kAdded,       // It adds the sum to what is there.
+    kSubtracted,  // It subtracts the sum from what is there.
   };
   uint32_t type;
-  unsigned stored_bytes;
+  unsigned stored_bits;
   Base base;
+};
+
+// A page of the kernel's code that every process has at one address, with no ELF header and no symbols.
+struct VsyscallPage {
+  struct Function {
+    uint64_t offset;
+    const char* name;
+  };
+  uint64_t address = 0;  // Zero where there is no such page.
+  uint64_t size_bytes = 0;
+  ArrayView<Function> functions;
+  // What to call the code between the first function and the second.
+  const char* helpers_name = "";
 };
 
 struct Arch {
@@ -149,6 +172,7 @@ struct Arch {
   // The kernel and the linker.
   PerfRegisterMap perf_registers;
   BreakpointFacts breakpoint;
+  VsyscallPage vsyscall_page;
   ArrayView<DataRelocation> data_relocations;  // The kinds that debug and unwind tables use.
 
   const char* name() const { return machines[0].name; }

@@ -22,7 +22,9 @@ constexpr HostArch kUnknownHostArch;
 const HostArch& HostArchNamed(const std::string& name) {
   const Arch* arch = FindArchByName(name);
   for (const TablesOfArch& tables : kTablesOfArchs) {
-    if (&tables.portable == arch) return tables.host;
+    if (&tables.portable != arch) continue;
+    const bool has_own_table = name != arch->name() && tables.host.other_machines != nullptr;
+    return has_own_table ? *tables.host.other_machines : tables.host;
   }
   for (const TablesOfArch& tables : kTablesOfArchs) {
     if (!name.empty() && name == tables.portable.compat_machine.name) return tables.compat_host;

@@ -44,9 +44,9 @@ struct PltStub {
 struct HostArch {
   // It gives null if the library was built without this instruction set.
   std::unique_ptr<InstructionDecoder> (*make_decoder)() = nullptr;
-  // How many bytes to show as data before trying again, where there is no instruction that the decoder knows.
-  // With the default, every sample in code of two- and four-byte instructions still falls on a row.
-  size_t undecoded_bytes = 2;
+  // How many bytes to show as data before trying again, where `code`, which is not empty, starts with no
+  // instruction that the decoder knows.
+  size_t (*undecoded_bytes)(std::string_view code) = nullptr;
 
   // The stub that holds `address`, in the PLT section that starts at `section_start`.
   std::optional<PltStub> (*find_plt_stub)(const ReadCode& read, uint64_t section_start,
@@ -59,9 +59,12 @@ struct HostArch {
 
   // The bits of a function symbol's value that are its address.
   uint64_t symbol_address_mask = ~uint64_t{0};
+
+  // For all but the first of `Arch::machines`, if this table does not serve them.
+  const HostArch* other_machines = nullptr;
 };
 
-// kHostArch serves all of `Arch::machines`, and kCompatHostArch serves `Arch::compat_machine`.
+// kHostArch serves `Arch::machines`, and kCompatHostArch serves `Arch::compat_machine`.
 #define XPROF_DECLARE_HOST_ARCH(isa)     \
   namespace isa {                        \
   extern const HostArch kHostArch;       \

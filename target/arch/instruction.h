@@ -15,16 +15,27 @@ enum class FrameRegister : uint8_t {
   kOther,  // Any register that is not tracked.
 };
 
+// Where an instruction has no room for the size of a large frame, the size is first built in some other
+// register, which is called a scratch register here. It goes by its number, which is less than this.
+constexpr unsigned kScratchRegisterCount = 32;
+
 struct FrameEffect {
   enum class Kind : uint8_t {
     kMove,   // subject = base + offset. With kOther as the base, the subject's value is lost.
     kLoad,   // subject = memory[base + offset]
     kStore,  // memory[base + offset] = subject
+
+    kSetScratch,       // scratch = offset
+    kAddToScratch,     // scratch = scratch + offset
+    kLoseScratch,      // The scratch register's value is lost.
+    kAddScratch,       // subject = base + scratch
+    kSubtractScratch,  // subject = base - scratch
   };
   Kind kind;
   FrameRegister subject;
   FrameRegister base;
   int64_t offset;
+  unsigned scratch = 0;
 };
 
 // Where control goes after an instruction.
@@ -56,6 +67,12 @@ struct FrameInstruction {
   }
   void Copy(FrameRegister subject, FrameRegister source) { Move(subject, source, /*offset=*/0); }
   void Clobber(FrameRegister subject) { Copy(subject, FrameRegister::kOther); }
+  void ChangeScratch(FrameEffect::Kind kind, unsigned scratch, int64_t offset) {
+    Add({kind, FrameRegister::kOther, FrameRegister::kOther, offset, scratch});
+  }
+  void MoveByScratch(FrameEffect::Kind kind, FrameRegister subject, FrameRegister base, unsigned scratch) {
+    Add({kind, subject, base, /*offset=*/0, scratch});
+  }
 
   bool is_call() const { return flow == Flow::kCall || flow == Flow::kIndirectCall; }
   bool is_indirect_jump() const { return flow == Flow::kIndirectJump || flow == Flow::kLinkageJump; }

@@ -25,8 +25,8 @@ extern const TraceeAbi kNativeTraceeAbi;
 // The bits of a return address that are the address, without those of pointer authentication.
 uint64_t NativeCodeAddressMask();
 
-// The length of the scalable vectors of a thread that ptrace has stopped, in 64-bit words. The size of some
-// stack frames depends on it. Zero where vectors have a fixed length.
+// The length of the scalable vectors of a thread that ptrace has stopped, as `Arch::vector_length` counts it.
+// The size of some stack frames depends on it. Zero where vectors have a fixed length, or it is not read.
 uint64_t ReadVectorGranules(pid_t tid);
 
 }  // namespace xprof

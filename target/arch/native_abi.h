@@ -29,10 +29,19 @@ struct TraceeAbi {
   std::array<uint8_t, kSystemCallArgumentCount> argument_indexes{};
   size_t result_index = 0;
 
-  // The kernel keeps its own copy of the number of the system call in progress, the "pending number". That
-  // copy is either a general register, or, if `pending_number_set` is not zero, a register set of one int.
+  // Where the kernel has the number of the system call in progress, the "pending number".
+  enum class PendingNumber : uint8_t {
+    kInGeneralRegister,  // It keeps a copy at `pending_number_index`.
+    kInRegisterSet,      // It keeps a copy in `pending_number_set`, a register set of one int.
+    kNotCopied,  // It reads the thread's own register. A tracer cannot make it forget the system call.
+  };
+  PendingNumber pending_number = PendingNumber::kInGeneralRegister;
   size_t pending_number_index = 0;
   uint32_t pending_number_set = 0;
+
+  // If so, the kernel takes the first argument away before it stops at the entry to a system call. The
+  // register may show -ENOSYS instead, and writing it changes nothing.
+  bool hides_first_argument = false;
 
   // The instruction that makes a system call, as a little-endian number.
   uint32_t instruction = 0;
@@ -43,7 +52,7 @@ struct TraceeAbi {
 
   // False where the result of a system call replaces its first argument.
   bool arguments_survive() const { return result_index != argument_indexes[0]; }
-  bool has_pending_number_register() const { return pending_number_set == 0; }
+  bool has_pending_number_register() const { return pending_number == PendingNumber::kInGeneralRegister; }
 };
 
 }  // namespace xprof

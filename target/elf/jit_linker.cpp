@@ -1,5 +1,7 @@
 #include "target/elf/jit_linker.h"
 
+#include <climits>
+#include <cstring>
 #include <utility>
 
 #include "target/arch/arch.h"
@@ -113,10 +115,21 @@ class JitLinker {
     uint64_t value = symbol.st_value + static_cast<uint64_t>(relocation.r_addend);
     if (kind->base == DataRelocation::Base::kPcRelative) value -= target.sh_addr + relocation.r_offset;
 
-    std::string stored;
-    AppendFixed(stored, value);
-    stored.resize(kind->stored_bytes);  // The low bytes come first.
-    Overwrite(target.sh_offset + relocation.r_offset, stored);
+    Store(*kind, target.sh_offset + relocation.r_offset, value);
+  }
+
+  // The low bytes come first. A field of less than a byte leaves the bits above it alone.
+  void Store(const DataRelocation& kind, uint64_t offset, uint64_t value) {
+    const size_t byte_count = (kind.stored_bits + CHAR_BIT - 1) / CHAR_BIT;
+    if (!Holds(offset, byte_count)) return;
+    uint64_t word = 0;
+    std::memcpy(&word, &bytes_[offset], byte_count);
+    if (kind.base == DataRelocation::Base::kAdded) value = word + value;
+    if (kind.base == DataRelocation::Base::kSubtracted) value = word - value;
+
+    const uint64_t field = ~uint64_t{0} >> (sizeof word * CHAR_BIT - kind.stored_bits);
+    word = (word & ~field) | (value & field);
+    std::memcpy(&bytes_[offset], &word, byte_count);
   }
 
   const DataRelocation* FindKind(uint32_t type) const {

@@ -81,7 +81,7 @@ WayIn CodePaths::FindWayIn(uint64_t entry, CodePlace place) {
     const FrameState& state = search.path().state;
     if (IsAtPlace(search, place)) {
       FrameState at_place = state;
-      if (place.is_return) at_place.LoseLink();
+      if (place.is_return) at_place.PassCall();
       return FoundWayIn(arch_, at_place);
     }
     if (!search.instruction().is_indirect_jump()) continue;
@@ -147,13 +147,24 @@ bool CodePaths::FindStartOfLinkSaving(uint64_t link_address, uint64_t& start) {
 
   bool is_found = false;
   for (uint64_t back = 0; back <= kMostPrologueBytes; back += arch_.instruction_alignment_bytes) {
-    const FrameInstruction instruction = code_.DecodeAt(link_address - back);
-    if (instruction.flow != Flow::kNext) break;
-    if (StateAfter(instruction).sp().IsFirstValueOf(FrameRegister::kSp)) continue;
-    start = link_address - back;
+    const uint64_t candidate = link_address - back;
+    if (StateAfter(code_.DecodeAt(candidate)).sp().IsFirstValueOf(FrameRegister::kSp)) continue;
+    if (!IsStraightRun({candidate, link_address})) continue;
+    start = candidate;
     is_found = true;
   }
   return is_found;
+}
+
+// Where instructions vary in length, a run from the middle of one seldom arrives just at the end.
+bool CodePaths::IsStraightRun(AddressRange instructions) {
+  uint64_t link_address = instructions.start;
+  while (link_address < instructions.end) {
+    const FrameInstruction instruction = code_.DecodeAt(link_address);
+    if (instruction.flow != Flow::kNext) return false;
+    link_address += instruction.length;
+  }
+  return link_address == instructions.end;
 }
 
 }  // namespace xprof

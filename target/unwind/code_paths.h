@@ -42,6 +42,7 @@ class CodePaths {
  private:
   bool FindPrologue(uint64_t link_address, uint64_t& start);
   bool FindStartOfLinkSaving(uint64_t link_address, uint64_t& start);
+  bool IsStraightRun(AddressRange instructions);
 
   UnwindModule& module_;
   const Arch& arch_;

@@ -6,19 +6,60 @@ void FrameState::Apply(const FrameInstruction& instruction) {
   for (size_t index = 0; index < instruction.effect_count; ++index) ApplyEffect(instruction.effects[index]);
 }
 
-void FrameState::ApplyEffect(const FrameEffect& effect) {
-  SymbolicValue address;
-  if (ValueOf(effect.base).IsAddress()) {
-    address = ValueOf(effect.base);
-    address.offset += effect.offset;
-  }
+void FrameState::PassCall() {
+  Assign(FrameRegister::kLink, {});
+  known_scratch_.reset();
+}
 
-  if (effect.kind == FrameEffect::Kind::kStore) {
-    Store(effect.subject, address);
-  } else if (effect.subject != FrameRegister::kOther) {
-    const bool is_load = effect.kind == FrameEffect::Kind::kLoad;
-    values_[static_cast<size_t>(effect.subject)] = is_load ? WordAt(address) : address;
+void FrameState::ApplyEffect(const FrameEffect& effect) {
+  using Kind = FrameEffect::Kind;
+  switch (effect.kind) {
+    case Kind::kMove:
+      Assign(effect.subject, AddressAt(effect.base, effect.offset));
+      break;
+    case Kind::kLoad:
+      Assign(effect.subject, WordAt(AddressAt(effect.base, effect.offset)));
+      break;
+    case Kind::kStore:
+      Store(effect.subject, AddressAt(effect.base, effect.offset));
+      break;
+    case Kind::kSetScratch:
+      SetScratch(effect.scratch, effect.offset);
+      break;
+    case Kind::kAddToScratch:
+      if (known_scratch_[effect.scratch])
+        SetScratch(effect.scratch, scratch_values_[effect.scratch] + effect.offset);
+      break;
+    case Kind::kLoseScratch:
+      known_scratch_[effect.scratch] = false;
+      break;
+    case Kind::kAddScratch:
+    case Kind::kSubtractScratch:
+      Assign(effect.subject, AddressByScratch(effect));
+      break;
   }
+}
+
+void FrameState::Assign(FrameRegister subject, const SymbolicValue& value) {
+  if (subject != FrameRegister::kOther) values_[static_cast<size_t>(subject)] = value;
+}
+
+void FrameState::SetScratch(unsigned number, int64_t value) {
+  scratch_values_[number] = static_cast<int32_t>(value);
+  known_scratch_[number] = scratch_values_[number] == value;
+}
+
+SymbolicValue FrameState::AddressAt(FrameRegister base, int64_t offset) const {
+  SymbolicValue address = ValueOf(base);
+  if (!address.IsAddress()) return {};
+  address.offset += offset;
+  return address;
+}
+
+SymbolicValue FrameState::AddressByScratch(const FrameEffect& effect) const {
+  if (!known_scratch_[effect.scratch]) return {};
+  const int64_t amount = scratch_values_[effect.scratch];
+  return AddressAt(effect.base, effect.kind == FrameEffect::Kind::kAddScratch ? amount : -amount);
 }
 
 SymbolicValue FrameState::WordAt(const SymbolicValue& address) const {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 
@@ -38,8 +39,8 @@ class FrameState {
   const SymbolicValue& saved_link_at() const { return saved_link_at_; }
 
   void Apply(const FrameInstruction& instruction);
-  // Any call overwrites the link register.
-  void LoseLink() { values_[static_cast<size_t>(FrameRegister::kLink)] = {}; }
+  // Any call overwrites the link register and the scratch registers.
+  void PassCall();
 
  private:
   // After a tail call, the next function saves again what the epilogue has just loaded.
@@ -50,6 +51,10 @@ class FrameState {
 
   const SymbolicValue& ValueOf(FrameRegister name) const { return values_[static_cast<size_t>(name)]; }
   void ApplyEffect(const FrameEffect& effect);
+  void Assign(FrameRegister subject, const SymbolicValue& value);
+  void SetScratch(unsigned number, int64_t value);
+  SymbolicValue AddressAt(FrameRegister base, int64_t offset) const;
+  SymbolicValue AddressByScratch(const FrameEffect& effect) const;
   SymbolicValue WordAt(const SymbolicValue& address) const;
   void Store(FrameRegister source, const SymbolicValue& address);
 
@@ -60,6 +65,9 @@ class FrameState {
   SymbolicValue saved_link_at_;
   MovedWord moved_through_fp_;
   MovedWord moved_through_link_;
+  // No frame is so large that its size needs more bits.
+  std::array<int32_t, kScratchRegisterCount> scratch_values_{};
+  std::bitset<kScratchRegisterCount> known_scratch_;
 };
 
 }  // namespace xprof

@@ -53,7 +53,8 @@ CompactRule GoRule(const Arch& arch, const GoFrame& frame) {
   rule.kind = CompactRule::Kind::kFromSp;
   rule.cfa_offset = frame.size_bytes + arch.call_pushed_bytes();
   rule.return_slot = arch.has_link_register ? -frame.size_bytes : -arch.call_pushed_bytes();
-  if (frame.size_bytes > 0) rule.fp_slot = rule.return_slot - static_cast<int32_t>(arch.word_bytes);
+  if (frame.size_bytes > 0 && arch.go.has_frame_pointers())
+    rule.fp_slot = rule.return_slot - static_cast<int32_t>(arch.word_bytes);
   return rule;
 }
 
@@ -79,7 +80,7 @@ GoFrame GoFrameTable::FrameAt(uint64_t link_address) const {
   const auto flags = in.Fixed<uint8_t>();
 
   GoFrame frame;
-  if (!in.ok() || !ReadFrameSize(record.pcsp, text_offset - entry.text_offset, frame.size_bytes)) return {};
+  if (!in.ok() || !ReadFrameSizes(record.pcsp, text_offset - entry.text_offset, frame)) return {};
   std::string name = ReadUpTo(header_.names_offset + record.name_offset, kLongestNameOfInterest);
   name.resize(std::min(name.size(), name.find('\0')));
   frame.role = GoRoleOf(name, flags);
@@ -113,8 +114,7 @@ GoFrameTable::IndexEntry GoFrameTable::EntryAt(uint64_t index) const {
 }
 
 // The table is pairs of varints: a change of the size, and for how much code the new size holds.
-bool GoFrameTable::ReadFrameSize(uint32_t table_offset, uint64_t bytes_from_entry,
-                                 int32_t& size_bytes) const {
+bool GoFrameTable::ReadFrameSizes(uint32_t table_offset, uint64_t bytes_from_entry, GoFrame& frame) const {
   constexpr uint64_t kMostTableBytes = 8192;
   constexpr uint32_t kLargestFrameSize = 1 << 30;
   if (table_offset == 0) return false;  // This is C code that Go's own linker has put among the functions.
@@ -127,9 +127,10 @@ bool GoFrameTable::ReadFrameSize(uint32_t table_offset, uint64_t bytes_from_entr
     const auto change = static_cast<uint32_t>(in.Varint());
     if (change == 0) return false;  // The table has ended.
     size += FromZigzag(change);
+    if (frame.first_size_bytes == 0) frame.first_size_bytes = static_cast<int32_t>(size);
     covered_bytes += in.Varint() * header_.pc_quantum;
   }
-  size_bytes = static_cast<int32_t>(size);
+  frame.size_bytes = static_cast<int32_t>(size);
   return in.ok() && size <= kLargestFrameSize;
 }
 

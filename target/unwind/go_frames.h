@@ -24,11 +24,12 @@ struct GoFrame {
     kSystemStack,  // It calls Go code on the thread's own stack, from a goroutine.
     kCgoCall,      // It calls C code on the thread's own stack, from a goroutine.
     kCgoCallback,  // It calls from there back onto a goroutine.
-    kOtherSwitch,  // It changes stacks, and keeps its frame pointer meanwhile.
+    kOtherSwitch,  // It changes stacks, and keeps its frame pointer or stack pointer in a register meanwhile.
   };
   Role role = Role::kNotGo;
-  int32_t size_bytes = 0;  // How far the stack pointer is below its value at the entry.
-  size_t name_hash = 0;    // A function and its ABI wrapper have the same name.
+  int32_t size_bytes = 0;        // How far the stack pointer is below its value at the entry.
+  int32_t first_size_bytes = 0;  // The first such distance that was not zero, on the way to the address.
+  size_t name_hash = 0;          // A function and its ABI wrapper have the same name.
   bool is_assembly = false;
 
   bool is_go() const { return role != Role::kNotGo; }
@@ -56,7 +57,7 @@ class GoFrameTable {
 
   bool FindFunction(uint64_t text_offset, IndexEntry& entry) const;
   IndexEntry EntryAt(uint64_t index) const;
-  bool ReadFrameSize(uint32_t table_offset, uint64_t bytes_from_entry, int32_t& size_bytes) const;
+  bool ReadFrameSizes(uint32_t table_offset, uint64_t bytes_from_entry, GoFrame& frame) const;
   std::string ReadUpTo(uint64_t offset_from_header, uint64_t count) const;
 
   const ByteSource& file_;

@@ -1,6 +1,8 @@
 // Follows runtime2.go and the asm_*.s files of Go's runtime package.
 #include "target/unwind/go_steps.h"
 
+#include <algorithm>
+
 namespace xprof {
 namespace {
 
@@ -27,6 +29,11 @@ Step GoSteps::LeaveFrame() {
   module_ = here.module;
   frame_ = module_->GoFrameAt(here.place.inside());
   if (frame_.role == Role::kInjected) return LeaveInjectedCall();
+
+  // With a link register, a prologue makes the frame in one step. The table may count more later, but that
+  // is room on the other stack.
+  if (cursor_.arch.has_link_register)
+    frame_.size_bytes = std::min(frame_.size_bytes, frame_.first_size_bytes);
 
   // The function may not have changed stacks yet, or may have changed back, so its frame is first looked for
   // at the top of this stack. But where it may be waiting for C code, the top of the stack holds leftovers
@@ -60,7 +67,7 @@ bool GoSteps::LeaveForOtherStack() {
     case GoFrame::Role::kCgoCallback:
       return LeaveCgoCallback();
     case GoFrame::Role::kOtherSwitch:
-      return LeaveByFramePointer();
+      return cursor_.arch.go.has_frame_pointers() ? LeaveByFramePointer() : LeaveFrameAt(saved_sp_);
     default:
       return false;
   }

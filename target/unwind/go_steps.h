@@ -16,10 +16,12 @@ class GoSteps {
  public:
   explicit GoSteps(Cursor& cursor) : cursor_(cursor) { NoteGoroutine(); }
 
-  // Call it in any frame of Go's. Foreign code further in, such as the vDSO, may have borrowed the register.
+  // Call it in any frame of Go's. Foreign code further in, such as the vDSO, may have borrowed the registers.
   void NoteGoroutine() {
-    const unsigned number = cursor_.arch.go.goroutine_register;
-    if (cursor_.registers.Has(number)) goroutine_ = cursor_.registers.values[number];
+    const GoConventions& go = cursor_.arch.go;
+    const Registers& registers = cursor_.registers;
+    if (registers.Has(go.goroutine_register)) goroutine_ = registers.values[go.goroutine_register];
+    if (registers.Has(go.saved_sp_register)) saved_sp_ = registers.values[go.saved_sp_register];
   }
 
   // For a rule of kind kGoRuntime.
@@ -42,6 +44,7 @@ class GoSteps {
 
   Cursor& cursor_;
   uint64_t goroutine_ = 0;    // The address of a `g` of this thread.
+  uint64_t saved_sp_ = 0;     // What `GoConventions::saved_sp_register` held, where it was last known.
   uint64_t callback_sp_ = 0;  // That of the next callback further out, on the system stack.
 
   // The frame that is being left.

@@ -22,7 +22,9 @@ bool ReadPcHeader(const Arch& arch, ElfFormat format, ByteReader in, uint64_t by
                   GoTableHeader& header) {
   const auto start = in.Fixed<PcHeaderStart>();
   const bool has_magic = (start.magic == kGo118Magic || start.magic == kGo120Magic) && start.padding == 0;
-  const bool is_for_arch = start.pc_quantum == arch.go.pc_quantum && start.pointer_bytes == arch.word_bytes;
+  const bool has_quantum =
+      start.pc_quantum == arch.go.pc_quantum || start.pc_quantum == arch.instruction_alignment_bytes;
+  const bool is_for_arch = has_quantum && start.pointer_bytes == arch.word_bytes;
   if (!has_magic || !is_for_arch) return false;
 
   header.magic = start.magic;

@@ -36,11 +36,12 @@ FrameInstruction PopOfReturnAddress(const Arch& arch) {
 
 // Where the value that a register has at an exit came from. False unless the register is unchanged, or was
 // loaded from the frame.
-bool FindRestoredSlot(const SymbolicValue& value, FrameRegister name, const SymbolicValue& cfa,
-                      int64_t& slot) {
+bool FindRestoredSlot(const Arch& arch, const SymbolicValue& value, FrameRegister name,
+                      const SymbolicValue& cfa, int64_t& slot) {
   if (value.IsFirstValueOf(name)) return true;
   slot = value.offset - cfa.offset;
-  return value.IsWordFrom(cfa.origin) && value.offset >= 0 && slot < 0;
+  const int64_t lowest_offset = cfa.origin == FrameRegister::kFp ? arch.frame_record.offset_from_fp : 0;
+  return value.IsWordFrom(cfa.origin) && value.offset >= lowest_offset && slot < 0;
 }
 
 bool HasFrameRecord(const Arch& arch, const FrameState& state) {
@@ -64,8 +65,8 @@ CompactRule RuleAtStartOfPath(const Arch& arch, const CodePath& path) {
   const SymbolicValue& cfa = state.sp();
   if (!cfa.IsAddress()) return {};
   SavedSlots slots;
-  if (!FindRestoredSlot(state.link(), FrameRegister::kLink, cfa, slots.return_address)) return {};
-  if (!FindRestoredSlot(state.fp(), FrameRegister::kFp, cfa, slots.fp)) return {};
+  if (!FindRestoredSlot(arch, state.link(), FrameRegister::kLink, cfa, slots.return_address)) return {};
+  if (!FindRestoredSlot(arch, state.fp(), FrameRegister::kFp, cfa, slots.fp)) return {};
   return RuleIfPlausible(cfa.origin, cfa.offset, slots);
 }
 

@@ -80,7 +80,7 @@ void PathSearch::PutOffAfterCall() {
   const KnownFunction function = module_.FunctionAround(path_.link_address - 1);
   if (path_.link_address == function.range.end) return;
 
-  path_.state.LoseLink();
+  path_.state.PassCall();
   if (!function.is_end_exact) {
     const SymbolicValue& sp = path_.state.sp();
     SymbolicValue& highest = path_.highest_sp_at_call;

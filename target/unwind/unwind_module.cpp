@@ -112,6 +112,9 @@ CompactRule UnwindModule::RuleFromGoTable(CodePlace place, const GoFrame& frame)
 // makecontext and the kernel both give a function the first byte of other code as its return address. The row
 // for the byte before that belongs to whatever function happens to end there.
 CompactRule UnwindModule::RuleFromRow(CodePlace place, const CfiRow& row) {
+  // A vDSO may mark its trampoline as a signal frame, and yet not say where the registers are.
+  const bool is_empty_signal_frame = row.is_signal_frame && row.return_rule().is_unchanged();
+  if (is_empty_signal_frame && IsInSignalTrampoline(*data_, place)) return {CompactRule::Kind::kSignalReturn};
   if (row.is_signal_frame || !place.is_return) return Compact(row, arch());
 
   const bool is_past_function = FunctionAround(place.inside()).range.end == place.link_address;

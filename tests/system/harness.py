@@ -47,11 +47,15 @@ def run(*command, **options):
     return done.stdout
 
 
+def usual_compiler(source):
+    return "g++" if str(source).endswith(".cpp") else "gcc"
+
+
 @functools.cache
 def build(source, *flags, compiler=None, cross=False, name=None):
     """Compiles a workload once, and returns its path."""
     path = WORKLOADS / source
-    compiler = compiler or (CROSS if cross else "") + ("g++" if path.suffix == ".cpp" else "gcc")
+    compiler = compiler or (CROSS if cross else "") + usual_compiler(source)
     inputs = [path, *sorted(path.parent.glob("*.h"))]
     key = hashlib.sha256(repr((compiler, flags, [file.read_bytes() for file in inputs])).encode()).hexdigest()
     output = BUILD / "tests/programs" / key[:12] / (name or path.stem)

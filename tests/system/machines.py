@@ -1,17 +1,20 @@
-"""The two architectures that stacks are tested on: this machine's, and the card's."""
+"""The architectures that stacks are tested on: this machine's, and the cards'."""
 import collections
 import contextlib
 import os
+import platform
 import re
 import shutil
 import sqlite3
 
 import pytest
 
-from harness import BUILD, CROSS, build, locked
+from harness import BUILD, build, locked, usual_compiler
 
 SKIPPED = "[Skipped stack frame(s)]"
 DRIVERS = ["perf", "ptrace"]
+# The fixtures of the cards that count instructions, and the variables in which CTest names them.
+EXACT_CARDS = {"aarch64": ("exact_card", "XPROF_TEST_EXACT_CARD"), "riscv64": ("riscv_card", "XPROF_TEST_RISCV_CARD")}
 
 # A stop for a deep stack is known by its weight, which is several times the sampling interval.
 Sample = collections.namedtuple("Sample", "weight_ns is_complete is_stop")
@@ -27,14 +30,17 @@ class Machine:
     def __init__(self, xprof, card=None):
         self.xprof = xprof
         self.card = card
-        self.tool_prefix = CROSS if card else ""
+        self.architecture = card.architecture if card else platform.machine()
+        self.tool_prefix = f"{card.architecture}-linux-gnu-" if card else ""
 
     def build(self, source, *flags, compiler=None, **options):
+        if self.architecture == "riscv64" and {"-fuse-ld=gold", "-fuse-ld=lld"} & set(flags):
+            pytest.skip("gold has no RISC-V port, and lld 14 cannot link the start-up code of its C library")
         if self.card and compiler == "clang":
-            return build(source, f"--target={CROSS.rstrip('-')}", *flags, compiler=compiler, **options)
-        if self.card and compiler:
-            compiler = CROSS + compiler
-        return build(source, *flags, *self.linker_flags(flags), compiler=compiler, cross=bool(self.card), **options)
+            return build(source, f"--target={self.tool_prefix.rstrip('-')}", *flags, compiler=compiler, **options)
+        if self.card:
+            compiler = self.tool_prefix + (compiler or usual_compiler(source))
+        return build(source, *flags, *self.linker_flags(flags), compiler=compiler, **options)
 
     def linker_flags(self, flags):
         """The cross compiler looks for these linkers, which serve every architecture, in a directory of its own."""
@@ -63,17 +69,30 @@ def directory_with_linker(linker):
     return directory
 
 
-@pytest.fixture(params=["here", "card"])
+@contextlib.contextmanager
+def on_exact_card(request, xprof, architecture):
+    fixture, variable = EXACT_CARDS[architecture]
+    xprof.share_cache()
+    xprof.expect_slow_target_clock()
+    shared = os.environ.get(variable)
+    with locked(f"{shared}.lock") if shared else contextlib.nullcontext():
+        yield Machine(xprof, request.getfixturevalue(fixture))
+
+
+@pytest.fixture(params=EXACT_CARDS)
+def card_machine(request, xprof):
+    """Each card that counts instructions, since shares of time are judged on it."""
+    with on_exact_card(request, xprof, request.param) as on_card:
+        yield on_card
+
+
+@pytest.fixture(params=["here", *EXACT_CARDS])
 def machine(request, xprof):
-    """The card is the one that counts instructions, since shares of time are judged on it."""
     if request.param == "here":
         yield Machine(xprof)
         return
-    xprof.share_cache()
-    xprof.expect_slow_target_clock()
-    shared = os.environ.get("XPROF_TEST_EXACT_CARD")
-    with locked(f"{shared}.lock") if shared else contextlib.nullcontext():
-        yield Machine(xprof, request.getfixturevalue("exact_card"))
+    with on_exact_card(request, xprof, request.param) as on_card:
+        yield on_card
 
 
 def matching(stacks, pattern):

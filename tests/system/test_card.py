@@ -1,4 +1,5 @@
 """The emulated card: another architecture, dropbear, busybox and no SFTP."""
+import re
 import shutil
 
 import pytest
@@ -10,13 +11,14 @@ USERS = pytest.mark.parametrize("host", ["mic0", "mic0-user"])
 
 
 @USERS
-def test_an_uploaded_app_is_profiled_rightly(xprof, exact_card, host):
-    done = xprof(*exact_card.options(host), "--", build("shares.c", cross=True), "2")
-    assert "Uploading" in done.err and "Warning" not in done.err
+def test_an_uploaded_app_is_profiled_rightly(xprof, card_machine, host):
+    card = card_machine.card
+    done = xprof(*card.options(host), "--", card_machine.build("shares.c"), "2")
+    assert re.search("Uploading|has kept", done.err) and "Warning" not in done.err
     summary = check_shares(xprof, done.out)
-    assert (summary["Architecture"], summary["Computer Name"]) == ("aarch64", "mic0")
+    assert (summary["Architecture"], summary["Computer Name"]) == (card.architecture, "mic0")
     assert summary["Collector Type"] == ("perf_event" if host == "mic0" else "ptrace")
-    wait_until(lambda: "run-" not in exact_card.shell("ls .cache/xprof/agents", host))
+    wait_until(lambda: "run-" not in card.shell("ls .cache/xprof/agents", host))
 
 
 def test_kernel_functions_are_named(xprof, card):

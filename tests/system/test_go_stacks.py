@@ -1,11 +1,11 @@
-"""Go's stacks are whole on both architectures: at their roots, at any depth, and across its changes of stack."""
+"""Go's stacks are whole on every architecture: at their roots, at any depth, and across its changes of stack."""
 import functools
 import hashlib
 import os
 
 import pytest
 
-from harness import BUILD, CROSS, WORKLOADS, locked, run
+from harness import BUILD, WORKLOADS, locked, run
 from machines import DRIVERS, Machine, assert_always_under, assert_never_wrong, heaviest, samples_under, whole_share_of_stops
 
 SOURCES = WORKLOADS / "gopher"
@@ -17,15 +17,17 @@ CLOCK_READING = f"{MAIN};main.clock;.*main.readClock;.*time.now"
 CALL_INTO_C = f"{MAIN};main.cgo;.*runtime.cgocall;.*c_leaf"
 CALL_FROM_C = f"{MAIN};main.callback;.*runtime.cgocall;.*c_caller;.*main.calledBack;.*main.leaf"
 LEAST_WHOLE_SHARE = 0.75
+GO_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "riscv64": "riscv64"}
 
 
 @functools.cache
-def build_gopher(cross, with_c, *flags):
-    key = hashlib.sha256(repr((cross, with_c, flags, [file.read_bytes() for file in sorted(SOURCES.iterdir())])).encode())
+def build_gopher(architecture, tool_prefix, with_c, *flags):
+    sources = [file.read_bytes() for file in sorted(SOURCES.iterdir())]
+    key = hashlib.sha256(repr((architecture, with_c, flags, sources)).encode())
     output = BUILD / "tests/programs" / key.hexdigest()[:12] / "gopher"
     output.parent.mkdir(parents=True, exist_ok=True)
     settings = {"GOCACHE": str(BUILD / "tests/go-cache"), "GO111MODULE": "off", "GOFLAGS": "-buildvcs=false",
-                "CGO_ENABLED": "1" if with_c else "0", **({"GOARCH": "arm64", "CC": f"{CROSS}gcc"} if cross else {})}
+                "CGO_ENABLED": "1" if with_c else "0", "GOARCH": GO_ARCHITECTURES[architecture], "CC": f"{tool_prefix}gcc"}
     with locked(f"{output.parent}.lock"):
         if not output.exists():
             run("go", "build", *flags, "-o", output, cwd=SOURCES, env={**os.environ, **settings})
@@ -33,7 +35,7 @@ def build_gopher(cross, with_c, *flags):
 
 
 def profile(machine, *kinds, driver="perf", with_c=False, flags=()):
-    machine.profile("-knob", f"driver={driver}", build_gopher(bool(machine.card), with_c, *flags), *kinds)
+    machine.profile("-knob", f"driver={driver}", build_gopher(machine.architecture, machine.tool_prefix, with_c, *flags), *kinds)
 
 
 def assert_mostly_under(machine, driver, frame, pattern):

@@ -45,9 +45,13 @@ def test_it_passes_for_an_ordinary_user(xprof):
     assert "uid 0," not in assert_passes(xprof)["permissions"]["Detail"]
 
 
-def test_it_passes_on_the_card(xprof, exact_card):
-    assert assert_passes(xprof, *exact_card.options())["counters"]["Status"] == "ok"
-    found = assert_passes(xprof, *exact_card.options("mic0-user"))
+def test_it_passes_on_the_x86_card(xprof, x86_card):
+    assert "perf_event" in assert_passes(xprof, *x86_card.options())["samples"]["Detail"]
+
+
+def test_it_passes_on_the_cards_with_counters(xprof, card_machine):
+    assert assert_passes(xprof, *card_machine.card.options())["counters"]["Status"] == "ok"
+    found = assert_passes(xprof, *card_machine.card.options("mic0-user"))
     assert "paranoid level 3" in found["permissions"]["Detail"] and "sysctl" in found["permissions"]["Remedy"]
     assert "ptrace" in found["samples"]["Detail"]
 

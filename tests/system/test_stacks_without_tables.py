@@ -1,4 +1,4 @@
-"""Code without unwind data of its own keeps its true callers, on both architectures, or is marked."""
+"""Code without unwind data of its own keeps its true callers, on every architecture, or is marked."""
 import platform
 
 import pytest

@@ -1,6 +1,8 @@
 // Assembly without unwind data, for bare.c. Each routine counts its first argument down.
 #ifdef __x86_64__
 #define COUNT_DOWN 1: dec %rdi; jnz 1b
+#elif defined(__riscv)
+#define COUNT_DOWN 1: addi a0, a0, -1; bnez a0, 1b
 #else
 #define COUNT_DOWN 1: subs x0, x0, 1; b.ne 1b
 #endif
@@ -23,6 +25,14 @@ ROUTINE(pushing)
   COUNT_DOWN
   add $40, %rsp
   pop %rbx
+#elif defined(__riscv)
+  li t0, 5000 // Too much for one instruction.
+  sub sp, sp, t0
+  sd s1, 0(sp)
+  COUNT_DOWN
+  ld s1, 0(sp)
+  li t0, 5000
+  add sp, sp, t0
 #else
   stp x19, x20, [sp, -48]!
   COUNT_DOWN
@@ -37,6 +47,12 @@ ROUTINE(calling)
   push %rbx
   call *%rsi
   pop %rbx
+#elif defined(__riscv)
+  addi sp, sp, -32
+  sd ra, 8(sp)
+  jalr a1
+  ld ra, 8(sp)
+  addi sp, sp, 32
 #else
   stp x19, x30, [sp, -32]!
   blr x1
@@ -52,6 +68,13 @@ ROUTINE(borrowing)
   mov %rdi, %rbp
   COUNT_DOWN
   pop %rbp
+#elif defined(__riscv)
+  addi sp, sp, -16
+  sd s0, 0(sp)
+  mv s0, a0
+  COUNT_DOWN
+  ld s0, 0(sp)
+  addi sp, sp, 16
 #else
   str x29, [sp, -16]!
   mov x29, x0
@@ -69,6 +92,12 @@ ROUTINE(hiding)
   and $-64, %rsp
   COUNT_DOWN
   mov %rax, %rsp
+#elif defined(__riscv)
+  mv t2, sp
+  addi t3, t2, -64
+  andi sp, t3, -64
+  COUNT_DOWN
+  mv sp, t2
 #else
   mov x9, sp
   sub x10, x9, 64

@@ -37,6 +37,10 @@ extern "C" void start_from_trampoline(char* top, void (*function)());
 ROUTINE(start_with_planted_return, "mov %rdi, %rsp; lea 1f(%rip), %rax; push %rax; jmp *%rsi; 1: ud2");
 ROUTINE(start_from_trampoline, "mov %rdi, %rsp; jmp trampoline");
 ROUTINE(trampoline, "call *%rsi; ud2");
+#elif defined(__riscv)
+ROUTINE(start_with_planted_return, "mv sp, a0; lla ra, 1f; jr a1; 1: unimp");
+ROUTINE(start_from_trampoline, "mv sp, a0; j trampoline");
+ROUTINE(trampoline, "jalr a1; unimp");
 #else
 ROUTINE(start_with_planted_return, "mov sp, x0; adr x30, 1f; br x1; 1: brk 0");
 ROUTINE(start_from_trampoline, "mov sp, x0; b trampoline");

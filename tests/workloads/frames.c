@@ -108,6 +108,9 @@ __asm__(
     ".text\n.globl bare_assembly\n.type bare_assembly, %function\nbare_assembly:\n"
 #ifdef __x86_64__
     "push %rbp\nmov %rsp, %rbp\ncall *%rdi\npop %rbp\nret\n"
+#elif defined(__riscv)
+    "addi sp, sp, -16\nsd ra, 8(sp)\nsd s0, 0(sp)\naddi s0, sp, 16\njalr a0\n"
+    "ld ra, 8(sp)\nld s0, 0(sp)\naddi sp, sp, 16\nret\n"
 #else
     "stp x29, x30, [sp, -16]!\nmov x29, sp\nblr x0\nldp x29, x30, [sp], 16\nret\n"
 #endif
@@ -124,6 +127,9 @@ __asm__(
 #ifdef __x86_64__
     "push %r12\nlea 1f(%rip), %r12\n.cfi_def_cfa_offset 16\n.cfi_register %rip, %r12\n.cfi_offset %rbx, -16\n"
     "call *%rdi\n1: pop %r12\nret\n"
+#elif defined(__riscv)
+    "addi sp, sp, -16\nsd s1, 0(sp)\nsd ra, 8(sp)\nlla s1, 1f\n.cfi_def_cfa_offset 16\n.cfi_register ra, s1\n"
+    ".cfi_offset s2, -16\njalr a0\n1: ld s1, 0(sp)\nld ra, 8(sp)\naddi sp, sp, 16\nret\n"
 #else
     "stp x19, x30, [sp, -16]!\nadr x19, 1f\n.cfi_def_cfa_offset 16\n.cfi_register x30, x19\n"
     ".cfi_offset x20, -16\nblr x0\n1: ldp x19, x30, [sp], 16\nret\n"

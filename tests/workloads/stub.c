@@ -30,6 +30,21 @@ static const void* find_stub(void) {
   slot = (const void* volatile*)(jump + 6 + distance);
   return stub;
 }
+#elif defined(__riscv)
+__asm__(".text\n.balign 4\n.option push\n.option norelax\njump_to_stub: tail strlen@plt\n.option pop");
+
+// Where an auipc and the instruction after it point.
+static const unsigned char* target_of_pair(const unsigned char* code) {
+  int32_t pair[2];
+  memcpy(pair, code, sizeof pair);
+  return code + (pair[0] & ~0xfff) + (pair[1] >> 20);
+}
+
+static const void* find_stub(void) {
+  const unsigned char* stub = target_of_pair(jump_to_stub);
+  slot = (const void* volatile*)target_of_pair(stub);
+  return stub;
+}
 #else
 __asm__(".text\n.balign 4\njump_to_stub: b strlen");
 

@@ -20,4 +20,7 @@ struct Instruction {
 std::vector<Instruction> Disassemble(const std::string& architecture, const CodeBlock& block,
                                      const std::vector<uint64_t>& known_starts);
 
+// What to tell the user if all of a machine's code appears as data. Otherwise it is empty.
+std::string WhyNotDisassembled(const std::string& architecture);
+
 }  // namespace xprof

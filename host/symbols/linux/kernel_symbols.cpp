@@ -42,6 +42,11 @@ std::optional<KernelSymbol> ParseKallsymsLine(std::string_view line) {
   return symbol;
 }
 
+// A module keeps the assembler's labels where its relocations need them, and the marks of where code starts.
+bool IsLabel(const KernelSymbol& symbol) {
+  return symbol.name.starts_with(".L") || symbol.name.starts_with('$');
+}
+
 // By address. Symbols at one address keep their order.
 std::vector<KernelSymbol> ParseKallsyms(std::string_view text) {
   constexpr size_t kShortLineBytes = 32;
@@ -50,7 +55,8 @@ std::vector<KernelSymbol> ParseKallsyms(std::string_view text) {
   while (!text.empty()) {
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
-    if (const std::optional<KernelSymbol> symbol = ParseKallsymsLine(line)) list.push_back(*symbol);
+    const std::optional<KernelSymbol> symbol = ParseKallsymsLine(line);
+    if (symbol && !IsLabel(*symbol)) list.push_back(*symbol);
   }
   if (!std::ranges::is_sorted(list, {}, &KernelSymbol::address)) {
     std::ranges::stable_sort(list, {}, &KernelSymbol::address);

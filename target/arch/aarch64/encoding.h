@@ -4,38 +4,12 @@
 
 #include <cstdint>
 
+#include "target/arch/instruction_word.h"
+
 namespace xprof {
 namespace aarch64 {
 
 constexpr int64_t kInstructionBytes = 4;
-
-// The instructions whose bits under `mask` equal `value`.
-struct Pattern {
-  uint32_t mask;
-  uint32_t value;
-};
-
-struct BitField {
-  unsigned lowest;
-  unsigned count;
-};
-
-class InstructionWord {
- public:
-  explicit InstructionWord(uint32_t bits) : bits_(bits) {}
-
-  bool Is(Pattern pattern) const { return (bits_ & pattern.mask) == pattern.value; }
-  uint32_t Get(BitField field) const { return bits_ >> field.lowest & ((1U << field.count) - 1); }
-  bool IsSet(BitField flag) const { return Get(flag) != 0; }
-
-  int64_t GetSigned(BitField field) const {
-    const int64_t sign = int64_t{1} << (field.count - 1);
-    return (Get(field) ^ sign) - sign;
-  }
-
- private:
-  uint32_t bits_;
-};
 
 // Branches with a target in the instruction.
 constexpr Pattern kB{0xfc000000, 0x14000000};

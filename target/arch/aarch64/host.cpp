@@ -68,7 +68,7 @@ std::optional<uint64_t> TargetOfLoneJump(const std::string& code, uint64_t addre
 
 constinit const HostArch kHostArch = {
     .make_decoder = [] { return MakeCapstoneDecoder(CS_ARCH_ARM64, CS_MODE_ARM); },
-    .undecoded_bytes = kInstructionBytes,
+    .undecoded_bytes = [](std::string_view /*code*/) -> size_t { return kInstructionBytes; },
     .find_plt_stub = FindPltStub,
     .target_of_lone_jump = TargetOfLoneJump,
     .most_lone_jump_bytes = 2 * kInstructionBytes,

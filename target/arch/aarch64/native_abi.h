@@ -20,6 +20,7 @@ constexpr TraceeAbi Aarch64TraceeAbi() {
   abi.number_index = 8;
   abi.argument_indexes = {{0, 1, 2, 3, 4, 5}};
   abi.result_index = 0;
+  abi.pending_number = TraceeAbi::PendingNumber::kInRegisterSet;
   abi.pending_number_set = 0x404;  // NT_ARM_SYSTEM_CALL
 
   abi.instruction = 0xd4000001;  // svc #0

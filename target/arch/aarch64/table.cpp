@@ -32,10 +32,10 @@ constexpr unsigned kX0ToSp[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 
                                 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, kX28, kX29, kX30, kSp};
 
 constexpr DataRelocation kDataRelocations[] = {
-    {kAbs64, /*stored_bytes=*/8, DataRelocation::Base::kAbsolute},
-    {kAbs32, /*stored_bytes=*/4, DataRelocation::Base::kAbsolute},
-    {kPrel64, /*stored_bytes=*/8, DataRelocation::Base::kPcRelative},
-    {kPrel32, /*stored_bytes=*/4, DataRelocation::Base::kPcRelative},
+    {kAbs64, /*stored_bits=*/64, DataRelocation::Base::kAbsolute},
+    {kAbs32, /*stored_bits=*/32, DataRelocation::Base::kAbsolute},
+    {kPrel64, /*stored_bits=*/64, DataRelocation::Base::kPcRelative},
+    {kPrel32, /*stored_bits=*/32, DataRelocation::Base::kPcRelative},
 };
 
 // The stack starts with the kernel's struct rt_sigframe: a siginfo, and then a ucontext.

@@ -180,7 +180,9 @@ FrameInstruction Decode(ByteReader code) {
     return result;
   }
 
-  if (encoding.map == kOneByteMap) {
+  if (IsMaskBranch(encoding)) {
+    result.flow = Flow::kBranch;
+  } else if (encoding.map == kOneByteMap) {
     DescribeOneByteOpcode(encoding, result);
   } else if (encoding.map == kTwoByteMap && !encoding.is_vector) {
     DescribeTwoByteOpcode(encoding, result);

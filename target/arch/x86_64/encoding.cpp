@@ -126,11 +126,11 @@ class EncodingReader {
   }
 
   void ReadVectorOpcode(unsigned map, size_t prefix_bytes_left) {
-    if (map == kOneByteMap) in_.Fail();
     result_.is_vector = true;
     result_.map = map;
     in_.Skip(prefix_bytes_left);
     result_.opcode = ReadByte();
+    if (map == kOneByteMap && !IsMaskBranch(result_)) in_.Fail();
   }
 
   // One of the letters of the tables above.
@@ -235,6 +235,15 @@ class EncodingReader {
 };
 
 }  // namespace
+
+bool IsMaskBranch(const Encoding& encoding) {
+  constexpr uint8_t kShortJkzd = 0x74;
+  constexpr uint8_t kNearJkzd = 0x84;
+  const unsigned without_negation = encoding.opcode & ~1U;
+  if (!encoding.is_vector) return false;
+  if (encoding.map == kOneByteMap) return without_negation == kShortJkzd;
+  return encoding.map == kTwoByteMap && without_negation == kNearJkzd;
+}
 
 Encoding ReadEncoding(ByteReader code) { return EncodingReader(code).Read(); }
 

@@ -37,5 +37,8 @@ struct Encoding {
 
 Encoding ReadEncoding(ByteReader code);
 
+// Whether it is jkzd or jknzd, with which Knights Corner branches on a mask register.
+bool IsMaskBranch(const Encoding& encoding);
+
 }  // namespace x86_64
 }  // namespace xprof

@@ -47,10 +47,10 @@ constexpr unsigned kPerfRegisters[] = {
 // clang-format on
 
 constexpr DataRelocation kDataRelocations[] = {
-    {R_X86_64_64, /*stored_bytes=*/8, DataRelocation::Base::kAbsolute},
-    {R_X86_64_32, /*stored_bytes=*/4, DataRelocation::Base::kAbsolute},
-    {R_X86_64_PC64, /*stored_bytes=*/8, DataRelocation::Base::kPcRelative},
-    {R_X86_64_PC32, /*stored_bytes=*/4, DataRelocation::Base::kPcRelative},
+    {R_X86_64_64, /*stored_bits=*/64, DataRelocation::Base::kAbsolute},
+    {R_X86_64_32, /*stored_bits=*/32, DataRelocation::Base::kAbsolute},
+    {R_X86_64_PC64, /*stored_bits=*/64, DataRelocation::Base::kPcRelative},
+    {R_X86_64_PC32, /*stored_bits=*/32, DataRelocation::Base::kPcRelative},
 };
 
 // The handler's return has popped the first word of struct rt_sigframe, so the stack starts with a ucontext.
@@ -89,6 +89,20 @@ constexpr PerfRegisterMap DescribePerfRegisters() {
   return map;
 }
 
+constexpr VsyscallPage::Function kVsyscalls[] = {
+    {0x000, "vgettimeofday"}, {0x400, "vtime"}, {0x800, "vgetcpu"}};
+
+// After arch/x86/kernel/vmlinux.lds.S of Linux 2.6.38, which puts the readers of the clock sources behind the
+// first function.
+constexpr VsyscallPage DescribeVsyscallPage() {
+  VsyscallPage page;
+  page.address = 0xffffffffff600000;
+  page.size_bytes = 4096;
+  page.functions = kVsyscalls;
+  page.helpers_name = "vread";
+  return page;
+}
+
 constexpr Arch DescribeArch() {
   Arch arch;
   arch.machines = kMachines;
@@ -117,6 +131,7 @@ constexpr Arch DescribeArch() {
   arch.perf_registers = DescribePerfRegisters();
   arch.breakpoint.length_bytes = kWordBytes;  // The kernel asks for sizeof(long).
   arch.breakpoint.stepped_bytes = 0;
+  arch.vsyscall_page = DescribeVsyscallPage();
   arch.data_relocations = kDataRelocations;
   return arch;
 }

@@ -24,6 +24,10 @@ TEST(Kallsyms, AFunctionOutranksTheSectionMarkerBeforeIt) {
   EXPECT_EQ(KernelFunctionAt("1000 T __sched_text_start\n1000 T schedule\n", 0x1000), "schedule");
 }
 
+TEST(Kallsyms, LabelsInsideAModulesFunctionDoNotEndIt) {
+  EXPECT_EQ(KernelFunctionAt("1000 t send\t[net]\n1000 t $x\t[net]\n1008 t .L0 \t[net]\n", 0x1010), "send");
+}
+
 TEST(Kallsyms, ModulesHaveTheirOwnNames) {
   const MemorySource kallsyms(
       "1000 T schedule\n2000 T _etext\n9000 t send_frame\t[mic_net]\n9100 t other\t[mic_net]\n");

@@ -1,0 +1,33 @@
+#include "target/arch/native.h"
+
+#include <sys/syscall.h>
+
+#include "target/arch/riscv64/native_abi.h"
+
+#if !defined(__riscv) || __riscv_xlen != 64
+#error "This file is only for agents that run on riscv64."
+#endif
+
+namespace xprof {
+namespace {
+
+// The port is younger than all of these, so its headers have them.
+constexpr SystemCallNumbers Riscv64SystemCallNumbers() {
+  SystemCallNumbers numbers;
+  numbers.process_vm_readv = SYS_process_vm_readv;
+  numbers.sched_setattr = SYS_sched_setattr;
+  numbers.seccomp = SYS_seccomp;
+  return numbers;
+}
+
+}  // namespace
+
+constexpr SystemCallNumbers kNativeSystemCalls = Riscv64SystemCallNumbers();
+constexpr TraceeAbi kNativeTraceeAbi = Riscv64TraceeAbi();
+
+uint64_t NativeCodeAddressMask() { return ~uint64_t{0}; }
+
+// The unwinder finds the length by trying, as it must for perf_event.
+uint64_t ReadVectorGranules(pid_t /*tid*/) { return 0; }
+
+}  // namespace xprof
