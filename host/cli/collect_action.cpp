@@ -5,6 +5,7 @@
 #include "host/cli/results.h"
 #include "host/collect/fan_out.h"
 #include "host/collect/job.h"
+#include "host/collect/offload.h"
 #include "host/symbols/debug_files/unwind_tables.h"
 #include "target/inject/abi/trace.h"
 
@@ -29,7 +30,8 @@ void CheckScope(const Command& command) {
   }
 
   if (scope.is_whole_system && request.measures_waits) {
-    throw UsageError("waits are measured for one program, not the whole system", "drop -analyze-system");
+    throw UsageError("waits are measured for one program, not the whole system",
+                     "name an app after --, and drop any -analyze-system");
   }
 
   const bool traces_devices = (request.trace_flags & kTraceCommands) != 0;
@@ -37,6 +39,13 @@ void CheckScope(const Command& command) {
     throw UsageError("tracing devices and repeating runs both need to launch the app",
                      "name the app after --");
   }
+}
+
+ResultDir CollectIntoNewResult(const Command& command, ImageStore& store,
+                               const std::function<ResultDir()>& create_result) {
+  if (!command.Offloads()) return CollectOnTargets(command.target, command.plan, store, create_result);
+  const OffloadPlans plans = PlanOffload(command.plan, command.analysis->is_for_card);
+  return CollectWithOffload(command.offload_targets, plans, store, create_result);
 }
 
 int CollectOutsideJob(const Command& command, ImageStore& store) {
@@ -54,7 +63,7 @@ int CollectOutsideJob(const Command& command, ImageStore& store) {
   // The result is made only once the targets are ready, so that a failed login leaves none.
   const Manifest manifest{.analysis = std::string(command.analysis->name), .target = command.target.name};
   const auto create_result = [&] { return ResultDir::Create(pattern, analysis_code, manifest); };
-  const ResultDir result = CollectOnTargets(command.target, command.plan, store, create_result);
+  const ResultDir result = CollectIntoNewResult(command, store, create_result);
   return FinalizeAndSummarize(command, result, store);
 }
 
@@ -68,6 +77,10 @@ int CollectAction(Command command) {
   command.plan.request.unwind_tables = HostUnwindTables(program, command.paths);
 
   const std::optional<MpiJob> job = FindMpiJob();
+  if (job && command.Offloads()) {
+    throw UsageError("each rank of this MPI job would record all that runs on the card",
+                     "put xprof in front of the launcher: 'xprof -offload-target CARD -- mpirun ...'");
+  }
   if (job) return CollectAsRank(std::move(command), *job, store);
   return CollectOutsideJob(command, store);
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "host/base/console.h"
+#include "host/collect/clock_pairing.h"
 #include "host/collect/image_puller.h"
 #include "host/collect/live_control.h"
 #include "host/collect/signal_relay.h"
@@ -17,91 +18,143 @@
 namespace xprof {
 namespace {
 
-// The host acts on two kinds of record while the run goes on.
-void WatchRecords(ByteReader payload, ImagePuller& puller, LiveControl& control) {
-  RecordView record;
-  while (NextRecord(payload, record)) {
-    ImageRecord image;
-    PauseRecord pause;
-    if (record.As(image)) puller.Want(image);
-    if (record.As(pause)) control.OnPauseRecord(pause);
+// Follows one run, from its request to its outcome. The calling thread takes the stream, and one of its own
+// the control messages. Signals and commands reach the app for just as long as it exists.
+class RunFollower {
+ public:
+  RunFollower(Agent& agent, const CollectionPlan& plan, StreamFile& stream, ImagePuller& puller,
+              const RunHooks& hooks)
+      : agent_(agent),
+        link_(agent.link()),
+        plan_(plan),
+        stream_(stream),
+        puller_(puller),
+        hooks_(hooks),
+        signals_(link_, AppLocationOf(agent, plan.request)) {
+    // An offload target takes no commands of its own, since it follows the host.
+    if (!plan.request.is_offload_target) control_.emplace(stream.path(), link_);
   }
-}
 
-// Until the agent ends its stream, or the link is down.
-void ReceiveChunks(Link& link, StreamFile& stream, ImagePuller& puller, LiveControl& control,
-                   uint64_t limit_bytes) {
-  bool is_limit_ahead = limit_bytes != 0;
-  std::string frame;
-  while (link.Receive(Channel::kRecords, frame) && !frame.empty()) {
-    ByteReader in(frame);
-    ChunkHeader header;
-    ByteReader payload;
-    // A bad chunk is left out. Readers notice the gap in the sequence.
-    if (!OpenChunk(in, header, payload)) continue;
-    if (header.codec != Codec::kNone || header.version != kFormatVersion) continue;
+  // Empty if the link goes down before the outcome.
+  std::optional<Outcome> StartAndFollow() {
+    std::future<std::optional<Outcome>> outcome = std::async(std::launch::async, [this] {
+      std::optional<Outcome> received = AwaitOutcome();
+      hooks_.on_run_over();
+      return received;
+    });
 
-    stream.Append(header, payload);
-    if (is_limit_ahead && stream.size() >= limit_bytes) {
-      link.SendControl(ControlRequest{Control::kDataLimit});
-      is_limit_ahead = false;
+    // Every thread has been started before the app is, so that the lack of one cannot end the app halfway.
+    StartRequest request = plan_.request;
+    request.silence_limit_s = agent_.SilenceLimitForAgentS();
+    link_.SendControl(request);
+    signals_.OnRunRequested();
+    if (control_) control_->OnRunRequested();
+
+    try {
+      ReceiveChunks();
+    } catch (...) {
+      link_.Close();  // Or the future would wait for the end of the run.
+      throw;
     }
-    WatchRecords(payload, puller, control);
+    return outcome.get();
   }
-}
 
-// Empty if the link goes down first.
-std::optional<Outcome> AwaitOutcome(Link& link, SignalRelay& signals) {
-  std::string message;
-  while (link.Receive(Channel::kControl, message)) {
-    Notice notice;
-    SignalReceipt receipt;
-    Outcome outcome;
-    if (DecodeRecord(message, notice)) Say(notice.text);
-    if (DecodeRecord(message, receipt)) signals.OnReceipt();
-    if (DecodeRecord(message, outcome)) {
-      signals.OnRunOver();
-      return outcome;
+ private:
+  static AppLocation AppLocationOf(const Agent& agent, const StartRequest& request) {
+    if (request.is_offload_target) return AppLocation::kElsewhere;
+    return agent.target().IsRemote() ? AppLocation::kRemote : AppLocation::kLocal;
+  }
+
+  // Until the agent ends its stream, or the link is down.
+  void ReceiveChunks() {
+    bool is_limit_ahead = plan_.data_limit_bytes != 0;
+    std::string frame;
+    while (link_.Receive(Channel::kRecords, frame) && !frame.empty()) {
+      ByteReader in(frame);
+      ChunkHeader header;
+      ByteReader payload;
+      // A bad chunk is left out. Readers notice the gap in the sequence.
+      if (!OpenChunk(in, header, payload)) continue;
+      if (header.codec != Codec::kNone || header.version != kFormatVersion) continue;
+
+      // The agent numbers the chunks, so our own records ride in its next one.
+      const std::string records = clock_.TakeRecords() + ByteReader(payload).Rest();
+      stream_.Append(header, ByteReader(records));
+      if (is_limit_ahead && stream_.size() >= plan_.data_limit_bytes) {
+        link_.SendControl(ControlRequest{Control::kDataLimit});
+        is_limit_ahead = false;
+      }
+      WatchRecords(payload);
     }
   }
-  return std::nullopt;
-}
 
-// Signals and commands reach the app for just as long as this function runs.
-std::optional<Outcome> StartAndFollowRun(Agent& agent, const CollectionPlan& plan, StreamFile& stream,
-                                         ImagePuller& puller) {
-  Link& link = agent.link();
-  SignalRelay signals(link, agent.target().IsRemote() ? AppLocation::kRemote : AppLocation::kLocal);
-  LiveControl control(stream.path(), link);
-  std::future<std::optional<Outcome>> outcome =
-      std::async(std::launch::async, AwaitOutcome, std::ref(link), std::ref(signals));
-
-  // Every thread has been started before the app is, so that the lack of one cannot end the app halfway.
-  StartRequest request = plan.request;
-  request.silence_limit_s = agent.SilenceLimitForAgentS();
-  link.SendControl(request);
-  signals.OnRunRequested();
-  control.OnRunRequested();
-
-  try {
-    ReceiveChunks(link, stream, puller, control, plan.data_limit_bytes);
-  } catch (...) {
-    link.Close();  // Or the future would wait for the end of the run.
-    throw;
+  // The host acts on two kinds of record while the run goes on.
+  void WatchRecords(ByteReader payload) {
+    RecordView record;
+    while (NextRecord(payload, record)) {
+      ImageRecord image;
+      PauseRecord pause;
+      if (record.As(image)) puller_.Want(image);
+      if (!record.As(pause)) continue;
+      hooks_.on_pause(pause.is_paused);  // First, so that a command is answered only once all have been told.
+      if (control_) control_->OnPauseRecord(pause);
+    }
   }
-  return outcome.get();
-}
+
+  std::optional<Outcome> AwaitOutcome() {
+    std::string message;
+    while (ReceiveControl(message)) {
+      ClockRequest clock;
+      SamplingBegan began;
+      Notice notice;
+      SignalReceipt receipt;
+      Outcome outcome;
+      if (DecodeRecord(message, clock)) clock_.OnAnswer(clock, NowNs());
+      if (DecodeRecord(message, began)) hooks_.on_sampling_began();
+      if (DecodeRecord(message, notice)) Say(notice.text);
+      if (DecodeRecord(message, receipt)) signals_.OnReceipt();
+      if (DecodeRecord(message, outcome)) {
+        signals_.OnRunOver();
+        return outcome;
+      }
+    }
+    return std::nullopt;
+  }
+
+  // Asks for the target's clock meanwhile, when that is due. False once the link is down.
+  bool ReceiveControl(std::string& message) {
+    while (hooks_.follows_clock && link_.state() == LinkState::kOpen) {
+      const uint64_t now_ns = NowNs();
+      if (clock_.ShouldAsk(now_ns)) link_.SendControl(ClockRequest());
+      const std::optional<uint64_t> due_ns = clock_.NextDueNs();
+      if (!due_ns) break;
+      if (link_.Receive(Channel::kControl, message, *due_ns - now_ns)) return true;
+    }
+    return link_.Receive(Channel::kControl, message);
+  }
+
+  const Agent& agent_;
+  Link& link_;
+  const CollectionPlan& plan_;
+  StreamFile& stream_;
+  ImagePuller& puller_;
+  const RunHooks& hooks_;
+
+  SignalRelay signals_;
+  std::optional<LiveControl> control_;
+  ClockPairing clock_;
+};
 
 // A local app has our own stdin, stdout and stderr. A remote one needs a bridge.
-std::optional<Outcome> RunApp(Agent& agent, const CollectionPlan& plan, StreamFile& stream,
-                              ImageStore& store) {
+std::optional<Outcome> RunApp(Agent& agent, const CollectionPlan& plan, StreamFile& stream, ImageStore& store,
+                              const RunHooks& hooks) {
   const AppSpec& app = plan.request.app;
   const bool sends_input = plan.takes_input && !app.is_silent && !app.argv.empty();
   std::optional<StdioBridge> bridge;
   if (agent.target().IsRemote()) bridge.emplace(agent.link(), sends_input);
 
   ImagePuller puller(agent.link(), store, plan.defers_symbols);
-  std::optional<Outcome> outcome = StartAndFollowRun(agent, plan, stream, puller);
+  std::optional<Outcome> outcome = RunFollower(agent, plan, stream, puller, hooks).StartAndFollow();
   const std::vector<std::string> warnings = puller.Finish();
 
   bridge.reset();  // The app's last output comes first.
@@ -122,9 +175,10 @@ Error ExplainLostAgent(const Agent& agent, bool was_app_running) {
 
 }  // namespace
 
-Outcome Collect(Agent& agent, const CollectionPlan& plan, const fs::path& stream_path, ImageStore& store) {
+Outcome Collect(Agent& agent, const CollectionPlan& plan, const fs::path& stream_path, ImageStore& store,
+                const RunHooks& hooks) {
   StreamFile stream(stream_path);
-  const std::optional<Outcome> outcome = RunApp(agent, plan, stream, store);
+  const std::optional<Outcome> outcome = RunApp(agent, plan, stream, store, hooks);
   if (outcome && !outcome->problem.failed()) return *outcome;
 
   const bool was_app_running = stream.has_chunks() && !plan.request.app.argv.empty();
@@ -132,8 +186,9 @@ Outcome Collect(Agent& agent, const CollectionPlan& plan, const fs::path& stream
   const bool never_started = outcome && (outcome->app_at_fault || outcome->never_began);
   if (never_started || !stream.has_chunks()) throw Error(failure);
 
-  const std::string remedy = failure.remedy().empty() ? "" : "; " + failure.remedy();
-  stream.AppendWarning(fmt::format("The run broke off: {}{}.", failure.what(), remedy));
+  const char* effect =
+      plan.request.is_offload_target ? "Sampling broke off, and the app went on" : "The run broke off";
+  stream.AppendWarning(fmt::format("{}: {}.", effect, failure.CauseAndRemedy()));
   return {.problem = {failure.what(), failure.remedy()}};
 }
 

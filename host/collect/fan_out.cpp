@@ -70,15 +70,13 @@ std::optional<Error> TotalFailure(const std::deque<MemberProgress>& all) {
   return all.front().failure;
 }
 
-// A stream that holds just a warning marks the result as incomplete.
-void RecordFailure(const MemberProgress& progress, const Error& failure, const ResultDir& result) {
-  const fs::path path = result.StreamPath(progress.number);
-  unlink(path.c_str());  // An app that never started has nothing worth keeping.
-  StreamFile(path).AppendWarning(fmt::format("{} was not profiled: {}; {}.", progress.member.target.Label(),
-                                             failure.what(), failure.remedy()));
-}
-
 }  // namespace
+
+// A stream that holds just a warning marks the result as incomplete.
+void RecordFailedMember(const std::string& name, const Error& failure, const fs::path& stream) {
+  unlink(stream.c_str());  // An app that never started has nothing worth keeping.
+  StreamFile(stream).AppendWarning(fmt::format("{} was not profiled: {}.", name, failure.CauseAndRemedy()));
+}
 
 std::vector<CollectionMember> MembersWithOnePlan(const TargetOptions& targets, const CollectionPlan& plan) {
   constexpr size_t kMostTargets = 256;
@@ -107,15 +105,15 @@ ResultDir CollectOnMembers(const std::vector<CollectionMember>& members, ImageSt
   for (const CollectionMember& member : members) all.emplace_back(member, static_cast<unsigned>(all.size()));
 
   const auto prepare = [&](MemberProgress& progress) {
-    TargetRun& run = progress.run.emplace(progress.member.target, progress.member.plan, store);
-    if (members.size() > 1) run.MeasureClockOffset();
+    progress.run.emplace(progress.member.target, progress.member.plan, store);
   };
   AttemptStepForAll(prepare, all);
   if (const std::optional<Error> failure = TotalFailure(all)) throw Error(*failure);
 
   ResultDir result = make_result();
+  const RunHooks hooks{.follows_clock = members.size() > 1};
   const auto execute = [&](MemberProgress& progress) {
-    if (progress.run) progress.run->Execute(result, progress.number);
+    if (progress.run) progress.run->Execute(result, progress.number, hooks);
   };
   AttemptStepForAll(execute, all);
   if (const std::optional<Error> failure = TotalFailure(all)) {
@@ -124,7 +122,8 @@ ResultDir CollectOnMembers(const std::vector<CollectionMember>& members, ImageSt
   }
 
   for (const MemberProgress& progress : all) {
-    if (progress.failure) RecordFailure(progress, *progress.failure, result);
+    if (!progress.failure) continue;
+    RecordFailedMember(progress.member.target.Label(), *progress.failure, result.StreamPath(progress.number));
   }
   return result;
 }

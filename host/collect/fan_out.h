@@ -18,6 +18,9 @@ struct CollectionMember {
 // Members that all follow `plan`, one for each name in `targets`, which has commas between them.
 std::vector<CollectionMember> MembersWithOnePlan(const TargetOptions& targets, const CollectionPlan& plan);
 
+// Puts the cause in place of the stream of a member that never ran, which leaves the result incomplete.
+void RecordFailedMember(const std::string& name, const Error& failure, const fs::path& stream);
+
 // Gets all members ready, and then starts them together, each on a thread of its own. The result is made in
 // between. A member that fails leaves the result incomplete; if all do, there is none, and this throws.
 ResultDir CollectOnMembers(const std::vector<CollectionMember>& members, ImageStore& store,

@@ -24,6 +24,14 @@ bool MayStillSendReceipt(const SignalRecipient* recipient) {
 
 bool HasRemoteApp(const SignalRecipient* recipient) { return recipient->location == AppLocation::kRemote; }
 
+// An agent without the app must sample on, since the app may survive any signal. It hears only when xprof
+// falls silent and when it is back. Otherwise it gets the number zero, whose receipt shows that it is alive.
+SignalRequest SignalFor(const SignalRecipient& recipient, const SignalRequest& signal) {
+  const bool is_about_silence = signal.number == SIGTSTP || signal.number == SIGCONT;
+  if (recipient.location != AppLocation::kElsewhere || is_about_silence) return signal;
+  return {.number = 0};
+}
+
 }  // namespace
 
 SignalDispatcher::SignalDispatcher(SignalRecipient& first, std::atomic<bool>& was_asked_to_end)
@@ -76,7 +84,7 @@ void SignalDispatcher::Broadcast(const SignalRequest& signal) {
   last_sent_ns_ = NowNs();
   for (SignalRecipient* recipient : recipients_) {
     ++recipient->missing_receipts;
-    recipient->link.SendControl(signal);
+    recipient->link.SendControl(SignalFor(*recipient, signal));
   }
 }
 

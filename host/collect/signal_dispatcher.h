@@ -13,7 +13,12 @@
 
 namespace xprof {
 
-enum class AppLocation : uint8_t { kLocal, kRemote };
+// Of an agent's app.
+enum class AppLocation : uint8_t {
+  kLocal,
+  kRemote,
+  kElsewhere,  // The agent is an offload target's, and another one has the app.
+};
 
 // An agent that signals go to. Its relay and the dispatcher share this.
 struct SignalRecipient {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "host/base/console.h"
+#include "host/collect/clock_pairing.h"
 #include "host/collect/run_plan.h"
 #include "host/collect/signal_relay.h"
 #include "host/collect/stream_file.h"
@@ -28,28 +29,17 @@ TargetRun::TargetRun(TargetOptions target, CollectionPlan plan, ImageStore& stor
   PrepareRun(0);
 }
 
-// The target is taken to have read its clock halfway through a round trip. The quickest trip bounds the error
-// of that best.
-void TargetRun::MeasureClockOffset() {
-  constexpr int kRoundTrips = 5;
-
-  uint64_t quickest_ns = UINT64_MAX;
-  for (int trip = 0; trip < kRoundTrips; ++trip) {
-    const uint64_t sent_ns = NowNs(CLOCK_REALTIME);
-    const uint64_t theirs_ns = agent_->Ask<ClockRequest>(ClockRequest()).time_ns;
-    const uint64_t took_ns = NowNs(CLOCK_REALTIME) - sent_ns;
-    if (took_ns >= quickest_ns) continue;
-    quickest_ns = took_ns;
-    plan_.request.clock_offset_ns = static_cast<int64_t>(sent_ns + took_ns / 2 - theirs_ns);
-  }
+Outcome TargetRun::CollectPreparedRun(const ResultDir& result, unsigned member, const RunHooks& hooks) {
+  if (hooks.follows_clock) AppendRecord(plan_.request.preamble, clock_pair_);
+  return Collect(*agent_, plan_, result.StreamPath(member, plan_.request.run), store_, hooks);
 }
 
-ExitRecord TargetRun::Execute(const ResultDir& result, unsigned member) {
-  const Outcome first = Collect(*agent_, plan_, result.StreamPath(member, /*run=*/0), store_);
+ExitRecord TargetRun::Execute(const ResultDir& result, unsigned member, const RunHooks& hooks) {
+  const Outcome first = CollectPreparedRun(result, member, hooks);
   for (StartRequest& run : PlanCallCountingRuns(runs_.front(), first.hottest))
     runs_.push_back(std::move(run));
 
-  if (!ExecuteLaterRuns(result, member, first)) {
+  if (!ExecuteLaterRuns(result, member, hooks, first)) {
     // A stream that holds just a warning marks the result as incomplete.
     const auto unused_run = static_cast<unsigned>(runs_.size());
     StreamFile(result.StreamPath(member, unused_run)).AppendWarning("Not all the runs were made.");
@@ -57,7 +47,8 @@ ExitRecord TargetRun::Execute(const ResultDir& result, unsigned member) {
   return first.exit;
 }
 
-bool TargetRun::ExecuteLaterRuns(const ResultDir& result, unsigned member, Outcome previous) {
+bool TargetRun::ExecuteLaterRuns(const ResultDir& result, unsigned member, const RunHooks& hooks,
+                                 Outcome previous) {
   try {
     for (unsigned run = 1; run < runs_.size(); ++run) {
       if (previous.problem.failed() || SignalRelay::WasAskedToEnd()) return false;
@@ -66,7 +57,7 @@ bool TargetRun::ExecuteLaterRuns(const ResultDir& result, unsigned member, Outco
       agent_.reset();  // The old agent cleans up before the new one starts.
       agent_ = std::make_unique<Agent>(target_);
       PrepareRun(run);
-      previous = Collect(*agent_, plan_, result.StreamPath(member, run), store_);
+      previous = CollectPreparedRun(result, member, hooks);
     }
   } catch (const Error& error) {
     ShowError(error);  // The runs so far are still worth a result.
@@ -79,6 +70,8 @@ void TargetRun::PrepareRun(unsigned run) {
   StartRequest& request = plan_.request;
   request = runs_[run];
   request.run = run;
+  clock_pair_ = PairClocks(*agent_);
+  request.clock_offset_ns = static_cast<int64_t>(clock_pair_.unix_ns - clock_pair_.time_ns);
   if (request.app.argv.empty()) return;
 
   if (!request.app.is_shell_command) {

@@ -185,8 +185,7 @@ class PprofWriter {
       const uint64_t text = StringIndex(finding.text);
       top_.add_uint64(pprof::Profile::kComment, text);
     }
-    const uint64_t start_unix_ns = profile_.streams.empty() ? 0 : profile_.streams.front().start.unix_ns;
-    top_.add_uint64(pprof::Profile::kTimeNanos, start_unix_ns);
+    top_.add_uint64(pprof::Profile::kTimeNanos, profile_.StartUnixNs());
     top_.add_uint64(pprof::Profile::kDurationNanos, profile_.ElapsedNs());
   }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -16,9 +17,11 @@ namespace {
 // Far more than the kinds of CPU in one job. Each set widens every node of every query.
 constexpr size_t kMaxFormulaSets = 64;
 
-using HostAndRank = std::pair<std::string, int64_t>;
+using OriginHostAndRank = std::tuple<uint32_t, std::string, int64_t>;
 
-HostAndRank TargetOf(const StreamInfo& stream) { return {stream.description.host, stream.description.rank}; }
+OriginHostAndRank TargetOf(const StreamInfo& stream) {
+  return {stream.origin, stream.description.host, stream.description.rank};
+}
 
 bool SetsAgree(const Profile& profile, const FormulaSet& first, const FormulaSet& second) {
   return std::ranges::all_of(profile.formulas, [&](const FormulaRecord& formula) {
@@ -52,7 +55,7 @@ void BindFormulas(Profile& profile) {
   if (profile.formulas.empty()) return;
 
   // A target's later runs count further events for the formulas of its first, and need not repeat them.
-  std::map<HostAndRank, const StreamInfo*> first_runs;
+  std::map<OriginHostAndRank, const StreamInfo*> first_runs;
   for (const StreamInfo& stream : profile.streams) {
     if (stream.IsFirstRun()) first_runs.try_emplace(TargetOf(stream), &stream);
   }

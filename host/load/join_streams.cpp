@@ -1,10 +1,12 @@
 #include "host/load/join_streams.h"
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "host/load/device_names.h"
 #include "host/load/formula_sets.h"
+#include "host/load/side_names.h"
 
 namespace xprof {
 namespace {
@@ -24,10 +26,24 @@ void PutOnOneClock(std::vector<StreamInfo>& streams) {
   }
 }
 
+// A stream of a whole system or user has no total. Its samples would then hide what the other streams missed.
+void CountUncountedCpuTime(Profile& profile) {
+  const std::optional<MetricIndex> cpu_time = profile.FindMetric(MetricRole::kCpuTime);
+  if (!cpu_time || profile.metrics[*cpu_time].counted == 0) return;
+  for (StreamInfo& stream : profile.streams) {
+    StreamTotal& total = stream.totals[*cpu_time];
+    if (total.counted != 0) continue;
+    total.counted = total.sampled;
+    profile.metrics[*cpu_time].counted += total.sampled;
+  }
+}
+
 }  // namespace
 
 void JoinStreams(Profile& profile) {
   PutOnOneClock(profile.streams);
+  CountUncountedCpuTime(profile);
+  NameSides(profile);
   NameDevices(profile);
   BindFormulas(profile);
 }

@@ -5,7 +5,8 @@
 
 namespace xprof {
 
-// Once all streams are in the profile: puts them on one clock, names the devices, and binds the formulas.
+// Once all streams are in the profile: puts them on one clock, names the sides and devices, and binds the
+// formulas.
 void JoinStreams(Profile& profile);
 
 }  // namespace xprof

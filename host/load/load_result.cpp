@@ -12,6 +12,7 @@
 #include "host/load/join_streams.h"
 #include "host/load/stream_loader.h"
 #include "host/model/profile_merge.h"
+#include "host/model/sides.h"
 #include "target/base/posix.h"
 
 namespace xprof {
@@ -59,14 +60,26 @@ void LoadOnEveryCore(StreamPaths paths, Profile& profile, Detail detail) {
   for (std::future<Profile>& part : later_parts) MergeProfile(part.get(), builder);
 }
 
-}  // namespace
-
-Profile LoadResult(const ResultDir& result, Detail detail) {
+Profile LoadJoinedStreams(const ResultDir& result, Detail detail) {
   Profile profile;
   profile.manifest = result.manifest();
   profile.size_bytes = result.SizeBytes();
-  LoadOnEveryCore(result.StreamPaths(), profile, detail);
+  const std::vector<fs::path> paths = result.StreamPaths();
+  LoadOnEveryCore(paths, profile, detail);
+  for (size_t index = 0; index < paths.size(); ++index) {
+    profile.streams[index].origin = result.OriginOfStream(paths[index]);
+  }
   JoinStreams(profile);
+  return profile;
+}
+
+}  // namespace
+
+Profile LoadResult(const ResultDir& result, Detail detail) {
+  Profile profile = LoadJoinedStreams(result, detail);
+  // The summary of such a result tells when each side worked, which sums do not know.
+  const bool lacks_times = detail == Detail::kSums && !SidesOf(profile).empty();
+  if (lacks_times) profile = LoadJoinedStreams(result, Detail::kEverySample);
 
   StoredSymbols stored = ReadSymbols(result.SymbolsPath());
   profile.symbols = std::move(stored.by_identity);

@@ -34,6 +34,7 @@ class StreamLoader {
     stream_.damage = ReadChunks(
         file, [this](const ChunkHeader& header, ByteReader payload) { LoadChunk(header, payload); });
 
+    MapClock();
     ids_.metrics.AddUp(first_sample);
     NameGeneratedCode(profile_, first_sample, std::move(generated_functions_));
     ids_.threads.ApplyNamesFromApp();
@@ -42,6 +43,7 @@ class StreamLoader {
 
   void Take(const StreamRecord& record) { stream_.description = record; }
   void Take(const PauseRecord& record) { stream_.pauses.push_back(record); }
+  void Take(const ClockPairRecord& record) { clock_pairs_.push_back(record); }
   void Take(const ExitRecord& record) { stream_.exit = record; }
   void Take(const EndRecord& /*record*/) { stream_.has_end = true; }
   void Take(const SourceRecord& record) { profile_.kernel_sources[record.name] = record; }
@@ -73,6 +75,14 @@ class StreamLoader {
   }
 
  private:
+  // The pairs know better than the agent, which has only the offset from before the run.
+  void MapClock() {
+    if (clock_pairs_.empty() || !has_start_) return;
+    stream_.clock_map = ClockMap(clock_pairs_);
+    stream_.start.unix_ns = stream_.clock_map.ToUnixNs(stream_.start.time_ns);
+    stream_.end.unix_ns = stream_.clock_map.ToUnixNs(stream_.end.time_ns);
+  }
+
   void LoadChunk(const ChunkHeader& header, ByteReader payload) {
     is_version_1_ = header.version == 1;
     if (header.epoch != epoch_) {
@@ -122,6 +132,8 @@ class StreamLoader {
         return Decode<StreamRecord>(view, *this);
       case ClockRecord::kType:
         return Decode<ClockRecord>(view, *this);
+      case ClockPairRecord::kType:
+        return Decode<ClockPairRecord>(view, *this);
       case PauseRecord::kType:
         return Decode<PauseRecord>(view, *this);
       case LossRecord::kType:
@@ -160,6 +172,7 @@ class StreamLoader {
   StreamIds ids_;
   StreamTimeline timeline_;
   std::vector<GeneratedFunctionRecord> generated_functions_;
+  std::vector<ClockPairRecord> clock_pairs_;
   uint32_t epoch_ = 0;
   bool is_version_1_ = false;
   bool has_start_ = false;

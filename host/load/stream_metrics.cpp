@@ -34,7 +34,9 @@ uint64_t Scaled(uint64_t value, double scale) {
 void StreamMetrics::Take(const MetricRecord& record) {
   stream_.has_metrics = true;
   const std::optional<MetricIndex> metric = builder_.AddMetric(record);
-  if (metric) by_id_.Insert(record.id).first = *metric;
+  if (!metric) return;
+  by_id_.Insert(record.id).first = *metric;
+  stream_.totals[*metric].period = record.period;
 }
 
 void StreamMetrics::Take(const TotalRecord& record) {
@@ -65,13 +67,15 @@ void StreamMetrics::AddUp(size_t first_sample) {
   std::vector<double> scales(profile_.metrics.size(), 1);
   for (const auto& [index, total] : totals_) {
     scales[index] = MultiplexingScale(total);
+    const uint64_t counted = Scaled(total.total, scales[index]);
+    stream_.totals[index].counted = counted;
     MetricInfo& metric = profile_.metrics[index];
-    metric.counted += Scaled(total.total, scales[index]);
+    metric.counted += counted;
     metric.enabled_ns += total.enabled_ns;
     metric.running_ns += total.running_ns;
   }
 
-  uint64_t sampled_cpu_ns = 0;
+  std::vector<uint64_t> sampled(profile_.metrics.size());
   const auto first = profile_.samples.begin() + static_cast<ptrdiff_t>(first_sample);
   for (auto next = first; next != profile_.samples.end(); ++next) {
     Sample& sample = *next;
@@ -80,20 +84,24 @@ void StreamMetrics::AddUp(size_t first_sample) {
     metric.sampled += sample.weight;
     metric.sample_count += sample.count;
     metric.had_samples = true;
-    if (metric.role == MetricRole::kCpuTime) sampled_cpu_ns += sample.weight;
+    sampled[sample.metric] += sample.weight;
   }
-  AddEscapedTime(sampled_cpu_ns);
+  for (auto& [index, total] : stream_.totals) total.sampled = sampled[index];
+  AddEscapedTime();
 }
 
 // The events' total lacks the time that escaped them, which therefore would not even show as unsampled. The
 // ptrace driver's total is the kernel's own account, and has that time already.
-void StreamMetrics::AddEscapedTime(uint64_t sampled_cpu_ns) {
+void StreamMetrics::AddEscapedTime() {
   const std::optional<MetricIndex> cpu_time = profile_.FindMetric(MetricRole::kCpuTime);
   if (!cpu_time || !totals_.contains(*cpu_time)) return;
 
+  StreamTotal& own = stream_.totals[*cpu_time];
   stream_.escaped_ns =
-      EscapedNs(stream_, {.counted_ns = totals_[*cpu_time].total, .sampled_ns = sampled_cpu_ns});
-  if (!stream_.IsSampledByPtrace()) profile_.metrics[*cpu_time].counted += stream_.escaped_ns;
+      EscapedNs(stream_, {.counted_ns = totals_[*cpu_time].total, .sampled_ns = own.sampled});
+  if (stream_.IsSampledByPtrace()) return;
+  own.counted += stream_.escaped_ns;
+  profile_.metrics[*cpu_time].counted += stream_.escaped_ns;
 }
 
 }  // namespace xprof

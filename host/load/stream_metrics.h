@@ -31,7 +31,7 @@ class StreamMetrics {
   void AddUp(size_t first_sample);
 
  private:
-  void AddEscapedTime(uint64_t sampled_cpu_ns);
+  void AddEscapedTime();
 
   ProfileBuilder& builder_;
   Profile& profile_;

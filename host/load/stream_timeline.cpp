@@ -57,7 +57,8 @@ std::optional<Sample> StreamTimeline::Resolve(const SampleRecord& record) {
                 .labels = ids_.tracks.LabelsOf(record.labels),
                 .cpu = static_cast<uint16_t>(record.cpu),
                 .metric = *metric,
-                .end = is_sound ? record.end : StackEnd::kDamaged};
+                .end = is_sound ? record.end : StackEnd::kDamaged,
+                .count = record.end == StackEnd::kNotSampled ? 0U : 1U};
 }
 
 void StreamTimeline::AddSample(const Sample& sample) {
@@ -117,7 +118,7 @@ bool StreamTimeline::AddToSum(const Sample& sample) {
   Sample& sum = profile_.samples[index];
   if (sum.end != sample.end || sum.count == UINT32_MAX) return false;
   sum.weight += sample.weight;
-  ++sum.count;
+  sum.count += sample.count;
   return true;
 }
 

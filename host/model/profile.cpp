@@ -50,6 +50,21 @@ uint64_t Profile::ElapsedNs() const {
   return latest_end_ns;
 }
 
+uint64_t Profile::StartUnixNs() const {
+  uint64_t first_ns = 0;
+  for (const StreamInfo& stream : streams) {
+    const uint64_t start_ns = stream.start.unix_ns;
+    if (start_ns != 0 && (first_ns == 0 || start_ns < first_ns)) first_ns = start_ns;
+  }
+  return first_ns;
+}
+
+uint64_t Profile::EndUnixNs() const {
+  uint64_t last_ns = 0;
+  for (const StreamInfo& stream : streams) last_ns = std::max(last_ns, stream.end.unix_ns);
+  return last_ns;
+}
+
 uint64_t Profile::Losses(LossKind kind) const {
   uint64_t count = 0;
   for (const StreamInfo& stream : streams) count += stream.Losses(kind);
@@ -103,8 +118,7 @@ std::vector<const StreamRecord*> Profile::DistinctCpus() const {
   std::vector<const StreamRecord*> distinct;
   for (const StreamInfo& stream : streams) {
     const StreamRecord& description = stream.description;
-    const bool is_described = !description.driver.empty();
-    if (!is_described) continue;
+    if (!stream.IsDescribed()) continue;
     const bool is_new = seen.emplace(description.architecture, description.cpu_name).second;
     if (is_new) distinct.push_back(&description);
   }
@@ -135,6 +149,14 @@ bool Profile::IsCountedOnly() const {
 uint64_t Profile::UnsampledCpuNs() const {
   const MetricInfo* cpu = CpuTime();
   return cpu != nullptr ? SaturatingSubtract(cpu->counted, cpu->sampled) : 0;
+}
+
+uint64_t Profile::AccountedCpuNs() const {
+  uint64_t sum_ns = 0;
+  for (const Sample& sample : samples) {
+    if (sample.end == StackEnd::kNotSampled) sum_ns += sample.weight;
+  }
+  return sum_ns;
 }
 
 uint64_t Profile::EscapedNs() const {

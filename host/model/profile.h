@@ -45,6 +45,9 @@ struct Profile {
   bool IsUsable() const { return IsComplete() && HasData(); }
   bool IsImport() const { return manifest.analysis == "import"; }
   uint64_t ElapsedNs() const;
+  // When the first stream began, and the last ended. Zero if none knows the wall clock.
+  uint64_t StartUnixNs() const;
+  uint64_t EndUnixNs() const;
   uint64_t Losses(LossKind kind) const;
   uint64_t LostSampleCount() const;
   size_t ThreadCount() const;
@@ -76,6 +79,8 @@ struct Profile {
   // It has totals, and nothing to show by function.
   bool IsCountedOnly() const;
   uint64_t UnsampledCpuNs() const;
+  // CPU time that a card only accounted for. It has entries among the samples, and so is not in the above.
+  uint64_t AccountedCpuNs() const;
   // The part of the unsampled CPU time that the sampler could not follow at all.
   uint64_t EscapedNs() const;
 

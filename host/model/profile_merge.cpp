@@ -146,7 +146,14 @@ class PartMerger {
     }
   }
 
+  void RenumberTotals(StreamInfo& stream) const {
+    for (const auto& [metric, total] : std::exchange(stream.totals, {})) {
+      if (const std::optional<MetricIndex> in_whole = metrics_[metric]) stream.totals[*in_whole] = total;
+    }
+  }
+
   void MoveStreams() {
+    for (StreamInfo& stream : part_.streams) RenumberTotals(stream);
     for (ThreadInfo& thread : part_.threads) {
       thread.stream += first_stream_;
       thread.process += first_process_;

@@ -71,7 +71,7 @@ struct Sample {
   uint16_t cpu = 0;
   MetricIndex metric = 0;
   StackEnd end = StackEnd::kComplete;
-  uint32_t count = 1;  // How many recorded samples this one stands for.
+  uint32_t count = 1;  // How many recorded samples this one stands for. None for StackEnd::kNotSampled.
 };
 
 // A stretch of time on a track: a wait, a task, an API call, a kernel or a transfer.

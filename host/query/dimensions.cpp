@@ -68,6 +68,12 @@ Cell RankNumber(const Place& at) {
   return rank < 0 ? Cell() : Cell::Count(static_cast<uint64_t>(rank));
 }
 
+Cell OriginName(const Place& at) {
+  const std::vector<Origin>& origins = at.profile.manifest.origins;
+  const uint32_t origin = at.profile.StreamOf(at.sample).origin;
+  return origin < origins.size() ? Cell::Text(origins[origin].name) : Cell();
+}
+
 // Labels.
 
 const std::string& LabelAt(const Place& at, std::string_view key) {
@@ -214,6 +220,11 @@ constexpr Dimension kDimensions[] = {
      .header = "Rank",
      .basis = Basis::kThread,
      .value = RankNumber},
+    {.id = DimensionId::kResult,
+     .name = "result",
+     .header = "Result",
+     .basis = Basis::kThread,
+     .value = OriginName},
 };
 
 size_t BasisIndex(Basis basis, const Place& at) {

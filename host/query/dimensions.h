@@ -49,6 +49,7 @@ enum class DimensionId : uint8_t {
   kTaskDomain,
   kHost,
   kRank,
+  kResult,
 };
 
 struct Dimension {

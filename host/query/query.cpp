@@ -12,6 +12,7 @@ namespace {
 
 bool CountsInQuery(const Profile& profile, const Query& query, const Sample& sample) {
   if (!query.includes_spans && profile.metrics[sample.metric].kind == MetricKind::kSpan) return false;
+  if (!query.has_stream.empty() && !query.has_stream[profile.threads[sample.thread].stream]) return false;
   return !query.only_traced || !profile.LabelOf(sample.labels, label::kComputingTask).empty();
 }
 

@@ -21,7 +21,8 @@ struct Query {
   size_t metric = 0;  // The one that sorts.
   // The app's own tasks overlap the samples inside them, so their time counts only in a grouping by task.
   bool includes_spans = false;
-  bool only_traced = false;  // Leaves out all but the calls of a device API and the work that they start.
+  bool only_traced = false;      // Leaves out all but the calls of a device API and the work that they start.
+  std::vector<bool> has_stream;  // For each of the profile's streams, whether it counts. Empty for all.
 };
 
 // The sites of a frame that a query shows, outermost first. Never empty.

@@ -44,7 +44,12 @@ class SampleFilter {
   std::map<DimensionId, DimensionFilter> by_dimension_;
 };
 
-void TakeOutOfSums(const Sample& sample, MetricInfo& metric) {
+void TakeOutOfSums(const Sample& sample, Profile& profile) {
+  StreamTotal& of_stream = profile.streams[profile.threads[sample.thread].stream].totals[sample.metric];
+  of_stream.sampled = SaturatingSubtract(of_stream.sampled, sample.weight);
+  of_stream.counted = SaturatingSubtract(of_stream.counted, sample.weight);
+
+  MetricInfo& metric = profile.metrics[sample.metric];
   metric.sampled -= sample.weight;
   metric.counted = SaturatingSubtract(metric.counted, sample.weight);
   metric.sample_count -= sample.count;
@@ -61,7 +66,7 @@ void DropSamples(Profile& profile, SampleFilter& filter) {
         next_slice < profile.slices.size() && profile.slices[next_slice].sample == index;
     if (starts_slice) ++next_slice;
     if (!filter.Passes(sample)) {
-      TakeOutOfSums(sample, profile.metrics[sample.metric]);
+      TakeOutOfSums(sample, profile);
       continue;
     }
 

@@ -1,6 +1,7 @@
 #include "host/query/time_filter.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "host/model/arithmetic.h"
 
@@ -51,11 +52,16 @@ void CutSlice(Profile& profile, Slice& slice, const SlicePart& part) {
 }  // namespace
 
 void CutSlicesToTimeRange(Profile& profile) {
+  std::vector<TimeRange> on_own_clocks;  // For each stream.
+  on_own_clocks.reserve(profile.streams.size());
+  for (const StreamInfo& stream : profile.streams) {
+    on_own_clocks.push_back({.from_ns = stream.FromResultClock(profile.time_range.from_ns),
+                             .until_ns = stream.FromResultClock(profile.time_range.until_ns)});
+  }
+
   for (Slice& slice : profile.slices) {
     const Sample& first = profile.SampleOf(slice);
-    const StreamInfo& stream = profile.StreamOf(first);
-    const uint64_t from_ns = stream.FromResultClock(profile.time_range.from_ns);
-    const uint64_t until_ns = stream.FromResultClock(profile.time_range.until_ns);
+    const auto [from_ns, until_ns] = on_own_clocks[profile.threads[first.thread].stream];
 
     const SlicePart inside{.from_ns = SaturatingSubtract(from_ns, first.time_ns),
                            .until_ns = std::min(first.weight, SaturatingSubtract(until_ns, first.time_ns)),

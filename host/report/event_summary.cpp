@@ -21,6 +21,13 @@ Row EventRow(const MetricInfo& event) {
   return row;
 }
 
+void AddFormula(const FormulaRecord& formula, const std::string& name, const Cell& value,
+                const ReportOptions& options, Outline& outline) {
+  outline.AddItem(name, NumberOrUnavailable(value));
+  if (!options.shows_advice || !IsBeyondLimit(formula, value)) return;
+  outline.AddNotice(Outline::Role::kAdvice, fmt::format("{} is {}. {}", name, formula.limit, formula.advice));
+}
+
 }  // namespace
 
 void AddDerivedMetrics(const Profile& profile, const ReportOptions& options, Outline& outline) {
@@ -32,11 +39,15 @@ void AddDerivedMetrics(const Profile& profile, const ReportOptions& options, Out
   }
 
   for (const FormulaRecord& formula : profile.formulas) {
+    AddFormula(formula, formula.name, FormulaCell(profile, formula, totals), options, outline);
+  }
+}
+
+void AddFormulasOfPart(const Profile& profile, const ReportOptions& options, std::span<const uint64_t> totals,
+                       const std::string& prefix, Outline& outline) {
+  for (const FormulaRecord& formula : profile.formulas) {
     const Cell value = FormulaCell(profile, formula, totals);
-    outline.AddItem(formula.name, NumberOrUnavailable(value));
-    if (!options.shows_advice || !IsBeyondLimit(formula, value)) continue;
-    outline.AddNotice(Outline::Role::kAdvice,
-                      fmt::format("{} is {}. {}", formula.name, formula.limit, formula.advice));
+    if (value.IsNumber()) AddFormula(formula, prefix + formula.name, value, options, outline);
   }
 }
 

@@ -34,6 +34,19 @@ const Dimension& MemberDimension(const Profile& profile, const ReportOptions& op
   return chosen;
 }
 
+// Rank 0 of one job is not rank 0 of another that was merged with it.
+void RefuseRanksOfSeveralJobs(const Profile& profile) {
+  if (profile.manifest.origins.empty()) return;
+  std::map<int64_t, uint32_t> origin_of_rank;
+  for (const Sample& sample : profile.samples) {
+    const int64_t rank = profile.RankOf(profile.threads[sample.thread]);
+    const uint32_t origin = profile.StreamOf(sample).origin;
+    if (rank < 0 || origin_of_rank.try_emplace(rank, origin).first->second == origin) continue;
+    throw UsageError(fmt::format("several of the merged results have a rank {}", rank),
+                     "choose one with -filter result=NAME; -report hotspots -group-by result lists them");
+  }
+}
+
 // It ends after the last member that has any weight.
 using WeightByMember = std::vector<uint64_t>;
 
@@ -46,6 +59,7 @@ class ImbalanceTally {
  public:
   ImbalanceTally(const Profile& profile, const ReportOptions& options)
       : profile_(profile), query_(options.query), members_(MemberDimension(profile, options)) {
+    if (members_.dimension().id == DimensionId::kRank) RefuseRanksOfSeveralJobs(profile);
     const std::vector<StackActivity> activities = ActivityOfStacks(profile);
     for (const Sample& sample : profile.samples) {
       if (sample.metric == query_.metric) Add(sample, activities[sample.stack]);

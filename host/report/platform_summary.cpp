@@ -33,12 +33,19 @@ std::string HostNames(const Profile& profile) {
   return Join(names, ", ");
 }
 
-// A stream that broke off at its start has no description.
 const StreamInfo& FirstDescribedStream(const Profile& profile) {
   for (const StreamInfo& stream : profile.streams) {
-    if (!stream.description.driver.empty()) return stream;
+    if (stream.IsDescribed()) return stream;
   }
   return profile.streams.front();
+}
+
+void AddOrigins(const Manifest& manifest, Outline& outline) {
+  if (manifest.origins.empty()) return;
+  std::vector<std::string> names;
+  names.reserve(manifest.origins.size());
+  for (const Origin& origin : manifest.origins) names.push_back(origin.name);
+  outline.AddItem("Merged From", Cell::Text(Join(names, ", ")));
 }
 
 void AddCpu(const StreamRecord& machine, Outline& outline) {
@@ -56,8 +63,7 @@ void AddCpu(const StreamRecord& machine, Outline& outline) {
 
 void AddPlatformSummary(const Profile& profile, Outline& outline) {
   if (profile.streams.empty()) return;
-  const StreamInfo& stream = FirstDescribedStream(profile);
-  const StreamRecord& machine = stream.description;
+  const StreamRecord& machine = FirstDescribedStream(profile).description;
 
   outline.AddSection("Collection and Platform Info");
   Outline::Entry& command =
@@ -67,9 +73,10 @@ void AddPlatformSummary(const Profile& profile, Outline& outline) {
   outline.AddItem(title::kComputerName, Cell::Text(HostNames(profile)));
   Outline::Entry& size = outline.AddItem("Result Size", Cell::Count(profile.size_bytes));
   size.value_for_people = fmt::format("{:.1f} KB", static_cast<double>(profile.size_bytes) / 1e3);
-  outline.AddItem("Collection start time", UtcTime(stream.start.unix_ns));
-  outline.AddItem("Collection stop time", UtcTime(stream.end.unix_ns));
-  outline.AddItem("Collector Type", Cell::Text(machine.driver));
+  outline.AddItem("Collection start time", UtcTime(profile.StartUnixNs()));
+  outline.AddItem("Collection stop time", UtcTime(profile.EndUnixNs()));
+  outline.AddItem(title::kCollectorType, Cell::Text(machine.driver));
+  AddOrigins(profile.manifest, outline);
 
   std::vector<const StreamRecord*> cpus = profile.DistinctCpus();
   if (cpus.empty()) cpus.push_back(&machine);

@@ -138,6 +138,8 @@ class CodeListing {
 
     HitsByAddress unlisted = hits;
     if (image.symbols != nullptr) {
+      const std::string why_not = WhyNotDisassembled(image.symbols->architecture);
+      if (!why_not.empty()) Warn(why_not);
       for (const CodeBlock& block : image.symbols->code) AddBlockIfHit(image, block, known_starts, unlisted);
     }
     if (unlisted.empty()) return;

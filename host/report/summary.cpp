@@ -4,7 +4,9 @@
 #include "host/report/device_summary.h"
 #include "host/report/event_summary.h"
 #include "host/report/platform_summary.h"
+#include "host/report/side_summary.h"
 #include "host/report/titles.h"
+#include "host/report/top_hotspots.h"
 #include "host/report/wait_summary.h"
 
 namespace xprof {
@@ -23,14 +25,14 @@ void AddCpuTime(const Profile& profile, Outline& outline) {
   uint64_t unsampled_ns = 0;
   if (cpu_time != nullptr && cpu_time->IsSampled()) {
     shown_ns = cpu_time->sampled;
-    unsampled_ns = profile.UnsampledCpuNs();
+    unsampled_ns = profile.UnsampledCpuNs() + profile.AccountedCpuNs();
   } else {
     // A run that samples only events still has its CPU time, from a counter or from the kernel's account.
     shown_ns = cpu_time != nullptr ? cpu_time->counted : exit->user_ns + exit->system_ns;
     unsampled_ns = shown_ns;
   }
   AddHeadline(TitleOf(MetricRole::kCpuTime), Cell::Time(shown_ns), outline);
-  outline.AddItem("Unsampled CPU Time", Cell::Time(unsampled_ns));
+  outline.AddItem(title::kUnsampledCpuTime, Cell::Time(unsampled_ns));
 }
 
 void AddThreadsAndRanks(const Profile& profile, Outline& outline) {
@@ -42,11 +44,11 @@ void AddThreadsAndRanks(const Profile& profile, Outline& outline) {
 void AddSamplingFacts(const Profile& profile, Outline& outline) {
   const uint64_t paused_ns = profile.streams.empty() ? 0 : profile.streams.front().PausedNs();
   outline.AddItem("Paused Time", Cell::Time(paused_ns));
-  AddHeadline("Sample Count", Cell::Count(profile.SampledCount()), outline);
+  AddHeadline(title::kSampleCount, Cell::Count(profile.SampledCount()), outline);
 
   const MetricInfo* cpu_time = profile.CpuTime();
   if (cpu_time != nullptr && cpu_time->IsSampled()) {
-    outline.AddItem("Sampling Interval", Cell::Time(cpu_time->period));
+    outline.AddItem(title::kSamplingInterval, Cell::Time(cpu_time->period));
   }
   AddHeadline("Lost Samples", Cell::Count(profile.LostSampleCount()), outline);
   AddHeadline("Incomplete Stacks", Cell::Count(profile.IncompleteStackCount()), outline);
@@ -77,37 +79,6 @@ void AddFindings(const Profile& profile, const ReportOptions& options, Outline& 
   }
 }
 
-void AddTopHotspots(const Profile& profile, const ReportOptions& options, Outline& outline) {
-  if (profile.samples.empty()) return;
-  const Dimension& function = GetDimension(DimensionId::kFunction);
-  const Dimension& module = GetDimension(DimensionId::kModule);
-  const Groups groups = GroupSamples(profile, options.query, {&function, &module});
-  const MetricInfo& metric = profile.metrics[options.query.metric];
-  const uint64_t whole = groups.tree.Total(kRootNode)[options.query.metric];
-
-  std::vector<Row> rows;
-  const auto add_row = [&](std::vector<Cell> cells, uint64_t weight) {
-    cells.push_back(Cell::Amount(weight, metric.unit));
-    cells.push_back(Cell::Share(weight, whole));
-    rows.push_back({.cells = std::move(cells)});
-  };
-
-  const size_t most_rows = options.limit == ReportOptions::kNoLimit ? kSummaryTableRows : options.limit;
-  uint64_t rest = whole;
-  for (const uint32_t leaf : groups.leaves) {
-    if (rest == 0 || rows.size() == most_rows) break;
-    const uint64_t weight = groups.tree.Self(leaf)[options.query.metric];
-    add_row(groups.ValuesOf(leaf), weight);
-    rest -= weight;
-  }
-  if (rest > 0) add_row({Cell::Text("[Others]"), Cell::Text("N/A")}, rest);
-
-  const std::string metric_title = metric.ColumnTitle();
-  std::vector<std::string> columns = {title::Of(function), title::Of(module), metric_title,
-                                      "% of " + metric_title + "(%)"};
-  outline.AddTable("Top Hotspots", Table::Of(std::move(columns), std::move(rows)));
-}
-
 }  // namespace
 
 Outline SummaryOf(const Profile& profile, const ReportOptions& options) {
@@ -122,9 +93,10 @@ Outline SummaryOf(const Profile& profile, const ReportOptions& options) {
   AddFindings(profile, options, outline);
 
   AddDeviceSummary(profile, options.query, outline);
-  AddTopHotspots(profile, options, outline);
+  if (!profile.samples.empty()) outline.AddTable(title::kTopHotspots, TopHotspots(profile, options));
   AddTopWaits(profile, options.query, outline);
   AddEventTable(profile, outline);
+  AddSideSummaries(profile, options, outline);
   AddPlatformSummary(profile, outline);
   return outline;
 }

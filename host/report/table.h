@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,6 +16,8 @@ struct Row {
   std::vector<Cell> cells;
   size_t depth = 0;     // In a tree. It indents the first cell.
   uint64_t weight = 0;  // What the row adds towards -cumulative-threshold-percent.
+  std::optional<uint32_t>
+      function;  // For the viewer: which of the profile's it is about, where namesakes matter.
 };
 
 // Takes one row, which is valid only during the call. Returns false when it wants no more.

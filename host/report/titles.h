@@ -33,11 +33,16 @@ constexpr const char* kStackSuffix = " Stack";
 
 // Rows of the summary and of -target-info.
 constexpr const char* kArchitecture = "Architecture";
+constexpr const char* kCollectorType = "Collector Type";
 constexpr const char* kComputerName = "Computer Name";
 constexpr const char* kCpu = "CPU";
 constexpr const char* kCpuCount = "Logical CPU Count";
 constexpr const char* kElapsedTime = "Elapsed Time";
 constexpr const char* kOperatingSystem = "Operating System";
+constexpr const char* kSampleCount = "Sample Count";
+constexpr const char* kSamplingInterval = "Sampling Interval";
+constexpr const char* kTopHotspots = "Top Hotspots";
+constexpr const char* kUnsampledCpuTime = "Unsampled CPU Time";
 
 inline std::string Of(const Dimension& dimension) { return std::string(dimension.header); }
 inline std::string Of(DimensionId id) { return Of(GetDimension(id)); }

@@ -31,13 +31,15 @@ const char* RoleNameInPage(Outline::Role role) {
 
 json SummaryTableData(const Table& table) {
   json rows = json::array();
+  json functions = json::array();
   table.rows([&](const Row& row) {
     json texts = json::array();
     for (const Cell& cell : row.cells) texts.push_back(TextOf(cell));
     rows.push_back(std::move(texts));
+    functions.push_back(row.function ? json(*row.function) : json());
     return true;
   });
-  return {{"columns", table.columns}, {"rows", std::move(rows)}};
+  return {{"columns", table.columns}, {"rows", std::move(rows)}, {"functions", std::move(functions)}};
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 // The summary of the whole run, with what is wrong first.
-import { data } from "./data.js";
+import { NONE, data } from "./data.js";
 import { box, element, notice } from "./dom.js";
 import { showSource } from "./state.js";
 
@@ -36,13 +36,14 @@ function alignmentOf(text) {
 /**
  * A row that leads to the source of the function in its first cell.
  * @param {string[]} texts
+ * @param {number} fn The function itself, or NONE.
  */
-function summaryTableRow(texts) {
+function summaryTableRow(texts, fn) {
   const cells = texts.map((text) => element("td", { className: alignmentOf(text), title: text }, text));
   const row = element("tr", { tabIndex: 0 }, ...cells);
-  row.ondblclick = () => showSource(texts[0]);
+  row.ondblclick = () => showSource(texts[0], fn);
   row.onkeydown = (event) => {
-    if (event.key === "Enter") showSource(texts[0]);
+    if (event.key === "Enter") showSource(texts[0], fn);
   };
   return row;
 }
@@ -51,12 +52,13 @@ function summaryTableRow(texts) {
  * @param {string} title
  * @param {SummaryTable} table
  */
-function tableCard(title, { columns, rows }) {
+function tableCard(title, { columns, rows, functions }) {
   const [firstRow = []] = rows;
   const headers = columns.map((name, column) =>
     element("th", { className: alignmentOf(firstRow[column] ?? "") }, name),
   );
-  const table = element("table", {}, element("tr", {}, ...headers), ...rows.map(summaryTableRow));
+  const body = rows.map((texts, index) => summaryTableRow(texts, functions[index] ?? NONE));
+  const table = element("table", {}, element("tr", {}, ...headers), ...body);
   return box("card wide", element("h2", {}, title), table);
 }
 

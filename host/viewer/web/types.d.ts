@@ -15,6 +15,8 @@ interface SummaryEntry {
 interface SummaryTable {
   columns: string[];
   rows: string[][];
+  /** For each row, if it is known. The host and a card may both have a function of one name. */
+  functions: (number | null)[];
 }
 
 interface Summary {

@@ -1,0 +1,158 @@
+#include "host/query/work_times.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "host/model/arithmetic.h"
+#include "host/model/sides.h"
+#include "target/base/posix.h"
+
+namespace xprof {
+namespace {
+
+// Stretches of time that are in order and apart, unless a name says that they are loose.
+using TimeSet = std::vector<TimeRange>;
+
+TimeSet UnionOf(TimeSet loose) {
+  std::ranges::sort(loose, {}, &TimeRange::from_ns);
+  TimeSet joined;
+  for (const TimeRange& range : loose) {
+    if (range.from_ns >= range.until_ns) continue;
+    if (joined.empty() || range.from_ns > joined.back().until_ns) {
+      joined.push_back(range);
+    } else {
+      joined.back().until_ns = std::max(joined.back().until_ns, range.until_ns);
+    }
+  }
+  return joined;
+}
+
+TimeSet IntersectionOf(const TimeSet& first, const TimeSet& second) {
+  TimeSet common;
+  auto one = first.begin();
+  auto other = second.begin();
+  while (one != first.end() && other != second.end()) {
+    const TimeRange overlap{.from_ns = std::max(one->from_ns, other->from_ns),
+                            .until_ns = std::min(one->until_ns, other->until_ns)};
+    if (overlap.from_ns < overlap.until_ns) common.push_back(overlap);
+    if (one->until_ns < other->until_ns) {
+      ++one;
+    } else {
+      ++other;
+    }
+  }
+  return common;
+}
+
+uint64_t TotalNs(const TimeSet& set) {
+  uint64_t sum_ns = 0;
+  for (const TimeRange& range : set) sum_ns += range.until_ns - range.from_ns;
+  return sum_ns;
+}
+
+void AddUnpausedTimes(const StreamInfo& stream, TimeSet& loose) {
+  const auto add = [&](uint64_t from_ns, uint64_t until_ns) {
+    loose.push_back({.from_ns = stream.ToResultClock(from_ns),
+                     .until_ns = stream.ToResultClock(std::min(until_ns, stream.end.time_ns))});
+  };
+  PauseRecord state{.time_ns = stream.start.time_ns, .is_paused = false};
+  for (const PauseRecord& change : stream.pauses) {
+    if (!state.is_paused) add(state.time_ns, change.time_ns);
+    state = change;
+  }
+  if (!state.is_paused) add(state.time_ns, stream.end.time_ns);
+}
+
+// When the side's CPU time was being sampled. Empty if its samples would not tell when it worked.
+std::optional<TimeSet> ObservedTimesOf(const Profile& profile, const Side& side, MetricIndex cpu_time) {
+  TimeSet loose;
+  bool samples_cpu_time = false;
+  for (size_t index = 0; index < profile.streams.size(); ++index) {
+    const StreamInfo& stream = profile.streams[index];
+    if (!side.has_stream[index] || !stream.IsFirstRun() || stream.TotalOf(cpu_time).period == 0) continue;
+    if (stream.start.unix_ns == 0) return std::nullopt;
+    samples_cpu_time = true;
+    AddUnpausedTimes(stream, loose);
+  }
+  if (!samples_cpu_time) return std::nullopt;
+  return UnionOf(std::move(loose));
+}
+
+// Timers fire a little early or late, so the stretches of one CPU overlap here and leave gaps there. Moving
+// each behind the one before keeps their sum. The delay is bounded, in case that sum is more than fits.
+void MoveApart(TimeSet& loose) {
+  constexpr uint64_t kLongestDelayNs = 20 * kMillisecond;
+  std::ranges::sort(loose, {}, &TimeRange::until_ns);
+  uint64_t free_from_ns = 0;
+  for (TimeRange& range : loose) {
+    const uint64_t length_ns = range.until_ns - range.from_ns;
+    range.from_ns = std::clamp(free_from_ns, range.from_ns, SaturatingAdd(range.from_ns, kLongestDelayNs));
+    range.until_ns = SaturatingAdd(range.from_ns, length_ns);
+    free_from_ns = range.until_ns;
+  }
+}
+
+// A sample stands for the time before it.
+TimeSet BusyTimesOf(const Profile& profile, bool is_on_card, MetricIndex cpu_time) {
+  // A lane does one thing at a time. It is a stream's CPU, or a thread where the CPUs may not be known.
+  std::map<std::pair<uint32_t, uint32_t>, TimeSet> lanes;
+  for (const Sample& sample : profile.samples) {
+    const StreamInfo& stream = profile.StreamOf(sample);
+    if (sample.metric != cpu_time || stream.is_on_card != is_on_card || !stream.IsFirstRun()) continue;
+    const bool knows_cpus =
+        stream.description.driver == kPerfEventDriverName || stream.description.cpu_count == 1;
+    const uint32_t lane = knows_cpus ? sample.cpu : sample.thread;
+    const uint64_t until_ns = profile.TimeOf(sample);
+    lanes[{profile.threads[sample.thread].stream, lane}].push_back(
+        {.from_ns = SaturatingSubtract(until_ns, sample.weight), .until_ns = until_ns});
+  }
+
+  TimeSet loose;
+  for (auto& [key, lane] : lanes) {
+    MoveApart(lane);
+    const TimeSet joined = UnionOf(std::move(lane));
+    loose.insert(loose.end(), joined.begin(), joined.end());
+  }
+  return UnionOf(std::move(loose));
+}
+
+// A card's account of CPU time is read less often than samples are taken.
+uint64_t ResolutionNs(const Profile& profile, MetricIndex cpu_time) {
+  uint64_t longest_ns = profile.metrics[cpu_time].period;
+  for (const Sample& sample : profile.samples) {
+    if (sample.end == StackEnd::kNotSampled) longest_ns = std::max(longest_ns, sample.weight);
+  }
+  return longest_ns;
+}
+
+}  // namespace
+
+std::optional<WorkTimes> WorkTimesOf(const Profile& profile) {
+  const std::vector<Side> sides = SidesOf(profile);
+  const std::optional<MetricIndex> cpu_time = profile.FindMetric(MetricRole::kCpuTime);
+  if (sides.empty() || !cpu_time || profile.metrics[*cpu_time].unit != Unit::kNanoseconds) {
+    return std::nullopt;
+  }
+
+  const TimeSet whole = IntersectionOf({{.until_ns = profile.ElapsedNs()}}, {profile.time_range});
+  TimeSet observed = whole;
+  for (const Side& side : sides) {
+    const std::optional<TimeSet> of_side = ObservedTimesOf(profile, side, *cpu_time);
+    if (!of_side) return std::nullopt;
+    observed = IntersectionOf(observed, *of_side);
+  }
+
+  const TimeSet host = IntersectionOf(observed, BusyTimesOf(profile, /*is_on_card=*/false, *cpu_time));
+  const TimeSet card = IntersectionOf(observed, BusyTimesOf(profile, /*is_on_card=*/true, *cpu_time));
+  WorkTimes times{.resolution_ns = ResolutionNs(profile, *cpu_time)};
+  times.both_ns = TotalNs(IntersectionOf(host, card));
+  times.only_host_ns = TotalNs(host) - times.both_ns;
+  times.only_card_ns = TotalNs(card) - times.both_ns;
+  times.neither_ns = TotalNs(observed) - times.only_host_ns - times.only_card_ns - times.both_ns;
+  times.unobserved_ns = TotalNs(whole) - TotalNs(observed);
+  return times;
+}
+
+}  // namespace xprof
