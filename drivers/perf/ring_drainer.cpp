@@ -13,6 +13,11 @@ RingDrainer::RingDrainer(const Parts& parts, pid_t pid, uint64_t clock_offset_ns
     : parts_(parts), clock_offset_ns_(clock_offset_ns), escapes_(process_view_, parts.sink) {
   if (parts.request.reach == SamplingRequest::Reach::kNewProcess)
     escapes_.AwaitExecOf(static_cast<uint32_t>(pid));
+  if (parts.request.offers != nullptr) {
+    const ProcessAttacher::Parts attacher_parts{*parts.request.offers, parts.events, parts.event_switch,
+                                                parts.queue};
+    attacher_ = std::make_unique<ProcessAttacher>(attacher_parts, clock_offset_ns);
+  }
 }
 
 void RingDrainer::DrainUntilStopped(int stop_fd) {
@@ -22,10 +27,13 @@ void RingDrainer::DrainUntilStopped(int stop_fd) {
   bool goes_on = true;
   while (goes_on) {
     goes_on = AwaitRecords();
+    std::vector<uint32_t> offered;
+    if (attacher_ && goes_on) offered = parts_.request.offers->Take();
     // The second pass finds little, and lets the queue release the records of the first.
     DrainAllRings();
     DrainAllRings();
 
+    if (attacher_ && attacher_->Update(offered)) ChoosePolledDescriptors(stop_fd);
     for (const uint32_t pid : escapes_.EndPass(NowNs())) {
       if (ResumeSampling(pid)) ChoosePolledDescriptors(stop_fd);
     }
@@ -36,6 +44,7 @@ void RingDrainer::DrainUntilStopped(int stop_fd) {
 void RingDrainer::ChoosePolledDescriptors(int stop_fd) {
   polled_.clear();
   polled_.push_back({stop_fd, POLLIN, /*revents=*/0});
+  if (attacher_) polled_.push_back({parts_.request.offers->descriptor(), POLLIN, /*revents=*/0});
   for (const int fd : parts_.events.WakingDescriptors()) polled_.push_back({fd, POLLIN, /*revents=*/0});
 }
 
@@ -59,13 +68,19 @@ void RingDrainer::DrainAllRings() {
     if (cpu.sample_ring) DrainSampleRing(*cpu.sample_ring);
   }
   parts_.queue.EndPass();
+  if (attacher_) attacher_->families().EndPass();
 }
 
 void RingDrainer::OnTaskRingRecord(perf::RecordHeader header, ByteReader body) {
   last_task_record_ns_ = NowNs();
   if (header.type == perf::kRecordLost) header.type = kRecordLostTasks;
   // Events on whole CPUs belong to no process, so none can escape them.
-  if (parts_.request.reach != SamplingRequest::Reach::kSystem) escapes_.OnTaskRecord(header, body);
+  const bool can_escape = parts_.request.reach != SamplingRequest::Reach::kSystem;
+  if (attacher_) {
+    attacher_->families().OnTaskRecord(header, body);
+  } else if (can_escape) {
+    escapes_.OnTaskRecord(header, body);
+  }
 
   const bool is_queued = parts_.queue.Add(header, body);
   if (is_queued && IsMappingRecord(header)) {

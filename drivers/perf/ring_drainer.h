@@ -4,11 +4,13 @@
 #include <poll.h>
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "drivers/perf/escape_watch.h"
 #include "drivers/perf/event_switch.h"
 #include "drivers/perf/mapping_backlog.h"
+#include "drivers/perf/process_attacher.h"
 #include "drivers/perf/process_view.h"
 #include "drivers/perf/record_queue.h"
 #include "drivers/perf_event/event_set.h"
@@ -18,7 +20,7 @@ namespace xprof {
 
 // This is all the work of the driver's draining thread. That thread must never be long about anything, or the
 // rings overflow. Beside copying records it does only what cannot wait for the queue: it holds fresh files
-// open, and notices processes that lose their events.
+// open, notices processes that lose their events, and attaches to those that are offered.
 class RingDrainer {
  public:
   // All of these must outlive the drainer.
@@ -53,6 +55,8 @@ class RingDrainer {
   uint64_t last_task_record_ns_ = NowNs();
   ProcessView process_view_;
   EscapeWatch escapes_;
+  // Null unless the request has offers. A process that loses its events is then offered again.
+  std::unique_ptr<ProcessAttacher> attacher_;
 };
 
 }  // namespace xprof

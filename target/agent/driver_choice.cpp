@@ -14,6 +14,13 @@ SamplingRequest::Reach ReachOf(const Scope& scope) {
   return SamplingRequest::Reach::kNewProcess;
 }
 
+bool PtraceCanServe(const SamplingRequest& sampling) {
+  const bool wants_only_cpu_time = sampling.groups.empty() && !sampling.measures_waits;
+  return wants_only_cpu_time && sampling.reach == SamplingRequest::Reach::kNewProcess;
+}
+
+}  // namespace
+
 SamplingRequest SamplingRequestOf(const StartRequest& request) {
   SamplingRequest sampling;
   sampling.interval_ns = request.interval_ns;
@@ -27,13 +34,6 @@ SamplingRequest SamplingRequestOf(const StartRequest& request) {
   sampling.may_stop_attached = request.may_stop_attached;
   return sampling;
 }
-
-bool PtraceCanServe(const SamplingRequest& sampling) {
-  const bool wants_only_cpu_time = sampling.groups.empty() && !sampling.measures_waits;
-  return wants_only_cpu_time && sampling.reach == SamplingRequest::Reach::kNewProcess;
-}
-
-}  // namespace
 
 std::vector<DriverCandidate> ChooseDrivers(const StartRequest& request, SampleSink& sink) {
   const SamplingRequest sampling = SamplingRequestOf(request);

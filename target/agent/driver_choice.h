@@ -14,6 +14,8 @@ struct DriverCandidate {
   Problem why_not_better;  // What to tell the user if this one is taken.
 };
 
+SamplingRequest SamplingRequestOf(const StartRequest& request);
+
 std::vector<DriverCandidate> ChooseDrivers(const StartRequest& request, SampleSink& sink);
 
 // What a usable perf_event cannot do here.

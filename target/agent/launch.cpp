@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "drivers/user/user_driver.h"
 #include "target/agent/driver_choice.h"
 #include "target/base/text.h"
 
@@ -59,6 +60,15 @@ Result<Launch> LaunchUnderBestDriver(const StartRequest& request, const AppComma
   const Problem all = JoinProblems(problems);
   if (!launch.driver) return Problem{"nothing can sample here: " + all.what, all.remedy};
   launch.why_not_better = all;
+  return {std::move(launch)};
+}
+
+Result<Launch> FollowUser(const StartRequest& request, Recorder& recorder) {
+  Launch launch;
+  launch.driver =
+      std::make_unique<UserDriver>(SamplingRequestOf(request), recorder.samples(), recorder.traces());
+  const Problem problem = launch.driver->Probe(/*pid=*/0);
+  if (problem.failed()) return problem;
   return {std::move(launch)};
 }
 

@@ -11,6 +11,7 @@
 #include "target/agent/inherited_state.h"
 #include "target/agent/stdio_relay.h"
 #include "target/base/problem.h"
+#include "target/record/recorder.h"
 
 namespace xprof {
 
@@ -25,5 +26,8 @@ struct Launch {
 Result<Launch> LaunchUnderBestDriver(const StartRequest& request, const AppCommand& command,
                                      pid_t running_pid, const InheritedState& inherited,
                                      const StdioRelay* relay, SampleSink& sink);
+
+// For a run of all that the agent's user runs, which has no app.
+Result<Launch> FollowUser(const StartRequest& request, Recorder& recorder);
 
 }  // namespace xprof

@@ -88,8 +88,10 @@ Problem Run::LaunchAndBeginStream() {
   Problem problem = sources_.SetUp(command_);
   if (problem.failed()) return problem;
 
-  Result<Launch> launch = LaunchUnderBestDriver(request_, command_, pid_, context_.inherited, context_.relay,
-                                                sources_.sink_for_driver());
+  Result<Launch> launch = request_.scope.is_whole_user
+                              ? FollowUser(request_, context_.recorder)
+                              : LaunchUnderBestDriver(request_, command_, pid_, context_.inherited,
+                                                      context_.relay, sources_.sink_for_driver());
   if (launch.failed()) return launch.problem();
   app_ = std::move(launch.value().app);
   if (app_) pid_ = app_->pid();

@@ -11,6 +11,7 @@
 #include "drivers/files/running_kernel.h"
 #include "drivers/files/target_files.h"
 #include "drivers/perf_event/pmus.h"
+#include "drivers/user/user_driver.h"
 #include "target/agent/launch_diagnosis.h"
 #include "target/agent/machine_probe.h"
 #include "target/agent/old_agents.h"
@@ -169,7 +170,9 @@ void ServeRequest(const Session& session, const std::string& message) {
     info.identity = HashOfFiles(hash.paths);
     link.SendControl(info);
   } else if (DecodeRecord(message, probe)) {
-    link.SendControl(ProbeTarget(session.scratch));
+    TargetInfo info = ProbeTarget(session.scratch);
+    ProbeUserSampling(info);
+    link.SendControl(info);
   } else if (DecodeRecord(message, inspect)) {
     link.SendControl(InspectApp(inspect.app, session.scratch));
   } else if (DecodeRecord(message, reuse)) {

@@ -76,17 +76,19 @@ std::vector<std::string> ReadStatFields(const std::string& path) {
   return ParseStatFields(ReadSmallFile(path));
 }
 
-uint64_t UserTimeNs(const std::vector<std::string>& stat) {
-  if (stat.size() <= kStatUserTime) return 0;
+uint64_t StatNumber(const std::vector<std::string>& stat, StatField field) {
+  return field < stat.size() ? std::strtoull(stat[field].c_str(), nullptr, /*base=*/10) : 0;
+}
+
+uint64_t StatTimeNs(const std::vector<std::string>& stat, StatField field) {
   const uint64_t unit_ns = kSecond / static_cast<uint64_t>(sysconf(_SC_CLK_TCK));
-  return std::strtoull(stat[kStatUserTime].c_str(), nullptr, 10) * unit_ns;
+  return StatNumber(stat, field) * unit_ns;
 }
 
 std::string NameOf(TaskId task) { return Trim(ReadSmallFile(TaskPath(task, "comm")), "\n"); }
 
 unsigned long KernelFlagsOf(TaskId task) {
-  const std::vector<std::string> stat = ReadStatFields(TaskPath(task, "stat"));
-  return stat.size() > kStatFlags ? std::strtoul(stat[kStatFlags].c_str(), nullptr, 10) : 0;
+  return StatNumber(ReadStatFields(TaskPath(task, "stat")), kStatFlags);
 }
 
 bool HasEnded(TaskId task) {
@@ -94,8 +96,7 @@ bool HasEnded(TaskId task) {
   const std::vector<std::string> stat = ReadStatFields(TaskPath(task, "stat"));
   const bool is_gone = stat.size() <= kStatFlags;
   if (is_gone) return true;
-  const unsigned long flags = std::strtoul(stat[kStatFlags].c_str(), nullptr, 10);
-  return (flags & kExiting) != 0;
+  return (StatNumber(stat, kStatFlags) & kExiting) != 0;
 }
 
 pid_t LiveThreadOf(pid_t pid) {

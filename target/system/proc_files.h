@@ -29,14 +29,20 @@ enum StatField : size_t {
   kStatParent = 4,
   kStatFlags = 9,
   kStatUserTime = 14,
+  kStatSystemTime = 15,
+  kStatChildrenUserTime = 16,
+  kStatChildrenSystemTime = 17,
+  kStatStartTime = 22,
   kStatVirtualSize = 23,
   kStatProcessor = 39
 };
 // The result is indexed by StatField, and is empty if the task is gone.
 std::vector<std::string> ParseStatFields(const std::string& text);
 std::vector<std::string> ReadStatFields(const std::string& path);
-// Rounded down to a hundredth of a second; zero if the task is gone.
-uint64_t UserTimeNs(const std::vector<std::string>& stat);
+// These give zero if the task is gone. Times are rounded down to a hundredth of a second.
+uint64_t StatNumber(const std::vector<std::string>& stat, StatField field);
+uint64_t StatTimeNs(const std::vector<std::string>& stat, StatField field);
+inline uint64_t UserTimeNs(const std::vector<std::string>& stat) { return StatTimeNs(stat, kStatUserTime); }
 
 std::string NameOf(TaskId task);
 // The kernel's PF_ flags; zero if the task is gone.
