@@ -2,6 +2,7 @@
 
 #include <gelf.h>
 
+#include <algorithm>
 #include <map>
 #include <string_view>
 #include <utility>
@@ -50,10 +51,27 @@ std::string ExpandOrigin(std::string directory, const std::string& origin) {
   return directory;
 }
 
+// Where the users of a Xeon Phi name the host's directories of libraries for the card.
+std::vector<fs::path> DirectoriesOfCardLibraries() {
+  std::vector<fs::path> directories;
+  for (const char* variable : {"SINK_LD_LIBRARY_PATH", "MIC_LD_LIBRARY_PATH"}) {
+    for (const std::string& directory : Split(Environment(variable), ':')) {
+      if (!directory.empty()) directories.emplace_back(directory);
+    }
+  }
+  return directories;
+}
+
 }  // namespace
 
 LibrarySearch::LibrarySearch(std::string architecture, const SearchPaths& search)
     : architecture_(std::move(architecture)), directories_(search.binaries) {
+  for (const fs::path& directory : DirectoriesOfCardLibraries()) {
+    directories_.push_back(directory);
+    // A C library and its kin work only with their own loader, so the target's stay in use.
+    if (!PathExists(directory / "libc.so.6")) declared_directories_.push_back(directory);
+  }
+
   if (search.sysroot.empty()) return;
   const std::string standard[] = {"lib/" + Triplet(), "usr/lib/" + Triplet(), "lib64", "usr/lib64", "lib",
                                   "usr/lib"};
@@ -76,6 +94,16 @@ void LibrarySearch::AddDependenciesOf(const FileSource& file, const fs::path& pa
   }
 }
 
+std::optional<fs::path> LibrarySearch::TakeDeclaredLibrary() {
+  const auto is_declared = [&](const std::string& name) {
+    return FindIn(declared_directories_, name).has_value();
+  };
+  const auto found = std::ranges::find_if(needed_, is_declared);
+  if (found == needed_.end()) return std::nullopt;
+  const std::string name = *found;  // Taking it removes it from the set.
+  return TakeLibrary(name);
+}
+
 std::optional<fs::path> LibrarySearch::TakeLibrary(const std::string& name) {
   if (!needed_.contains(name)) return std::nullopt;
   needed_.erase(name);
@@ -84,6 +112,11 @@ std::optional<fs::path> LibrarySearch::TakeLibrary(const std::string& name) {
   std::vector<fs::path> directories = directories_;
   directories.emplace_back("/usr/" + Triplet() + "/lib");
   directories.emplace_back("/usr/lib/" + Triplet());
+  return FindIn(directories, name);
+}
+
+std::optional<fs::path> LibrarySearch::FindIn(const std::vector<fs::path>& directories,
+                                              const std::string& name) const {
   for (const fs::path& directory : directories) {
     const auto file = FileSource::Open(directory / name);
     if (file && IsMachineOf(ReadElfLayout(*file).machine, architecture_)) return directory / name;

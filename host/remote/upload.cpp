@@ -16,6 +16,7 @@
 #include "target/elf/identity.h"
 #include "target/inject/abi/trace.h"
 #include "target/link/file_transfer.h"
+#include "target/link/reuse_messages.h"
 
 namespace xprof {
 namespace {
@@ -39,17 +40,33 @@ UploadedFile Upload(Agent& agent, const fs::path& path, UploadKind kind) {
   constexpr double kMegabyte = 1e6;
   const auto file = FileSource::Open(path);
   if (!file) throw Error("cannot read " + path.string(), "check its permissions", ExitStatus::kAppNotStarted);
+  const std::string name = path.filename();
+  const UploadRequest request{name, kind, file->size()};
+  if (agent.Ask<ReuseReply>(ReuseRequest{request, ContentHash(*file)}).is_in_place) {
+    Say(fmt::format("Using the copy of {} that {} has kept", path.string(), agent.target().Label()));
+    return {fs::absolute(path), file};
+  }
+
   Say(fmt::format("Uploading {} ({:.1f} MB), which {} lacks", path.string(),
                   static_cast<double>(file->size()) / kMegabyte, agent.target().Label()));
-
-  const std::string name = path.filename();
-  agent.link().SendControl(UploadRequest{name, kind, file->size()});
+  agent.link().SendControl(request);
   Progress progress;
   SendFile(agent.link(), *file,
            [&](uint64_t sent) { progress.Show("Uploading " + name, sent, file->size()); });
   const Problem problem = agent.Await<Outcome>().problem;
   if (problem.failed()) throw Error(problem.what, problem.remedy);
   return {fs::absolute(path), file};
+}
+
+std::optional<fs::path> FindWhatTargetLacks(Agent& agent, const AppSpec& app, LibrarySearch& libraries) {
+  const std::string missing = agent.Ask<AppInfo>(InspectRequest{app}).missing_library;
+  std::optional<fs::path> library = libraries.TakeLibrary(missing);
+  if (!missing.empty() && !library) {
+    Say(fmt::format(
+        "Found no {} for {} to upload; -search-dir or SINK_LD_LIBRARY_PATH names its directory here", missing,
+        agent.deployment().architecture));
+  }
+  return library;
 }
 
 std::vector<UploadedFile> UploadWithLibraries(Agent& agent, const fs::path& program, const AppSpec& app,
@@ -59,8 +76,8 @@ std::vector<UploadedFile> UploadWithLibraries(Agent& agent, const fs::path& prog
   while (true) {
     libraries.AddDependenciesOf(*uploads.back().file, uploads.back().path);
     if (!libraries.has_dependencies_left()) break;
-    const std::string missing = agent.Ask<AppInfo>(InspectRequest{app}).missing_library;
-    const std::optional<fs::path> library = libraries.TakeLibrary(missing);
+    std::optional<fs::path> library = libraries.TakeDeclaredLibrary();
+    if (!library) library = FindWhatTargetLacks(agent, app, libraries);
     if (!library) break;  // If one is still missing, the launch names it.
     uploads.push_back(Upload(agent, *library, UploadKind::kLibrary));
   }

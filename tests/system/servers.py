@@ -21,15 +21,16 @@ def listens(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def make_key(path, passphrase=""):
-    run("ssh-keygen", "-q", "-t", "ed25519", "-N", passphrase, "-f", path)
+def make_key(path, passphrase="", key_type="ed25519"):
+    quick_size = ["-b", "2048"] if key_type == "rsa" else []
+    run("ssh-keygen", "-q", "-t", key_type, *quick_size, "-N", passphrase, "-f", path)
     return pathlib.Path(f"{path}.pub").read_text()
 
 
 class Sshd:
     """OpenSSH without SFTP, which logs the current user in to a cache of its own."""
 
-    def __init__(self, directory, *settings, wrapper=(), address="127.0.0.1"):
+    def __init__(self, directory, *settings, wrapper=(), address="127.0.0.1", key_type="ed25519"):
         directory.mkdir()
         self.address = address
         self.dir = directory
@@ -37,8 +38,8 @@ class Sshd:
         self.key = directory / "user_key"
         self.authorized = directory / "authorized_keys"
         self.known_hosts = directory / "known_hosts"
-        self.authorized.write_text(make_key(self.key))
-        self.host_key = make_key(directory / "host_key")
+        self.authorized.write_text(make_key(self.key, key_type=key_type))
+        self.host_key = make_key(directory / "host_key", key_type=key_type)
         self.known_hosts.write_text(f"[{address}]:{self.port} {self.host_key}")
         (directory / "sshd_config").write_text("\n".join([
             *settings, f"ListenAddress {address}:{self.port}", f"HostKey {directory}/host_key", "PidFile none",
@@ -70,6 +71,7 @@ class Wire:
         self.bytes_per_second = None
         self.is_silent = False
         self.bytes_to_host = 0
+        self.bytes_to_target = 0
         self.sockets = [socket.create_server(("127.0.0.1", self.port))]
         with server.known_hosts.open("a") as file:
             file.write(f"[127.0.0.1]:{self.port} {server.host_key}")
@@ -94,6 +96,7 @@ class Wire:
                 if is_to_host and self.bytes_per_second:
                     time.sleep(len(data) / self.bytes_per_second)
                 self.bytes_to_host += is_to_host * len(data)
+                self.bytes_to_target += (not is_to_host) * len(data)
                 sink.sendall(data)
             if not self.is_silent:
                 sink.shutdown(socket.SHUT_WR)
