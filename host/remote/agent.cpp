@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -11,20 +12,15 @@
 #include "host/base/escape.h"
 #include "host/base/files.h"
 #include "host/base/values.h"
+#include "host/remote/agent_death.h"
 #include "host/remote/agent_file.h"
+#include "host/remote/login.h"
 #include "host/remote/prompt.h"
-#include "host/remote/ssh_transport.h"
-#include "host/remote/target_name.h"
 #include "target/base/text.h"
 #include "target/link/messages.h"
 
 namespace xprof {
 namespace {
-
-// How long the target may be silent before its shell, or the agent, first speaks.
-constexpr unsigned kShellTimeoutS = 28;
-// The same for the user's own client, which may be asking for a password meanwhile.
-constexpr unsigned kTypingTimeoutS = 300;
 
 // A local link always ends with an end of file, but a dead network sends none.
 unsigned SilenceLimitS(const TargetOptions& target) {
@@ -35,24 +31,6 @@ unsigned SilenceLimitS(const TargetOptions& target) {
   const std::string setting = Environment("XPROF_LINK_TIMEOUT");
   if (setting.empty()) return kDefaultS;
   return static_cast<unsigned>(std::min(ParseCount(setting, "XPROF_LINK_TIMEOUT", kLeastS), kMostS));
-}
-
-// Adds to the user's -ssh-command whatever that does not say itself.
-std::string SshCommandLine(const TargetOptions& target) {
-  const std::string command = Trim(target.ssh_command);
-  std::vector<std::string> words;
-  const bool is_openssh = BaseName(command.substr(0, command.find(' '))) == "ssh";
-  const bool names_config = Contains(command, " -F");
-  if (!target.ssh_config.empty() && is_openssh && !names_config) words = {"-F", target.ssh_config};
-
-  const bool names_host = command.ends_with(" " + target.name) || command.ends_with("@" + target.name);
-  if (!target.name.empty() && !names_host) {
-    const TargetName name = TargetName::Parse(target.name);
-    if (name.port != 0) words.insert(words.end(), {"-p", std::to_string(name.port)});
-    words.push_back(name.user.empty() ? name.host : name.user + "@" + name.host);
-  }
-  words.emplace_back("/bin/sh");
-  return command + " " + ShellCommand(words);
 }
 
 }  // namespace
@@ -92,30 +70,14 @@ void Agent::StartHere() {
   transport_ = SpawnLocalAgent(deployment_.agent_path);
 }
 
-RemoteShell Agent::LogIn() {
-  LoginDialogue dialogue;
-  const bool is_own_command = !target_.ssh_command.empty();
-  try {
-    if (is_own_command) {
-      transport_ = SpawnCommand(SshCommandLine(target_), dialogue);
-    } else {
-      transport_ = ConnectOverSsh(target_.name, target_.ssh_config, dialogue);
-    }
-    const bool user_may_be_typing = is_own_command && HasTerminal();
-    return {*transport_, target_.Label(), user_may_be_typing ? kTypingTimeoutS : kShellTimeoutS};
-  } catch (const Error&) {
-    transport_.reset();  // A client must be gone before the terminal is restored and handed on.
-    LoginDialogue::ThrowIfCancelled();
-    throw;
-  }
-}
-
 void Agent::StartOnTarget(const std::function<void()>& connected) {
-  RemoteShell shell = LogIn();
+  Login login = LogIn(target_);
+  transport_ = std::move(login.transport);
   LoginDialogue::AwaitAll();
   if (connected) connected();
-  deployment_ = DeployAgent(shell, target_.tmp_dir);
-  shell.Exec(ShellCommand({deployment_.agent_path, "--remote", deployment_.directory}));
+  deployment_ = DeployAgent(login.shell, target_.tmp_dir);
+  login_noise_bytes_ = transport_->ErrorOutput().size();
+  login.shell.Exec(ShellCommand({deployment_.agent_path, "--remote", deployment_.directory}));
 }
 
 // A quarter longer than ours, so that we are the first to give up, and can name the cause.
@@ -134,10 +96,16 @@ Error Agent::StartFailure(const std::string& output) const {
     const std::vector<std::string> lines = Split(output.substr(refusal), '\n');
     if (lines.size() >= 3) return {lines[1], lines[2]};
   }
-  const std::string words = LastWords(output + "\n" + transport_->ErrorOutput());
+  const std::optional<int> status = transport_->AwaitExitStatus();
+  const std::string words = LastWords(output + "\n" + ErrorOutputSinceLogin());
+  if (status && IsStatusOfSignal(*status)) return ExplainAgentDeath(target_.Label(), *status, words);
   return {fmt::format("the agent {} did not start on {}{}", deployment_.agent_path, target_.Label(),
                       words.empty() ? "" : ": " + words),
           "check that the file may be run, and reinstall xprof if it is damaged"};
+}
+
+std::string Agent::ErrorOutputSinceLogin() const {
+  return transport_->ErrorOutput().erase(0, login_noise_bytes_);
 }
 
 Error Agent::LinkFailure() const {
@@ -150,8 +118,12 @@ Error Agent::LinkFailure() const {
     return {fmt::format("{} sent something that is not xprof's protocol", name),
             "check that no login script leaves a process that prints"};
   }
+
+  // An agent that has lost the link ends with 0.
+  const int status = transport_->AwaitExitStatus().value_or(0);
+  if (status != 0) return ExplainAgentDeath(name, status, ErrorOutputSinceLogin());
   if (!target_.IsRemote()) return {"the agent was killed", "look in 'dmesg' for the out-of-memory killer"};
-  const std::string words = LastWords(transport_->ErrorOutput());
+  const std::string words = LastWords(ErrorOutputSinceLogin());
   return {fmt::format("the link to {} was lost{}", name, words.empty() ? "" : " (" + words + ")"),
           "check the network, that the target is up, and that nothing killed the agent there"};
 }

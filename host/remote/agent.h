@@ -63,7 +63,7 @@ class Agent {
  private:
   static void ThrowIfFailure(const std::string& message);
   Error StartFailure(const std::string& output) const;
-  RemoteShell LogIn();
+  std::string ErrorOutputSinceLogin() const;
   void StartHere();
   void StartOnTarget(const std::function<void()>& connected);
 
@@ -71,7 +71,8 @@ class Agent {
   const unsigned silence_limit_s_;  // Zero for none.
   Deployment deployment_;
   std::unique_ptr<Transport> transport_;
-  std::unique_ptr<Link> link_;  // It uses the socket of transport_.
+  size_t login_noise_bytes_ = 0;  // What the error output held before the agent started.
+  std::unique_ptr<Link> link_;    // It uses the socket of transport_.
 };
 
 }  // namespace xprof

@@ -9,6 +9,7 @@
 
 #include "host/base/console.h"
 #include "host/base/escape.h"
+#include "host/remote/agent_death.h"
 #include "host/remote/agent_file.h"
 #include "target/base/bytes.h"
 #include "target/base/text.h"
@@ -131,21 +132,22 @@ class Installer {
 
     // An agent that cannot be read there is only sent again, so the digest may fail.
     const RemoteShell::Answer prepared = shell_.Run(variables + kPrepareScript + kDigestScript + "\ntrue");
-    if (!prepared.ok) return CauseOfFailure(prepared);
+    if (!prepared.ok()) return CauseOfFailure(prepared);
     deployment.was_cached = IsOurAgent(prepared.text);
 
     if (!deployment.was_cached) {
       Progress progress;
       progress.ShowNow("Sending the agent to " + shell_.target());
       const RemoteShell::Answer stored = shell_.Run(variables + kStoreScript + kDigestScript, agent_.bytes);
-      if (!stored.ok) return CauseOfFailure(stored);
+      if (!stored.ok()) return CauseOfFailure(stored);
       if (!IsOurAgent(stored.text)) return "the agent's copy there has the wrong checksum";
     }
 
     const RemoteShell::Answer tried = shell_.Run(variables + kTryScript);
-    if (tried.ok) return std::nullopt;
+    if (tried.ok()) return std::nullopt;
     if (Contains(tried.text, "xprof-agent version")) return "it is full or read-only";
     shell_.Run(variables + kRemoveScript);
+    if (IsStatusOfSignal(tried.status)) throw ExplainAgentDeath(shell_.target(), tried.status, tried.text);
     if (Contains(tried.text, "denied")) return "programs cannot run there: it is mounted noexec";
     return "the agent does not run: " + CauseOfFailure(tried);
   }

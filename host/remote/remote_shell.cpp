@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <utility>
 
 #include "target/base/text.h"
@@ -84,9 +85,13 @@ RemoteShell::Answer RemoteShell::Run(const std::string& script, const std::strin
   // The shell may take the first newline for the end of a multibyte character.
   if (has_input) Send("\n\n" + token_ + "\n");
 
-  const bool ok = output.ends_with(" status 0");
-  if (!ok && SaysCannotFork(output)) throw ShellCannotFork(target_);
-  return {.ok = ok, .text = output.substr(0, output.rfind(token_ + " status "))};
+  const std::string status_label = token_ + " status ";
+  const size_t text_end = output.rfind(status_label);
+  if (text_end == std::string::npos) throw NoAnswer(output);
+  Answer answer{.status = std::atoi(&output[text_end + status_label.size()]),
+                .text = output.substr(0, text_end)};
+  if (!answer.ok() && SaysCannotFork(answer.text)) throw ShellCannotFork(target_);
+  return answer;
 }
 
 void RemoteShell::Exec(const std::string& command) { Send("exec " + command + "\n"); }

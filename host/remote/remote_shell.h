@@ -8,6 +8,9 @@
 
 namespace xprof {
 
+// How long a target may be silent before its shell, or the agent, first speaks.
+constexpr unsigned kShellTimeoutS = 28;
+
 struct MarkedText {
   std::string text;  // Without the marker.
   // False if the stream ended, fell silent, or brought more than any honest target would.
@@ -22,8 +25,10 @@ MarkedText ReadThrough(int fd, const std::string& marker, unsigned timeout_s);
 class RemoteShell {
  public:
   struct Answer {
-    bool ok = false;   // The script exited with status 0.
+    int status = 0;
     std::string text;  // stdout and stderr.
+
+    bool ok() const { return status == 0; }
   };
 
   // Waits for the login to finish, and skips whatever its scripts print.

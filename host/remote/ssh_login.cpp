@@ -3,225 +3,221 @@
 #include <fmt/format.h>
 #include <libssh/callbacks.h>
 
+#include <algorithm>
 #include <exception>
-#include <optional>
+#include <functional>
+#include <vector>
 
-#include "host/base/console.h"
-#include "host/base/escape.h"
-#include "host/base/handle.h"
-#include "host/remote/prompt.h"
+#include "host/base/values.h"
+#include "host/remote/ssh_errors.h"
 #include "target/base/text.h"
 
 namespace xprof {
 namespace {
 
-constexpr int kTries = 3;  // For each secret that is typed, as in OpenSSH.
-constexpr unsigned kDefaultSshPort = 22;
+struct LoginMethod {
+  const char* name;     // In PreferredAuthentications.
+  const char* keyword;  // The setting that turns it off.
+  int flag;
+  int tries_left = 1;
+};
 
-// Frees a string that libssh has allocated.
-std::string TakeString(char* text) {
-  const Handle<char, ssh_string_free_char> owner(text);
-  return text != nullptr ? text : "";
+constexpr LoginMethod kLoginMethods[] = {
+    {"publickey", "pubkeyauthentication", SSH_AUTH_METHOD_PUBLICKEY},
+    {"gssapi-with-mic", "gssapiauthentication", SSH_AUTH_METHOD_GSSAPI_MIC},
+    {"keyboard-interactive", "kbdinteractiveauthentication", SSH_AUTH_METHOD_INTERACTIVE},
+    {"password", "passwordauthentication", SSH_AUTH_METHOD_PASSWORD}};
+
+constexpr int kPasswordMethods = SSH_AUTH_METHOD_PASSWORD | SSH_AUTH_METHOD_INTERACTIVE;
+
+// For each secret that is typed.
+int TriesAtTyping(const LoginContext& login) {
+  constexpr int kUsualTries = 3;
+  if (!login.MayPrompt()) return 0;
+  const std::string setting = login.settings.Value("numberofpasswordprompts");
+  return setting.empty() ? kUsualTries : std::stoi(setting);
 }
 
-std::string Fingerprint(ssh_session session) {
-  ssh_key key = nullptr;
-  unsigned char* hash = nullptr;
-  size_t size = 0;
-  if (ssh_get_server_publickey(session, &key) != SSH_OK) return {};
-  const Handle<ssh_key_struct, ssh_key_free> owner(key);
-  if (ssh_get_publickey_hash(key, SSH_PUBLICKEY_HASH_SHA256, &hash, &size) != 0) return {};
-  std::string text = TakeString(ssh_get_fingerprint_hash(SSH_PUBLICKEY_HASH_SHA256, hash, size));
-  ssh_clean_pubkey_hash(&hash);
-  return text;
+// In the order in which to try them.
+std::vector<LoginMethod> AllowedMethods(const LoginContext& login) {
+  const std::vector<std::string> preferred = Split(login.settings.Value("preferredauthentications"), ',');
+  const auto place_of = [&](const LoginMethod& method) { return std::ranges::find(preferred, method.name); };
+
+  std::vector<LoginMethod> methods;
+  for (LoginMethod method : kLoginMethods) {
+    if (login.settings.IsOff(method.keyword)) continue;
+    if (method.flag == SSH_AUTH_METHOD_GSSAPI_MIC && !login.settings.IsOn(method.keyword)) continue;
+    if (!preferred.empty() && place_of(method) == preferred.end()) continue;
+    if ((method.flag & kPasswordMethods) != 0) method.tries_left = TriesAtTyping(login);
+    methods.push_back(method);
+  }
+  std::ranges::stable_sort(methods, std::less(), place_of);
+  return methods;
 }
 
-bool MayTrustNewKey(ssh_session session, const LoginPolicy& policy) {
-  const std::string& checking = policy.host_key_checking;
-  if (checking == "no" || checking == "off" || checking == "false" || checking == "accept-new") return true;
-  if (checking == "yes" || checking == "true" || !policy.may_prompt) return false;
-  const std::string question =
-      fmt::format("The host key of {} is not known. Its fingerprint is {}.\nTrust it and go on (yes/no)? ",
-                  policy.target, Fingerprint(session));
-  return policy.dialogue.Ask(question, Echo::kOn) == "yes";
-}
+class Authentication {
+ public:
+  Authentication(ssh_session session, const LoginContext& login) : session_(session), login_(login) {}
 
-// Answers libssh when it finds a key locked. libssh is C, so nothing may be thrown through it.
-struct Passphrases {
-  const LoginPolicy& policy;
-  bool was_needed = false;
-  std::exception_ptr cancelled;  // To be thrown again once libssh has returned.
+  // A server may want several methods in a row, so each is tried until it succeeds in part or is used up.
+  void Run() {
+    std::vector<LoginMethod> methods = AllowedMethods(login_);
+    int status = ssh_userauth_none(session_, /*username=*/nullptr);
+    while (status != SSH_AUTH_SUCCESS) {
+      if (status == SSH_AUTH_ERROR || status == SSH_AUTH_AGAIN) {
+        Fail(fmt::format("{} broke off the login ({})", login_.target, ssh_get_error(session_)),
+             "if your ssh-agent holds many keys, set IdentityFile and 'IdentitiesOnly yes' in your "
+             "ssh_config");
+      }
 
-  // An ssh_auth_callback.
-  static int Ask(const char* question, char* answer, size_t size, int /*echo*/, int /*verify*/, void* self) {
-    auto& state = *static_cast<Passphrases*>(self);
-    state.was_needed = true;
+      const int offered = ssh_userauth_list(session_, /*username=*/nullptr);
+      const auto method = std::ranges::find_if(methods, [&](const LoginMethod& candidate) {
+        return (offered & candidate.flag) != 0 && candidate.tries_left > 0;
+      });
+      if (method == methods.end()) FailAsRefused(offered);
+      --method->tries_left;
+      status = Try(method->flag);
+    }
+  }
+
+ private:
+  int Try(int method) {
+    if (method == SSH_AUTH_METHOD_PUBLICKEY) return TryKeys();
+    if (method == SSH_AUTH_METHOD_GSSAPI_MIC) throw LibsshLacks("OpenSSH's Kerberos logins (GSSAPI)");
+    return method == SSH_AUTH_METHOD_INTERACTIVE ? TryKeyboardInteractive() : TryPassword();
+  }
+
+  std::string Ask(const std::string& question, Echo echo) {
+    has_asked_ = true;
+    return login_.dialogue.Ask(question, echo).value_or("");
+  }
+
+  // libssh can offer all of an agent's keys or none. So under IdentitiesOnly it gets none, and a key that
+  // the agent may hold unlocked is left to ssh.
+  bool IsAgentWithheld() const {
+    return login_.settings.IsOn("identitiesonly") && !login_.settings.AgentSocket().empty();
+  }
+
+  // An ssh_auth_callback, for a locked key. libssh is C, so nothing may be thrown through it.
+  static int AskForPassphrase(const char* question, char* answer, size_t size, int /*echo*/, int /*verify*/,
+                              void* authentication) {
+    auto& self = *static_cast<Authentication*>(authentication);
+    self.is_key_locked_ = true;
     try {
-      if (!state.policy.may_prompt || state.cancelled) return -1;
-      const std::optional<std::string> typed = state.policy.dialogue.Ask(
-          fmt::format("{} for your SSH key, to log in to {}: ", Trim(question, ": "), state.policy.target),
+      if (!self.login_.MayPrompt() || self.IsAgentWithheld() || self.cancelled_) return -1;
+      const std::string typed = self.Ask(
+          fmt::format("{} for your SSH key, to log in to {}: ", Trim(question, ": "), self.login_.target),
           Echo::kOff);
-      if (!typed || typed->size() >= size) return -1;
-      const size_t length = typed->copy(answer, size);
+      if (typed.size() >= size) return -1;
+      const size_t length = typed.copy(answer, size);
       answer[length] = '\0';
       return 0;
     } catch (const Error&) {
-      state.cancelled = std::current_exception();
+      self.cancelled_ = std::current_exception();
       return -1;
     }
   }
+
+  int TryEveryKey() {
+    // libssh keeps the pointer, and cannot be given a null one.
+    static ssh_callbacks_struct none{.size = sizeof none};
+    ssh_callbacks_struct callbacks{
+        .size = sizeof callbacks, .userdata = this, .auth_function = AskForPassphrase};
+    ssh_set_callbacks(session_, &callbacks);
+    const int status = ssh_userauth_publickey_auto(session_, /*username=*/nullptr, /*passphrase=*/nullptr);
+    ssh_set_callbacks(session_, &none);
+    if (cancelled_) std::rethrow_exception(cancelled_);
+    return status;
+  }
+
+  int TryKeys() {
+    int status = TryEveryKey();
+    const bool may_have_mistyped = is_key_locked_ && !IsAgentWithheld();
+    for (int tried = 1; status == SSH_AUTH_DENIED && may_have_mistyped && tried < TriesAtTyping(login_);
+         ++tried) {
+      status = TryEveryKey();
+    }
+
+    // Some servers announce that they take RSA signatures with SHA-2, and then take only those with SHA-1.
+    const std::string allowed = login_.settings.Value(Lower(login_.settings.UserKeyKeyword()));
+    if (status == SSH_AUTH_DENIED && Contains("," + allowed + ",", ",ssh-rsa,")) {
+      ssh_options_set(session_, SSH_OPTIONS_PUBLICKEY_ACCEPTED_TYPES, "ssh-rsa");
+      status = TryEveryKey();
+    }
+    if (status == SSH_AUTH_DENIED && IsAgentWithheld()) throw LibsshLacks("IdentitiesOnly for an ssh-agent");
+    return status;
+  }
+
+  // The server words these questions, so each is marked with its name.
+  void AnswerServersQuestions() {
+    const char* instruction = ssh_userauth_kbdint_getinstruction(session_);
+    std::string preface = instruction != nullptr ? instruction : "";
+    if (!preface.empty()) preface += '\n';
+
+    const int count = ssh_userauth_kbdint_getnprompts(session_);
+    for (int index = 0; index < count; ++index) {
+      char may_echo = 0;
+      const std::string question =
+          ssh_userauth_kbdint_getprompt(session_, static_cast<unsigned>(index), &may_echo);
+      const std::string text = fmt::format("{}({}) {}", preface, login_.target, question);
+      preface.clear();
+      const std::string answer = Ask(text, may_echo != 0 ? Echo::kOn : Echo::kOff);
+      ssh_userauth_kbdint_setanswer(session_, static_cast<unsigned>(index), answer.c_str());
+    }
+  }
+
+  int TryKeyboardInteractive() {
+    while (true) {
+      const int status = ssh_userauth_kbdint(session_, /*user=*/nullptr, /*submethods=*/nullptr);
+      if (status != SSH_AUTH_INFO) return status;
+      AnswerServersQuestions();
+    }
+  }
+
+  int TryPassword() {
+    const std::string password = Ask(fmt::format("Password on {}: ", login_.target), Echo::kOff);
+    return ssh_userauth_password(session_, /*username=*/nullptr, password.c_str());
+  }
+
+  // After wrong answers ssh would do no better.
+  [[noreturn]] void Fail(const std::string& cause, const std::string& remedy) const {
+    if (has_asked_) throw Error("authentication failed: " + cause, remedy);
+    throw LibsshFailure("authentication failed: " + cause, remedy);
+  }
+
+  [[noreturn]] void FailAsRefused(int offered) const {
+    const std::string user = login_.settings.Value("user");
+    std::string cause = login_.target + " refused every key" + (user.empty() ? "" : " of the user " + user);
+    if ((offered & kPasswordMethods) != 0 && has_asked_) {
+      cause += ", and the password";
+    } else if ((offered & kPasswordMethods) != 0 && !login_.MayPrompt()) {
+      cause += ", and a password can be asked for only on a terminal";
+    }
+    if (is_key_locked_) {
+      Fail(cause + "; a key needs its passphrase",
+           "unlock it with ssh-add, or type the passphrase on a terminal");
+    }
+
+    std::string remedy = fmt::format(
+        "check User and IdentityFile in your ssh_config, or install your key with 'ssh-copy-id {}'",
+        login_.target);
+    const std::vector<std::string> lines = login_.offer.MissingLineForRsaKey(login_.settings);
+    if (!lines.empty()) {
+      remedy =
+          "for an RSA key on so old a server, " + HowToAddLines(lines, login_.destination) + "; or " + remedy;
+    }
+    Fail(cause, remedy);
+  }
+
+  ssh_session session_;
+  const LoginContext& login_;
+  bool has_asked_ = false;
+  bool is_key_locked_ = false;
+  std::exception_ptr cancelled_;  // To be thrown again once libssh has returned.
 };
-
-int TryKeys(ssh_session session, Passphrases& passphrases) {
-  // libssh keeps the pointer, and cannot be given a null one.
-  static ssh_callbacks_struct none{.size = sizeof none};
-  ssh_callbacks_struct callbacks{
-      .size = sizeof callbacks, .userdata = &passphrases, .auth_function = Passphrases::Ask};
-  ssh_set_callbacks(session, &callbacks);
-  int status = SSH_AUTH_DENIED;
-  for (int attempt = 0; attempt < kTries && status == SSH_AUTH_DENIED; ++attempt) {
-    status = ssh_userauth_publickey_auto(session, /*username=*/nullptr, /*passphrase=*/nullptr);
-    const bool may_have_mistyped = passphrases.was_needed && passphrases.policy.may_prompt;
-    if (!may_have_mistyped || passphrases.cancelled) break;
-  }
-  ssh_set_callbacks(session, &none);
-  if (passphrases.cancelled) std::rethrow_exception(passphrases.cancelled);
-  return status;
-}
-
-// The server words these questions, so each is marked with its name.
-void AnswerServersQuestions(ssh_session session, const LoginPolicy& policy) {
-  const char* instruction = ssh_userauth_kbdint_getinstruction(session);
-  std::string preface = instruction != nullptr ? instruction : "";
-  if (!preface.empty()) preface += '\n';
-
-  const int count = ssh_userauth_kbdint_getnprompts(session);
-  for (int index = 0; index < count; ++index) {
-    char may_echo = 0;
-    const std::string question =
-        ssh_userauth_kbdint_getprompt(session, static_cast<unsigned>(index), &may_echo);
-    const std::string text = fmt::format("{}({}) {}", preface, policy.target, question);
-    preface.clear();
-    const std::string answer = policy.dialogue.Ask(text, may_echo != 0 ? Echo::kOn : Echo::kOff).value_or("");
-    ssh_userauth_kbdint_setanswer(session, static_cast<unsigned>(index), answer.c_str());
-  }
-}
-
-int TryKeyboardInteractive(ssh_session session, const LoginPolicy& policy) {
-  while (true) {
-    const int status = ssh_userauth_kbdint(session, /*user=*/nullptr, /*submethods=*/nullptr);
-    if (status != SSH_AUTH_INFO) return status;
-    AnswerServersQuestions(session, policy);
-  }
-}
-
-int TryPassword(ssh_session session, const LoginPolicy& policy) {
-  const std::string password =
-      policy.dialogue.Ask(fmt::format("Password on {}: ", policy.target), Echo::kOff).value_or("");
-  return ssh_userauth_password(session, /*username=*/nullptr, password.c_str());
-}
-
-Error Refused(ssh_session session, const LoginPolicy& policy, int methods, bool key_is_locked) {
-  const bool takes_password = (methods & (SSH_AUTH_METHOD_PASSWORD | SSH_AUTH_METHOD_INTERACTIVE)) != 0;
-  const std::string user = SshOption(session, SSH_OPTIONS_USER);
-  std::string cause = fmt::format("authentication failed: {} refused every key{}", policy.target,
-                                  user.empty() ? "" : " of the user " + user);
-  if (takes_password) {
-    cause +=
-        policy.may_prompt ? ", and the password" : ", and a password can be asked for only on a terminal";
-  }
-
-  if (key_is_locked) {
-    return {cause + "; a key needs its passphrase",
-            "unlock it with ssh-add, or type the passphrase on a terminal"};
-  }
-  if ((methods & SSH_AUTH_METHOD_GSSAPI_MIC) != 0) {
-    return {cause, "for a Kerberos login, pass -ssh-command ssh"};
-  }
-  return {
-      cause,
-      fmt::format("check User and IdentityFile in your ssh_config, or install your key with 'ssh-copy-id {}'",
-                  policy.target)};
-}
 
 }  // namespace
 
-std::string SshOption(ssh_session session, ssh_options_e option) {
-  char* value = nullptr;
-  ssh_options_get(session, option, &value);
-  return TakeString(value);
-}
-
-unsigned SshPort(ssh_session session) {
-  unsigned port = 0;
-  ssh_options_get_port(session, &port);
-  return port;
-}
-
-void CheckHostKey(ssh_session session, const LoginPolicy& policy) {
-  const ssh_known_hosts_e state = ssh_session_is_known_server(session);
-  if (state == SSH_KNOWN_HOSTS_OK) return;
-  const std::string file = SshOption(session, SSH_OPTIONS_KNOWNHOSTS);
-  const std::string host = SshOption(session, SSH_OPTIONS_HOST);
-  const unsigned port = SshPort(session);
-
-  if (state == SSH_KNOWN_HOSTS_CHANGED || state == SSH_KNOWN_HOSTS_OTHER) {
-    const std::string entry = port == kDefaultSshPort ? host : fmt::format("[{}]:{}", host, port);
-    throw Error(
-        fmt::format("the host key of {} has changed, to {}; someone may be intercepting the connection",
-                    policy.target, Fingerprint(session)),
-        "if the target's owner confirms the new key, run: " +
-            ShellCommand({"ssh-keygen", "-f", file, "-R", entry}));
-  }
-  if (state == SSH_KNOWN_HOSTS_ERROR) {
-    throw Error(fmt::format("cannot check the host key of {}: {}", policy.target, ssh_get_error(session)),
-                "check " + file);
-  }
-  if (!MayTrustNewKey(session, policy)) {
-    throw Error(fmt::format("the host key of {} is not known; its fingerprint is {}", policy.target,
-                            Fingerprint(session)),
-                fmt::format("if that is right, run: ssh-keyscan -p {} {} >> {}", port, ShellQuote(host),
-                            ShellQuote(file)));
-  }
-
-  policy.dialogue.TakeTerminal();  // Or the message could land in another login's question.
-  if (ssh_session_update_known_hosts(session) == SSH_OK) {
-    Say(fmt::format("Added the host key of {} to {}", policy.target, file));
-  } else {
-    Warn(fmt::format("Cannot remember the host key of {}: {}", policy.target, ssh_get_error(session)));
-  }
-}
-
-// A server may want several methods in a row, so each is tried until it succeeds in part or is used up.
-void Authenticate(ssh_session session, const LoginPolicy& policy) {
-  Passphrases passphrases{policy};
-  bool has_tried_keys = false;
-  int interactive_left = policy.may_prompt ? kTries : 0;
-  int passwords_left = interactive_left;
-
-  int status = ssh_userauth_none(session, /*username=*/nullptr);
-  while (status != SSH_AUTH_SUCCESS) {
-    if (status == SSH_AUTH_ERROR || status == SSH_AUTH_AGAIN) {
-      throw Error(fmt::format("authentication failed: {} broke off the login ({})", policy.target,
-                              ssh_get_error(session)),
-                  "if your ssh-agent holds many keys, unset SSH_AUTH_SOCK and set IdentityFile, or pass "
-                  "-ssh-command ssh");
-    }
-
-    const int methods = ssh_userauth_list(session, /*username=*/nullptr);
-    if ((methods & SSH_AUTH_METHOD_PUBLICKEY) != 0 && !has_tried_keys) {
-      has_tried_keys = true;
-      status = TryKeys(session, passphrases);
-    } else if ((methods & SSH_AUTH_METHOD_INTERACTIVE) != 0 && interactive_left > 0) {
-      --interactive_left;
-      status = TryKeyboardInteractive(session, policy);
-    } else if ((methods & SSH_AUTH_METHOD_PASSWORD) != 0 && passwords_left > 0) {
-      --passwords_left;
-      status = TryPassword(session, policy);
-    } else {
-      throw Refused(session, policy, methods, passphrases.was_needed);
-    }
-  }
-}
+void Authenticate(ssh_session session, const LoginContext& login) { Authentication(session, login).Run(); }
 
 }  // namespace xprof

@@ -1,4 +1,4 @@
-// Proves the server to us, and us to the server.
+// Proves us to the server.
 #pragma once
 
 #include <libssh/libssh.h>
@@ -6,22 +6,23 @@
 #include <string>
 
 #include "host/remote/prompt.h"
+#include "host/remote/server_offer.h"
+#include "host/remote/ssh_settings.h"
 
 namespace xprof {
 
-struct LoginPolicy {
+// A login to one host, once the keys have been exchanged.
+struct LoginContext {
   LoginDialogue& dialogue;
-  std::string target;             // For messages.
-  std::string host_key_checking;  // The value of StrictHostKeyChecking.
-  bool may_prompt = true;         // There is a terminal, and BatchMode is off.
+  const std::string& target;  // For messages.
+  const SshDestination& destination;
+  const SshSettings& settings;
+  const ServerOffer& offer;
+
+  bool MayPrompt() const { return !settings.IsOn("batchmode") && HasTerminal(); }
 };
 
-// Both throw an Error that names the cause.
-void CheckHostKey(ssh_session session, const LoginPolicy& policy);
-void Authenticate(ssh_session session, const LoginPolicy& policy);
-
-// Empty when libssh has no value.
-std::string SshOption(ssh_session session, ssh_options_e option);
-unsigned SshPort(ssh_session session);
+// Throws an Error that names the cause, which may be one of ssh_errors.h.
+void Authenticate(ssh_session session, const LoginContext& login);
 
 }  // namespace xprof

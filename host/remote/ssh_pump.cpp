@@ -1,10 +1,14 @@
 #include "host/remote/ssh_pump.h"
 
+#include <libssh/callbacks.h>
 #include <poll.h>
 #include <sys/socket.h>
 
 #include <algorithm>
 #include <cerrno>
+
+#include "host/base/handle.h"
+#include "host/remote/agent_death.h"
 
 namespace xprof {
 namespace {
@@ -22,12 +26,54 @@ SshPump::~SshPump() {
 }
 
 std::string SshPump::ErrorOutput() const {
-  const std::lock_guard lock(error_output_mutex_);
+  const std::lock_guard lock(mutex_);
   return error_output_;
 }
 
+std::optional<int> SshPump::exit_status() const {
+  const std::lock_guard lock(mutex_);
+  return exit_status_;
+}
+
+void SshPump::SetExitStatus(std::optional<int> status) {
+  const std::lock_guard lock(mutex_);
+  exit_status_ = status;
+}
+
 void SshPump::Run() {
+  ssh_channel_callbacks_struct callbacks{.size = sizeof callbacks, .userdata = this};
+  callbacks.channel_exit_status_function = [](ssh_session, ssh_channel, int status, void* pump) {
+    static_cast<SshPump*>(pump)->SetExitStatus(status);
+  };
+  callbacks.channel_exit_signal_function = [](ssh_session, ssh_channel, const char* signal, int, const char*,
+                                              const char*, void* pump) {
+    static_cast<SshPump*>(pump)->SetExitStatus(StatusOfSignal(signal));
+  };
+  ssh_set_channel_callbacks(channel_, &callbacks);
   ssh_set_blocking(ssh_channel_get_session(channel_), /*blocking=*/0);
+
+  MoveUntilEnd();
+  AwaitExitStatus();
+  ReadErrorOutput();
+  ssh_remove_channel_callbacks(channel_, &callbacks);
+  shutdown(sockets_.theirs.get(), SHUT_RDWR);
+}
+
+// The status may come just after the end of the output, when reading from the channel fetches no more
+// packets.
+void SshPump::AwaitExitStatus() {
+  constexpr int kTickMs = 10;
+  const uint64_t deadline_ns = NowNs() + kSecond;
+  ssh_session session = ssh_channel_get_session(channel_);
+  const Handle<ssh_event_struct, ssh_event_free> event(ssh_event_new());
+  if (ssh_event_add_session(event.get(), session) != SSH_OK) return;
+  while (!is_stopping_ && !exit_status() && ssh_channel_is_closed(channel_) == 0 && NowNs() < deadline_ns) {
+    if (ssh_event_dopoll(event.get(), kTickMs) == SSH_ERROR) break;
+  }
+  ssh_event_remove_session(event.get(), session);
+}
+
+void SshPump::MoveUntilEnd() {
   while (!is_stopping_) {
     // Any call of libssh may move packets from the network into its buffers, where poll does not see them. So
     // the order matters: an earlier step must not be left waiting for what a later step has fetched. Only the
@@ -39,15 +85,13 @@ void SshPump::Run() {
     if (step == Step::kEnded) break;
     if (step == Step::kIdle) Wait();
   }
-  ReadErrorOutput();
-  shutdown(sockets_.theirs.get(), SHUT_RDWR);
 }
 
 SshPump::Step SshPump::ReadErrorOutput() {
   char block[kBlockBytes];
   const int size = ssh_channel_read_nonblocking(channel_, block, sizeof block, /*is_stderr=*/1);
   if (size <= 0) return Step::kIdle;
-  const std::lock_guard lock(error_output_mutex_);
+  const std::lock_guard lock(mutex_);
   if (error_output_.size() < kBlockBytes) error_output_.append(block, static_cast<size_t>(size));
   return Step::kMoved;
 }

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 
@@ -24,6 +25,8 @@ class SshPump {
 
   int fd() const { return sockets_.ours.get(); }
   std::string ErrorOutput() const;
+  // The command's. If the server tells it, it is here before the socket's stream ends.
+  std::optional<int> exit_status() const;
 
  private:
   // In the order of precedence.
@@ -34,6 +37,9 @@ class SshPump {
   };
 
   void Run();
+  void MoveUntilEnd();
+  void AwaitExitStatus();
+  void SetExitStatus(std::optional<int> status);
   Step ReadErrorOutput();
   Step MoveFromTarget();
   Step MoveToTarget();
@@ -46,8 +52,9 @@ class SshPump {
   std::string from_target_;  // Not yet accepted by the socket.
   std::string to_target_;    // Not yet accepted by the channel.
   bool has_sent_end_ = false;
-  mutable std::mutex error_output_mutex_;
+  mutable std::mutex mutex_;  // Guards the next two.
   std::string error_output_;
+  std::optional<int> exit_status_;
   std::thread thread_;  // Declared last, since it uses all the rest from its start.
 };
 

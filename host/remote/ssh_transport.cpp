@@ -4,84 +4,90 @@
 #include <libssh/callbacks.h>
 
 #include <cstdlib>
-#include <map>
-#include <optional>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "host/base/console.h"
+#include "host/base/escape.h"
 #include "host/base/files.h"
 #include "host/base/handle.h"
+#include "host/remote/host_keys.h"
+#include "host/remote/libssh_options.h"
 #include "host/remote/prompt.h"
-#include "host/remote/ssh_config.h"
+#include "host/remote/server_offer.h"
+#include "host/remote/ssh_errors.h"
 #include "host/remote/ssh_login.h"
 #include "host/remote/ssh_pump.h"
-#include "host/remote/target_name.h"
 #include "target/base/text.h"
 
 namespace xprof {
 namespace {
 
-constexpr long kConnectTimeoutS = 8;
 constexpr long kLoginTimeoutS = 120;  // A second factor may wait for a telephone.
 constexpr int kMaxHops = 8;
 
-// libssh turns its log on for any LogLevel but QUIET, while OpenSSH shows such detail only from VERBOSE on.
-// The callback belongs to the calling thread.
-void ChooseLibsshLog(const std::string& log_level) {
-  if (log_level == "verbose" || log_level.starts_with("debug")) {
-    ssh_set_log_callback([](int, const char*, const char* line, void*) { Say(line); });
-  } else {
-    ssh_set_log_callback([](int, const char*, const char*, void*) {});
+// Takes what libssh logs on the calling thread, for as long as the object exists.
+class LibsshLog {
+ public:
+  // OpenSSH shows such detail from the LogLevel VERBOSE on.
+  explicit LibsshLog(const std::string& log_level)
+      : is_shown_(log_level == "VERBOSE" || log_level.starts_with("DEBUG")) {
+    ssh_set_log_userdata(this);
+    ssh_set_log_callback(TakeLine);
+    ssh_set_log_level(SSH_LOG_TRACE);
   }
-}
+  LibsshLog(const LibsshLog&) = delete;
+  LibsshLog& operator=(const LibsshLog&) = delete;
+  ~LibsshLog() { Silence(); }
 
-// Replaces %h and its kin in a ProxyCommand. An unknown token stays as it is.
-std::string ExpandTokens(const std::string& command, const std::map<char, std::string>& tokens) {
-  std::string expanded;
-  size_t index = 0;
-  while (index < command.size()) {
-    const bool is_token = command[index] == '%' && tokens.contains(command[index + 1]);
-    if (is_token) {
-      expanded += tokens.at(command[index + 1]);
-      index += 2;
-    } else {
-      expanded += command[index];
-      ++index;
-    }
+  static void Silence() {
+    ssh_set_log_callback([](int, const char*, const char*, void*) {});
+    ssh_set_log_level(SSH_LOG_NOLOG);
   }
-  return expanded;
+
+  const ServerOffer& offer() const { return offer_; }
+
+ private:
+  static void TakeLine(int level, const char* /*function*/, const char* line, void* log) {
+    auto& self = *static_cast<LibsshLog*>(log);
+    self.offer_.ReadLibsshLogLine(line);
+    if (self.is_shown_ && level <= SSH_LOG_DEBUG) Say(line);
+  }
+
+  const bool is_shown_;
+  ServerOffer offer_;
+};
+
+TargetName ParseJumpHost(const std::string& text) {
+  try {
+    if (!Contains(text, "%")) return TargetName::Parse(text);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): ssh takes more names than -target does.
+  }
+  throw LibsshLacks("support for the jump host " + text);
 }
 
 // A session that is logged in. It then becomes a transport, either to a shell or, for a jump host, to the
-// next host's SSH port. NOLINTBEGIN(misc-no-recursion): a connection holds the one to its jump host, at most
-// kMaxHops deep.
+// next host's SSH port. The settings of every host on the way are checked before the first is connected to.
+// NOLINTBEGIN(misc-no-recursion): a connection holds the one to its jump host, at most kMaxHops deep.
 class SshConnection final : public Transport {
  public:
-  // `jumps` replaces the target's own ProxyJump, unless it is empty.
-  SshConnection(std::string target, std::string config, const std::string& jumps, int hops,
-                LoginDialogue& dialogue)
-      : target_(std::move(target)),
-        config_(std::move(config)),
-        name_(TargetName::Parse(target_)),
-        settings_(ReadSshSettings(config_, name_.host)),
-        session_(ssh_new()) {
+  SshConnection(std::string target, SshDestination destination, const std::optional<SshSettings>& settings,
+                int hops, LoginDialogue& dialogue)
+      : target_(std::move(target)), destination_(std::move(destination)), session_(ssh_new()) {
     if (hops > kMaxHops) {
       throw Error("the jump hosts of " + target_ + " form a loop",
                   "give the jump host 'ProxyJump none' in your ssh_config");
     }
-    Configure();
-    OpenProxy(jumps.empty() ? settings_["proxyjump"] : jumps, hops, dialogue);
-    Connect();
+    Configure(settings);
+    const KnownHostKeys known_keys(session_.get(), settings_);
+    OpenProxy(hops, dialogue);
 
-    const LoginPolicy policy{.dialogue = dialogue,
-                             .target = target_,
-                             .host_key_checking = settings_["stricthostkeychecking"],
-                             .may_prompt = settings_["batchmode"] != "yes" && HasTerminal()};
-    CheckHostKey(session_.get(), policy);
+    const LibsshLog log(settings_.Value("loglevel"));
+    if (ssh_connect(session_.get()) != SSH_OK) FailToConnect(log.offer());
+    const LoginContext login{dialogue, target_, destination_, settings_, log.offer()};
+    known_keys.Check(login);
     Set(SSH_OPTIONS_TIMEOUT, &kLoginTimeoutS);
-    Authenticate(session_.get(), policy);
+    Authenticate(session_.get(), login);
     channel_ = ssh_channel_new(session_.get());
   }
 
@@ -92,58 +98,58 @@ class SshConnection final : public Transport {
 
   void StartShell() {
     const bool is_open = channel_ != nullptr && ssh_channel_open_session(channel_) == SSH_OK;
+    if (is_open) SendEnvironment(channel_, settings_);
     if (!is_open || ssh_channel_request_exec(channel_, kRemoteShell) != SSH_OK) {
       throw Error(fmt::format("{} refused to run a command: {}", target_, LastError()),
-                  fmt::format("check that 'ssh {} true' works", target_));
+                  fmt::format("check that '{}' works", TrialCommand()));
     }
     pump_.emplace(channel_);
   }
 
   int fd() const override { return pump_.value().fd(); }
   std::string ErrorOutput() const override { return pump_.value().ErrorOutput(); }
+  std::optional<int> AwaitExitStatus() override { return pump_.value().exit_status(); }
 
  private:
   void Set(ssh_options_e option, const void* value) const { ssh_options_set(session_.get(), option, value); }
   std::string LastError() const { return ssh_get_error(session_.get()); }
-  std::string Host() const { return SshOption(session_.get(), SSH_OPTIONS_HOST); }
-  unsigned Port() const { return SshPort(session_.get()); }
 
-  void Configure() {
-    ChooseLibsshLog(settings_["loglevel"]);
-    Set(SSH_OPTIONS_HOST, name_.host.c_str());
-    Set(SSH_OPTIONS_SSH_DIR, (HomeDirectory() / ".ssh").c_str());
-    ParseConfig();
+  std::string TrialCommand() const {
+    std::vector<std::string> arguments = destination_.SshArguments();
+    std::erase(arguments, "--");
+    return "ssh " + ShellCommand(arguments) + " true";
+  }
 
-    if (!name_.user.empty()) Set(SSH_OPTIONS_USER, name_.user.c_str());
-    if (name_.port != 0) Set(SSH_OPTIONS_PORT, &name_.port);
-    const long own_timeout = std::strtol(settings_["connecttimeout"].c_str(), nullptr, /*base=*/10);
-    Set(SSH_OPTIONS_TIMEOUT, own_timeout > 0 ? &own_timeout : &kConnectTimeoutS);
+  void Configure(const std::optional<SshSettings>& from_openssh) {
+    LibsshLog::Silence();
+    Set(SSH_OPTIONS_TIMEOUT, &kConnectTimeoutS);
+    if (from_openssh) {
+      settings_ = *from_openssh;
+      CheckLibsshCanHeed(settings_);
+      ApplySettings(session_.get(), settings_);
+    } else {
+      settings_ = LetLibsshReadConfig(session_.get(), destination_);
+    }
+
+    const long own_timeout_s = std::strtol(settings_.Value("connecttimeout").c_str(), nullptr, /*base=*/10);
+    if (own_timeout_s > 0) {
+      Set(SSH_OPTIONS_TIMEOUT, &own_timeout_s);
+    } else if (settings_.IsOn("proxycommand") && HasTerminal()) {
+      Set(SSH_OPTIONS_TIMEOUT, &kLoginTimeoutS);  // The command may be asking for a password.
+    }
     const int on = 1;
     Set(SSH_OPTIONS_NODELAY, &on);
-    // Or libssh would pass even a changed key. CheckHostKey follows the real setting.
-    Set(SSH_OPTIONS_STRICTHOSTKEYCHECK, &on);
-    Set(SSH_OPTIONS_PROXYCOMMAND, "none");  // See OpenProxy.
   }
 
-  void ParseConfig() const {
-    // The usual files are named in full, since the versions of libssh differ on whose home holds the default.
-    std::vector<std::string> files = {config_};
-    if (config_.empty()) files = {HomeDirectory() / ".ssh/config", "/etc/ssh/ssh_config"};
-    for (const std::string& file : files) {
-      if (ssh_options_parse_config(session_.get(), file.c_str()) == 0) continue;
-      throw Error("cannot understand the ssh_config: " + LastError(),
-                  "correct it, or let OpenSSH read it with -ssh-command ssh");
-    }
-  }
-
-  // Follows ProxyJump or ProxyCommand. libssh would hand jumps to the ssh command, and without our
-  // configuration file.
-  void OpenProxy(const std::string& jumps, int hops, LoginDialogue& dialogue) {
-    const std::string& command = settings_["proxycommand"];
-    if (!jumps.empty() && jumps != "none") {
-      proxy_ = ConnectThrough(jumps, hops, dialogue);
-    } else if (!command.empty() && command != "none") {
-      proxy_ = SpawnCommand("exec " + ExpandTokens(command, ProxyTokens()), dialogue);
+  // Follows ProxyJump or ProxyCommand. The latter runs in the user's shell, as it does under ssh.
+  void OpenProxy(int hops, LoginDialogue& dialogue) {
+    if (settings_.IsOn("proxyjump")) {
+      proxy_ = ConnectThrough(settings_.Value("proxyjump"), hops, dialogue);
+    } else if (settings_.IsOn("proxycommand")) {
+      const std::string shell = Environment("SHELL");
+      const std::vector<std::string> words = {"exec", shell.empty() ? "/bin/sh" : shell, "-c",
+                                              "exec " + settings_.ProxyCommand()};
+      proxy_ = SpawnCommand(ShellCommand(words), dialogue);
     }
     if (!proxy_) return;
     const int fd = proxy_->fd();
@@ -153,40 +159,40 @@ class SshConnection final : public Transport {
   // The last host of the list is reached through the others, and then forwards to this target.
   std::unique_ptr<Transport> ConnectThrough(const std::string& jumps, int hops,
                                             LoginDialogue& dialogue) const {
-    constexpr std::string_view kScheme = "ssh://";
-    const size_t comma = jumps.rfind(',');
-    const std::string earlier_jumps = comma == std::string::npos ? "" : jumps.substr(0, comma);
-    std::string last_jump = comma == std::string::npos ? jumps : jumps.substr(comma + 1);
-    if (last_jump.starts_with(kScheme)) last_jump.erase(0, kScheme.size());
+    std::vector<std::string> hosts = Split(jumps, ',');
+    const std::string last = hosts.back();
+    hosts.pop_back();
 
-    auto jump = std::make_unique<SshConnection>(last_jump, config_, earlier_jumps, hops + 1, dialogue);
-    jump->Forward(Host(), Port());
+    const SshDestination destination{ParseJumpHost(last), destination_.config, Join(hosts, ",")};
+    auto jump = std::make_unique<SshConnection>(last, destination, SshSettings::AskOpenSsh(destination),
+                                                hops + 1, dialogue);
+    jump->Forward(settings_.Value("hostname"), std::stoi(settings_.Value("port")));
     return jump;
   }
 
-  std::map<char, std::string> ProxyTokens() const {
-    const std::string user = SshOption(session_.get(), SSH_OPTIONS_USER);
-    return {{'h', Host()},
-            {'p', std::to_string(Port())},
-            {'n', name_.host},
-            {'r', user.empty() ? Environment("USER") : user},
-            {'%', "%"}};
-  }
+  [[noreturn]] void FailToConnect(const ServerOffer& offer) const {
+    const std::string failure = fmt::format("cannot connect to {} ({} port {}): ", target_,
+                                            settings_.Value("hostname"), settings_.Value("port"));
+    if (Contains(LastError(), "no match for method")) {
+      const std::vector<std::string> lines = offer.MissingLines(settings_);
+      if (lines.empty()) throw LibsshLacks("the algorithms that " + target_ + " offers");
+      throw Error(failure + "it offers only algorithms that are turned off",
+                  HowToAddLines(lines, destination_));
+    }
 
-  void Connect() const {
-    if (ssh_connect(session_.get()) == SSH_OK) return;
     const std::string words = proxy_ ? LastWords(proxy_->ErrorOutput()) : "";
-    const std::string config_option = config_.empty() ? "" : "-F " + config_ + " ";
-    const std::string destination = name_.port != 0 ? "ssh://" + target_ : target_;
-    throw Error(fmt::format("cannot connect to {} ({} port {}): {}", target_, Host(), Port(),
-                            words.empty() ? LastError() : words),
-                fmt::format("check the name, that the target is up, and that 'ssh {}{} true' works",
-                            config_option, destination));
+    const std::string cause = failure + (words.empty() ? LastError() : words);
+    const std::string remedy =
+        fmt::format("check the name, that the target is up, and that '{}' works", TrialCommand());
+    if (Contains(LastError(), "Timeout")) throw Error(cause, remedy + "; ConnectTimeout gives it longer");
+    const bool has_proxy_failed = proxy_ && ssh_get_serverbanner(session_.get()) == nullptr;
+    if (has_proxy_failed) throw Error(cause, remedy);
+    throw LibsshFailure(cause, remedy);
   }
 
-  void Forward(const std::string& host, unsigned port) {
+  void Forward(const std::string& host, int port) {
     const bool is_open = channel_ != nullptr &&
-                         ssh_channel_open_forward(channel_, host.c_str(), static_cast<int>(port),
+                         ssh_channel_open_forward(channel_, host.c_str(), port,
                                                   /*sourcehost=*/"127.0.0.1", /*localport=*/0) == SSH_OK;
     if (!is_open) {
       throw Error(
@@ -197,8 +203,7 @@ class SshConnection final : public Transport {
   }
 
   const std::string target_;
-  const std::string config_;
-  const TargetName name_;
+  const SshDestination destination_;
   SshSettings settings_;
   std::unique_ptr<Transport> proxy_;  // Outlives the session that runs over it.
   Handle<ssh_session_struct, ssh_free> session_;
@@ -209,9 +214,10 @@ class SshConnection final : public Transport {
 
 }  // namespace
 
-std::unique_ptr<Transport> ConnectOverSsh(const std::string& target, const std::string& config,
+std::unique_ptr<Transport> ConnectOverSsh(const std::string& target, const SshDestination& destination,
+                                          const std::optional<SshSettings>& settings,
                                           LoginDialogue& dialogue) {
-  auto connection = std::make_unique<SshConnection>(target, config, /*jumps=*/"", /*hops=*/0, dialogue);
+  auto connection = std::make_unique<SshConnection>(target, destination, settings, /*hops=*/0, dialogue);
   connection->StartShell();
   return connection;
 }

@@ -2,15 +2,22 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
+#include "host/remote/ssh_settings.h"
 #include "host/remote/transport.h"
 
 namespace xprof {
 
-// Logs in with libssh, through any jump hosts, and starts kRemoteShell. An empty `config` means the usual
-// files.
-std::unique_ptr<Transport> ConnectOverSsh(const std::string& target, const std::string& config,
+// Unless ConnectTimeout says otherwise.
+constexpr long kConnectTimeoutS = 8;
+
+// Logs in with libssh, through any jump hosts, and starts kRemoteShell. `target` is the destination's name
+// for messages, and `settings` are what OpenSSH has for it, if there is OpenSSH. It may throw the errors of
+// ssh_errors.h.
+std::unique_ptr<Transport> ConnectOverSsh(const std::string& target, const SshDestination& destination,
+                                          const std::optional<SshSettings>& settings,
                                           LoginDialogue& dialogue);
 
 }  // namespace xprof

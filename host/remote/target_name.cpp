@@ -46,11 +46,12 @@ Error NoTargetName(const std::string& text) {
 }  // namespace
 
 TargetName TargetName::Parse(const std::string& text) {
-  TargetName name{.host = text};
-  const size_t at_sign = text.rfind('@');
+  constexpr std::string_view kScheme = "ssh://";
+  TargetName name{.host = text.starts_with(kScheme) ? text.substr(kScheme.size()) : text};
+  const size_t at_sign = name.host.rfind('@');
   if (at_sign != std::string::npos) {
-    name.user = text.substr(0, at_sign);
-    name.host = text.substr(at_sign + 1);
+    name.user = name.host.substr(0, at_sign);
+    name.host.erase(0, at_sign + 1);
     if (!IsPlainWord(name.user)) throw NoTargetName(text);
   }
 

@@ -5,7 +5,7 @@
 
 namespace xprof {
 
-// An ssh_config alias, or [user@]host[:port]. An IPv6 address with a port stands in brackets.
+// An ssh_config alias, or [ssh://][user@]host[:port]. An IPv6 address with a port stands in brackets.
 struct TargetName {
   std::string user;  // Empty when not given.
   std::string host;

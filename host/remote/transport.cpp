@@ -8,6 +8,7 @@
 
 #include <cerrno>
 #include <csignal>
+#include <cstdint>
 #include <cstring>
 #include <functional>
 #include <thread>
@@ -48,13 +49,16 @@ void IgnoreSignalsToTheJob() {
   }
 }
 
+// Whether a process is the one at the stream's other end, or only passes the stream on, as ssh does.
+enum class ChildRole : uint8_t { kPeer, kClient };
+
 // A process of this machine. Its stderr is a file that cannot grow, and not a pipe, so nobody has to drain
 // it.
 class ChildProcess final : public Transport {
  public:
   // `execute` runs in the child, and gets its end of the stream and that file. It returns only if it fails.
-  explicit ChildProcess(const std::function<void(int stream, int error_output)>& execute)
-      : error_output_(AnonymousFile()) {
+  ChildProcess(ChildRole role, const std::function<void(int stream, int error_output)>& execute)
+      : role_(role), error_output_(AnonymousFile()) {
     if (ftruncate(error_output_.get(), kMaxErrorOutputBytes) == 0) {
       fcntl(error_output_.get(), kAddSeals, kSealGrow);
     }
@@ -75,7 +79,7 @@ class ChildProcess final : public Transport {
   ~ChildProcess() override {
     stream_.Reset();
     // A client that ignores Ctrl-C would ask its question again.
-    if (!LoginDialogue::WasCancelled() && EndsWithin(kSecond)) return;
+    if (EndsWithin(LoginDialogue::WasCancelled() ? 0 : kSecond)) return;
     KillWithDescendants(pid_);
     waitpid(pid_, nullptr, 0);
   }
@@ -88,20 +92,36 @@ class ChildProcess final : public Transport {
     return text.substr(0, text.find('\0'));
   }
 
+  std::optional<int> AwaitExitStatus() override {
+    constexpr int kSshFailed = 255;
+    constexpr int kKilledBySignal = 128;
+    if (!EndsWithin(kSecond)) return std::nullopt;
+    const bool is_client = role_ == ChildRole::kClient;
+    if (WIFSIGNALED(wait_status_)) {
+      return is_client ? std::nullopt : std::optional(kKilledBySignal + WTERMSIG(wait_status_));
+    }
+    if (is_client && WEXITSTATUS(wait_status_) == kSshFailed) return std::nullopt;
+    return WEXITSTATUS(wait_status_);
+  }
+
  private:
-  bool EndsWithin(uint64_t limit_ns) const {
+  bool EndsWithin(uint64_t limit_ns) {
     constexpr auto kPause = std::chrono::microseconds(200);  // Every run ends with this wait.
     const uint64_t deadline_ns = NowNs() + limit_ns;
-    while (waitpid(pid_, nullptr, WNOHANG) == 0) {
+    while (!has_ended_ && waitpid(pid_, &wait_status_, WNOHANG) == 0) {
       if (NowNs() > deadline_ns) return false;
       std::this_thread::sleep_for(kPause);
     }
+    has_ended_ = true;
     return true;
   }
 
+  const ChildRole role_;
   UniqueFd error_output_;
   UniqueFd stream_;
   pid_t pid_ = 0;
+  bool has_ended_ = false;
+  int wait_status_ = 0;
 };
 
 }  // namespace
@@ -115,7 +135,7 @@ SocketPair::SocketPair() {
 
 std::unique_ptr<Transport> SpawnCommand(const std::string& command, LoginDialogue& dialogue) {
   dialogue.TakeTerminal();
-  auto child = std::make_unique<ChildProcess>([&](int stream, int error_output) {
+  auto child = std::make_unique<ChildProcess>(ChildRole::kClient, [&](int stream, int error_output) {
     IgnoreSignalsToTheJob();
     dup2(stream, STDIN_FILENO);
     dup2(stream, STDOUT_FILENO);
@@ -127,10 +147,29 @@ std::unique_ptr<Transport> SpawnCommand(const std::string& command, LoginDialogu
 }
 
 std::unique_ptr<Transport> SpawnLocalAgent(const std::string& path) {
-  return std::make_unique<ChildProcess>([&](int stream, int /*error_output*/) {
+  return std::make_unique<ChildProcess>(ChildRole::kPeer, [&](int stream, int /*error_output*/) {
     fcntl(stream, F_SETFD, 0);  // It stays open across the exec.
     execl(path.c_str(), "xprof-agent", "--local", std::to_string(stream).c_str(), nullptr);
   });
+}
+
+ProgramOutput RunProgram(const std::vector<std::string>& words) {
+  constexpr size_t kMaxOutputBytes = 16 << 20;
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (const std::string& word : words) arguments.push_back(const_cast<char*>(word.c_str()));
+  arguments.push_back(nullptr);
+
+  const ChildProcess child(ChildRole::kPeer, [&](int stream, int error_output) {
+    std::signal(SIGCHLD, SIG_DFL);  // ssh waits for the commands of "Match exec".
+    dup2(stream, STDIN_FILENO);
+    dup2(stream, STDOUT_FILENO);
+    dup2(error_output, STDERR_FILENO);
+    execvp(arguments[0], arguments.data());
+  });
+  shutdown(child.fd(), SHUT_WR);
+  std::string text = ReadToEnd(child.fd(), kMaxOutputBytes);
+  return {.text = std::move(text), .errors = child.ErrorOutput()};
 }
 
 std::string LastWords(const std::string& text) {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "host/remote/prompt.h"
 #include "target/base/posix.h"
@@ -23,6 +25,8 @@ class Transport {
   virtual int fd() const = 0;
   // The start of what the process wrote to its stderr.
   virtual std::string ErrorOutput() const = 0;
+  // For when the stream has ended. It is 128 and more for a signal, and nothing if it is not known.
+  virtual std::optional<int> AwaitExitStatus() = 0;
 };
 
 // Both ends close on exec.
@@ -38,6 +42,14 @@ std::unique_ptr<Transport> SpawnCommand(const std::string& command, LoginDialogu
 
 // The agent on this machine, with our own stdin, stdout and stderr.
 std::unique_ptr<Transport> SpawnLocalAgent(const std::string& path);
+
+struct ProgramOutput {
+  std::string text;
+  std::string errors;  // Its stderr, or why it could not be started.
+};
+
+// Runs a program of the PATH to its end, with no input.
+ProgramOutput RunProgram(const std::vector<std::string>& words);
 
 // The last lines of a text, on one line, for an error message.
 std::string LastWords(const std::string& text);

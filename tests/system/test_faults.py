@@ -1,11 +1,14 @@
 """Faults in mid-run, against a real SSH server: nothing received is lost, and nothing is left running."""
 import os
+import platform
 import re
 import signal
+import struct
 
 import pytest
 
 from harness import build, needs_root, processes_with, wait_until
+from harness import run as run_program
 from processes import name_of, parent_of
 from servers import Wire
 
@@ -71,8 +74,50 @@ def test_the_agent_is_killed(xprof, sshd, where, driver, generations):
     run = Run(xprof, *where, "-knob", f"driver={driver}")
     os.kill(run.agent(generations), signal.SIGKILL)
     said = xprof.finish(run.process, status=2).err
-    assert "incomplete" in said and re.search("which end(s|ed) the app", said)
+    assert "incomplete" in said and re.search("the agent was killed.*which end(s|ed) the app", said)
+    assert "network" not in said and (generations == 3 or "out-of-memory" in said)
     run.assert_survived(sshd)
+
+
+def spoil_code(pid):
+    """Fills the process's own copy of its code with bytes that are no instruction on x86-64 or aarch64."""
+    with open(f"/proc/{pid}/maps") as maps, open(f"/proc/{pid}/mem", "r+b", buffering=0) as memory:
+        addresses = next(line.split()[0] for line in maps if " r-xp " in line)
+        start, end = (int(address, 16) for address in addresses.split("-"))
+        memory.seek(start)
+        memory.write(b"\x06" * (end - start))
+
+
+@pytest.mark.parametrize("route", [[], ["-target", "node"], ["-target", "node", "-ssh-command", "ssh -F .ssh/config"]],
+                         ids=["local", "libssh", "openssh"])
+def test_an_agent_that_crashes_says_why(xprof, sshd, route):
+    run = Run(xprof, *route)
+    worker = run.agent(2)
+    if route:  # A local agent has the user's own stderr.
+        write_to_stderr_of(worker, b"its last words\n")
+    os.kill(worker, signal.SIGSTOP)
+    spoil_code(worker)
+    os.kill(worker, signal.SIGCONT)
+    said = xprof.finish(run.process, status=2).err
+    assert "SIGILL (illegal instruction)" in said and "another CPU" in said and "network" not in said
+    assert not route or 'after it said "its last words"' in said
+    run.assert_survived(sshd)
+
+
+def write_to_stderr_of(pid, text):
+    with open(f"/proc/{pid}/fd/2", "ab") as stderr:
+        stderr.write(text)
+
+
+def test_an_agent_that_dies_at_once_says_why(xprof, sshd, where):
+    agent = xprof.install() / platform.machine() / "xprof-agent"
+    code = bytearray(agent.read_bytes())
+    entry, = struct.unpack_from("<Q", code, 24)
+    for offset, address, size in re.findall(r"LOAD +(\w+) (\w+) \w+ (\w+)", run_program("readelf", "-lW", agent)):
+        if 0 <= (inside := entry - int(address, 16)) < int(size, 16):
+            struct.pack_into("4s", code, int(offset, 16) + inside, b"\x06" * 4)
+    agent.write_bytes(code)
+    xprof.refuses(*where, "true", status=2, saying=["SIGILL (illegal instruction)", "another CPU"])
 
 
 def test_xprof_itself_is_killed(xprof, sshd, where):

@@ -116,6 +116,15 @@ def test_an_unknown_host_key_follows_the_config(xprof, sshd, checking, accepts):
     assert (sshd.host_key.split()[1] in sshd.known_hosts.read_text()) == accepts
 
 
+@pytest.mark.parametrize("hashing", ["yes", "no"])
+def test_ssh_takes_a_host_key_that_xprof_has_added(xprof, sshd, hashing):
+    sshd.known_hosts.write_text("# a last line without its end")
+    sshd.config.write_text(sshd.entry("node", StrictHostKeyChecking="accept-new", HashKnownHosts=hashing))
+    assert reaches(xprof, sshd, "-target", "node")
+    assert ("127.0.0.1" in sshd.known_hosts.read_text()) == (hashing == "no")
+    run("ssh", "-F", sshd.config, "-oStrictHostKeyChecking=yes", "node", "true")
+
+
 def test_an_unknown_host_key_is_asked_about_on_a_terminal(xprof, sshd):
     sshd.known_hosts.write_text("")
     assert on_terminal(xprof, ["-target", "node", *APP], [(b"yes/no", b"no\n")])[1] == 2
@@ -128,6 +137,15 @@ def test_a_changed_host_key_is_refused(xprof, sshd, checking):
     sshd.known_hosts.write_text(f"[127.0.0.1]:{sshd.port} {make_key(xprof.dir / 'other')}")
     sshd.config.write_text(sshd.entry("node", StrictHostKeyChecking=checking))
     xprof.refuses("-target", "node", *APP, status=2, saying=["has changed", "ssh-keygen -f"])
+
+
+def test_a_key_of_another_type_is_not_called_changed(xprof, sshd):
+    sshd.known_hosts.write_text(f"[127.0.0.1]:{sshd.port} {make_key(xprof.dir / 'other', key_type='ecdsa')}")
+    sshd.config.write_text(sshd.entry("node", StrictHostKeyChecking="accept-new"))
+    said = xprof("-target", "node", *APP, status=2).err
+    assert "only another type" in said and "changed" not in said and "intercept" not in said
+    run("sh", "-c", said.partition("run: ")[2])
+    assert reaches(xprof, sshd, "-target", "node")
 
 
 def test_a_refused_key(xprof, sshd):

@@ -21,14 +21,14 @@ constexpr unsigned kTestLoginTimeoutS = 20;
 TEST(ShellOnTarget, WhatLoginScriptsPrintIsSkipped) {
   const auto transport = LogInHere("echo Welcome; exec /bin/sh");
   RemoteShell shell(*transport, "card", kTestLoginTimeoutS);
-  EXPECT_THAT(shell.Run("echo out; echo err >&2"), testing::FieldsAre(true, "out\nerr\n"));
+  EXPECT_THAT(shell.Run("echo out; echo err >&2"), testing::FieldsAre(0, "out\nerr\n"));
 }
 
 TEST(ShellOnTarget, AScriptThatExitsFailsAndLeavesTheShell) {
   const auto transport = LogInHere("exec /bin/sh");
   RemoteShell shell(*transport, "card", kTestLoginTimeoutS);
-  EXPECT_FALSE(shell.Run("exit 10").ok);
-  EXPECT_TRUE(shell.Run("true").ok);
+  EXPECT_EQ(shell.Run("exit 10").status, 10);
+  EXPECT_TRUE(shell.Run("true").ok());
 }
 
 TEST(ShellOnTarget, InputThatAScriptLeavesIsNotRun) {

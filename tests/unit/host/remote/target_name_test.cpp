@@ -14,6 +14,7 @@ TEST(TargetNames, UserAndPortAreOptional) {
   EXPECT_THAT(TargetName::Parse("mic0"), FieldsAre("", "mic0", 0));
   EXPECT_THAT(TargetName::Parse("ann@mic0"), FieldsAre("ann", "mic0", 0));
   EXPECT_THAT(TargetName::Parse("ann@mic0:65535"), FieldsAre("ann", "mic0", 65535));
+  EXPECT_THAT(TargetName::Parse("ssh://ann@mic0:22"), FieldsAre("ann", "mic0", 22));
 }
 
 TEST(TargetNames, AUserNameMayHoldAnAtSign) {
@@ -33,7 +34,8 @@ TEST(TargetNames, ABadPortIsAUsageError) {
 }
 
 TEST(TargetNames, WhatAShellOrSshCouldMisreadIsAUsageError) {
-  for (const char* text : {"", "-v", "-l@mic0", "@mic0", "ann@", "a b", "a;b", "$HOST"}) {
+  for (const char* text :
+       {"", "-v", "-l@mic0", "ann@-v", "ssh://-v", "[-v]:22", "@mic0", "ann@", "a b", "a;b", "$HOST"}) {
     EXPECT_EQ(ErrorThrownBy([&] { TargetName::Parse(text); }).status(), ExitStatus::kUsage) << text;
   }
 }
