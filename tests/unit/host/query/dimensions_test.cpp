@@ -52,8 +52,11 @@ TEST(DimensionTable, EachDimensionGivesItsFactOfASample) {
                                                             {"task", "phase"},
                                                             {"task-domain", "solver"},
                                                             {"host", "node"},
-                                                            {"rank", "3"}};
-  EXPECT_EQ(ValueInEachDimension(Load({stream})), expected);
+                                                            {"rank", "3"},
+                                                            {"result", "before"}};
+  Profile profile = Load({stream});
+  profile.manifest.origins = {{.name = "before"}};
+  EXPECT_EQ(ValueInEachDimension(profile), expected);
 }
 
 TEST(DimensionTable, WhatASampleLacksIsMarkedOrEmpty) {
