@@ -48,13 +48,13 @@ class SystemJobAccess final : public JobAccess {
   SystemJobAccess(const ProcessTree& tree, Link& link) : tree_(tree), link_(link) {}
 
   uint64_t NowNs() override;
-  std::vector<pid_t> Members() override { return ProcessTree::Members(); }
+  std::vector<pid_t> Members() override { return tree_.Members(); }
   pid_t GroupOf(pid_t pid) override;
   std::string NameOf(pid_t pid) override;
   bool HandlesSignal(pid_t pid, int signal) override;
   bool TerminalIsAtPrompt() override;
   void SignalProcess(pid_t pid, int signal) override;
-  void SignalGroup(pid_t group, int signal) override { ProcessTree::SignalGroup(group, signal); }
+  void SignalGroup(pid_t group, int signal) override { tree_.SignalGroup(group, signal); }
   void SignalAll(int signal) override { tree_.Signal(signal); }
   void MoveWitness(pid_t group) override { tree_.witness().Follow(group); }
   std::vector<Sighting> TakeSightings() override { return tree_.witness().TakeSightings(); }

@@ -52,7 +52,7 @@ void RunWorker(const HostConnection& host, const InheritedState& inherited, Proc
                const Scratch& scratch) {
   prctl(PR_SET_NAME, "xprof-agent");
   prctl(PR_SET_PDEATHSIG, kWakeMainSignal);  // The run then sees that the keeper has gone.
-  AdoptOrphans();
+  tree.AdoptOrphans();
 
   Link link(host.in_fd, host.out_fd, /*silence_limit_s=*/0, XPROF_AGENT_BANNER "\n");
   try {
@@ -81,7 +81,7 @@ int Serve(const HostConnection& host, char** argv) {
   GiveThreadsRoomyStacks();
   const SignalWitness witness(argv);
   ProcessTree tree(witness);
-  AdoptOrphans();
+  tree.AdoptOrphans();
 
   const pid_t worker = fork();
   if (worker < 0) {

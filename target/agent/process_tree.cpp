@@ -27,28 +27,68 @@ bool ReapEndedChildren() {
   }
 }
 
+// All zero. It is never unmapped, since there is one tree for the agent's whole life. Only the pages that are
+// used take memory.
+template <typename Value>
+std::atomic<Value>* MapSharedArray(size_t count) {
+  void* shared = mmap(nullptr, count * sizeof(std::atomic<Value>), PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, /*fd=*/-1, /*offset=*/0);
+  if (shared == MAP_FAILED) throw std::bad_alloc();
+  return static_cast<std::atomic<Value>*>(shared);
+}
+
+bool BecomeSubreaper() {
+  constexpr int kSetChildSubreaper = 36;  // PR_SET_CHILD_SUBREAPER, which old headers lack.
+  return prctl(kSetChildSubreaper, /*is_on=*/1) == 0;
+}
+
+// What tells a process from others that have had its id: the time of its start. It is never zero, even for a
+// process that is gone.
+uint64_t BirthmarkOf(pid_t pid) {
+  constexpr size_t kStartTimeField = 22;
+  const std::vector<std::string> stat = ReadStatFields(ProcPath(pid, "stat"));
+  if (stat.size() <= kStartTimeField) return UINT64_MAX;
+  return 1 + std::strtoull(stat[kStartTimeField].c_str(), nullptr, /*base=*/10);
+}
+
 }  // namespace
 
-void AdoptOrphans() {
-  constexpr int kSetChildSubreaper = 36;  // PR_SET_CHILD_SUBREAPER, which old headers lack.
-  prctl(kSetChildSubreaper, /*is_on=*/1);
+ProcessTree::ProcessTree(const SignalWitness& witness)
+    : witness_(witness), group_(MapSharedArray<pid_t>(/*count=*/1)) {}
+
+void ProcessTree::AdoptOrphans() {
+  if (BecomeSubreaper() || claims_ != nullptr) return;
+  constexpr long kGreatestPidLimit = 1 << 22;
+  pid_limit_ = static_cast<size_t>(ReadNumber("/proc/sys/kernel/pid_max", kGreatestPidLimit));
+  claims_ = MapSharedArray<uint64_t>(pid_limit_);
 }
 
-// The memory is never unmapped, since there is one tree for the agent's whole life.
-ProcessTree::ProcessTree(const SignalWitness& witness) : witness_(witness) {
-  void* shared = mmap(nullptr, sizeof *group_, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, /*fd=*/-1,
-                      /*offset=*/0);
-  if (shared == MAP_FAILED) throw std::bad_alloc();
-  group_ = new (shared) std::atomic<pid_t>(0);
+void ProcessTree::Claim(pid_t pid) {
+  if (static_cast<size_t>(pid) < pid_limit_) claims_[pid] = BirthmarkOf(pid);
 }
 
-std::vector<pid_t> ProcessTree::Members() {
+void ProcessTree::Disclaim(pid_t pid) {
+  if (HasClaimed(pid)) claims_[pid] = kNoClaim;
+}
+
+uint64_t ProcessTree::ClaimOn(pid_t pid) const {
+  if (static_cast<size_t>(pid) >= pid_limit_) return kNoClaim;
+  return claims_[pid];
+}
+
+// A zombie does not count, since it is not ours to reap.
+bool ProcessTree::IsClaimedAndRunning(pid_t pid) const {
+  if (!HasClaimed(pid) || ClaimOn(pid) != BirthmarkOf(pid)) return false;
+  return !HasEnded({static_cast<uint32_t>(pid), static_cast<uint32_t>(LiveThreadOf(pid))});
+}
+
+std::vector<pid_t> ProcessTree::Members() const {
   std::multimap<pid_t, pid_t> children_by_parent;
   for (const pid_t pid : ListProcesses()) {
     const std::vector<std::string> stat = ReadStatFields(ProcPath(pid, "stat"));
     if (stat.empty()) continue;
     const auto parent = static_cast<pid_t>(std::strtol(stat[kStatParent].c_str(), nullptr, /*base=*/10));
-    children_by_parent.emplace(parent, pid);
+    children_by_parent.emplace(IsClaimedAndRunning(pid) ? getpid() : parent, pid);
   }
 
   // The list is no snapshot, so reused ids could form a loop. Erasing what has been visited rules that out.
@@ -71,7 +111,7 @@ void ProcessTree::Signal(int signal) const {
   if (group != 0) kill(-group, signal);
 }
 
-void ProcessTree::SignalGroup(pid_t group, int signal) {
+void ProcessTree::SignalGroup(pid_t group, int signal) const {
   // A local app shares our group with xprof and with the rest of the user's pipeline, which must not get the
   // signal. And for group 1 or 0, kill would signal every process or our own group.
   const bool is_apps_own_group = group > 1 && group != getpgrp();
@@ -89,7 +129,8 @@ void ProcessTree::KillAndReap() const {
   constexpr int kMostRounds = 500;
   constexpr uint64_t kRoundNs = 5 * kMillisecond;
   for (int round = 0; round < kMostRounds; ++round) {
-    if (!ReapEndedChildren()) break;
+    const bool has_children = ReapEndedChildren();
+    if (!has_children && (adopts_orphans() || Members().empty())) break;
     Signal(SIGKILL);
     const timespec pause = ToTimespec(kRoundNs);
     nanosleep(&pause, nullptr);
