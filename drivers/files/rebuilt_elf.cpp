@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "drivers/files/memory_match.h"
+#include "drivers/files/section_writer.h"
 #include "target/base/bytes.h"
 
 namespace xprof {
@@ -11,44 +12,6 @@ namespace {
 
 // A header that claims more than this is taken for garbage.
 constexpr uint64_t kLargestRebuiltBytes = uint64_t{4} << 30;
-
-// Makes a section table for a file that has lost its own.
-class SectionWriter {
- public:
-  explicit SectionWriter(ElfFormat format) : format_(format) { Add("", ElfSectionHeader()); }
-
-  // Returns the section's index.
-  uint32_t Add(const std::string& name, ElfSectionHeader header) {
-    header.sh_name = static_cast<uint32_t>(names_.size());
-    names_ += name + '\0';
-    format_.Append(table_, header);
-    ++count_;
-    return count_ - 1;
-  }
-
-  // Returns the bytes that belong at `file_offset`, and points the file's header at them.
-  std::string Finish(uint64_t file_offset, ElfHeader& file_header) {
-    const std::string own_name = ".shstrtab";
-    const size_t entry_bytes = format_.SizeOf<ElfSectionHeader>();
-    ElfSectionHeader names{};
-    names.sh_type = SHT_STRTAB;
-    names.sh_offset = file_offset + table_.size() + entry_bytes;
-    names.sh_size = names_.size() + own_name.size() + 1;
-    const uint32_t names_index = Add(own_name, names);
-
-    file_header.e_shstrndx = static_cast<uint16_t>(names_index);
-    file_header.e_shoff = file_offset;
-    file_header.e_shnum = static_cast<uint16_t>(count_);
-    file_header.e_shentsize = static_cast<uint16_t>(entry_bytes);
-    return table_ + names_;
-  }
-
- private:
-  const ElfFormat format_;
-  std::string table_;
-  std::string names_;
-  uint32_t count_ = 0;
-};
 
 // It is cut at the end of its segment, and is empty if it is in none.
 ElfSectionHeader LoadedSection(const ElfLayout& layout, uint32_t type, uint64_t link_address, uint64_t size) {

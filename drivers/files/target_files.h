@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "drivers/files/file_keeper.h"
+#include "drivers/files/vsyscall_image.h"
 #include "target/base/posix.h"
 #include "target/record/image_files.h"
 
@@ -22,6 +23,7 @@ class TargetFiles final : public ImageFiles {
     return OpenAsOf(kAsOfNow, task, mapping).bytes;
   }
   std::shared_ptr<const ByteSource> Vdso() override;
+  std::shared_ptr<const ByteSource> Vsyscalls() override { return vsyscalls_; }
   std::string KernelIdentity() override;
 
   Rank RankOf(uint32_t pid) override;
@@ -36,6 +38,7 @@ class TargetFiles final : public ImageFiles {
   FileKeeper keeper_;
   std::mutex vdso_mutex_;
   std::shared_ptr<const ByteSource> vdso_;
+  const std::shared_ptr<const ByteSource> vsyscalls_ = CopyOwnVsyscallPage();
 };
 
 // A copy of this process's vDSO, which is that of every process of its kind on this kernel. Null if it has

@@ -2,6 +2,7 @@
 
 #include "target/base/posix.h"
 #include "target/record/mapping_changes.h"
+#include "target/record/mapping_paths.h"
 #include "target/record/pending_stack.h"
 
 namespace xprof {
@@ -17,6 +18,14 @@ bool PassesDepthFilter(const StackSample& sample) {
 // Finer times would be most of a stream's size.
 uint64_t RoundUpToMicrosecond(uint64_t time_ns) {
   return (time_ns + kMicrosecond - 1) / kMicrosecond * kMicrosecond;
+}
+
+Mapping MappingOfPage(const VsyscallPage& page) {
+  Mapping mapping;
+  mapping.start = page.address;
+  mapping.end = page.address + page.size_bytes;
+  mapping.path = kVsyscallPath;
+  return mapping;
 }
 
 }  // namespace
@@ -48,6 +57,11 @@ void DriverInput::OnExit(uint64_t time_ns, TaskId task) {
 
 void DriverInput::OnMapping(uint64_t time_ns, TaskId task, const Mapping& mapping) {
   ApplyMapping(context_, time_ns, task, mapping);
+
+  // No record tells of the vsyscall page. A program has it from its start, as it has the vDSO.
+  if (IsVdsoPath(mapping.path) && context_.files.Vsyscalls()) {
+    ApplyMapping(context_, time_ns, task, MappingOfPage(context_.target.arch->vsyscall_page));
+  }
 }
 
 void DriverInput::OnAllMappings(uint64_t time_ns, TaskId task, const std::vector<Mapping>& mappings) {

@@ -91,6 +91,8 @@ class ImageFiles {
 
   // The rest is for processes that are running.
 
+  // The vsyscall page as an ELF file, with its code at kVsyscallFileOffset. Null if there is no such page.
+  virtual std::shared_ptr<const ByteSource> Vsyscalls() { return nullptr; }
   virtual Rank RankOf(uint32_t /*pid*/) { return {}; }
   // Takes the file only if it is the one that was mapped at `time_ns`.
   virtual MappedImage OpenAsOf(uint64_t /*time_ns*/, TaskId task, const Mapping& mapping) {

@@ -53,6 +53,7 @@ MappedImage OpenMapping(const RecorderContext& context, uint64_t time_ns, TaskId
         mapping.end <= UINT32_MAX && context.target.arch->word_bytes > sizeof(uint32_t);
     return {is_narrow_process ? nullptr : context.files.Vdso()};
   }
+  if (mapping.path == kVsyscallPath) return {context.files.Vsyscalls()};
   if (IsAnonymousPath(mapping.path)) return {};
 
   Mapping named = mapping;

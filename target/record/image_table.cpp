@@ -54,6 +54,10 @@ CodeRegion ImageTable::AddMapping(uint64_t time_ns, uint32_t pid, const Mapping&
     return RegionOf(mapping, /*start_offset=*/0, Intern(ImageKind::kVdso, mapping.path, source, time_ns));
   }
 
+  if (mapping.path == kVsyscallPath && source.bytes) {
+    return RegionOf(mapping, kVsyscallFileOffset, Intern(ImageKind::kVdso, mapping.path, source, time_ns));
+  }
+
   if (IsAnonymousPath(mapping.path)) {
     // All anonymous code of a process is one image, whose frames hold run-time addresses.
     Image& image = Intern(ImageKind::kAnonymous, "anonymous " + std::to_string(pid), MappedImage(), time_ns);

@@ -1,6 +1,7 @@
 // What the path of a mapping tells about it.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace xprof {
@@ -9,6 +10,11 @@ namespace xprof {
 bool IsAnonymousPath(const std::string& path);
 
 bool IsVdsoPath(const std::string& path);
+
+// The vsyscall page is bare code. Its image is an ELF file that the agent makes, with the page at this
+// offset.
+constexpr const char* kVsyscallPath = "[vsyscall]";
+constexpr uint64_t kVsyscallFileOffset = 0x100;
 
 // Whether the path is named like the file in which a JIT compiler describes its code for perf.
 bool IsJitDump(const std::string& path);

@@ -19,7 +19,7 @@ void ProcessModel::NoteJitHint(uint32_t pid, const Mapping& mapping) {
     return;
   }
 
-  const bool is_from_kernel = IsVdsoPath(mapping.path) || mapping.path == "[vsyscall]";
+  const bool is_from_kernel = IsVdsoPath(mapping.path) || mapping.path == kVsyscallPath;
   const bool repeats_last_hint =
       !jit_hints_.empty() && jit_hints_.back().pid == pid && jit_hints_.back().dump_path.empty();
   if (!is_from_kernel && !repeats_last_hint) jit_hints_.push_back({pid, /*dump_path=*/""});
