@@ -7,7 +7,8 @@
 
 namespace xprof {
 
-SampleParser::SampleParser(const Arch& arch, uint64_t sample_type) : arch_(arch) {
+SampleParser::SampleParser(const Arch& arch, uint64_t sample_type, bool is_sp_stale_in_system_calls)
+    : arch_(arch), is_sp_stale_in_system_calls_(is_sp_stale_in_system_calls) {
   layout_.sample_type = sample_type;
   layout_.sample_regs_user = arch.perf_registers.sampled_mask;
 }
@@ -38,6 +39,7 @@ bool SampleParser::Parse(const perf::RecordHeader& header, ByteReader trimmed, R
   CapturedStack& stack = parsed.sample.stack;
   ReadChainsOfSample(header, fields, stack.kernel_chain, stack.user_chain);
   stack.chain_end = EndOfChain(stack, fields.register_abi);
+  stack.may_have_stale_sp = is_sp_stale_in_system_calls_ && IsInKernelMode(header);
   stack.registers = nullptr;
   if (fields.register_abi == perf::kRegsAbi64) {
     ReadSampledRegisters(arch_, layout_.sample_regs_user, fields.registers, parsed.registers);

@@ -52,8 +52,9 @@ struct TrimmedSample {
 // It has no state that changes, so any thread may use it.
 class SampleParser {
  public:
-  // The samples have the registers that the table of `arch` asks for.
-  SampleParser(const Arch& arch, uint64_t sample_type);
+  // The samples have the registers that the table of `arch` asks for. For the last, see
+  // stack_pointer_probe.h.
+  SampleParser(const Arch& arch, uint64_t sample_type, bool is_sp_stale_in_system_calls = false);
 
   // The kernel pads the copy of the stack to its full size, and most stacks fill a small part of that. This
   // makes the sample end with the last byte of the stack that is worth keeping.
@@ -65,6 +66,7 @@ class SampleParser {
   StackEnd EndOfChain(const CapturedStack& stack, uint64_t register_abi) const;
 
   const Arch& arch_;
+  const bool is_sp_stale_in_system_calls_;
   perf::Attr layout_;
 };
 

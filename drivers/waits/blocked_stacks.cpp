@@ -39,6 +39,18 @@ bool ParseBlockedRegisters(const std::string& text, const Arch& arch, Registers&
   return true;
 }
 
+// Before Linux 4.1, `syscall` has the same stale stack pointer as a sample (see stack_pointer_probe.h), and
+// `stat` has the one with which the thread made its last system call. Later they agree, or `stat` has zero.
+void MendStackPointer(const std::string& text, const std::vector<std::string>& stat, const Arch& arch,
+                      Registers& registers) {
+  constexpr size_t kStackPointerField = 29;  // kstkesp in proc(5).
+  const bool is_in_system_call = !StartsWith(text, "-");
+  if (!is_in_system_call || stat.size() <= kStackPointerField) return;
+
+  const uint64_t sp = std::strtoull(stat[kStackPointerField].c_str(), nullptr, /*base=*/10);
+  if (sp != 0) registers.Set(arch.roles.sp, sp);
+}
+
 BlockedStacks::BlockedStacks(uint32_t pid) : pids_{pid}, thread_([this] { Poll(); }) {}
 
 BlockedStacks::~BlockedStacks() {
@@ -94,6 +106,7 @@ void BlockedStacks::CopyStackIfBlocked(TaskId task, std::string& copied_schedsta
   if (!schedstat.empty() && schedstat == copied_schedstat) return;
   const std::string system_call = ReadSmallFile(TaskPath(task, "syscall"), kMostLineBytes);
   if (!ParseBlockedRegisters(system_call, NativeArch(), copy.registers)) return;
+  MendStackPointer(system_call, ReadStatFields(TaskPath(task, "stat")), NativeArch(), copy.registers);
 
   const uint64_t sp = copy.registers.values[NativeArch().roles.sp];
   const UniqueFd memory(open(TaskPath(task, "mem").c_str(), O_RDONLY | O_CLOEXEC));

@@ -43,5 +43,8 @@ class BlockedStacks {
 
 // Takes the text of a task's file `syscall` in /proc. False unless the task is blocked.
 bool ParseBlockedRegisters(const std::string& text, const Arch& arch, Registers& registers);
+// Takes that text again, and the fields of the task's file `stat`, which may know better.
+void MendStackPointer(const std::string& text, const std::vector<std::string>& stat, const Arch& arch,
+                      Registers& registers);
 
 }  // namespace xprof

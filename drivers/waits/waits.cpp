@@ -164,9 +164,11 @@ void Waits::ReportWait(const Thread& thread, uint64_t end_ns) {
 
   // The kernel's part of the stack is left out, since every wait ends in the scheduler.
   StackMemory copied_memory;
-  if (has_sample) {
+  const bool prefers_copy = has_copy && parsed.sample.stack.may_have_stale_sp;
+  if (has_sample && !prefers_copy) {
     wait.stack.registers = &parsed.registers;
     wait.stack.memory = &parsed.memory;
+    wait.stack.may_have_stale_sp = parsed.sample.stack.may_have_stale_sp;
   } else if (has_copy) {
     const uint64_t sp = copy.registers.values[NativeArch().roles.sp];
     copied_memory = StackMemory(sp, copy.bytes.data(), copy.bytes.size());

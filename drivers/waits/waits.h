@@ -33,7 +33,7 @@ class Waits {
 
   std::vector<MetricRecord> Metrics() const;
 
-  // For the waits that StackEvent() does not see.
+  // For the waits that StackEvent() does not see, or sees with a stale stack pointer.
   void PollStacks(pid_t pid);
   // For a process that is attached to: its blocked threads begin a wait now.
   void AddBlockedThreads(pid_t pid, uint64_t time_ns);

@@ -1,8 +1,11 @@
 #include "target/record/native_stack_source.h"
 
+#include <string>
+
 #include "target/record/image_pulls.h"
 #include "target/record/process_snapshot.h"
 #include "target/record/snapshot_code_map.h"
+#include "target/unwind/unwind_module.h"
 #include "target/unwind/unwinder.h"
 
 namespace xprof {
@@ -41,6 +44,19 @@ bool IsProgramGone(const CapturedStack& captured, const ProcessSnapshot& process
   return process.may_be_in_exec() || !code.Locate(captured.registers->pc, region);
 }
 
+// If the code cannot be read, it may.
+bool MayFollowSystemCall(const Arch& arch, uint64_t pc, SnapshotCodeMap& code) {
+  const SignalFrameLayout& signal_frame = arch.signal_frame;
+  const std::string system_call =
+      BytesOfCode(signal_frame.trampoline).substr(signal_frame.first_instruction_bytes);
+
+  CodeRegion region;
+  if (!code.Find(pc - 1, region) || region.module == nullptr) return true;
+  const uint64_t offset = region.OffsetOf(pc) - system_call.size();
+  const std::string instruction = region.module->data().file().Read(offset, system_call.size());
+  return instruction.empty() || instruction == system_call;
+}
+
 }  // namespace
 
 void NativeStackSource::AddFrames(const CapturedStack& captured, ProcessSnapshot& process,
@@ -61,7 +77,15 @@ void NativeStackSource::AddFrames(const CapturedStack& captured, ProcessSnapshot
     return;
   }
 
-  stack.end = Unwind(process.context().target, *captured.registers, *captured.memory, code, stack.frames);
+  // Unwinding from there would give callers that look right and are not.
+  const UnwindTarget& target = process.context().target;
+  if (captured.may_have_stale_sp && MayFollowSystemCall(*target.arch, captured.registers->pc, code)) {
+    AppendUserChain({captured.registers->pc}, code, stack.frames);
+    stack.end = StackEnd::kStaleStackPointer;
+    return;
+  }
+
+  stack.end = Unwind(target, *captured.registers, *captured.memory, code, stack.frames);
   if (stack.end == StackEnd::kCopyExhausted) stack.end = captured.end_beyond_memory;
 }
 

@@ -22,6 +22,8 @@ struct CapturedStack {
   // What to call a stack that needs more than `memory` holds: kCapped if the user has limited the memory, and
   // kCutByPressure if the driver has shortened it to keep up.
   StackEnd end_beyond_memory = StackEnd::kCopyExhausted;
+  // If the thread was in a system call, then the stack pointer and the memory are of an earlier moment.
+  bool may_have_stale_sp = false;
 
   // ... or, without registers, a ready chain and the reason that it ends.
   std::vector<uint64_t> user_chain;

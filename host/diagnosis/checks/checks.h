@@ -34,6 +34,11 @@ inline std::string Duration(uint64_t ns) {
 // False where the user asked for no stacks.
 bool WereStacksCollected(const Profile& profile);
 
+// Whether its threads were stopped for each sample, and so have whole stacks and no samples in the kernel.
+inline bool IsSampledByStops(const StreamInfo& stream) {
+  return stream.IsSampledByPtrace() || stream.description.stops_at_overflows;
+}
+
 // Remedies, as sentences without a full stop.
 std::string HowToSampleLess(const Profile& profile);
 // The same, unless most of the data are waits. Those are all recorded, whatever the interval.

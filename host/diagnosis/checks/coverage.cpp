@@ -28,10 +28,10 @@ bool Reaches(const Threshold& threshold, uint64_t part_ns, uint64_t whole_ns) {
 }
 
 std::string ExplainSystemTime(const Profile& profile) {
-  const bool is_ptrace = std::ranges::any_of(profile.streams, &StreamInfo::IsSampledByPtrace);
+  const bool is_by_stops = std::ranges::any_of(profile.streams, IsSampledByStops);
   return fmt::format(
       "It is mostly system time, which {} only as root or after 'sudo sysctl kernel.perf_event_paranoid=1'.",
-      is_ptrace ? "needs -knob driver=perf, and is sampled" : "is sampled");
+      is_by_stops ? "needs -knob driver=perf, and is sampled" : "is sampled");
 }
 
 std::string ExplainMissedPeriods(const Profile& profile) {

@@ -27,7 +27,8 @@ bool HasMostlyWaits(const Profile& profile) {
 
 bool WereStacksCollected(const Profile& profile) {
   return std::ranges::any_of(profile.samples, [](const Sample& sample) {
-    return sample.end != StackEnd::kNotCollected && sample.end != StackEnd::kKernelOnly;
+    return sample.end != StackEnd::kNotCollected && sample.end != StackEnd::kKernelOnly &&
+           sample.end != StackEnd::kNotSampled;
   });
 }
 

@@ -44,16 +44,32 @@ std::string ExplainMissingRules(EndCode code) {
   }
 }
 
+constexpr const char* kStopAttachedKnob = "-knob stop-attached-process=true";
+
+bool WasAttached(const StreamInfo& stream) { return stream.has_end && !stream.exit; }
+
+// Whole stacks are had on such a kernel by stopping threads. Another note says why that was not done.
+std::string ExplainFramePointers(const StreamInfo& stream) {
+  const std::string cause =
+      "and follow frame pointers, which cannot be checked, since this kernel cannot copy stacks. ";
+  const bool is_of_one_process = WasAttached(stream) && !stream.description.command.empty();
+  if (is_of_one_process) {
+    return cause + kStopAttachedKnob + " unwinds them fully, by stopping the process for each sample";
+  }
+  return cause + "They are right for code that is built with -fno-omit-frame-pointer";
+}
+
 std::string ExplainDeepStacks(const StreamInfo& stream, EndCode code) {
-  if (stream.IsSampledByPtrace()) return "whose frame leads to memory that could not be read";
+  if (IsSampledByStops(stream)) return "whose frame leads to memory that could not be read";
   const std::string cause = code == EndCode::kGo
                                 ? "and are deeper than the kernel copies or go on in a goroutine's stack"
                                 : "and are deeper than the kernel copies";
 
-  const bool was_attached = stream.has_end && !stream.exit;
-  if (was_attached) {
+  if (WasAttached(stream)) {
     return cause +
-           ". A process that xprof attaches to is never stopped to read the rest; start it under xprof";
+           ". A process that xprof attaches to is not stopped to read the rest; start it under xprof, or "
+           "pass " +
+           kStopAttachedKnob;
   }
 
   const bool has_reason_not_to_stop =
@@ -82,7 +98,10 @@ std::string ExplainEnding(const Profile& profile, const StackEnding& ending) {
     case StackEnd::kCutByPressure:
       return "and were cut so that the agent could keep up. " + HowToRecordLess(profile);
     case StackEnd::kFramePointers:
-      return "and follow frame pointers, which cannot be checked. -knob driver=ptrace unwinds them fully";
+      return ExplainFramePointers(profile.streams[ending.stream]);
+    case StackEnd::kStaleStackPointer:
+      return "inside a system call, for which this kernel gives a stale stack pointer. Linux 4.1 and later "
+             "give their callers";
     case StackEnd::kCapped:
       return "and were cut at the size that was asked for";
     case StackEnd::kUnreadableCode:

@@ -10,11 +10,16 @@ namespace xprof {
 namespace {
 
 std::string WhyWaitsLackStacks(const Profile& profile) {
+  if (std::ranges::any_of(profile.streams, &StreamInfo::IsSampledByPtrace)) {
+    return ", since its threads were killed while they waited";
+  }
+
   // The kernel gives the stack of a context switch only to whoever may sample the kernel. For other users the
   // agent polls the blocked threads.
   const auto is_polled = [](const StreamInfo& stream) { return !stream.description.samples_kernel; };
   if (std::ranges::any_of(profile.streams, is_polled)) {
-    return ", since short waits slip between two looks. Every stack is taken as root, or after 'sudo sysctl "
+    return ", since short waits slip between two looks. From Linux 4.1 on, every stack is taken as root, or "
+           "after 'sudo sysctl "
            "kernel.perf_event_paranoid=1'";
   }
   return profile.LostSampleCount() > 0 ? ", since samples were lost while threads waited" : "";

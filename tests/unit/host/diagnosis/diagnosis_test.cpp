@@ -193,7 +193,7 @@ TEST_F(WaitDiagnosis, OnlyAnOrdinaryUserIsToldToBecomeRoot) {
   Loses(LossKind::kRingFull, 5);
   EXPECT_EQ(Notes(), "50 % of the wait time has no stack, since samples were lost while threads waited.\n");
   stream_.description.samples_kernel = false;
-  EXPECT_THAT(Notes(), HasSubstr("Every stack is taken as root"));
+  EXPECT_THAT(Notes(), HasSubstr("every stack is taken as root"));
 }
 
 TEST_F(WaitDiagnosis, StacksThatWereNotAskedForAreNotMissed) {
