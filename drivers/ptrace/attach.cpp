@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <string>
 
+#include "drivers/ptrace/hidden_stop_probe.h"
 #include "drivers/tracee/ptrace_constants.h"
 #include "drivers/tracee/tracee_access.h"
 #include "target/base/posix.h"
@@ -42,6 +43,13 @@ Problem ExplainRefusal(pid_t pid, int error) {
           "allow that system call; for Docker, 'docker run --cap-add SYS_PTRACE'"};
 }
 
+}  // namespace
+
+void IdleUntilKilled() {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  for (;;) pause();
+}
+
 void KillAndReapTracee(pid_t pid) {
   kill(pid, SIGKILL);
   for (;;) {
@@ -52,7 +60,10 @@ void KillAndReapTracee(pid_t pid) {
   }
 }
 
-}  // namespace
+AttachMethod MethodWithoutSeize() {
+  static const bool hides_stops = KernelHidesTracedStops();
+  return hides_stops ? AttachMethod::kAttachHidingStops : AttachMethod::kAttach;
+}
 
 Result<AttachMethod> AttachToChild(pid_t pid) {
   TraceeAccess& access = KernelTraceeAccess();
@@ -65,7 +76,7 @@ Result<AttachMethod> AttachToChild(pid_t pid) {
     access.Ptrace(PTRACE_SETOPTIONS, pid, /*address=*/0, kBasicOptions);
   }
   access.Restart(PTRACE_CONT, pid);
-  return AttachMethod::kAttach;
+  return MethodWithoutSeize();
 }
 
 void FollowDescendantsOf(pid_t tid) {
@@ -77,10 +88,7 @@ Problem ProbePtrace() {
   if (pid < 0) {
     return {"cannot start a process (" + ErrnoText(errno) + ")", "raise 'ulimit -u' on the target"};
   }
-  if (pid == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    for (;;) pause();
-  }
+  if (pid == 0) IdleUntilKilled();
 
   const Result<AttachMethod> attached = AttachToChild(pid);
   KillAndReapTracee(pid);

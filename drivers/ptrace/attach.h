@@ -12,7 +12,11 @@ namespace xprof {
 enum class AttachMethod : uint8_t {
   kSeize,   // PTRACE_SEIZE, from Linux 3.4.
   kAttach,  // PTRACE_ATTACH. New threads then start with a SIGSTOP, and job control needs the tracer's help.
+  kAttachHidingStops,  // The same before Linux 3.0, where parents need its help too; see hidden_stops.h.
 };
+
+// What PTRACE_ATTACH amounts to on this kernel.
+AttachMethod MethodWithoutSeize();
 
 // Traces a running child of ours, and all that it starts.
 Result<AttachMethod> AttachToChild(pid_t pid);
@@ -22,5 +26,9 @@ void FollowDescendantsOf(pid_t tid);
 
 // Tries the first on a child that is made for the purpose.
 Problem ProbePtrace();
+
+// The whole life of such a child, and its end.
+[[noreturn]] void IdleUntilKilled();
+void KillAndReapTracee(pid_t pid);
 
 }  // namespace xprof

@@ -45,15 +45,13 @@ int64_t CopyRegisterSet(TraceeAccess& access, pid_t tid, uint64_t register_set, 
 
 }  // namespace
 
-void LeakChecks::OnUntracedClone(TaskId caller, TraceeRegisters& registers) {
-  SystemCall call = registers.system_call();
+SystemCall LeakChecks::OnUntracedClone(TaskId caller, SystemCall call) {
   uint64_t& flags = call.arguments[0];
   const bool makes_process_in_same_memory = (flags & (CLONE_VM | CLONE_THREAD)) == CLONE_VM;
   if (makes_process_in_same_memory) cloning_pids_.insert(caller.pid);
 
   flags &= ~uint64_t{CLONE_UNTRACED};
-  registers.ReplaceSystemCall(call);
-  registers.Store();
+  return call;
 }
 
 void LeakChecks::OnStart(TaskId task, uint32_t parent_pid) {

@@ -26,8 +26,8 @@ class LeakChecks {
 
   LeakChecks(TraceeAccess& access, ResumeFunction resume) : access_(access), resume_(std::move(resume)) {}
 
-  // At the entry to a clone with CLONE_UNTRACED. Takes that flag away, so that we trace the helper.
-  void OnUntracedClone(TaskId caller, TraceeRegisters& registers);
+  // At the entry to a clone with CLONE_UNTRACED. Returns it without that flag, so that we trace the helper.
+  SystemCall OnUntracedClone(TaskId caller, SystemCall call);
   void OnStart(TaskId task, uint32_t parent_pid);
   void OnEnd(pid_t tid);
   // Finds the threads that will never stop for a helper, because they have become zombies.

@@ -34,6 +34,7 @@ PtraceDriver::PtraceDriver(const SamplingRequest& request, SampleSink& sink)
     : sink_(sink),
       wanted_interval_ns_(request.interval_ns),
       interval_ns_(ChooseIntervalNs(request.interval_ns)),
+      measures_waits_(request.measures_waits),
       stops_(KernelTraceeAccess(), request, interval_ns_, sink) {}
 
 void PtraceDriver::PrepareChild() const { InstallSystemCallFilter(); }
@@ -42,6 +43,7 @@ Problem PtraceDriver::Probe(pid_t pid) {
   const Result<AttachMethod> method = AttachToChild(pid);
   if (method.failed()) return method.problem();
   stops_.AddFirstProcess(pid, method.value());
+  if (measures_waits_) wait_metrics_ = stops_.MeasureWaits();
   return {};
 }
 
@@ -49,6 +51,7 @@ DriverDescription PtraceDriver::Describe() const {
   DriverDescription description;
   description.name = kPtraceDriverName;
   description.metrics = {MakeMetric(MetricRole::kCpuTime, kCpuTimeMetric, interval_ns_)};
+  description.metrics.insert(description.metrics.end(), wait_metrics_.begin(), wait_metrics_.end());
   return description;
 }
 
@@ -64,6 +67,11 @@ void PtraceDriver::Start() {
     sink_.OnNote(Severity::kNote,
                  "The ptrace driver cannot sample faster than the kernel ticks, which is every " +
                      std::to_string(interval_ns_ / kMillisecond) + " ms here.");
+  }
+  if (measures_waits_) {
+    sink_.OnNote(Severity::kNote,
+                 "To find the waits, the ptrace driver stops the app at every system call, which makes those "
+                 "slower. It sees neither preemption nor the waits for page faults.");
   }
 }
 

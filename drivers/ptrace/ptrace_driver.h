@@ -1,5 +1,5 @@
-// Samples CPU time with ptrace alone, for targets where perf_event is forbidden or cannot copy stacks. This
-// is the driver's life cycle; stop_handler.h explains how it samples.
+// Samples CPU time and measures waits with ptrace alone, for targets where perf_event is forbidden or cannot
+// copy stacks. This is the driver's life cycle; stop_handler.h explains how it samples.
 #pragma once
 
 #include <cstdint>
@@ -28,7 +28,9 @@ class PtraceDriver final : public Driver {
   SampleSink& sink_;
   const uint64_t wanted_interval_ns_;  // Zero if the user has left it to us.
   const uint64_t interval_ns_;
+  const bool measures_waits_;
   StopHandler stops_;
+  std::vector<MetricRecord> wait_metrics_;
   uint64_t children_cpu_before_ns_ = 0;
 };
 

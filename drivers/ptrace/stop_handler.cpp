@@ -4,6 +4,8 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <csignal>
+#include <utility>
 
 #include "drivers/tracee/ptrace_constants.h"
 #include "drivers/tracee/sample_signal.h"
@@ -17,6 +19,8 @@ constexpr const char* kHeldUpNote =
     "That counts as system time, and a short app gets few samples or none. "
     "Give the virtual machine CPUs of its own, or use -knob driver=perf.";
 
+void SendChildSignal(pid_t pid) { kill(pid, SIGCHLD); }
+
 }  // namespace
 
 StopHandler::StopHandler(TraceeAccess& access, const SamplingRequest& request, uint64_t interval_ns,
@@ -27,7 +31,13 @@ StopHandler::StopHandler(TraceeAccess& access, const SamplingRequest& request, u
       schedule_(interval_ns),
       sampler_(access, request, sink),
       ignored_signals_(access),
-      leak_checks_(access, [this](pid_t tid, int signal) { Resume(threads_.at(tid), signal); }) {}
+      leak_checks_(access, [this](pid_t tid, int signal) { Resume(threads_.at(tid), signal); }),
+      hidden_stops_(access, {[this](pid_t tid) { RestartSystemCall(tid); }, SendChildSignal}) {}
+
+std::vector<MetricRecord> StopHandler::MeasureWaits() {
+  waits_ = std::make_unique<SystemCallWaits>(access_, sampler_, sink_);
+  return waits_->Metrics();
+}
 
 void StopHandler::OnChildStatus(pid_t tid, int status) {
   if (!WIFSTOPPED(status)) {
@@ -36,6 +46,7 @@ void StopHandler::OnChildStatus(pid_t tid, int status) {
   }
 
   TracedThread& thread = FindOrAdd(tid, /*creator=*/nullptr);
+  if (waits_) waits_->OnStop(tid);
   const int event = PtraceEventOfStatus(status);
   const int signal = WSTOPSIG(status);
   if (event != 0) {
@@ -54,7 +65,7 @@ void StopHandler::OnEventStop(TracedThread& thread, int event, int signal) {
     if (signal == SIGTRAP) {
       Resume(thread);
     } else {
-      OnGroupStop(thread);
+      OnGroupStop(thread, signal);
     }
     return;
   }
@@ -74,8 +85,9 @@ void StopHandler::OnEventStop(TracedThread& thread, int event, int signal) {
 }
 
 // The thread must stay stopped until the app is continued. PTRACE_LISTEN lets it hear of that.
-void StopHandler::OnGroupStop(TracedThread& thread) {
+void StopHandler::OnGroupStop(TracedThread& thread, int signal) {
   thread.group_stop = GroupStop::kStopped;
+  hidden_stops_.OnStopped(thread.id.pid, signal);
   if (attach_method_ == AttachMethod::kSeize) access_.Restart(kPtraceListen, thread.tid());
 }
 
@@ -87,12 +99,23 @@ void StopHandler::ContinueStoppedThreads() {
     TracedThread& thread = entry.second;
     if (thread.group_stop != GroupStop::kStopped) continue;
     const uint64_t pending = SignalSetOf(access_.ReadStatus(TaskOfTid(entry.first)), "ShdPnd");
-    if ((pending & SignalBit(SIGCONT)) != 0) continued.push_back(&thread);
+    const bool is_continued = (pending & SignalBit(SIGCONT)) != 0 || hidden_stops_.HasGoneOn(thread.id.pid);
+    if (is_continued) continued.push_back(&thread);
   }
-  for (TracedThread* thread : continued) Resume(*thread);
+  for (TracedThread* thread : continued) {
+    hidden_stops_.OnContinued(thread->id.pid);
+    Resume(*thread, std::exchange(thread->held_signal, 0));
+  }
 }
 
 void StopHandler::Resume(TracedThread& thread, int signal) {
+  // A kernel that hides stops also leaves out of a group stop the threads that were in a stop for us.
+  if (hidden_stops_.IsStopped(thread.id.pid)) {
+    thread.group_stop = GroupStop::kStopped;
+    thread.held_signal = signal;
+    return;
+  }
+
   if (thread.group_stop == GroupStop::kStopped) thread.group_stop = GroupStop::kContinued;
   if (leak_checks_.KeepsStopped(thread.tid(), signal)) return;
   if (thread.position == Position::kInOwnCode) {
@@ -109,6 +132,14 @@ void StopHandler::Resume(TracedThread& thread, int signal) {
   }
 }
 
+// Our signal interrupts the system call, and the kernel restarts it since the signal is never delivered.
+void StopHandler::RestartSystemCall(pid_t tid) {
+  const auto found = threads_.find(tid);
+  if (found == threads_.end() || found->second.direct_signal != DirectSignal::kNone) return;
+  found->second.direct_signal = DirectSignal::kCrossedSystemCall;
+  access_.SendSignal(found->second.id, kSampleSignal);
+}
+
 bool StopHandler::IsWatched(const TracedThread& thread) const {
   if (source_ != nullptr) return false;
   return thread.is_sampled && (schedule_.is_fast() || !thread.timer.is_armed());
@@ -116,6 +147,7 @@ bool StopHandler::IsWatched(const TracedThread& thread) const {
 
 bool StopHandler::NeedsSystemCallStops(const TracedThread& thread) {
   if (IsWatched(thread) || thread.direct_signal != DirectSignal::kNone) return true;
+  if (waits_ && thread.is_sampled) return true;
   if (thread.repair.is_active() || leak_checks_.IsHelper(thread.tid())) return true;
   if (thread.current.new_code != NewCode::kNone || thread.current.needs_exit_stop) return true;
 
@@ -134,7 +166,8 @@ uint64_t StopHandler::Tick(uint64_t now_ns) {
   if (schedule_.is_fast() && schedule_.IsHeldUp()) sink_.OnNote(Severity::kNote, kHeldUpNote);
   schedule_.Tick(now_ns);
 
-  if (attach_method_ == AttachMethod::kAttach) ContinueStoppedThreads();
+  if (attach_method_ != AttachMethod::kSeize) ContinueStoppedThreads();
+  hidden_stops_.Tick(now_ns);
   leak_checks_.Tick();
   for (auto& entry : threads_) {
     if (IsWatched(entry.second)) SignalIfInOwnCode(entry.second, last_tick_ns, now_ns);

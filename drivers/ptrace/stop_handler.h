@@ -8,7 +8,8 @@
 //             outside one. This is for the first moments of a run, and for a thread that has no timer.
 //
 // System calls are also traced for a while when the driver must see one end: after it maps code, during a
-// repair, and while an ignored signal is to be expected. Resume() makes that choice anew at every stop.
+// repair, and while an ignored signal is to be expected. Measuring waits takes them all. Resume() makes that
+// choice anew at every stop.
 #pragma once
 
 #include <sys/types.h>
@@ -16,15 +17,18 @@
 #include <csignal>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "drivers/ptrace/attach.h"
+#include "drivers/ptrace/hidden_stops.h"
 #include "drivers/ptrace/leak_checks.h"
 #include "drivers/ptrace/sample_schedule.h"
 #include "drivers/ptrace/stop_sampler.h"
 #include "drivers/ptrace/stop_source.h"
+#include "drivers/ptrace/system_call_waits.h"
 #include "drivers/ptrace/traced_thread.h"
 #include "drivers/source/driver.h"
 #include "drivers/tracee/ignored_signals.h"
@@ -46,6 +50,9 @@ class StopHandler {
   // As DataSource::Tick.
   uint64_t Tick(uint64_t now_ns);
 
+  // Traces every system call from now on, to see which of them are waits. Returns the metrics of those.
+  std::vector<MetricRecord> MeasureWaits();
+
   // Leaves the sampling to `source`, which must outlive this. Call it before any thread is added.
   void SampleBy(StopSource& source) { source_ = &source; }
   // These two need a source. Call the second again after each status, until it says that none is left.
@@ -55,9 +62,10 @@ class StopHandler {
  private:
   // In stop_handler.cpp: dispatching, resuming and ticking.
   void OnEventStop(TracedThread& thread, int event, int signal);
-  void OnGroupStop(TracedThread& thread);
+  void OnGroupStop(TracedThread& thread, int signal);
   void ContinueStoppedThreads();
   void Resume(TracedThread& thread, int signal = 0);
+  void RestartSystemCall(pid_t tid);
   bool IsWatched(const TracedThread& thread) const;
   bool NeedsSystemCallStops(const TracedThread& thread);
   void SignalIfInOwnCode(TracedThread& thread, uint64_t last_tick_ns, uint64_t now_ns);
@@ -73,10 +81,12 @@ class StopHandler {
 
   // In stop_handler_syscalls.cpp: stops at system calls.
   void OnFilterStop(TracedThread& thread);
+  void TraceClone(TracedThread& thread, TraceeRegisters& registers);
   bool TracesOurTracee(const SystemCall& call) const;
   void OnSystemCallStop(TracedThread& thread);
   void OnSystemCallEntry(TracedThread& thread, TraceeRegisters& registers);
   void OnSystemCallExit(TracedThread& thread, TraceeRegisters& registers);
+  void Postpone(TracedThread& thread, TraceeRegisters& registers, const SystemCall& call);
   void ReturnToPostponedSystemCall(TracedThread& thread, TraceeRegisters& registers);
   void RepairAtExit(TracedThread& thread, TraceeRegisters& registers);
 
@@ -99,6 +109,8 @@ class StopHandler {
   StopSampler sampler_;
   IgnoredSignals ignored_signals_;
   LeakChecks leak_checks_;
+  HiddenStops hidden_stops_;
+  std::unique_ptr<SystemCallWaits> waits_;  // Null unless waits are measured.
   TracingHazards hazards_;
   StopSource* source_ = nullptr;  // Null when the driver's own timers and signals sample.
   bool is_letting_go_ = false;

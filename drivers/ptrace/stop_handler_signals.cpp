@@ -31,7 +31,7 @@ void StopHandler::OnSignalStop(TracedThread& thread, int signal) {
   // Under PTRACE_ATTACH a group stop looks like a signal's, except that it has no siginfo.
   siginfo_t info{};
   if (!access_.ReadSignalInfo(thread.tid(), info)) {
-    if (errno == EINVAL) OnGroupStop(thread);
+    if (errno == EINVAL) OnGroupStop(thread, signal);
     return;
   }
 
@@ -46,6 +46,8 @@ void StopHandler::OnSignalStop(TracedThread& thread, int signal) {
     OnDirectSignal(thread, registers);
     Resume(thread);
   } else {
+    hidden_stops_.OnSignal(thread.id, info);
+    if (waits_) waits_->OnSignal(thread.id, signal);
     OnAppSignal(thread, registers, signal);
     Resume(thread, signal);
   }

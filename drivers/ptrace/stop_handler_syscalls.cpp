@@ -26,13 +26,24 @@ void StopHandler::OnFilterStop(TracedThread& thread) {
     thread.current.new_code = is_anonymous ? NewCode::kAnonymous : NewCode::kFile;
   }
   if (call.number == SYS_mprotect) thread.current.new_code = NewCode::kAnonymous;
-  if (call.number == SYS_clone) leak_checks_.OnUntracedClone(thread.id, registers);
   if (TracesOurTracee(call)) ReportEffect(AppEffect::kOwnPtraceRefused, thread.id, sink_);
   if (AsksForStrictMode(call)) ReportEffect(AppEffect::kStrictModeRefused, thread.id, sink_);
 
   thread.group_stop = GroupStop::kNone;
   thread.current.needs_exit_stop = ignored_signals_.HasSeveralThreads(thread.id.pid);
   thread.repair.Remember(registers, access_.NowNs());
+  if (call.number == SYS_clone) TraceClone(thread, registers);
+}
+
+void StopHandler::TraceClone(TracedThread& thread, TraceeRegisters& registers) {
+  const SystemCall traced_clone = leak_checks_.OnUntracedClone(thread.id, registers.system_call());
+  if (registers.can_replace_first_argument()) {
+    registers.ReplaceSystemCall(traced_clone);
+    registers.Store();
+  } else {
+    Postpone(thread, registers, traced_clone);
+    thread.current.needs_exit_stop = true;
+  }
 }
 
 bool StopHandler::TracesOurTracee(const SystemCall& call) const {
@@ -52,8 +63,10 @@ void StopHandler::OnSystemCallStop(TracedThread& thread) {
   TraceeRegisters registers(access_);
   if (registers.Load(thread.tid())) {
     if (is_entry) {
+      if (waits_ && thread.is_sampled) waits_->OnEntry(thread.id, registers);
       OnSystemCallEntry(thread, registers);
     } else {
+      if (waits_) waits_->OnExit(thread.id);
       OnSystemCallExit(thread, registers);
     }
   }
@@ -79,17 +92,27 @@ void StopHandler::OnSystemCallEntry(TracedThread& thread, TraceeRegisters& regis
     if (thread.timer.is_in_system_call()) return;
   }
 
+  // Its last system call may have continued a child, and this one may ask about that, or stop it again.
+  if (hidden_stops_.HasStoppedChild(thread.id.pid)) ContinueStoppedThreads();
+  if (hidden_stops_.OnSystemCallEntry(thread.id, registers)) return;
+
   // Our signal has crossed with this system call and would interrupt it. So the thread makes a harmless one
   // now, takes the signal on its way out, and then comes back. That is done only once: a signal that has
   // still not arrived by then is blocked, and can interrupt nothing.
   if (thread.direct_signal == DirectSignal::kSent) {
     thread.direct_signal = DirectSignal::kCrossedSystemCall;
-    thread.current.postponed = registers.system_call();
-    thread.current.is_postponed = true;
-    thread.current.run_ns_when_postponed = access_.ReadRunTimeNs(thread.id);
-    registers.ReplaceSystemCall({SYS_getpid, {}});
-    registers.Store();
+    const SystemCall call = registers.system_call();
+    if (registers.CanReissue(call)) Postpone(thread, registers, call);
   }
+}
+
+// The thread makes a harmless system call now, and `call` afterwards.
+void StopHandler::Postpone(TracedThread& thread, TraceeRegisters& registers, const SystemCall& call) {
+  thread.current.postponed = call;
+  thread.current.is_postponed = true;
+  thread.current.run_ns_when_postponed = access_.ReadRunTimeNs(thread.id);
+  registers.ReplaceSystemCall({SYS_getpid, {}});
+  registers.Store();
 }
 
 void StopHandler::OnSystemCallExit(TracedThread& thread, TraceeRegisters& registers) {
@@ -97,7 +120,7 @@ void StopHandler::OnSystemCallExit(TracedThread& thread, TraceeRegisters& regist
     thread.timer.OnSystemCallExit(registers);
   } else if (thread.current.is_postponed) {
     ReturnToPostponedSystemCall(thread, registers);
-  } else {
+  } else if (!hidden_stops_.OnSystemCallExit(thread.id, registers)) {
     RepairAtExit(thread, registers);
   }
   if (!thread.repair.is_active()) thread.repair.Forget();

@@ -3,19 +3,15 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 
 #include "drivers/ptrace/app_effects.h"
+#include "drivers/ptrace/status_numbers.h"
 #include "drivers/ptrace/stop_handler.h"
 #include "target/system/proc_files.h"
 #include "target/system/program_rights.h"
 
 namespace xprof {
 namespace {
-
-uint32_t NumberInStatus(const std::string& status, const char* name) {
-  return static_cast<uint32_t>(std::strtoul(FieldOf(status, name).c_str(), nullptr, /*base=*/10));
-}
 
 std::string ReadFilterCount(TraceeAccess& access, TaskId task) {
   return FieldOf(access.ReadStatus(task), "Seccomp_filters");
@@ -25,6 +21,7 @@ std::string ReadFilterCount(TraceeAccess& access, TaskId task) {
 
 void StopHandler::AddFirstProcess(pid_t pid, AttachMethod method) {
   attach_method_ = method;
+  if (method == AttachMethod::kAttachHidingStops) hidden_stops_.Enable();
   threads_[pid].id = TaskOfTid(pid);
   ignored_signals_.OnStart(TaskOfTid(pid), /*parent_pid=*/0);
 }
@@ -44,6 +41,8 @@ TracedThread& StopHandler::FindOrAdd(pid_t tid, const TracedThread* creator) {
   sink_.OnFork(access_.NowNs(), creator_id, thread.id);
   ignored_signals_.OnStart(thread.id, parent_pid);
   leak_checks_.OnStart(thread.id, parent_pid);
+  if (IsLeader(thread.id) && threads_.count(static_cast<pid_t>(parent_pid)) != 0)
+    hidden_stops_.OnFork(parent_pid);
 
   // It runs the same program as its creator, and as the leader of its creator's process.
   const auto leader = threads_.find(static_cast<pid_t>(parent_pid));
@@ -108,6 +107,7 @@ void StopHandler::OnExec(TracedThread& thread) {
 void StopHandler::ForgetOldProgram(TracedThread& thread) {
   const TaskId id = thread.id;
   if (source_ != nullptr) source_->OnThreadEnds(id);
+  if (waits_) waits_->OnEnd(thread.tid());
   ThreadClocks clocks;
   clocks.user_ns = UserTimeNs(access_.ReadStat(id));
   clocks.run_ns = access_.ReadRunTimeNs(id);
@@ -141,6 +141,8 @@ void StopHandler::OnEnd(pid_t tid) {
   if (found == threads_.end()) return;
   const TracedThread& thread = found->second;
   if (source_ != nullptr) source_->OnThreadEnds(thread.id);
+  if (waits_) waits_->OnEnd(tid);
+  hidden_stops_.OnEnd(thread.id);
   sink_.OnExit(access_.NowNs(), thread.id);
   ignored_signals_.OnEnd(thread.id, access_.NowNs());
 

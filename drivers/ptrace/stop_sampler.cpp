@@ -14,24 +14,41 @@ void StopSampler::Take(TaskId task, const std::vector<std::string>& stat, const 
   StackSample sample;
   sample.time_ns = access_.NowNs();
   sample.task = task;
-  sample.cpu = static_cast<uint32_t>(std::strtoul(stat[kStatProcessor].c_str(), nullptr, /*base=*/10));
+  sample.cpu = Describe(task, stat, sample.time_ns);
   sample.metric = metric;
   sample.weight = weight;
 
-  RefreshMappings(task, stat[kStatVirtualSize], sample.time_ns);
-  sink_.OnRename(sample.time_ns, task, stat[kStatName]);
-
   const Registers state = registers.ForUnwinding();
   StoppedStack memory(access_, registers.tid(), stack_buffer_, limit_bytes_);
-  if (limit_bytes_ != 0) sample.stack.end_beyond_memory = StackEnd::kCapped;
-  if (takes_stacks_) {
-    sample.stack.registers = &state;
-    sample.stack.memory = &memory;
-  } else {
-    sample.stack.user_chain = {state.pc};
-    sample.stack.chain_end = StackEnd::kNotCollected;
-  }
+  Capture(state, memory, sample.stack);
   sink_.OnStackSample(sample);
+}
+
+void StopSampler::TakeWait(Wait wait, const Registers& registers, pid_t stopped_tid) {
+  const std::vector<std::string> stat = access_.ReadStat(wait.task);
+  if (stat.size() <= kStatProcessor) return;
+  wait.cpu = Describe(wait.task, stat, wait.end_ns);
+
+  StoppedStack memory(access_, stopped_tid, stack_buffer_, limit_bytes_);
+  Capture(registers, memory, wait.stack);
+  sink_.OnWait(wait);
+}
+
+uint32_t StopSampler::Describe(TaskId task, const std::vector<std::string>& stat, uint64_t now_ns) {
+  RefreshMappings(task, stat[kStatVirtualSize], now_ns);
+  sink_.OnRename(now_ns, task, stat[kStatName]);
+  return static_cast<uint32_t>(std::strtoul(stat[kStatProcessor].c_str(), nullptr, /*base=*/10));
+}
+
+void StopSampler::Capture(const Registers& registers, StackMemory& memory, CapturedStack& stack) const {
+  if (limit_bytes_ != 0) stack.end_beyond_memory = StackEnd::kCapped;
+  if (takes_stacks_) {
+    stack.registers = &registers;
+    stack.memory = &memory;
+  } else {
+    stack.user_chain = {registers.pc};
+    stack.chain_end = StackEnd::kNotCollected;
+  }
 }
 
 // Reading the mappings at every sample would be slow. Without the filter, a change in the size of the address

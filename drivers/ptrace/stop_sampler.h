@@ -23,6 +23,9 @@ class StopSampler {
   void Take(TaskId task, const std::vector<std::string>& stat, const TraceeRegisters& registers,
             uint64_t weight, uint32_t metric = kCpuTimeMetric);
 
+  // For a thread that has waited with these registers. `stopped_tid` is any stopped thread of its process.
+  void TakeWait(Wait wait, const Registers& registers, pid_t stopped_tid);
+
   // The process has mapped code, called exec or ended.
   void ForgetMappings(uint32_t pid) { mappings_.erase(pid); }
   // From now on ForgetMappings is called for all new code, because the seccomp filter shows it.
@@ -35,6 +38,9 @@ class StopSampler {
     std::string virtual_size;
   };
 
+  // Tells the sink of the thread's mappings and name. Returns its CPU.
+  uint32_t Describe(TaskId task, const std::vector<std::string>& stat, uint64_t now_ns);
+  void Capture(const Registers& registers, StackMemory& memory, CapturedStack& stack) const;
   void RefreshMappings(TaskId task, const std::string& virtual_size, uint64_t now_ns);
 
   TraceeAccess& access_;

@@ -70,6 +70,7 @@ struct TracedThread {
   Tracing tracing = Tracing::kSignalsOnly;
   Position position = Position::kInOwnCode;
   GroupStop group_stop = GroupStop::kNone;
+  int held_signal = 0;  // What to resume it with, if the driver keeps it in its process's group stop.
 
   CurrentSystemCall current;
   SystemCallRepair repair;
