@@ -145,6 +145,8 @@ Outcome Run::Finish(Ending ending) {
   Outcome outcome;
   if (ending == Ending::kAbandoned) {
     outcome.problem.what = app_ ? "the agent was killed, which ended the app" : "the agent was killed";
+    outcome.problem.remedy =
+        "look in 'dmesg' there for the out-of-memory killer; else a user or a batch system ended it";
     return outcome;
   }
 

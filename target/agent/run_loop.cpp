@@ -12,14 +12,24 @@
 #include "target/link/signals.h"
 
 namespace xprof {
+namespace {
+
+// What the host has is never older than this, plus the link's delay. The totals of many events on many CPUs
+// are slow to read, and should take only a small part of the time.
+uint64_t CheckpointGapNs(uint64_t cost_ns) {
+  constexpr uint64_t kShortestGapNs = 250 * kMillisecond;
+  constexpr uint64_t kLongestGapNs = 2 * kSecond;
+  constexpr uint64_t kGapInCosts = 10;
+  return std::min(std::max(cost_ns * kGapInCosts, kShortestGapNs), kLongestGapNs);
+}
+
+}  // namespace
 
 Run::Ending Run::Supervise() {
-  // What the host has is never older than this, plus the link's delay.
-  constexpr uint64_t kCheckpointIntervalNs = 250 * kMillisecond;
   const Schedule& schedule = request_.schedule;
   if (schedule.resume_after_ns != 0) resume_due_ns_ = NowNs() + schedule.resume_after_ns;
   if (schedule.duration_ns != 0) stop_due_ns_ = NowNs() + schedule.resume_after_ns + schedule.duration_ns;
-  uint64_t checkpoint_due_ns = NowNs() + kCheckpointIntervalNs;
+  uint64_t checkpoint_due_ns = NowNs() + CheckpointGapNs(/*cost_ns=*/0);
 
   while (SubjectGoesOn()) {
     const uint64_t now_ns = NowNs();
@@ -27,7 +37,7 @@ Run::Ending Run::Supervise() {
       if (context_.link.state() != LinkState::kOpen || getppid() != keeper_) return Ending::kAbandoned;
       const ClockRecord now = ReadClocks();
       context_.recorder.Checkpoint(now, sources_.Totals());
-      checkpoint_due_ns = now_ns + kCheckpointIntervalNs;
+      checkpoint_due_ns = now_ns + CheckpointGapNs(/*cost_ns=*/NowNs() - now_ns);
     }
 
     HandleDueRequests(now_ns);
