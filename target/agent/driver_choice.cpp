@@ -15,8 +15,7 @@ SamplingRequest::Reach ReachOf(const Scope& scope) {
 }
 
 bool PtraceCanServe(const SamplingRequest& sampling) {
-  const bool wants_only_cpu_time = sampling.groups.empty() && !sampling.measures_waits;
-  return wants_only_cpu_time && sampling.reach == SamplingRequest::Reach::kNewProcess;
+  return sampling.groups.empty() && sampling.reach == SamplingRequest::Reach::kNewProcess;
 }
 
 }  // namespace

@@ -88,13 +88,18 @@ Problem Run::LaunchAndBeginStream() {
   Problem problem = sources_.SetUp(command_);
   if (problem.failed()) return problem;
 
-  Result<Launch> launch = request_.scope.is_whole_user
-                              ? FollowUser(request_, context_.recorder)
-                              : LaunchUnderBestDriver(request_, command_, pid_, context_.inherited,
-                                                      context_.relay, sources_.sink_for_driver());
+  if (!command_.argv.empty() && !context_.tree.adopts_orphans()) {
+    orphans_ = std::make_unique<OrphanWatch>(context_.tree, sources_.sink_for_driver());
+  }
+  SampleSink& sink = orphans_ ? *orphans_ : sources_.sink_for_driver();
+  Result<Launch> launch =
+      request_.scope.is_whole_user
+          ? FollowUser(request_, context_.recorder)
+          : LaunchUnderBestDriver(request_, command_, pid_, context_.inherited, context_.relay, sink);
   if (launch.failed()) return launch.problem();
   app_ = std::move(launch.value().app);
   if (app_) pid_ = app_->pid();
+  if (orphans_) orphans_->AddFirstProcess(pid_);
   problem = sources_.Probe(std::move(launch.value().driver), pid_);
   if (problem.failed()) return problem;
 

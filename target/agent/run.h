@@ -13,6 +13,7 @@
 #include "target/agent/inherited_state.h"
 #include "target/agent/job_access.h"
 #include "target/agent/job_control.h"
+#include "target/agent/orphan_watch.h"
 #include "target/agent/process_tree.h"
 #include "target/agent/run_sources.h"
 #include "target/agent/stdio_relay.h"
@@ -72,6 +73,7 @@ class Run {
   AppCommand command_;
   SystemJobAccess job_access_;
 
+  std::unique_ptr<OrphanWatch> orphans_;  // Null unless the app's orphans cannot be adopted.
   RunSources sources_;
   std::unique_ptr<AppProcess> app_;  // Null when nothing is launched.
   std::unique_ptr<JobControl> job_;  // Likewise.

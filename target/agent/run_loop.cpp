@@ -55,7 +55,7 @@ Run::Ending Run::Supervise() {
 bool Run::SubjectGoesOn() {
   // A process that we did not start has statuses too, while it is traced.
   const bool has_children = ReapChildren();
-  if (app_) return has_children;
+  if (app_) return has_children || (orphans_ && orphans_->AnyMayBeLeft(NowNs()));
   return pid_ == 0 || IsAlive(pid_);
 }
 
