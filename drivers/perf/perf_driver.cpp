@@ -48,7 +48,10 @@ PerfDriver::~PerfDriver() { StopThreads(); }
 Problem PerfDriver::Probe(pid_t pid) {
   if (features_.unusable.failed()) return features_.unusable;
   if (request_.measures_waits && !features_.switch_records) {
-    return {"this kernel does not record context switches", "use Linux 4.17 or later"};
+    const bool is_launched = request_.reach == Reach::kNewProcess;
+    return {
+        "perf_event does not record context switches on this kernel",
+        is_launched ? "use Linux 4.17 or later" : "start the app under xprof, or use Linux 4.17 or later"};
   }
 
   pid_ = pid;
@@ -94,7 +97,8 @@ Problem PerfDriver::OpenEventsAsPlanned() {
 
 void PerfDriver::ConnectParts(uint64_t clock_offset_ns) {
   event_switch_ = std::make_unique<EventSwitch>(*events_, request_);
-  parser_ = std::make_unique<SampleParser>(NativeArch(), events_->sample_type());
+  parser_ =
+      std::make_unique<SampleParser>(NativeArch(), events_->sample_type(), features_.stale_stack_pointer);
   queue_ = std::make_unique<RecordQueue>(*parser_, size_t{RecordQueue::kDefaultCapacityBytes});
   if (request_.measures_waits) waits_ = std::make_unique<Waits>(*parser_, sink_);
   if (ReadsDeepStacks(request_, features_, plan_)) {
@@ -139,7 +143,8 @@ void PerfDriver::Start() {
   }
 
   // A wait that began before the events were opened has no sample either.
-  const bool lacks_wait_stacks = is_running_already || !SamplesWaitStacks(request_, features_);
+  const bool lacks_wait_stacks =
+      is_running_already || !SamplesWaitStacks(request_, features_) || features_.stale_stack_pointer;
   if (waits_ && request_.stacks && lacks_wait_stacks) waits_->PollStacks(pid_);
 
   draining_thread_ = std::thread([this] { drainer_->DrainUntilStopped(stop_.read_end.get()); });

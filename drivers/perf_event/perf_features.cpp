@@ -8,6 +8,7 @@
 
 #include "drivers/perf_event/perf_event.h"
 #include "drivers/perf_event/perf_ring.h"
+#include "drivers/perf_event/stack_pointer_probe.h"
 #include "target/arch/arch.h"
 #include "target/base/text.h"
 
@@ -88,6 +89,8 @@ PerfFeatures ProbePerfFeatures() {
   features.monotonic_clock = OpensWith(AskForMonotonicClock);
   features.switch_records = OpensWith([](perf::Attr& attr) { attr.flags |= perf::kSwitchRecords; });
   features.lost_counts = OpensWith([](perf::Attr& attr) { attr.read_format = perf::kReadLost; });
+  features.stale_stack_pointer =
+      features.kernel_samples && features.stack_copies && SamplesHaveStaleStackPointer();
   return features;
 }
 

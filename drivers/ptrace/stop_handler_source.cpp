@@ -57,7 +57,7 @@ void StopHandler::RepairAfterOwnStop(TracedThread& thread, TraceeRegisters& regi
 }
 
 void StopHandler::AttachToRunningProcess(pid_t pid) {
-  AddFirstProcess(pid, AttachMethod::kAttach);
+  AddFirstProcess(pid, MethodWithoutSeize());
   TracedThread& leader = threads_.at(pid);
   leader.is_sampled = true;
   leader.awaits_first_stop = true;
