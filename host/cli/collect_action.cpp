@@ -23,10 +23,9 @@ void CheckScope(const Command& command) {
                      "give one of an app, -target-pid and -target-process");
   }
 
-  const bool needs_perf_driver = scope.attaches() || scope.is_whole_system || request.measures_waits;
+  const bool needs_perf_driver = scope.attaches() || scope.is_whole_system;
   if (needs_perf_driver && request.driver == DriverChoice::kPtrace) {
-    throw UsageError("the ptrace driver only samples the CPU time of an app that it launches",
-                     "drop -knob driver=ptrace");
+    throw UsageError("the ptrace driver only profiles an app that it launches", "drop -knob driver=ptrace");
   }
 
   if (scope.is_whole_system && request.measures_waits) {
