@@ -22,6 +22,9 @@ struct SystemCallNumbers {
 extern const SystemCallNumbers kNativeSystemCalls;
 extern const TraceeAbi kNativeTraceeAbi;
 
+// Whether the kernel's watchdog for lock-ups takes a hardware counter while it is on.
+bool WatchdogTakesCounter();
+
 // The bits of a return address that are the address, without those of pointer authentication.
 uint64_t NativeCodeAddressMask();
 

@@ -36,6 +36,11 @@ struct CompactRule {
   bool has_cfa() const { return kind == Kind::kFromSp || kind == Kind::kFromFp; }
 };
 
+// Whether the rule is that of a function's first instruction.
+inline bool IsAsJustCalled(const CompactRule& rule, const Arch& arch) {
+  return rule.kind == CompactRule::Kind::kFromSp && rule.cfa_offset == arch.call_pushed_bytes();
+}
+
 // Gives kFromSp, kFromFp, kOutermost or kNeedsFullRow.
 CompactRule Compact(const CfiRow& row, const Arch& arch);
 

@@ -17,10 +17,7 @@ bool FindCountableEntry(UnwindModule& module, uint64_t file_offset, uint64_t& en
   entry_offset = file_offset - (link_address - function->start);
 
   // A cold part starts with the frame of the function that jumps to it.
-  const CompactRule rule = module.RuleAt(entry_offset);
-  const bool is_just_called =
-      rule.kind == CompactRule::Kind::kFromSp && rule.cfa_offset == data.arch().call_pushed_bytes();
-  if (!is_just_called) return false;
+  if (!IsAsJustCalled(module.RuleAt(entry_offset), data.arch())) return false;
 
   const std::string code = data.file().Read(entry_offset, std::min(function->length, kMaxSearchedBytes));
   return !data.arch().jumps_to_start(code);

@@ -84,6 +84,7 @@ GoFrame GoFrameTable::FrameAt(uint64_t link_address) const {
   std::string name = ReadUpTo(header_.names_offset + record.name_offset, kLongestNameOfInterest);
   name.resize(std::min(name.size(), name.find('\0')));
   frame.role = GoRoleOf(name, flags);
+  frame.entry = header_.text_start + entry.text_offset;
   frame.is_assembly = (flags & kGoAssembly) != 0;
   frame.name_hash = std::hash<std::string>()(name);
   return frame;

@@ -29,6 +29,7 @@ struct GoFrame {
   Role role = Role::kNotGo;
   int32_t size_bytes = 0;        // How far the stack pointer is below its value at the entry.
   int32_t first_size_bytes = 0;  // The first such distance that was not zero, on the way to the address.
+  uint64_t entry = 0;            // The link-time address of the function.
   size_t name_hash = 0;          // A function and its ABI wrapper have the same name.
   bool is_assembly = false;
 

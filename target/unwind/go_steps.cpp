@@ -39,11 +39,20 @@ Step GoSteps::LeaveFrame() {
   // at the top of this stack. But where it may be waiting for C code, the top of the stack holds leftovers
   // that can look like its frame. Then that place is tried last.
   const bool waits_in_cgo_call = frame_.role == Role::kCgoCall && !cursor_.pc_is_exact;
-  const bool may_see_leftovers = waits_in_cgo_call || frame_.role == Role::kOtherSwitch;
+  const bool may_see_leftovers =
+      waits_in_cgo_call || (frame_.role == Role::kOtherSwitch && MayHaveSwitched(here));
   if (!may_see_leftovers && LeaveFrameAt(cursor_.sp())) return Step::kCalled;
   if (LeaveForOtherStack()) return Step::kSwitched;
   if (may_see_leftovers && !cursor_.memory.missed() && LeaveFrameAt(cursor_.sp())) return Step::kCalled;
   return Step::kFailed;
+}
+
+// The register for the stack pointer holds leftovers too, until the function has set it. It does that before
+// it loses track of the stack pointer.
+bool GoSteps::MayHaveSwitched(const ResolvedAddress& here) const {
+  if (cursor_.arch.go.has_frame_pointers()) return true;
+  const CompactRule rule = module_->WayFrom(frame_.entry, here.place).rule;
+  return rule.kind != CompactRule::Kind::kFromSp || rule.cfa_offset != frame_.size_bytes;
 }
 
 Step GoSteps::LeaveInjectedCall() {
@@ -67,7 +76,7 @@ bool GoSteps::LeaveForOtherStack() {
     case GoFrame::Role::kCgoCallback:
       return LeaveCgoCallback();
     case GoFrame::Role::kOtherSwitch:
-      return cursor_.arch.go.has_frame_pointers() ? LeaveByFramePointer() : LeaveFrameAt(saved_sp_);
+      return LeaveOtherSwitch();
     default:
       return false;
   }
@@ -120,8 +129,10 @@ bool GoSteps::LeaveCgoCallback() {
   return LeaveFrameAt(sp);
 }
 
-bool GoSteps::LeaveByFramePointer() {
-  if (frame_.size_bytes == 0 || !cursor_.registers.Has(cursor_.roles.fp)) return false;
+bool GoSteps::LeaveOtherSwitch() {
+  if (frame_.size_bytes == 0) return false;
+  if (!cursor_.arch.go.has_frame_pointers()) return LeaveFrameAt(saved_sp_);
+  if (!cursor_.registers.Has(cursor_.roles.fp)) return false;
 
   const CompactRule rule = GoRule(cursor_.arch, frame_);
   const uint64_t cfa = AddOffset(cursor_.frame_record(), -rule.fp_slot);

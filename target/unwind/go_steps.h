@@ -36,9 +36,10 @@ class GoSteps {
   bool LeaveSystemStack();
   bool LeaveCgoCall();
   bool LeaveCgoCallback();
-  bool LeaveByFramePointer();
+  bool LeaveOtherSwitch();
   bool LeaveFrameAt(uint64_t sp);
 
+  bool MayHaveSwitched(const ResolvedAddress& here) const;
   bool IsCallOfThisFunction(uint64_t return_address) const;
   bool ReadField(uint64_t structure, uint64_t word_index, uint64_t& value);
 

@@ -1,8 +1,10 @@
 #include "target/unwind/unwind_module.h"
 
+#include <string>
 #include <utility>
 
 #include "target/unwind/derived_rules.h"
+#include "target/unwind/frame_state.h"
 
 namespace xprof {
 namespace {
@@ -91,8 +93,27 @@ CompactRule UnwindModule::ComputeRule(CodePlace place) {
   if (go_frame.is_go()) return RuleFromGoTable(place, go_frame);
 
   CfiRow row;
-  if (data_->FindRow(place.inside(), row)) return RuleFromRow(place, row);
-  return DeriveRule(*this, place);
+  if (!data_->FindRow(place.inside(), row)) return DeriveRule(*this, place);
+  const CompactRule rule = RuleFromRow(place, row);
+  return IsAsJustCalled(rule, arch()) ? RuleDespiteEmptyEntry(place, rule) : rule;
+}
+
+// Assembly may have an entry of unwind data that says nothing, as glibc's lazy binder has on RISC-V. That
+// shows when the first instruction makes a frame, and the data takes no notice.
+CompactRule UnwindModule::RuleDespiteEmptyEntry(CodePlace place, const CompactRule& by_entry) {
+  const uint64_t start = FunctionAround(place.inside()).range.start;
+  if (place.link_address == start) return by_entry;
+  const std::string code = data_->ReadCode(start, FrameInstruction::kMostBytes);
+  const FrameInstruction first = arch().decode(ByteReader(code));
+  FrameState state;
+  state.Apply(first);
+  if (state.sp().IsFirstValueOf(FrameRegister::kSp)) return by_entry;
+
+  CfiRow row;
+  if (!data_->FindRow(start + first.length, row) || !IsAsJustCalled(Compact(row, arch()), arch()))
+    return by_entry;
+  const CompactRule derived = WayFrom(start, place).rule;
+  return derived.is_derived ? derived : by_entry;
 }
 
 CompactRule UnwindModule::RuleFromGoTable(CodePlace place, const GoFrame& frame) {

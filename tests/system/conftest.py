@@ -134,8 +134,8 @@ def exact_card():
 
 @pytest.fixture(scope="session")
 def riscv_card():
-    """Like exact_card, with a RISC-V CPU."""
-    yield from boot_unless_shared("riscv_card", "riscv64", XPROF_CARD_CLOCK="instructions")
+    """Like exact_card, with a RISC-V CPU at half the speed. Most workloads run for a time, and so cost the host half."""
+    yield from boot_unless_shared("riscv_card", "riscv64", XPROF_CARD_CLOCK="instructions", XPROF_CARD_INSTRUCTION_NS="2")
 
 
 @pytest.fixture(scope="session")

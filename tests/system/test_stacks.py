@@ -42,6 +42,12 @@ def reworked(script, *flags, options=()):
     return prepare
 
 
+def with_split_dwarf(machine):
+    """A linker that shortens code cannot mend the ranges in a .dwo file. Clang refuses to try, and GCC 12 leaves them empty."""
+    fixed_lengths = ["-mno-relax"] if machine.architecture == "riscv64" else []
+    return frames("plain", "-gsplit-dwarf", *fixed_lengths)(machine)
+
+
 def rust(machine):
     run("rustc", "-g", "-O", WORKLOADS / "generic.rs", cwd=machine.xprof.dir)
     return ["./generic"]
@@ -76,7 +82,7 @@ KINDS = {
     "clang, no aranges": (frames("plain", compiler="clang"), PLAIN),
     "dwarf 4": (frames("plain", "-gdwarf-4"), PLAIN),
     "dwarf 5": (frames("plain", "-gdwarf-5"), PLAIN),
-    "split dwarf": (frames("plain", "-gsplit-dwarf"), PLAIN),
+    "split dwarf": (with_split_dwarf, PLAIN),
     "compressed": (frames("plain", "-gz"), PLAIN),
     "no build id": (frames("plain", "-Wl,--build-id=none"), PLAIN),
     "stripped": (reworked("strip app"), "func@0x[0-9a-f]+;func@0x[0-9a-f]+;func@0x[0-9a-f]+"),
@@ -131,7 +137,8 @@ def test_the_vdso(xprof, machine):
     # between a half and four fifths. There the function has a name of its own, so each of its samples is judged.
     check_chain(xprof, "main;vdso")
     callers = r"main;vdso;(cpu_seconds;)?clock_seconds;\w*clock_gettime"
-    assert_always_under(xprof.stacks(), "__kernel_clock_gettime", f"{callers};__kernel_clock_gettime")
+    in_vdso = "__(kernel|vdso)_clock_gettime"
+    assert_always_under(xprof.stacks(), in_vdso, f"{callers};{in_vdso}")
 
 
 @pytest.mark.parametrize("flags", [(), ("-g0", *NO_EH_FRAME),
@@ -383,6 +390,6 @@ def test_generated_code(xprof, where, way):
 
 
 @pytest.mark.parametrize("way, flags", [("map", ()), ("dump", ("-fno-omit-frame-pointer",))])
-def test_generated_code_on_the_card(xprof, exact_card, way, flags):
-    xprof(*exact_card.options(), "-app-working-dir", "/tmp", build("generator.c", *flags, cross=True), way)
+def test_generated_code_on_the_cards(xprof, card_machine, way, flags):
+    card_machine.profile("-app-working-dir", "/tmp", card_machine.build("generator.c", *flags), way)
     check_generated_code(xprof, way)

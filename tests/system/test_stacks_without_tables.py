@@ -61,6 +61,8 @@ def check_stub(machine, *flags):
 
 @pytest.mark.parametrize("linking", LINKINGS)
 def test_stubs_have_their_targets_name_and_a_whole_stack(machine, linking):
+    if machine.architecture == "riscv64" and "static" in linking:
+        pytest.skip("its glibc 2.36 has no indirect functions, so a static program has no stubs")
     check_stub(machine, *LINKINGS[linking])
 
 
@@ -114,8 +116,8 @@ def test_a_boost_fibres_stack_is_whole(xprof):
     assert_always_under(xprof.stacks(), "leaf", "^make_fcontext;[^;]*fiber_entry.*;in_boost_fibre;leaf")
 
 
-def test_the_cards_stripped_busybox_has_whole_stacks(xprof, exact_card):
-    done = xprof(*exact_card.options(), "-knob", "sampling-interval=0.2", "ls", "-lR", "/sys/class", "/sys/bus")
+def test_the_cards_stripped_busybox_has_whole_stacks(xprof, card_machine):
+    done = card_machine.profile("-knob", "sampling-interval=0.2", "ls", "-lR", "/sys/class", "/sys/bus")
     assert xprof.stacks().share(SKIPPED) < 0.02 and "Warning" not in done.err, heaviest(xprof.stacks())
 
 

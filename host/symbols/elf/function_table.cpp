@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "host/symbols/elf/function_starts.h"
 #include "host/symbols/elf/plt.h"
 #include "host/symbols/names/names.h"
 #include "target/unwind/cfi_sections.h"
@@ -154,6 +155,7 @@ FunctionExtent FunctionTable::Find(uint64_t address) {
     if (is_unsized_routine) return ExtentOfSymbol(before, range.end);
     range.start = std::max(range.start, before.start + before.size);
   }
+  if (FindUnwindEntry(address) == nullptr) range = FunctionInGap(range, address);
   return {.range = range, .own_start = range.start};
 }
 
@@ -176,12 +178,30 @@ FunctionExtent FunctionTable::ExtentOfStub(const PltStub& stub) {
   return {.range = {stub.start, stub.end}, .name = name, .own_start = stub.start};
 }
 
-// The unwind entry around the address, or else the gap between two within its section.
-AddressRange FunctionTable::UnwindExtent(uint64_t address) {
+// A stripped program without unwind data is one gap, and would otherwise be one function.
+AddressRange FunctionTable::FunctionInGap(AddressRange gap, uint64_t address) {
+  constexpr uint64_t kMostSearchedBytes = 16 << 20;
+  const Arch* arch = FindArchByElfMachine(binary_.layout().machine);
+  if (arch == nullptr || !gap.Contains(address) || gap.end - gap.start > kMostSearchedBytes) return gap;
+
+  std::vector<uint64_t>& starts = starts_in_gaps_[gap.start];
+  if (starts.empty())
+    starts = FindFunctionStarts(*arch, gap.start, binary_.ReadAtAddress(gap.start, gap.end - gap.start));
+  const auto next = std::ranges::upper_bound(starts, address);
+  return {*std::prev(next), next != starts.end() ? *next : gap.end};
+}
+
+const CfiTable::Entry* FunctionTable::FindUnwindEntry(uint64_t address) {
   if (!unwind_tables_) unwind_tables_ = ReadCfiTables(binary_.bytes(), binary_.layout());
   for (const CfiTable& table : *unwind_tables_) {
-    if (const CfiTable::Entry* entry = table.Find(address)) return entry->range();
+    if (const CfiTable::Entry* entry = table.Find(address)) return entry;
   }
+  return nullptr;
+}
+
+// The unwind entry around the address, or else the gap between two within its section.
+AddressRange FunctionTable::UnwindExtent(uint64_t address) {
+  if (const CfiTable::Entry* entry = FindUnwindEntry(address)) return entry->range();
 
   AddressRange range = GapAround(*unwind_tables_, address).range;
   for (const ElfSection& section : binary_.layout().sections) {

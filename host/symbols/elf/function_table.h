@@ -1,4 +1,5 @@
-// Which function of a binary an ELF address lies in, by the binary's symbols and its unwind entries.
+// Which function of a binary an ELF address lies in, by the binary's symbols, its unwind entries and its
+// code.
 #pragma once
 
 #include <cstdint>
@@ -64,7 +65,9 @@ class FunctionTable {
   const Symbol* SymbolAt(uint64_t start) const;
   FunctionExtent ExtentOfSymbol(const Symbol& symbol, uint64_t end);
   FunctionExtent ExtentOfStub(const PltStub& stub);
+  const CfiTable::Entry* FindUnwindEntry(uint64_t address);
   AddressRange UnwindExtent(uint64_t address);
+  AddressRange FunctionInGap(AddressRange gap, uint64_t address);
   uint64_t StartOfOriginal(const Symbol& clone, const std::string& name);
 
   const ElfFile& binary_;
@@ -76,8 +79,9 @@ class FunctionTable {
   // Made on first need.
   std::unordered_map<uint64_t, std::string> stub_names_;  // By start.
   std::optional<std::vector<CfiTable>> unwind_tables_;
-  std::unordered_multimap<std::string_view, const Symbol*> by_stem_;  // By the name up to any '.' or '@'.
-  std::multimap<uint64_t, const Symbol*> lone_jumps_;                 // By target.
+  std::unordered_multimap<std::string_view, const Symbol*> by_stem_;    // By the name up to any '.' or '@'.
+  std::multimap<uint64_t, const Symbol*> lone_jumps_;                   // By target.
+  std::unordered_map<uint64_t, std::vector<uint64_t>> starts_in_gaps_;  // By the gap's start.
   bool has_indexed_lone_jumps_ = false;
 };
 

@@ -36,6 +36,8 @@ struct SveHeader {
 constexpr SystemCallNumbers kNativeSystemCalls = Aarch64SystemCallNumbers();
 constexpr TraceeAbi kNativeTraceeAbi = Aarch64TraceeAbi();
 
+bool WatchdogTakesCounter() { return true; }
+
 uint64_t NativeCodeAddressMask() {
   // Bit 55 tells user addresses from the kernel's, so this is a user address with every other bit set.
   uint64_t mask = (uint64_t{1} << 55) - 1;

@@ -25,6 +25,9 @@ constexpr SystemCallNumbers Riscv64SystemCallNumbers() {
 constexpr SystemCallNumbers kNativeSystemCalls = Riscv64SystemCallNumbers();
 constexpr TraceeAbi kNativeTraceeAbi = Riscv64TraceeAbi();
 
+// A counter cannot interrupt the kernel at any place here, so the CPUs watch each other instead.
+bool WatchdogTakesCounter() { return false; }
+
 uint64_t NativeCodeAddressMask() { return ~uint64_t{0}; }
 
 // The unwinder finds the length by trying, as it must for perf_event.

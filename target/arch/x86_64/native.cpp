@@ -23,6 +23,8 @@ constexpr SystemCallNumbers X86SystemCallNumbers() {
 constexpr SystemCallNumbers kNativeSystemCalls = X86SystemCallNumbers();
 constexpr TraceeAbi kNativeTraceeAbi = X86TraceeAbi();
 
+bool WatchdogTakesCounter() { return true; }
+
 uint64_t NativeCodeAddressMask() { return UINT64_MAX; }
 
 uint64_t ReadVectorGranules(pid_t /*tid*/) { return 0; }

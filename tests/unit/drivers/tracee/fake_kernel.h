@@ -1,4 +1,4 @@
-// Plays the kernel's side of ptrace and /proc for tests, with the registers of either instruction set.
+// Plays the kernel's side of ptrace and /proc for tests, with the registers of any instruction set.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -20,6 +20,7 @@
 #include "drivers/tracee/ptrace_constants.h"
 #include "drivers/tracee/tracee_registers.h"
 #include "target/arch/aarch64/native_abi.h"
+#include "target/arch/riscv64/native_abi.h"
 #include "target/arch/x86_64/native_abi.h"
 #include "target/base/posix.h"
 #include "target/system/proc_files.h"
@@ -36,6 +37,8 @@ struct FakeMachine {
   size_t word_count, pc, sp, number, result, pending_number;
   std::array<size_t, 6> arguments;
   std::string instruction;
+  // The kernel puts -ENOSYS in its place at the entry, and runs the system call with its own copy.
+  bool hides_first_argument = false;
 
   friend std::ostream& operator<<(std::ostream& out, const FakeMachine& machine) {
     return out << machine.name;
@@ -62,6 +65,17 @@ inline const FakeMachine kFakeArm{.name = "Arm",
                                   .pending_number = FakeMachine::kNoRegister,
                                   .arguments = {0, 1, 2, 3, 4, 5},
                                   .instruction = std::string("\x01\x00\x00\xd4", 4)};
+inline const FakeMachine kFakeRiscv{.name = "Riscv",
+                                    .abi = Riscv64TraceeAbi(),
+                                    .word_count = 32,
+                                    .pc = 0,
+                                    .sp = 2,
+                                    .number = 17,
+                                    .result = 10,
+                                    .pending_number = 17,
+                                    .arguments = {10, 11, 12, 13, 14, 15},
+                                    .instruction = std::string("\x73\x00\x00\x00", 4),
+                                    .hides_first_argument = true};
 
 inline bool operator==(const SystemCall& a, const SystemCall& b) {
   return a.number == b.number && a.arguments == b.arguments;
@@ -105,10 +119,13 @@ struct FakeThread {
     pc() = kAfterSystemCallPc;
     pending_number() = call.number;
     first_argument = call.arguments[0];
+    if (machine->hides_first_argument) words[machine->result] = -ENOSYS;
+    is_at_entry = true;
     stop = SignalInfo(SIGTRAP, kSystemCallStop);
   }
   void Exit(int64_t value) {
     words[machine->result] = value;
+    is_at_entry = false;
     stop = SignalInfo(SIGTRAP, kSystemCallStop);
   }
   void RunOwnCode() {
@@ -122,7 +139,11 @@ struct FakeThread {
   }
 
   // What the kernel would run, after a stop at the entry.
-  SystemCall EnteredCall() { return {static_cast<long>(pending_number()), Arguments()}; }
+  SystemCall EnteredCall() {
+    SystemCall call{static_cast<long>(pending_number()), Arguments()};
+    if (machine->hides_first_argument) call.arguments[0] = first_argument;
+    return call;
+  }
   // What the thread would ask for, if it has been sent back to its system call instruction.
   std::optional<SystemCall> ReissuedCall() {
     if (pc() != kAfterSystemCallPc - machine->instruction.size()) return std::nullopt;
@@ -148,6 +169,7 @@ struct FakeThread {
   std::array<uint64_t, 34> words{};
   uint64_t separate_pending_number = kNoSystemCall;
   uint64_t first_argument = 0;  // The kernel's own copy.
+  bool is_at_entry = false;
   bool is_32_bit = false;
   std::optional<siginfo_t> stop;  // Empty while it runs.
   bool is_in_unseized_group_stop = false;
@@ -304,6 +326,12 @@ class FakeKernel final : public TraceeAccess {
         return 0;
       case kPtraceGetSystemCallInfo:
         return GetSystemCallInfo(thread, Object<std::array<uint64_t, 5>>(data));
+      case kPtraceGetSignalMask:
+        Object<uint64_t>(data) = thread.blocked;
+        return 0;
+      case kPtraceSetSignalMask:
+        thread.blocked = Object<uint64_t>(data);
+        return 0;
       case PTRACE_POKEDATA:
         if (address < kFakeMemoryAddress || address >= kFakeMemoryEnd) return Fail(EIO);
         Poke(address, data);
@@ -338,8 +366,9 @@ class FakeKernel final : public TraceeAccess {
   long GetSystemCallInfo(const FakeThread& thread, std::array<uint64_t, 5>& info) const {
     if (!has_system_call_info) return Fail(EIO);
     const bool is_seccomp_stop = thread.stop && thread.stop->si_code == (SIGTRAP | PTRACE_EVENT_SECCOMP << 8);
-    if (!is_seccomp_stop) return 0;
-    info.front() = PTRACE_SYSCALL_INFO_SECCOMP;
+    const bool is_entry_stop = thread.stop && thread.stop->si_code == kSystemCallStop && thread.is_at_entry;
+    if (!is_seccomp_stop && !is_entry_stop) return 0;
+    info.front() = is_seccomp_stop ? PTRACE_SYSCALL_INFO_SECCOMP : PTRACE_SYSCALL_INFO_ENTRY;
     info.back() = thread.first_argument;
     return 0;
   }

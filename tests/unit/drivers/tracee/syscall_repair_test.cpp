@@ -54,7 +54,7 @@ class SystemCallRepairTest : public testing::TestWithParam<const FakeMachine*>, 
   SystemCallRepairTest() : RepairFixture(*GetParam()) {}
 };
 
-INSTANTIATE_TEST_SUITE_P(, SystemCallRepairTest, testing::Values(&kFakeX86, &kFakeArm),
+INSTANTIATE_TEST_SUITE_P(, SystemCallRepairTest, testing::Values(&kFakeX86, &kFakeArm, &kFakeRiscv),
                          [](const auto& test) { return test.param->name; });
 
 TEST_P(SystemCallRepairTest, AWaitGoesOnWithTheRestOfItsTimeout) {
@@ -62,7 +62,9 @@ TEST_P(SystemCallRepairTest, AWaitGoesOnWithTheRestOfItsTimeout) {
   kernel_.now_ns += 30 * kMillisecond;
   EXPECT_EQ(Interrupt(), RepairResult::kUnharmed);
   EXPECT_EQ(Reissued(), (SystemCall{SYS_epoll_pwait, {7, kFakeDataAddress, 16, 70}}));
-  EXPECT_EQ(thread_.EnteredCall().number, kNoSystemCall) << "or the kernel might restart it too";
+  const bool has_copy_of_number = GetParam()->pending_number != GetParam()->number;
+  if (has_copy_of_number)
+    EXPECT_EQ(thread_.EnteredCall().number, kNoSystemCall) << "or the kernel might restart it too";
 
   SeeEntry(Reissued());
   SeeExit(/*result=*/2);

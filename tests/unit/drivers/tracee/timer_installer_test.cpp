@@ -13,19 +13,35 @@ constexpr SystemCall kOwnRead{SYS_read, {3, kFakeDataAddress, 100, 4, 5, 6}};
 
 class TimerInstallerTest : public testing::TestWithParam<const FakeMachine*> {
  protected:
-  // Returns what the kernel would run.
+  // Returns what the kernel would run, after any detour.
   SystemCall Enter() {
-    thread_.Enter(kOwnRead);
+    const SystemCall first = EnterOnce(kOwnRead);
+    if (first.number != SYS_getpid) return first;
+
+    const uint64_t own_mask = thread_.blocked;
+    ExitOnce(kFakePid);
+    EXPECT_EQ(thread_.blocked, UINT64_MAX);
+    const SystemCall second = EnterOnce(thread_.ReissuedCall().value_or(SystemCall()));
+    EXPECT_EQ(thread_.blocked, own_mask);
+    return second;
+  }
+
+  SystemCall EnterOnce(const SystemCall& call) {
+    thread_.Enter(call);
     TraceeRegisters registers = kernel_.RegistersOf(thread_);
     timer_.OnSystemCallEntry(registers, /*interval_ns=*/1500 * kMillisecond, stale_timers_);
     return thread_.EnteredCall();
   }
 
-  // Whatever has happened, the thread must find its memory unchanged, and make its own system call.
-  void Exit(int64_t result) {
+  void ExitOnce(int64_t result) {
     thread_.Exit(result);
     TraceeRegisters registers = kernel_.RegistersOf(thread_);
     timer_.OnSystemCallExit(registers);
+  }
+
+  // Whatever has happened, the thread must find its memory unchanged, and make its own system call.
+  void Exit(int64_t result) {
+    ExitOnce(result);
     EXPECT_EQ(thread_.ReissuedCall(), kOwnRead);
     EXPECT_TRUE(kernel_.memory == memory_before_);
   }
@@ -37,10 +53,11 @@ class TimerInstallerTest : public testing::TestWithParam<const FakeMachine*> {
   TimerInstaller timer_;
 };
 
-INSTANTIATE_TEST_SUITE_P(, TimerInstallerTest, testing::Values(&kFakeX86, &kFakeArm),
+INSTANTIATE_TEST_SUITE_P(, TimerInstallerTest, testing::Values(&kFakeX86, &kFakeArm, &kFakeRiscv),
                          [](const auto& test) { return test.param->name; });
 
 TEST_P(TimerInstallerTest, TwoBorrowedSystemCallsMakeAndArmTheTimer) {
+  thread_.blocked = SignalBit(SIGUSR1);
   const SystemCall create = Enter();
   ASSERT_EQ(create.number, SYS_timer_create);
   const auto event = kernel_.Peek<sigevent>(create.arguments[1]);
@@ -72,6 +89,13 @@ TEST_P(TimerInstallerTest, TheTimersOfEndedThreadsAreDeletedFirst) {
   EXPECT_EQ(Enter(), (SystemCall{SYS_timer_delete, {4}}));
   Exit(-EINVAL);
   EXPECT_EQ(Enter().number, SYS_timer_create);
+  EXPECT_TRUE(timer_.has_work());
+}
+
+TEST_P(TimerInstallerTest, ASystemCallThatCouldNotBeMadeAgainIsNotBorrowed) {
+  const SystemCall kill_group{SYS_kill, {static_cast<uint64_t>(-514), SIGTERM}};
+  const bool is_left_alone = EnterOnce(kill_group) == kill_group;
+  EXPECT_EQ(is_left_alone, GetParam() == &kFakeRiscv);
   EXPECT_TRUE(timer_.has_work());
 }
 

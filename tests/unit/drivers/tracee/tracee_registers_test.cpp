@@ -33,6 +33,22 @@ TEST(TraceeRegisters, ArmRegistersKeepTheirOrder) {
   EXPECT_EQ(registers.pc, 32U);
 }
 
+TEST(TraceeRegisters, RiscvHasThePcInThePlaceOfItsZeroRegister) {
+  const Registers registers = UnwindRegistersWithOwnIndexes(kFakeRiscv);
+  for (unsigned number = 1; number < 32; ++number) EXPECT_EQ(registers.values[number], number);
+  EXPECT_EQ(registers.pc, 0U);
+}
+
+TEST(TraceeRegisters, AFirstArgumentThatTheKernelHidesIsAskedFor) {
+  const SystemCall call{/*number=*/63, {3, kFakeDataAddress, 100}};
+  FakeKernel kernel(kFakeRiscv);
+  FakeThread& thread = kernel.Add(kFakeTask);
+  thread.Enter(call);
+  EXPECT_EQ(kernel.RegistersOf(thread).system_call(), call);
+  thread.Exit(-ENOSYS);
+  EXPECT_EQ(kernel.RegistersOf(thread).result(), -ENOSYS);
+}
+
 TEST(TraceeRegisters, A32BitThreadCannotBeLoaded) {
   FakeKernel kernel;
   FakeThread& thread = kernel.Add(kFakeTask);

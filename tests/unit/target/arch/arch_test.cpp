@@ -46,7 +46,7 @@ TEST(ArchTable, MessagesNameSupportedAndOtherMachines) {
   EXPECT_EQ(ArchitectureName(EM_386), "i686");
   EXPECT_EQ(ArchitectureName(EM_ARM), "arm");
   EXPECT_EQ(ArchitectureName(EM_PPC64), "ppc64");
-  EXPECT_THAT(ArchitectureName(EM_RISCV), testing::StartsWith("riscv"));
+  EXPECT_EQ(ArchitectureName(EM_RISCV), "riscv64");
   EXPECT_EQ(ArchitectureName(EM_S390), "ELF machine 22");
   EXPECT_EQ(ArchitectureName(EM_NONE), "ELF machine 0");
 }
@@ -77,6 +77,12 @@ TEST(ArchTable, PerfRegistersHaveTheirDwarfNumbers) {
   EXPECT_EQ(arm.sampled_mask, 0x1ffffffffU);
   EXPECT_EQ(arm.pc_index, 32U);
   EXPECT_EQ(arm.vector_length_index, 46U);
+
+  const PerfRegisterMap& riscv = riscv64::kArch.perf_registers;
+  for (unsigned index = 1; index < 32; ++index) EXPECT_EQ(riscv.DwarfNumberOf(index), index);
+  EXPECT_EQ(riscv.DwarfNumberOf(0), kNoRegister);
+  EXPECT_EQ(riscv.sampled_mask, 0xffffffffU);
+  EXPECT_EQ(riscv.pc_index, 0U);
 }
 
 // What the rest of xprof assumes of every table. A new instruction set gets these tests by being listed.

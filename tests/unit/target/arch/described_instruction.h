@@ -17,6 +17,13 @@ inline std::string MachineWords(std::initializer_list<uint32_t> words) {
   return code;
 }
 
+// A word takes two bytes if it is a compressed instruction.
+inline std::string RiscvCode(std::initializer_list<uint32_t> words) {
+  std::string code;
+  for (const uint32_t word : words) code += MachineWords({word}).substr(0, word % 4 == 3 ? 4 : 2);
+  return code;
+}
+
 inline std::string NameOfFrameRegister(FrameRegister name) {
   constexpr const char* kNames[] = {"sp", "fp", "link", "?"};
   return kNames[static_cast<size_t>(name)];
@@ -27,6 +34,15 @@ inline std::string SignedText(int64_t number) { return (number >= 0 ? "+" : "") 
 // Empty for an effect that the unwinder learns nothing from.
 inline std::string DescribeEffect(const FrameEffect& effect) {
   const std::string subject = NameOfFrameRegister(effect.subject);
+  const std::string scratch = "x" + std::to_string(effect.scratch);
+  const std::string from_base = subject + "=" + NameOfFrameRegister(effect.base);
+  if (effect.kind == FrameEffect::Kind::kSetScratch) return scratch + "=" + SignedText(effect.offset);
+  if (effect.kind == FrameEffect::Kind::kAddToScratch)
+    return scratch + "=" + scratch + SignedText(effect.offset);
+  if (effect.kind == FrameEffect::Kind::kLoseScratch) return scratch + "=?";
+  if (effect.kind == FrameEffect::Kind::kAddScratch) return from_base + "+" + scratch;
+  if (effect.kind == FrameEffect::Kind::kSubtractScratch) return from_base + "-" + scratch;
+
   const bool has_base = effect.base != FrameRegister::kOther;
   const std::string address = NameOfFrameRegister(effect.base) + SignedText(effect.offset);
   if (effect.kind == FrameEffect::Kind::kStore) return has_base ? "[" + address + "]=" + subject : "";

@@ -95,6 +95,15 @@ TEST_F(JitLinking, AppliesEachMachinesOwnRelocations) {
   EXPECT_EQ(RelocatedWord(EM_AARCH64, R_AARCH64_PREL32), in_low_half(kRelative));
 }
 
+TEST_F(JitLinking, AppliesRelocationsThatChangeWhatIsThere) {
+  constexpr uint64_t kValue = kTextAddress + kFunctionOffset + kAddend;
+  EXPECT_EQ(RelocatedWord(EM_RISCV, R_RISCV_64), kValue);
+  EXPECT_EQ(RelocatedWord(EM_RISCV, R_RISCV_ADD32), kUntouched + kValue);
+  EXPECT_EQ(RelocatedWord(EM_RISCV, R_RISCV_SUB16), kUntouched - kValue);
+  EXPECT_EQ(RelocatedWord(EM_RISCV, R_RISCV_SET6), 0xaaaaaaaaaaaaaa86U);
+  EXPECT_EQ(RelocatedWord(EM_RISCV, R_RISCV_SUB6), 0xaaaaaaaaaaaaaaa4U);
+}
+
 TEST_F(JitLinking, AppliesNoRelocationOfAnotherMachine) {
   EXPECT_EQ(RelocatedWord(EM_AARCH64, R_X86_64_64), kUntouched);
   EXPECT_EQ(RelocatedWord(EM_S390, R_X86_64_64), kUntouched);

@@ -117,11 +117,11 @@ TEST_P(UnwindRules, EqualThoseOfLibdw) {
       ++rows;
     }
   }
-  EXPECT_GT(rows, 10000U);
+  EXPECT_GT(rows, 7000U);  // On riscv64, much of the C library has no unwind data.
 }
 
 INSTANTIATE_TEST_SUITE_P(Libraries, UnwindRules,
-                         testing::Combine(testing::Values(&x86_64::kArch, &aarch64::kArch),
+                         testing::Combine(testing::ValuesIn(AllArchs().begin(), AllArchs().end()),
                                           testing::Values("libc.so.6", "libstdc++.so.6")),
                          [](const auto& test) {
                            return std::get<0>(test.param)->name() +

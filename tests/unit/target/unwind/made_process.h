@@ -57,7 +57,7 @@ class MadeThread {
     registers.pc = pc;
     registers.Set(roles.sp, sp);
     registers.Set(roles.fp, fp);
-    if (arch_ == &aarch64::kArch) registers.Set(roles.return_address, link);
+    if (arch_->has_link_register) registers.Set(roles.return_address, link);
     return registers;
   }
 

@@ -1,4 +1,4 @@
-// A program that a test makes up, for either instruction set.
+// A program that a test makes up, for x86-64 or aarch64. One for another set brings its own code.
 #pragma once
 
 #include <dwarf.h>
@@ -26,7 +26,7 @@ class MadeProgram {
       if (!augmentation.empty()) signal_cie_offset_ = static_cast<uint32_t>(rules_.size());
       constexpr uint8_t kVersion = 1;
       constexpr uint8_t kMinusEight = 0x78;
-      const uint8_t return_register = is_x86_ ? 16 : 30;
+      const auto return_register = static_cast<uint8_t>(arch->roles.return_address);
       AppendRecord(MachineWords({DW_CIE_ID_32}) + MachineBytes({kVersion}) + augmentation + '\0' +
                    MachineBytes({1, kMinusEight, return_register}));
     }
@@ -76,7 +76,7 @@ class MadeProgram {
   // The rules of a function that has just been called.
   std::string EntryRules() const {
     return is_x86_ ? MachineBytes({DW_CFA_def_cfa, 7, 8, DW_CFA_offset | 16, 1})
-                   : MachineBytes({DW_CFA_def_cfa, 31, 0});
+                   : MachineBytes({DW_CFA_def_cfa, static_cast<uint8_t>(arch_->roles.sp), 0});
   }
 
   // A test may add more sections to it.

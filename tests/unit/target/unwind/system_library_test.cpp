@@ -3,6 +3,7 @@
 #include <capstone/capstone.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "target/arch/arch.h"
@@ -78,11 +79,11 @@ class DerivedRules : public testing::TestWithParam<const Arch*> {};
 
 // A wrong rule must still get past the check that it has found a return address.
 TEST_P(DerivedRules, AreNearlyAllTheCompilers) {
-  constexpr size_t kEveryNthFunction = 7;
+  constexpr size_t kLeastTriedFunctions = 480;
   constexpr size_t kEveryNthInstruction = 11;
   const Arch* arch = GetParam();
   const std::string file = SystemLibrary(arch, "libc.so.6");
-  ASSERT_FALSE(file.empty()) << "run install/packages card";
+  ASSERT_FALSE(file.empty()) << "run install/packages card more-cards";
   UnwindModule whole(*arch, std::make_shared<MemorySource>(file));
   UnwindModule bare(*arch, std::make_shared<MemorySource>(WithoutTablesAndSymbols(file)));
   ASSERT_TRUE(bare.data().tables().empty());
@@ -90,7 +91,8 @@ TEST_P(DerivedRules, AreNearlyAllTheCompilers) {
   RuleTally tally;
   size_t count = 0;
   const std::vector<CfiTable::Entry>& functions = whole.data().tables().at(0).entries();
-  for (size_t index = 0; index < functions.size(); index += kEveryNthFunction) {
+  const size_t stride = std::max<size_t>(functions.size() / kLeastTriedFunctions, 1);
+  for (size_t index = 0; index < functions.size(); index += stride) {
     uint64_t offset = 0;
     uint64_t available = 0;
     ASSERT_TRUE(whole.layout().AddressToOffset(functions[index].start, offset, available));
@@ -114,7 +116,7 @@ TEST_P(DerivedRules, AreNearlyAllTheCompilers) {
   EXPECT_LT(tally.different, tally.compared / 400);
 }
 
-INSTANTIATE_TEST_SUITE_P(Libc, DerivedRules, testing::Values(&x86_64::kArch, &aarch64::kArch),
+INSTANTIATE_TEST_SUITE_P(Libc, DerivedRules, testing::ValuesIn(AllArchs().begin(), AllArchs().end()),
                          [](const auto& test) { return std::string(test.param->name()); });
 
 }  // namespace

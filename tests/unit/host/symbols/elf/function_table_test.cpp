@@ -142,6 +142,18 @@ TEST(PltStubs, AStubOfAnIndirectFunctionIsNamedByItsResolver) {
   EXPECT_EQ(FunctionAtAddress(elf, 0x2000).name, "memcpy@plt");
 }
 
+TEST(PltStubs, ARiscvStubIsNamedAndTheCodeForLazyBindingIsNot) {
+  // auipc t2, 2; sub t1, t1, t3; ld t3, -16(t2); addi t1, t1, -44
+  const std::string head = BytesOfWords({0x00002397, 0x41c30333, 0xff03be03, 0xfd430313});
+  // auipc t3, 2; ld t3, -16(t3); jalr t1, t3; nop
+  const std::string stub = BytesOfWords({0x00002e17, 0xff0e3e03, 0x000e0367, 0x00000013});
+  MadeElf elf(EM_RISCV);
+  elf.AddSection(".plt", 0x2000, head + stub);
+  elf.AddRelocation(0x4000, elf.AddSymbol("puts", 0, 0));
+  EXPECT_THAT(FunctionAtAddress(elf, 0x2018), FieldsAre(FieldsAre(0x2010, 0x2020), "puts@plt", 0x2010));
+  EXPECT_EQ(FunctionAtAddress(elf, 0x2008).name, "");
+}
+
 TEST(PltStubs, AnAarch64StubMayHaveBranchProtection) {
   // adrp x16, 0x13000; ldr x17, [x16, #24]; add x16, x16, #24; br x17
   const std::string plain = BytesOfWords({0xb0000090, 0xf9400e11, 0x91006210, 0xd61f0220});
