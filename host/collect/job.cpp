@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <initializer_list>
 #include <string_view>
 #include <vector>
 
 #include "host/base/files.h"
+#include "host/collect/pals.h"
 #include "host/collect/process_family.h"
 #include "target/base/content_hash.h"
 #include "target/base/unix_socket.h"
@@ -29,26 +31,48 @@ std::string HydraAddress() {
   return {};
 }
 
+std::string FirstVariable(std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    std::string value = Environment(name);
+    if (!value.empty()) return value;
+  }
+  return {};
+}
+
+std::string BatchJobId() { return FirstVariable({"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"}); }
+
+// Only the innermost launcher's id is the same for all ranks. An MPI library's launcher may use the batch
+// system to reach the other hosts, and not its own. Or it uses ssh, and the others then lack the batch job's
+// id.
+std::string LaunchId() {
+  if (!Environment("OMPI_COMM_WORLD_RANK").empty()) {
+    std::string id = Environment("PMIX_NAMESPACE") + Environment("OMPI_MCA_ess_base_jobid") +
+                     Environment("OMPI_MCA_orte_precondition_transports");
+    if (!id.empty()) return id;
+  }
+
+  // Intel's launcher, and MVAPICH's mpirun_rsh.
+  std::string id = FirstVariable({"I_MPI_HYDRA_UUID", "MPIRUN_ID"});
+  if (id.empty()) id = HydraAddress();
+  if (!id.empty()) return id;
+
+  // Some of these are unique only within a batch job. Flux numbers its jobs anew in each instance.
+  const std::string step = FirstVariable(
+      {"FLUX_JOB_ID", "PMIX_NAMESPACE", "PALS_APID", "ALPS_APP_ID", "PMI_JOBID", "SLURM_STEP_ID"});
+  return BatchJobId() + Environment("FLUX_ENCLOSING_ID") + "." + step;
+}
+
 std::string JobKey() {
   constexpr size_t kKeyDigits = 12;
-
-  std::string launch;
-  for (const char* name : {"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid",
-                           "OMPI_MCA_orte_precondition_transports", "I_MPI_HYDRA_UUID", "PMI_JOBID"}) {
-    launch += Environment(name);
-  }
-  if (launch.empty()) launch = HydraAddress();
-  // Slurm's step comes last: under mpirun, only the ranks on other hosts are in one.
-  if (launch.empty()) launch = Environment("SLURM_STEP_ID");
-
-  return ContentHash(MemorySource(Environment("SLURM_JOB_ID") + "." + launch)).substr(0, kKeyDigits);
+  return ContentHash(MemorySource(LaunchId())).substr(0, kKeyDigits);
 }
 
 std::string JobId() {
-  for (const char* name : {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"}) {
-    std::string id = Environment(name);
-    if (!id.empty()) return id;
-  }
+  std::string id = BatchJobId();
+  // The script of 'flux batch' has only the enclosing id.
+  if (id.empty()) id = FirstVariable({"FLUX_JOB_ID", "FLUX_ENCLOSING_ID", "PALS_APID", "ALPS_APP_ID"});
+  if (!id.empty()) return id;
+
   if (OwnRank().number < 0) {
     throw UsageError("{jobid} has no value outside a batch or MPI job",
                      "number the results with @@@ instead");
@@ -56,10 +80,19 @@ std::string JobId() {
   return JobKey();
 }
 
+// Zero unless it is PALS that has started this rank, and not just the launcher that did.
+uint32_t RankCountFromPals(const Rank& rank) {
+  if (Environment("PALS_RANKID") != std::to_string(rank.number)) return 0;
+  const auto file = FileSource::Open(Environment("PALS_APINFO"));
+  const uint32_t count = file ? RankCountInApinfo(*file) : 0;
+  return rank.number < count ? count : 0;
+}
+
 }  // namespace
 
 std::optional<MpiJob> FindMpiJob() {
-  const Rank rank = OwnRank();
+  Rank rank = OwnRank();
+  if (rank.count == 0) rank.count = RankCountFromPals(rank);
   if (rank.number < 0 || rank.count == 1) return std::nullopt;
   return MpiJob{rank, JobKey()};
 }

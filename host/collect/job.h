@@ -15,7 +15,7 @@ struct MpiJob {
 
 // Empty outside a job, and in a job of one rank.
 std::optional<MpiJob> FindMpiJob();
-// Replaces {jobid} by the batch system's id, else by one made of the MPI job's key.
+// Replaces {jobid} by the batch system's or the launcher's id, else by one made of the MPI job's key.
 std::string WithJobId(std::string pattern);
 
 }  // namespace xprof

@@ -151,11 +151,14 @@ class BuildMerger {
 void MergeSymbols(const SymbolsByIdentity& more, SymbolsByIdentity& all) {
   for (const auto& [identity, image] : more) {
     ImageSymbols& known = all[identity];
+    // If either result could not name its places in this build, that reason still holds for them.
+    const std::string problem = known.problem.empty() ? image.problem : known.problem;
     if (known.locations.empty()) {
       known = image;
     } else {
       BuildMerger(image, known).Merge();
     }
+    known.problem = problem;
   }
 }
 

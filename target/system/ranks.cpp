@@ -39,29 +39,73 @@ bool IsInInteractiveStep(const VariableLookup& variable) {
   return is_input_unknown || StartsWith(input, "/dev/pts/");
 }
 
-// The variables that may hold this process's rank, the most specific first.
-std::vector<const char*> RankVariables(const VariableLookup& variable) {
-  if (!IsInInteractiveStep(variable)) {
-    std::vector<const char*> names = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PMI_ID"};
-    if (FirstNumber(variable, {"SLURM_STEP_ID"}, -1) >= 0) names.push_back("SLURM_PROCID");
-    return names;
+// The names that one launcher gives to the numbers of a Rank.
+struct RankVariableNames {
+  const char* number;
+  const char* count;
+  const char* local_count;  // Empty if it does not tell.
+  bool shares_number;       // Others set `number` too, so only `local_count` shows that it is this launcher.
+};
+
+// A launcher may be started under another, as mpirun is in a batch system's job. Its ranks then inherit the
+// outer one's variables, so those that are usually innermost come first, and no two rows are mixed.
+constexpr RankVariableNames kLaunchers[] = {
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE", false},
+    // MVAPICH's mpirun_rsh, in version 2 and from version 3 on.
+    {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_SIZE", false},
+    {"MVP_COMM_WORLD_RANK", "MVP_COMM_WORLD_SIZE", "MVP_COMM_WORLD_LOCAL_SIZE", false},
+    // Hydra, which is the mpiexec of MPICH, Intel MPI and MVAPICH.
+    {"PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS", true},
+    {"PMI_ID", "PMI_SIZE", "MPI_LOCALNRANKS", true},
+    {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", "", false},
+    // Cray's PALS, whose rank Slurm sets too.
+    {"PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_SIZE", true},
+};
+
+uint32_t CountIn(const VariableLookup& variable, const std::vector<const char*>& names) {
+  return static_cast<uint32_t>(FirstNumber(variable, names, 0));
+}
+
+Rank RankFromLauncher(const VariableLookup& variable) {
+  for (const RankVariableNames& launcher : kLaunchers) {
+    Rank rank;
+    rank.number = FirstNumber(variable, {launcher.number}, -1);
+    if (rank.number < 0) continue;
+    rank.count = CountIn(variable, {launcher.count});
+    if (launcher.local_count[0] != '\0') rank.local_count = CountIn(variable, {launcher.local_count});
+    if (rank.local_count > 0 || !launcher.shares_number) return rank;
   }
-  // Slurm's PMI plugins give the shell a rank too, so only a launcher that was started from it counts.
-  std::vector<const char*> names = {"OMPI_COMM_WORLD_RANK"};
-  if (!variable("MPI_LOCALNRANKS").empty()) names.insert(names.end(), {"PMI_RANK", "PMI_ID"});
-  return names;
+  return {};
+}
+
+// Torque's job script has the same number as the first task of pbsdsh, but is the job's very first task.
+bool IsTaskOfPbsdsh(const VariableLookup& variable) {
+  return FirstNumber(variable, {"PBS_VNODENUM"}, 0) > 0 || FirstNumber(variable, {"PBS_TASKNUM"}, 0) > 1;
+}
+
+// For the tasks of a batch system, and for launchers that are known only by the interface that they serve.
+Rank RankFromCommonVariables(const VariableLookup& variable) {
+  std::vector<const char*> names = {"PMIX_RANK", "PMI_RANK", "PMI_ID", "PALS_RANKID", "ALPS_APP_PE"};
+  if (FirstNumber(variable, {"SLURM_STEP_ID"}, -1) >= 0) names.push_back("SLURM_PROCID");
+  if (IsTaskOfPbsdsh(variable)) names.push_back("PBS_VNODENUM");
+
+  Rank rank;
+  rank.number = FirstNumber(variable, names, -1);
+  if (rank.number < 0) return rank;
+  rank.count = CountIn(variable, {"PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"});
+  rank.local_count =
+      CountIn(variable, {"PMI_LOCAL_SIZE", "MV2_COMM_WORLD_LOCAL_SIZE", "SLURM_STEP_TASKS_PER_NODE"});
+  return rank;
 }
 
 }  // namespace
 
 Rank RankIn(const VariableLookup& variable) {
-  Rank rank;
-  rank.number = FirstNumber(variable, RankVariables(variable), -1);
-  if (rank.number < 0) return rank;
-  rank.count = static_cast<uint32_t>(
-      FirstNumber(variable, {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}, 0));
-  rank.local_count = static_cast<uint32_t>(FirstNumber(
-      variable, {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "SLURM_STEP_TASKS_PER_NODE"}, 0));
+  Rank rank = RankFromLauncher(variable);
+  // Slurm's MPI plugins give its shell a rank too, so there only a launcher that was started from it counts.
+  if (rank.number < 0 && !IsInInteractiveStep(variable)) rank = RankFromCommonVariables(variable);
+  const bool is_count_of_outer_job = rank.number >= rank.count;
+  if (is_count_of_outer_job) rank.count = 0;
   return rank;
 }
 

@@ -17,7 +17,8 @@ class JobDetection : public testing::Test {
   JobDetection() {
     for (const char* name :
          {"SLURM_JOB_ID", "SLURM_STEP_ID", "PBS_JOBID", "LSB_JOBID", "PMIX_NAMESPACE", "PMIX_RANK",
-          "PMI_RANK", "PMI_ID", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"}) {
+          "PMI_RANK", "PMI_ID", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "FLUX_JOB_ID",
+          "FLUX_ENCLOSING_ID", "PALS_APID", "ALPS_APP_ID", "MPIRUN_ID"}) {
       const char* value = std::getenv(name);
       saved_[name] = value != nullptr ? std::optional<std::string>(value) : std::nullopt;
       unsetenv(name);
@@ -62,6 +63,32 @@ TEST_F(JobDetection, ASlurmStepCountsOnlyWhenTheLauncherGivesNoId) {
   Set("SLURM_STEP_ID", "3");
   EXPECT_EQ(JobOfRank("1", "2", "a").value().key, on_first_host);
   EXPECT_NE(JobOfRank("1", "2", "").value().key, without_id);
+}
+
+TEST_F(JobDetection, EachLaunchersIdTellsItsJobsApart) {
+  // From the outermost to the innermost, so that each must win over those before it.
+  for (const char* name :
+       {"PBS_JOBID", "ALPS_APP_ID", "PALS_APID", "FLUX_JOB_ID", "FLUX_ENCLOSING_ID", "MPIRUN_ID"}) {
+    Set(name, "1");
+    const std::string first = JobOfRank("0", "2", "").value().key;
+    EXPECT_EQ(JobOfRank("1", "2", "").value().key, first) << name;
+    Set(name, "2");
+    EXPECT_NE(JobOfRank("0", "2", "").value().key, first) << name;
+  }
+}
+
+TEST_F(JobDetection, RanksThatWereStartedThroughSshLackTheBatchIdAndStillShareTheKey) {
+  const std::string through_ssh = JobOfRank("1", "2", "a").value().key;
+  Set("PBS_JOBID", "7.server");
+  Set("PALS_APID", "of-the-daemons");
+  EXPECT_EQ(JobOfRank("0", "2", "a").value().key, through_ssh);
+}
+
+TEST_F(JobDetection, TheIdIsTheBatchSystemsOrElseTheLaunchers) {
+  for (const char* name : {"ALPS_APP_ID", "PALS_APID", "FLUX_ENCLOSING_ID", "FLUX_JOB_ID", "PBS_JOBID"}) {
+    Set(name, name);
+    EXPECT_EQ(WithJobId("{jobid}"), name);
+  }
 }
 
 TEST_F(JobDetection, TheBatchIdFillsEveryFieldAndCannotLeaveTheDirectory) {
