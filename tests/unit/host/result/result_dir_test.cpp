@@ -77,7 +77,7 @@ TEST_F(ResultDirectories, TheLatestIsTheHighestNumberWhateverTheTimes) {
 TEST_F(ResultDirectories, TheManifestKeepsAnyText) {
   const Manifest manifest{.analysis = "hotspots", .target = "\"カード\"\n", .job = "a\\b", .rank_count = 4};
   const ResultDir opened = ResultDir::Open(Create("result", manifest).ManifestPath());
-  EXPECT_THAT(opened.manifest(), FieldsAre("hotspots", "\"カード\"\n", "a\\b", 4));
+  EXPECT_THAT(opened.manifest(), FieldsAre("hotspots", "\"カード\"\n", "a\\b", 4, testing::IsEmpty()));
 }
 
 TEST_F(ResultDirectories, TheManifestSpellsOutBytesThatAreNotUtf8) {
@@ -88,7 +88,7 @@ TEST_F(ResultDirectories, ADamagedManifestDoesNotStopAReport) {
   for (const char* text :
        {"", "[1]", R"({"analysis": "hot)", R"({"analysis": 1, "ranks": -1, "format": "x"})"}) {
     const fs::path manifest = scratch_.Write("result/result.json", text);
-    EXPECT_THAT(ResultDir::Open(manifest).manifest(), FieldsAre("", "", "", 0)) << text;
+    EXPECT_THAT(ResultDir::Open(manifest).manifest(), FieldsAre("", "", "", 0, testing::IsEmpty())) << text;
   }
 }
 
