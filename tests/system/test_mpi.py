@@ -2,7 +2,9 @@
 import getpass
 import os
 import re
+import shutil
 import signal
+import struct
 import subprocess
 
 import pytest
@@ -97,6 +99,32 @@ def test_an_interactive_srun_shell_is_no_rank(xprof):
     said = xprof(build("budget.c"), "0.05", "0").err
     assert "Top Hotspots" in said and "ranks" not in said
     assert xprof.summary()["Result State"] == "complete"
+
+
+# What each launcher gives to a rank of two, going by its source or, for Cray's, that of the programs that stand in for it.
+LAUNCHER_VARIABLES = {
+    "pals": "PALS_RANKID={rank} PALS_LOCAL_SIZE=2 PALS_APID={job} PALS_APINFO=apinfo PMIX_RANK={rank}",
+    "flux": "FLUX_TASK_RANK={rank} FLUX_JOB_SIZE=2 FLUX_JOB_ID={job}",
+    "mvapich": "PMI_ID={rank} MV2_COMM_WORLD_RANK={rank} MV2_COMM_WORLD_SIZE=2 MV2_COMM_WORLD_LOCAL_SIZE=2 MPIRUN_ID={job}",
+    "alps": "ALPS_APP_PE={rank} ALPS_APP_ID={job}",
+    "pbsdsh": "PBS_VNODENUM={rank} PBS_TASKNUM=2{rank} PBS_JOBID={job}"}
+
+
+@pytest.mark.parametrize("launcher", LAUNCHER_VARIABLES)
+def test_two_jobs_at_once_under_other_launchers(xprof, launcher):
+    """The launcher's part is played by its variables."""
+    header = struct.pack("iNNNiNNiNNiNNiNNi0N", 1, 160, 52, 136, 0, 12, 136, 0, 12, 136, 2, 68, 160, 0, 48, 160, 0)
+    (xprof.dir / "apinfo").write_bytes(header + bytes(24))
+    for rank, job in [(0, 71), (1, 72), (1, 71), (0, 72)]:
+        variables = LAUNCHER_VARIABLES[launcher].format(rank=rank, job=job).split()
+        app = shutil.copy(build("budget.c"), xprof.dir / f"of{job}")
+        xprof(app, "0.02", "0", wrapper=["env", *variables])
+
+    for result, job in [("r000hs", 71), ("r001hs", 72)]:
+        knows_size = launcher not in ("alps", "pbsdsh")
+        assert (xprof.dir / result / "symbols.xps").exists() == knows_size
+        rows = xprof.rows("hotspots", "-r", result, "-group-by", "rank", "-filter", f"process=of{job}")
+        assert sorted(row["Rank"] for row in rows) == [0, 1]
 
 
 @pytest.fixture
