@@ -66,8 +66,8 @@ class MergeCheck {
   void AddRecordings(const std::string& name, const Profile& profile) {
     std::map<Recording, std::string> own;
     for (const StreamInfo& stream : profile.streams) {
+      if (!stream.IsDescribed()) continue;
       const StreamRecord& run = stream.description;
-      if (run.driver.empty()) continue;  // It broke off at its start.
       const Recording recording(run.host, run.rank, run.run, stream.start.time_ns, stream.start.unix_ns);
       const auto earlier = input_of_recording_.find(recording);
       if (earlier != input_of_recording_.end()) {
