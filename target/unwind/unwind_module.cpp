@@ -119,7 +119,7 @@ CompactRule UnwindModule::RuleDespiteEmptyEntry(CodePlace place, const CompactRu
 CompactRule UnwindModule::RuleFromGoTable(CodePlace place, const GoFrame& frame) {
   if (IsInSignalTrampoline(*data_, place)) return {CompactRule::Kind::kSignalReturn};
   if (frame.role == GoFrame::Role::kRoot) return {CompactRule::Kind::kOutermost};
-  if (frame.role != GoFrame::Role::kOrdinary) return {CompactRule::Kind::kGoRuntime};
+  if (frame.role != GoFrame::Role::kOrdinary) return RuleInGoRuntime(place, frame);
 
   // The table has only a frame's size. Assembly that makes its own frame, as cgo's entry from C does, may
   // keep the link register anywhere in it.
@@ -128,6 +128,16 @@ CompactRule UnwindModule::RuleFromGoTable(CodePlace place, const GoFrame& frame)
     if (derived.kind == CompactRule::Kind::kFromSp && derived.cfa_offset == frame.size_bytes) return derived;
   }
   return GoRule(arch(), frame);
+}
+
+// Once a function is back on its first stack, the table may still count the room that it took on the other.
+// Without a frame pointer, only the way to its return then tells where the frame is.
+CompactRule UnwindModule::RuleInGoRuntime(CodePlace place, const GoFrame& frame) {
+  if (!arch().go.has_frame_pointers() && frame.role != GoFrame::Role::kInjected) {
+    const CompactRule derived = CodePaths(*this).FindWaysOut(place).by_return;
+    if (derived.kind == CompactRule::Kind::kFromSp) return derived;
+  }
+  return {CompactRule::Kind::kGoRuntime};
 }
 
 // makecontext and the kernel both give a function the first byte of other code as its return address. The row

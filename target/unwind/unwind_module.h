@@ -53,6 +53,7 @@ class UnwindModule {
   CompactRule ComputeAndCacheRule(uint64_t key);
   CompactRule ComputeRule(CodePlace place);
   CompactRule RuleFromGoTable(CodePlace place, const GoFrame& frame);
+  CompactRule RuleInGoRuntime(CodePlace place, const GoFrame& frame);
   CompactRule RuleDespiteEmptyEntry(CodePlace place, const CompactRule& by_entry);
   CompactRule RuleFromRow(CodePlace place, const CfiRow& row);
 

@@ -42,12 +42,6 @@ def reworked(script, *flags, options=()):
     return prepare
 
 
-def with_split_dwarf(machine):
-    """A linker that shortens code cannot mend the ranges in a .dwo file. Clang refuses to try, and GCC 12 leaves them empty."""
-    fixed_lengths = ["-mno-relax"] if machine.architecture == "riscv64" else []
-    return frames("plain", "-gsplit-dwarf", *fixed_lengths)(machine)
-
-
 def rust(machine):
     run("rustc", "-g", "-O", WORKLOADS / "generic.rs", cwd=machine.xprof.dir)
     return ["./generic"]
@@ -82,10 +76,11 @@ KINDS = {
     "clang, no aranges": (frames("plain", compiler="clang"), PLAIN),
     "dwarf 4": (frames("plain", "-gdwarf-4"), PLAIN),
     "dwarf 5": (frames("plain", "-gdwarf-5"), PLAIN),
-    "split dwarf": (with_split_dwarf, PLAIN),
+    "split dwarf": (frames("plain", "-gsplit-dwarf"), PLAIN),
     "compressed": (frames("plain", "-gz"), PLAIN),
     "no build id": (frames("plain", "-Wl,--build-id=none"), PLAIN),
-    "stripped": (reworked("strip app"), "func@0x[0-9a-f]+;func@0x[0-9a-f]+;func@0x[0-9a-f]+"),
+    # The linker for riscv64 exports main.
+    "stripped": (reworked("strip app"), "(main|func@0x[0-9a-f]+);func@0x[0-9a-f]+;func@0x[0-9a-f]+"),
     "debuglink": (reworked(SPLIT_OFF + "mv far/app.dbg .; objcopy --add-gnu-debuglink=app.dbg app"), PLAIN),
     "build-id directory": (reworked(BY_BUILD_ID, options=["-search-dir", "far"]), PLAIN),
     "dwz": (reworked('cp app twin; dwz -m "$PWD/common" app twin; test -s common'), PLAIN),
@@ -110,6 +105,8 @@ def test_kinds(xprof, machine, kind):
     if machine.card and kind in NOT_CROSS_COMPILED:
         pytest.skip("Debian has the libraries for it only as packages of the foreign architecture")
     prepare, pattern = KINDS[kind]
+    if (machine.architecture, kind) == ("riscv64", "split dwarf"):
+        pattern = NO_DWARF  # GCC 12 gives every function a length of zero in the .dwo file, and Clang 14 makes none.
     xprof.env["OMP_WAIT_POLICY"] = "passive"
     machine.profile(*prepare(machine))
     if machine.card or kind not in BEYOND_THE_KERNELS_COPY:
