@@ -10,7 +10,8 @@ namespace xprof {
 void OrphanWatch::AddFirstProcess(pid_t pid) {
   const std::lock_guard<std::mutex> lock(mutex_);
   tree_.Claim(pid);
-  thread_counts_[static_cast<uint32_t>(pid)] = 1;
+  const auto id = static_cast<uint32_t>(pid);
+  threads_[id] = {id};
 }
 
 void OrphanWatch::OnFork(uint64_t time_ns, TaskId parent, TaskId child) {
@@ -26,7 +27,7 @@ void OrphanWatch::OnFork(uint64_t time_ns, TaskId parent, TaskId child) {
 
   const bool is_new_process = child.pid != parent.pid;
   if (is_new_process) tree_.Claim(pid);
-  ++thread_counts_[child.pid];
+  threads_[child.pid].insert(child.tid);
   all_gone_since_ns_ = 0;
 }
 
@@ -34,15 +35,15 @@ void OrphanWatch::OnExit(uint64_t time_ns, TaskId task) {
   ForwardingSink::OnExit(time_ns, task);
 
   const std::lock_guard<std::mutex> lock(mutex_);
-  const auto process = thread_counts_.find(task.pid);
-  if (process == thread_counts_.end()) return;
-  --process->second;
-  if (process->second == 0) thread_counts_.erase(process);
-  if (thread_counts_.empty()) WakeMainThread();
+  const auto process = threads_.find(task.pid);
+  if (process == threads_.end()) return;
+  process->second.erase(task.tid);
+  if (process->second.empty()) threads_.erase(process);
+  if (threads_.empty()) WakeMainThread();
 }
 
 // The tree has the last word, since perf_event also reports an end when a process executes a setuid program.
-bool OrphanWatch::AnyMayBeLeft(uint64_t now_ns) { return AwaitsNews(now_ns) || !tree_.Members().empty(); }
+bool OrphanWatch::AnyMayBeLeft(uint64_t now_ns) { return AwaitsNews(now_ns) || tree_.HasRunningClaim(); }
 
 // The driver's news is late but in order, so a process may have had a child until its end has been reported.
 bool OrphanWatch::AwaitsNews(uint64_t now_ns) {
@@ -50,11 +51,11 @@ bool OrphanWatch::AwaitsNews(uint64_t now_ns) {
   constexpr uint64_t kLongestDelayNs = 2 * kSecond;
 
   const std::lock_guard<std::mutex> lock(mutex_);
-  if (thread_counts_.empty()) return false;
-  const auto is_running = [this](const std::pair<const uint32_t, uint32_t>& process) {
+  if (threads_.empty()) return false;
+  const auto is_running = [this](const auto& process) {
     return tree_.IsClaimedAndRunning(static_cast<pid_t>(process.first));
   };
-  if (std::any_of(thread_counts_.begin(), thread_counts_.end(), is_running)) return true;
+  if (std::any_of(threads_.begin(), threads_.end(), is_running)) return true;
 
   if (all_gone_since_ns_ == 0) all_gone_since_ns_ = now_ns;
   return now_ns - all_gone_since_ns_ < kLongestDelayNs;

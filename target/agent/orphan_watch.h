@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <mutex>
+#include <set>
 #include <unordered_map>
 
 #include "drivers/call_counts/forwarding_sink.h"
@@ -34,8 +35,9 @@ class OrphanWatch final : public ForwardingSink {
 
   ProcessTree& tree_;
   std::mutex mutex_;  // For the next two.
-  // By process: the threads whose start the driver has reported, and whose end it has not.
-  std::unordered_map<uint32_t, uint32_t> thread_counts_;
+  // By process: the threads whose start the driver has reported, and whose end it has not. Old kernels
+  // may report an end twice.
+  std::unordered_map<uint32_t, std::set<uint32_t>> threads_;
   uint64_t all_gone_since_ns_ = 0;  // Zero unless those processes were all gone at the last look.
 };
 

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -82,6 +83,12 @@ bool ProcessTree::IsClaimedAndRunning(pid_t pid) const {
   return !HasEnded({static_cast<uint32_t>(pid), static_cast<uint32_t>(LiveThreadOf(pid))});
 }
 
+bool ProcessTree::HasRunningClaim() const {
+  if (adopts_orphans()) return false;
+  const std::vector<pid_t> pids = ListProcesses();
+  return std::any_of(pids.begin(), pids.end(), [this](pid_t pid) { return IsClaimedAndRunning(pid); });
+}
+
 std::vector<pid_t> ProcessTree::Members() const {
   std::multimap<pid_t, pid_t> children_by_parent;
   for (const pid_t pid : ListProcesses()) {
@@ -130,7 +137,7 @@ void ProcessTree::KillAndReap() const {
   constexpr uint64_t kRoundNs = 5 * kMillisecond;
   for (int round = 0; round < kMostRounds; ++round) {
     const bool has_children = ReapEndedChildren();
-    if (!has_children && (adopts_orphans() || Members().empty())) break;
+    if (!has_children && !HasRunningClaim()) break;
     Signal(SIGKILL);
     const timespec pause = ToTimespec(kRoundNs);
     nanosleep(&pause, nullptr);

@@ -34,6 +34,7 @@ class ProcessTree {
   void Disclaim(pid_t pid);
   bool HasClaimed(pid_t pid) const { return ClaimOn(pid) != kNoClaim; }
   bool IsClaimedAndRunning(pid_t pid) const;
+  bool HasRunningClaim() const;
 
   // This process's live descendants, and the claimed processes with theirs.
   std::vector<pid_t> Members() const;
