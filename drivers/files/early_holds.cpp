@@ -10,8 +10,9 @@ void EarlyHolds::Hold(uint64_t time_ns, TaskId task, const Mapping& mapping) {
   if (mapping.inode == 0 || IsAnonymousPath(mapping.path) || IsInstalledPath(mapping.path)) return;
   if (IsFull()) return;
 
-  // O_PATH breaks no lease, and reads nothing.
-  UniqueFd file(open(mapping.path.c_str(), O_PATH | O_CLOEXEC));
+  // O_PATH, which old headers lack. It breaks no lease, and reads nothing.
+  constexpr int kOnlyPath = 010000000;
+  UniqueFd file(open(mapping.path.c_str(), kOnlyPath | O_CLOEXEC));
   FileOrigin origin;
   if (!file || fstat(file.get(), &origin.status) != 0) return;
   if (!origin.IsSurelyBehind(mapping, time_ns)) return;
