@@ -15,9 +15,19 @@ struct Check {
 
 // Findings of one severity keep this order.
 constexpr Check kChecks[] = {
-    {CheckIntegrity},   {CheckExit},    {CheckRanks},  {CheckEscapes},  {CheckWaits, NoteTopic::kCallers},
-    {CheckSampleCount}, {CheckLosses},  {CheckEvents}, {CheckFormulas}, {CheckStacks, NoteTopic::kCallers},
-    {CheckCoverage},    {CheckSymbols},
+    {CheckIntegrity},
+    {CheckExit},
+    {CheckRanks},
+    {CheckMerge},
+    {CheckEscapes},
+    {CheckWaits, NoteTopic::kCallers},
+    {CheckSampleCount},
+    {CheckLosses},
+    {CheckEvents},
+    {CheckFormulas},
+    {CheckStacks, NoteTopic::kCallers},
+    {CheckCoverage},
+    {CheckSymbols},
 };
 
 bool BearsOnReport(NoteTopic topic, Callers callers) {

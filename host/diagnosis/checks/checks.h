@@ -52,6 +52,7 @@ uint64_t UnsampledSystemNs(const Profile& profile);
 void CheckIntegrity(const Profile& profile, Findings& findings);
 void CheckExit(const Profile& profile, Findings& findings);
 void CheckRanks(const Profile& profile, Findings& findings);
+void CheckMerge(const Profile& profile, Findings& findings);
 void CheckWaits(const Profile& profile, Findings& findings);
 void CheckSampleCount(const Profile& profile, Findings& findings);
 void CheckLosses(const Profile& profile, Findings& findings);
