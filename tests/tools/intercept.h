@@ -70,25 +70,51 @@ static inline void add_rule_for_request(int system_call, uint32_t request, int a
   add_rule(system_call, argument, test, value, action);
 }
 
+// A rule that applies only to the agent. That is told from the app by being linked statically, and so making
+// its system calls from low addresses.
+static inline void add_rule_for_agent(int system_call, int argument, int test, uint32_t value,
+                                      uint32_t action) {
+  const uint32_t upper_half_of_pc = offsetof(struct seccomp_data, instruction_pointer) + sizeof(uint32_t);
+  add_instruction((struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS, upper_half_of_pc));
+  add_instruction(
+      (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 0, 2 * kTestLength + kActionLength));
+  add_rule(system_call, argument, test, value, action);
+}
+
+// Reads what an argument points to, or as much of it as is mapped.
+static bool read_argument(const struct seccomp_notif* call, int argument, void* data, size_t size) {
+  const struct iovec here = {data, size};
+  const struct iovec there = {(void*)call->data.args[argument], size};  // NOLINT(performance-no-int-to-ptr)
+  return process_vm_readv((pid_t)call->pid, &here, 1, &there, 1, /*flags=*/0) > 0;
+}
+
 // Reads the first argument of a perf_event_open.
 static bool read_attr(const struct seccomp_notif* call, struct perf_event_attr* attr) {
-  const struct iovec here = {attr, sizeof *attr};
-  const struct iovec there = {(void*)call->data.args[0], sizeof *attr};  // NOLINT(performance-no-int-to-ptr)
-  return process_vm_readv((pid_t)call->pid, &here, 1, &there, 1, /*flags=*/0) > 0;
+  return read_argument(call, /*argument=*/0, attr, sizeof *attr);
+}
+
+struct ProcText {
+  char text[4096];
+};
+
+// A file of a thread's own. It is empty if the thread is gone.
+static inline struct ProcText read_proc_file(pid_t tid, const char* name) {
+  char path[64];
+  (void)snprintf(path, sizeof path, "/proc/%d/task/%d/%s", tid, tid, name);
+  struct ProcText file = {0};
+  const int fd = open(path, O_RDONLY);
+  if (fd < 0) return file;
+  if (read(fd, file.text, sizeof file.text - 1) < 0) file.text[0] = '\0';
+  close(fd);
+  return file;
 }
 
 // What follows "NAME:" in a task's status file in /proc, as a number in that base. Zero if it is gone.
 static inline uint64_t number_in_status(pid_t tid, const char* name, int base) {
-  char path[40];
-  (void)snprintf(path, sizeof path, "/proc/%d/status", tid);
-  char text[4096] = {0};
-  const int fd = open(path, O_RDONLY);
-  const ssize_t size = read(fd, text, sizeof text - 1);
-  close(fd);
-
+  const struct ProcText status = read_proc_file(tid, "status");
   char label[40];
   (void)snprintf(label, sizeof label, "\n%s:", name);
-  const char* line = size > 0 ? strstr(text, label) : NULL;
+  const char* line = strstr(status.text, label);
   return line != NULL ? strtoull(line + strlen(label), NULL, base) : 0;
 }
 

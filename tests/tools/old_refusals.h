@@ -7,7 +7,7 @@
 #include "intercept.h"
 #include "old_kernel.h"
 
-enum { kReadFormatCount = 4 };  // In both kernels.
+enum { kReadFormatCount = 4 };  // In all of them.
 
 // The bit fields have no name as a whole. They follow read_format.
 static uint64_t flags_of(const struct perf_event_attr* attr) {
@@ -32,7 +32,7 @@ static int error_of_old_kernel(const struct perf_event_attr* attr, uint64_t open
   if (flags_of(attr) >> kernel->attr_flag_count != 0) return EINVAL;
   if (attr->sample_type >> kernel->sample_type_count != 0) return EINVAL;
   if (attr->read_format >> kReadFormatCount != 0) return EINVAL;
-  if (attr->type == PERF_TYPE_SOFTWARE && attr->config >= PERF_COUNT_SW_DUMMY) return ENOENT;
+  if (attr->type == PERF_TYPE_SOFTWARE && attr->config >= kernel->software_event_count) return ENOENT;
   return 0;
 }
 
@@ -57,6 +57,9 @@ static void add_refusal_rules(void) {
   add_rule_for_every(SYS_perf_event_open, SECCOMP_RET_USER_NOTIF);
   if (kernel != &kLinux2_6_38) return;
 
+  // The app's C library would not run on that kernel at all, so it is spared.
+  add_rule_for_agent(SYS_newfstatat, /*argument=*/3, BPF_JSET, AT_EMPTY_PATH, SECCOMP_RET_ERRNO | EINVAL);
+  // PR_SET_CHILD_SUBREAPER is among these.
   add_rule(SYS_prctl, /*argument=*/0, BPF_JGE, PR_SET_MM, SECCOMP_RET_ERRNO | EINVAL);
   add_rule(SYS_ptrace, /*argument=*/0, BPF_JGE, PTRACE_SEIZE, SECCOMP_RET_ERRNO | EIO);
   add_rule_for_request(SYS_ptrace, PTRACE_SETOPTIONS, /*argument=*/3, BPF_JGE, PTRACE_O_TRACESECCOMP,

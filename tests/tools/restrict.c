@@ -1,15 +1,18 @@
 // restrict RULE COMMAND...: runs the command under a seccomp filter.
 //   no-perf, no-ptrace   that system call is denied, as in a container
-//   2.6.38, 3.10         that version of Linux is imitated: the Xeon Phi's, and CentOS 7's
+//   2.6.38, 3.10         that version of Linux is imitated; the first is the Xeon Phi's
+//   centos7              so is 3.10 with what CentOS 7.9 has added to it
 // With SCRIPTED_COUNTERS set, it also has the PMU of scripted_counters.h.
 // It shares no code with the agent, which it is there to test. So it has its own numbers of system calls.
 #define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier)
 #include <errno.h>
 
+#include "hidden_stops.h"
 #include "intercept.h"
 #include "old_counters.h"
 #include "old_kernel.h"
 #include "old_refusals.h"
+#include "stale_stack_pointer.h"
 
 // One behaviour, in a file of its own. Each looks at `kernel` to see whether it applies.
 struct Imitation {
@@ -20,7 +23,9 @@ struct Imitation {
 };
 
 static const struct Imitation kImitations[] = {
+    {add_stale_stack_pointer_rules, handle_stale_stack_pointers, tend_stale_stack_pointers},
     {add_refusal_rules, refuse_newer_events, NULL},
+    {add_hidden_stop_rules, handle_hidden_stops, tend_hidden_stops},
     {add_counter_rules, handle_counters, tend_counters},
 };
 enum { kImitationCount = sizeof kImitations / sizeof kImitations[0] };
@@ -49,6 +54,7 @@ int main(int argc, char** argv) {
 
   if (strcmp(rule, kLinux2_6_38.version) == 0) kernel = &kLinux2_6_38;
   if (strcmp(rule, kLinux3_10.version) == 0) kernel = &kLinux3_10;
+  if (strcmp(rule, kCentOs7.version) == 0) kernel = &kCentOs7;
   for (int index = 0; index < kImitationCount; ++index) kImitations[index].add_rules();
 
   const bool needs_handler = filter_size > size_of_denials;
