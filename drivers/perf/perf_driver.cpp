@@ -1,5 +1,6 @@
 #include "drivers/perf/perf_driver.h"
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -177,6 +178,12 @@ void PerfDriver::SetPaused(bool is_paused) { event_switch_->SetPaused(is_paused)
 
 void PerfDriver::OnChildStatus(pid_t tid, int status) {
   if (deep_stacks_) deep_stacks_->OnChildStatus(tid, status);
+
+  // Linux 2.6.38 turns a task's own events off at its end, and with them those of all descendants born later.
+  if (request_.reach == Reach::kNewProcess && tid == pid_ && !WIFSTOPPED(status)) {
+    events_->EnableTaskRecords();
+    event_switch_->EnableNewEvents();
+  }
 }
 
 // The sample of a stopped thread runs ahead of the rings, and may be in code that the sink has not heard of.

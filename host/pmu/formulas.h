@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "host/pmu/cpu_family.h"
-#include "target/link/messages.h"
+#include "target/format/records.h"
 
 namespace xprof {
 

@@ -17,8 +17,10 @@ class Cpu:
     memory: dict  # Rates of the columns of memory-access.
     events: dict = dataclasses.field(default_factory=dict)  # For sysfs.
 
-    def options(self, directory, kernel="none"):
-        """Runs the agent in a mount namespace of its own, where /proc and /sys tell of this CPU."""
+    def options(self, directory, kernel="none", rotation=None, cpu_count=None, inner=()):
+        """Runs the agent in a mount namespace of its own, where /proc and /sys tell of this CPU.
+
+        `rotation` is for SCRIPTED_ROTATION, which `cpu_count` needs. `inner` is a command that wraps the agent alone."""
         pmu = directory / "devices" / ("armv8_pmuv3_0" if self.events else "cpu")
         files = {"type": "8" if self.events else "4", "format/event": "config:0-15", "caps/slots": "0x00000008"}
         files.update({f"events/{name}": f"event={code:#06x}" for name, code in self.events.items()})
@@ -29,10 +31,14 @@ class Cpu:
             (pmu / name).write_text(text + "\n")
         (directory / "cpuinfo").write_text(self.cpuinfo)
         mounts = (f"mount --bind {directory}/cpuinfo /proc/cpuinfo; "
-                  f'mount --bind {directory}/devices /sys/bus/event_source/devices; exec "$@"')
+                  f'mount --bind {directory}/devices /sys/bus/event_source/devices; ')
+        if cpu_count:
+            (directory / "online").write_text(f"0-{cpu_count - 1}\n")
+            mounts += f"mount --bind {directory}/online /sys/devices/system/cpu/online; "
         script = " ".join([str(self.counters), *(f"{code}={rate}" for code, rate in self.rates.items())])
-        return ["-ssh-command", shlex.join(["env", f"SCRIPTED_COUNTERS={script}", "unshare", "-m", "sh", "-ec", mounts, "sh",
-                                            str(build("../tools/restrict.c")), kernel])]
+        variables = [f"SCRIPTED_COUNTERS={script}", *([f"SCRIPTED_ROTATION={rotation}"] if rotation else [])]
+        return ["-ssh-command", shlex.join(["env", *variables, "unshare", "-m", "sh", "-ec", mounts + 'exec "$@"', "sh",
+                                            str(build("../tools/restrict.c")), kernel, *inner])]
 
 
 def x86(vendor, family, model):
@@ -49,7 +55,7 @@ CPUS = {
         x86("GenuineIntel", 11, 1), 2,
         {"0:0": 100000, "4:2a": 100000, "4:16": 25000, "4:2e": 40000, "4:2016": 10000, "4:2018": 40000, "4:28": 20000,
          "4:29": 1000, "4:20": 1000, "4:2": 800, "4:3a": 200, "4:12": 5000, "4:2b": 500, "4:0": 15000, "4:1": 5000,
-         "4:10f6": 300},
+         "4:10f6": 300, "4:10f7": 100, "4:10c4": 600, "4:10d7": 200, "4:10e7": 50},
         {"CPI Rate": 4, "L1 Hit Ratio": 0.9, "Estimated Latency Impact": 40, "Vectorization Intensity": 4,
          "L1 Compute to Data Access Ratio": 2, "L2 Compute to Data Access Ratio": 40, "L1 TLB Miss Ratio": 0.04,
          "L2 TLB Miss Ratio": 0.01, "L1 TLB misses per L2 TLB miss": 4},
