@@ -29,9 +29,12 @@ std::string ReadCpuInfo() {
   return ReadSmallFile("/proc/cpuinfo", kFirstCpuBytes);
 }
 
-// Some CPUs have no name there, only the numbers of their maker and their design.
+// Some CPUs have no name there, only their design, their instruction set or the numbers of their maker and
+// design.
 std::string CpuName(const std::string& cpuinfo) {
   std::string name = FieldOf(cpuinfo, "model name");
+  if (name.empty()) name = FieldOf(cpuinfo, "uarch");
+  if (name.empty()) name = Split(FieldOf(cpuinfo, "isa") + "_", '_').front();
   const std::string part = FieldOf(cpuinfo, "CPU part");
   if (!name.empty() || part.empty()) return name;
   return "Arm implementer " + FieldOf(cpuinfo, "CPU implementer") + " part " + part;
@@ -100,7 +103,8 @@ TargetInfo ProbeTarget(const Scratch& scratch) {
   info.core_pmus = ReadCorePmus(kPmuDirectory);
   info.no_counters = ProbeHardwareCounters();
   info.paranoid_level = ParanoidLevel();
-  info.nmi_watchdog = ReadNumber("/proc/sys/kernel/nmi_watchdog", /*fallback=*/0) != 0;
+  info.nmi_watchdog =
+      WatchdogTakesCounter() && ReadNumber("/proc/sys/kernel/nmi_watchdog", /*fallback=*/0) != 0;
   info.lockable_bytes = limits.lockable_bytes;
   info.ring_bytes = PlanRings(limits, 0).sample_ring_bytes;
   info.kernel_symbols = CanReadKernelSymbols();
