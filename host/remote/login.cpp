@@ -103,11 +103,23 @@ class LoginAttempts {
       RemoteShell shell(*transport, target_.Label(), HasTerminal() ? kTypingTimeoutS : kShellTimeoutS);
       return {std::move(transport), std::move(shell)};
     } catch (const Error& error) {
-      const ServerOffer offer = ServerOffer::InMessageOfOpenSsh(transport->ErrorOutput());
-      const std::vector<std::string> lines = offer.MissingLines(settings_.value_or(SshSettings::Parse("")));
-      if (lines.empty() || target_.name.empty()) throw;
-      throw Error(error.what(), HowToAddLines(lines, destination_));
+      throw ExplainFailureOfClient(*transport, error);
     }
+  }
+
+  Error ExplainFailureOfClient(Transport& client, const Error& error) const {
+    if (target_.name.empty()) return error;
+    const std::string said = client.ErrorOutput();
+    const std::string cause = fmt::format("ssh cannot log in to {}: {}", target_.name, LastWords(said));
+    // Only OpenSSH words the message so, even where we have not asked it for its settings.
+    const SshSettings settings = settings_.value_or(SshSettings::Parse(""));
+    const std::vector<std::string> lines = ServerOffer::InMessageOfOpenSsh(said).MissingLines(settings);
+    if (!lines.empty()) return {cause, HowToAddLines(lines, destination_)};
+
+    const bool has_ssh_itself_failed = settings_ && !said.empty() && !client.AwaitExitStatus();
+    if (!has_ssh_itself_failed) return error;
+    return {cause,
+            fmt::format("get '{}' to work; its option -v shows each step", destination_.TrialCommand())};
   }
 
   // Without a terminal ssh may still get a password from SSH_ASKPASS.

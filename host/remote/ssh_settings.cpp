@@ -4,6 +4,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include "host/base/escape.h"
 #include "host/base/files.h"
 #include "host/base/values.h"
 #include "host/remote/ssh_errors.h"
@@ -74,6 +75,12 @@ std::vector<std::string> SshDestination::SshArguments() const {
   if (name.port != 0) words.insert(words.end(), {"-p", std::to_string(name.port)});
   words.insert(words.end(), {"--", name.host});
   return words;
+}
+
+std::string SshDestination::TrialCommand() const {
+  std::vector<std::string> arguments = SshArguments();
+  std::erase(arguments, "--");
+  return "ssh " + ShellCommand(arguments) + " true";
 }
 
 std::optional<SshSettings> SshSettings::AskOpenSsh(const SshDestination& destination) {

@@ -19,6 +19,8 @@ struct SshDestination {
   std::string ConfigFile() const;
   // What makes ssh go there, as the last of its arguments before any command.
   std::vector<std::string> SshArguments() const;
+  // With which the user can try the login.
+  std::string TrialCommand() const;
 };
 
 // Keywords are in lower case.

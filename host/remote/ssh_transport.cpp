@@ -101,7 +101,7 @@ class SshConnection final : public Transport {
     if (is_open) SendEnvironment(channel_, settings_);
     if (!is_open || ssh_channel_request_exec(channel_, kRemoteShell) != SSH_OK) {
       throw Error(fmt::format("{} refused to run a command: {}", target_, LastError()),
-                  fmt::format("check that '{}' works", TrialCommand()));
+                  fmt::format("check that '{}' works", destination_.TrialCommand()));
     }
     pump_.emplace(channel_);
   }
@@ -113,12 +113,6 @@ class SshConnection final : public Transport {
  private:
   void Set(ssh_options_e option, const void* value) const { ssh_options_set(session_.get(), option, value); }
   std::string LastError() const { return ssh_get_error(session_.get()); }
-
-  std::string TrialCommand() const {
-    std::vector<std::string> arguments = destination_.SshArguments();
-    std::erase(arguments, "--");
-    return "ssh " + ShellCommand(arguments) + " true";
-  }
 
   void Configure(const std::optional<SshSettings>& from_openssh) {
     LibsshLog::Silence();
@@ -182,8 +176,8 @@ class SshConnection final : public Transport {
 
     const std::string words = proxy_ ? LastWords(proxy_->ErrorOutput()) : "";
     const std::string cause = failure + (words.empty() ? LastError() : words);
-    const std::string remedy =
-        fmt::format("check the name, that the target is up, and that '{}' works", TrialCommand());
+    const std::string remedy = fmt::format("check the name, that the target is up, and that '{}' works",
+                                           destination_.TrialCommand());
     if (Contains(LastError(), "Timeout")) throw Error(cause, remedy + "; ConnectTimeout gives it longer");
     const bool has_proxy_failed = proxy_ && ssh_get_serverbanner(session_.get()) == nullptr;
     if (has_proxy_failed) throw Error(cause, remedy);

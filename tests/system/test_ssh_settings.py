@@ -69,10 +69,12 @@ def test_a_fault_in_the_config_is_named_with_its_line(xprof, sshd):
 def test_match_user_chooses_the_jump_host(xprof, sshd, start_sshd, has_openssh):
     gate = start_sshd()
     if not has_openssh:
+        if subprocess.run(["pkg-config", "--atleast-version=0.11", "libssh"]).returncode == 0:
+            pytest.skip("this libssh makes its own jumps, for which it does not read -ssh-config")
         hide_openssh(xprof)
     user = getpass.getuser()
-    config = gate.entry("gate") + f"Match user {user}\n ProxyJump {user}@gate:{gate.port}\n"
-    config = config.replace("Host gate\n", "Host gate\n ProxyJump none\n") + sshd.entry("node", User="nobody-at-all")
+    config = (gate.entry("gate", ProxyJump="none") + f"Match user {user}\n ProxyJump {user}@gate:{gate.port}\n"
+              + sshd.entry("node", User="nobody-at-all"))
     assert "through ssh" not in log_in(xprof, config, target=f"{user}@node").err
     assert "Accepted publickey" in (gate.dir / "log").read_text()
 
@@ -112,7 +114,8 @@ def test_certificates_of_the_user_and_of_the_host(xprof, start_sshd):
 
 def test_a_revoked_host_key_is_refused(xprof, sshd):
     sshd.known_hosts.write_text(sshd.known_hosts.read_text() + f"@revoked * {sshd.host_key}")
-    assert "verification failed" in log_in(xprof, sshd.entry("node"), status=2).err
+    said = log_in(xprof, sshd.entry("node"), status=2).err
+    assert "ssh cannot log in to node" in said and "revoked" in said.partition("Error")[2]
 
 
 def test_a_shared_connection_is_used_and_outlives_the_run(xprof, sshd):
