@@ -18,6 +18,14 @@ CARD_SECONDS = 4
 TEN_PERCENT = 0.1
 WORK_TIMES = ["Only Host Working", "Only Card Working", "Both Working", "Neither Working", "Not Observed"]
 
+# When its ssh is killed, it ends as ssh does on a lost connection.
+CLIENT_THAT_CAN_BE_CUT = """#!/bin/sh
+exec 3<&0
+ssh -F {config} "$@" <&3 &
+echo $! >client.pid
+wait $! || exit 255
+"""
+
 
 class Offload:
     """Makes the words of a shell script that works here and on the card."""
@@ -116,12 +124,12 @@ def test_the_app_keeps_its_streams_signals_and_exit_code_and_commands_reach_the_
 
 def test_a_card_that_is_lost_leaves_the_app_running_and_the_result_incomplete(xprof, offload):
     client = xprof.dir / "client"
-    client.write_text(f'#!/bin/sh\necho $$ >client.pid\nexec ssh -F {offload.card.config} "$@"\n')
+    client.write_text(CLIENT_THAT_CAN_BE_CUT.format(config=offload.card.config))
     client.chmod(0o755)
     script = f"read -r word; {offload.work_here(0.2)}; echo survived"
     process = xprof.start("-ssh-command", client, "-offload-target", "mic0", "--", "sh", "-c", script)
     wait_until(lambda: any(stream.stat().st_size for stream in xprof.dir.glob("r000hs/stream-0.xps")))
-    os.kill(int((xprof.dir / "client.pid").read_text()), signal.SIGTERM)
+    os.kill(int((xprof.dir / "client.pid").read_text()), signal.SIGKILL)
 
     xprof.finish(process, status=2, data=b"go\n")
     assert process.out == "survived\n"
