@@ -48,6 +48,10 @@ DriverDescription InterruptSampler::Describe() const {
 
 uint64_t InterruptSampler::Tick(uint64_t now_ns) {
   constexpr uint64_t kLongestIdleNs = 5 * kSecond;
+  // The first sample after a pause must not weigh the time in it.
+  if (has_paused_or_resumed_.exchange(false)) {
+    for (auto& process : processes_) process.second.threads.clear();
+  }
   for (const uint32_t pid : offers_.Take()) Visit(pid, now_ns);
 
   for (auto process = processes_.begin(); process != processes_.end();) {

@@ -8,6 +8,7 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -30,6 +31,7 @@ class InterruptSampler final : public Driver {
   DriverDescription Describe() const override;
   uint64_t Tick(uint64_t now_ns) override;
   void OnChildStatus(pid_t tid, int status) override;
+  void SetPaused(bool /*is_paused*/) override { has_paused_or_resumed_ = true; }
   void Finish() override;
   std::vector<TotalRecord> Totals() override { return {}; }
 
@@ -65,8 +67,9 @@ class InterruptSampler final : public Driver {
   const uint64_t interval_ns_;
   StopSampler sampler_;
   TracingHazards hazards_;
-  std::map<uint32_t, VisitedProcess> processes_;  // By pid.
-  std::map<pid_t, Stop> stops_;                   // By tid.
+  std::atomic<bool> has_paused_or_resumed_{false};  // Since the last tick.
+  std::map<uint32_t, VisitedProcess> processes_;    // By pid.
+  std::map<pid_t, Stop> stops_;                     // By tid.
 };
 
 }  // namespace xprof

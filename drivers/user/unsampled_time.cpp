@@ -46,7 +46,7 @@ UnsampledTime::Cause UnsampledTime::CauseOf(const Shortfall& shortfall) const {
   if (sampling_ == UserSampling::kAttaching && shortfall.kind == Kind::kUnwatched) {
     return {"[Before attaching]", "before attaching", {}};
   }
-  return {kNotSampledFrame, "between samples or in lost ones", {}};
+  return {kNotSampledFrame, "between samples (from a late timer, lost samples or very short threads)", {}};
 }
 
 // A sample stands for the time before it, so the time is spread over many that are short.

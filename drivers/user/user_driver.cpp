@@ -121,6 +121,15 @@ void UserDriver::ExplainSampling() {
       break;
   }
   traces_.OnTopicalNote(note);
+
+  const auto is_only_counted = [](const MetricRecord& metric) {
+    return metric.IsEvent() && !metric.IsSampled();
+  };
+  const std::vector<MetricRecord>& metrics = description_.metrics;
+  if (sampling_ == UserSampling::kSystem && std::any_of(metrics.begin(), metrics.end(), is_only_counted)) {
+    traces_.OnNote(Severity::kNote,
+                   "The counts of events that have no samples include all other users and xprof.");
+  }
 }
 
 void UserDriver::OnChildStatus(pid_t tid, int status) {

@@ -1,9 +1,8 @@
 // The driver for all that the agent's user runs on the target.
 //
-//   sampler ---------> UserFilter -> recorder
-//      ^ offers            |  ^          ^
-//   Census -> looks -------|--'          |
-//                      CpuLedger -> UnsampledTime
+//   sampler --samples--> UserFilter -------------------------------> recorder
+//      ^ offers            ^    '--> CpuLedger --> UnsampledTime ------^
+//   Census ----looks-------'
 //
 // The sampler is the best that the kernel allows; see UserSampling. The census finds the CPU time of every
 // process without one, so whatever the sampler misses is still in the profile.
@@ -24,6 +23,8 @@
 #include "drivers/user/process_table.h"
 #include "drivers/user/unsampled_time.h"
 #include "drivers/user/user_filter.h"
+#include "target/link/probe_messages.h"
+#include "target/record/trace_sink.h"
 
 namespace xprof {
 
