@@ -40,7 +40,7 @@ std::vector<pid_t> ProcessTable::List() const { return ListProcesses(); }
 bool ProcessTable::ReadCpuTime(uint32_t pid, uint64_t& cpu_ns) const {
   constexpr uint32_t kPidShift = 3;
   constexpr uint32_t kSchedulerClock = 2;  // CPUCLOCK_SCHED
-  const auto clock = static_cast<clockid_t>(~pid << kPidShift | kSchedulerClock);
+  const auto clock = static_cast<clockid_t>((~pid << kPidShift) | kSchedulerClock);
 
   timespec time{};
   if (clock_gettime(clock, &time) != 0) return false;

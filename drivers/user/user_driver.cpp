@@ -36,6 +36,13 @@ UserDriver::UserDriver(SamplingRequest request, SampleSink& samples, TraceSink& 
       was_paused_at_last_look_(request_.starts_paused) {}
 
 Problem UserDriver::Probe(pid_t /*pid*/) {
+  // The target would otherwise seem idle.
+  uint64_t own_cpu_ns = 0;
+  if (table_.List().empty() || !table_.ReadCpuTime(static_cast<uint32_t>(getpid()), own_cpu_ns)) {
+    return {"the target's processes and their CPU time cannot be read",
+            "mount /proc there, with 'sudo mount -t proc proc /proc'"};
+  }
+
   ChooseSampler();
   description_.name = kProcDriverName;
   if (sampler_) description_ = sampler_->Describe();

@@ -28,7 +28,7 @@
 
 namespace xprof {
 
-// The census runs on the main thread. The probe never fails.
+// The census runs on the main thread. The probe fails only if that cannot work.
 class UserDriver final : public Driver {
  public:
   UserDriver(SamplingRequest request, SampleSink& samples, TraceSink& traces);
