@@ -23,7 +23,6 @@
 #include "drivers/user/process_table.h"
 #include "drivers/user/unsampled_time.h"
 #include "drivers/user/user_filter.h"
-#include "target/link/probe_messages.h"
 #include "target/record/trace_sink.h"
 
 namespace xprof {
