@@ -35,6 +35,14 @@ std::string ExplainSystemTime(const Profile& profile) {
 }
 
 std::string ExplainMissedPeriods(const Profile& profile) {
+  // The system time of an attached process or of an orphan is not known, and so ends up here.
+  const auto stops_at_overflows = [](const StreamInfo& stream) {
+    return stream.description.stops_at_overflows;
+  };
+  if (std::ranges::any_of(profile.streams, stops_at_overflows)) {
+    return "It is mostly system time, which is not sampled while threads are stopped for their samples, and "
+           "the stops add to it. Longer periods make fewer stops.";
+  }
   if (std::ranges::none_of(profile.streams, &StreamInfo::IsSampledByPtrace)) {
     return "The timer's interrupts came late, as they do on an overloaded or emulated virtual machine.";
   }

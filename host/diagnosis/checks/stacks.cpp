@@ -52,6 +52,10 @@ bool WasAttached(const StreamInfo& stream) { return stream.has_end && !stream.ex
 std::string ExplainFramePointers(const StreamInfo& stream) {
   const std::string cause =
       "and follow frame pointers, which cannot be checked, since this kernel cannot copy stacks. ";
+  if (stream.description.is_offload_target) {
+    return cause +
+           "Build with -fno-omit-frame-pointer, or launch the card's program with -target for whole stacks";
+  }
   const bool is_of_one_process = WasAttached(stream) && !stream.description.command.empty();
   if (is_of_one_process) {
     return cause + kStopAttachedKnob + " unwinds them fully, by stopping the process for each sample";

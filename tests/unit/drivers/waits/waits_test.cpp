@@ -237,6 +237,21 @@ TEST(PolledStacks, ProcGivesTheStackPointerAndThePcOfABlockedThreadOnly) {
   EXPECT_EQ(registers.pc, 0x4010U);
 }
 
+TEST(PolledStacks, InASystemCallTheStackPointerOfStatWinsIfThereIsOne) {
+  const auto sp_of = [](const std::string& system_call, const std::string& sp_in_stat) {
+    constexpr size_t kStatFields = 53;
+    std::vector<std::string> stat(kStatFields, "1");
+    stat[29] = sp_in_stat;
+    Registers registers;
+    EXPECT_TRUE(ParseBlockedRegisters(system_call, x86_64::kArch, registers));
+    MendStackPointer(system_call, stat, x86_64::kArch, registers);
+    return registers.values[x86_64::kArch.roles.sp];
+  };
+  EXPECT_EQ(sp_of("7 0x0 0x0 0x1e 0x0 0x0 0x0 0x2000 0x4010\n", "4096"), 0x1000U);
+  EXPECT_EQ(sp_of("7 0x0 0x0 0x1e 0x0 0x0 0x0 0x2000 0x4010\n", "0"), 0x2000U);
+  EXPECT_EQ(sp_of("-1 0x2000 0x4010\n", "4096"), 0x2000U);
+}
+
 TEST(PreemptionProbe, DoesNotAccuseACurrentKernel) { EXPECT_TRUE(KernelMarksPreemption()); }
 
 }  // namespace

@@ -123,6 +123,23 @@ TEST_F(CutStackFinding, DeepStacksHaveTheReasonWhyTheirThreadWasNotStopped) {
   ExpectWarningWithoutCompilerAdvice("attaches");
 }
 
+TEST_F(CutStackFinding, AStaleStackPointerIsNotBlamedOnUnwindData) {
+  Record(1000, 500, StackEnd::kStaleStackPointer);
+  ExpectWarningWithoutCompilerAdvice("stale stack pointer. Linux 4.1");
+}
+
+TEST_F(CutStackFinding, OnlyAnAttachedProcessIsToldToTradeFramePointersForStops) {
+  Record(1000, 500, StackEnd::kFramePointers);
+  stream().has_end = true;
+  stream().exit.reset();
+  stream().description.command = {"server"};
+  ExpectFinding(Severity::kWarning, "stop-attached-process=true");
+  stream().description.command = {};
+  ExpectFinding(Severity::kWarning, "-fno-omit-frame-pointer");
+  stream().description.is_offload_target = true;
+  ExpectFinding(Severity::kWarning, "launch the card's program with -target");
+}
+
 TEST_F(CutStackFinding, AnImportIsToldHowToRecord) {
   Record(1000, 500, StackEnd::kCopyExhausted);
   profile_->manifest.analysis = "import";

@@ -76,6 +76,26 @@ TEST(NativeStacks, InsideExecOrExitOnlyTheKernelHasFrames) {
   EXPECT_EQ(end_in_kernel(kOtherAddress, 0), StackEnd::kKernelOnly);
 }
 
+TEST(NativeStacks, AStaleStackPointerCutsOnlyAStackInASystemCall) {
+  std::string program = small_program::File();
+  program.replace(small_program::kLeaf + 2, 2, "\x0f\x05");  // syscall
+  ScriptedRun run;
+  run.files.by_path["/caller"] = std::make_shared<ScriptedFile>(program);
+  run.Map(kOtherAddress, "/caller");
+  const auto record_in_kernel = [&](uint64_t load_address) {
+    ThreadInLeaf thread(load_address);
+    StackSample sample = run.SampleOf(thread);
+    sample.stack.kernel_chain = {0xf1};
+    sample.stack.may_have_stale_sp = true;
+    return run.Record(sample);
+  };
+
+  EXPECT_EQ(record_in_kernel(kAppAddress).record.end, StackEnd::kComplete);
+  const DecodedSample in_system_call = record_in_kernel(kOtherAddress);
+  EXPECT_EQ(in_system_call.stack, "vmlinux+f1 /caller+104 ...");
+  EXPECT_EQ(in_system_call.record.end, StackEnd::kStaleStackPointer);
+}
+
 TEST(StackSources, ALaterSourceWorksOnTheNativeFrames) {
   struct Interpreter final : StackSource {
     void AddFrames(const CapturedStack& /*captured*/, ProcessSnapshot& process,
