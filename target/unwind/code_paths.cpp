@@ -17,12 +17,6 @@ constexpr uint64_t kMostPrologueBytes = 96;
 constexpr uint64_t kMostBytesAfterPrologue = 8192;
 constexpr int kMostTriedPrologues = 4;
 
-FrameState StateAfter(const FrameInstruction& instruction) {
-  FrameState state;
-  state.Apply(instruction);
-  return state;
-}
-
 // An indirect jump is taken for a tail call once the path has removed a frame.
 bool IsTailCall(const Arch& arch, const FrameInstruction& instruction, const FrameState& state) {
   if (instruction.flow == Flow::kLinkageJump) return true;
@@ -99,8 +93,7 @@ WayIn CodePaths::FindWayIn(uint64_t entry, CodePlace place) {
 }
 
 CompactRule CodePaths::RuleFromPrologue(CodePlace place) {
-  const uint64_t gap_start = GapAround(module_.data().tables(), place.inside()).range.start;
-  const uint64_t most_bytes_back = std::min(place.link_address - gap_start, kMostBytesAfterPrologue);
+  const uint64_t most_bytes_back = MostBytesToPrologue(place);
   const uint64_t step = arch_.instruction_alignment_bytes;
 
   int tried = 0;
@@ -116,6 +109,32 @@ CompactRule CodePaths::RuleFromPrologue(CodePlace place) {
     if (rule.is_derived && is_safe) return rule;
   }
   return {};
+}
+
+// Code in the middle of a function may follow a return and push too. But it starts with the stack aligned,
+// while a function starts with it off by the return address. Only one of the two can be aligned at the call.
+CompactRule CodePaths::RuleFromStartAfterReturn(CodePlace place) {
+  if (arch_.has_link_register || !place.is_return) return {};
+  const uint64_t most_bytes_back = MostBytesToPrologue(place);
+
+  int tried = 0;
+  for (uint64_t back = 1; back < most_bytes_back && tried < kMostTriedPrologues; ++back) {
+    const uint64_t start = place.link_address - back;
+    const FrameInstruction before = code_.DecodeAt(start - 1);
+    if (before.flow != Flow::kReturn || before.length != 1) continue;
+    if (!MakesRoomOnStack(code_.DecodeAt(start))) continue;
+    ++tried;
+
+    const CompactRule rule = FindWayIn(start, place).rule;
+    const bool is_aligned = static_cast<uint32_t>(rule.cfa_offset) % arch_.stack_alignment_bytes == 0;
+    if (rule.kind == CompactRule::Kind::kFromSp && is_aligned) return rule;
+  }
+  return {};
+}
+
+uint64_t CodePaths::MostBytesToPrologue(CodePlace place) const {
+  const uint64_t gap_start = GapAround(module_.data().tables(), place.inside()).range.start;
+  return std::min(place.link_address - gap_start, kMostBytesAfterPrologue);
 }
 
 bool CodePaths::SetsFramePointer(AddressRange instructions) {

@@ -36,10 +36,14 @@ class CodePaths {
   WayIn FindWayIn(uint64_t entry, CodePlace place);
   // For a function whose start is not known. It takes the nearest prologue from which a path leads there.
   CompactRule RuleFromPrologue(CodePlace place);
+  // Where calls push the return address, for a function that keeps no frame pointer either, as a main that
+  // never returns. It takes a start just after another function's return.
+  CompactRule RuleFromStartAfterReturn(CodePlace place);
   // Whether one of these instructions points the frame pointer at the stack.
   bool SetsFramePointer(AddressRange instructions);
 
  private:
+  uint64_t MostBytesToPrologue(CodePlace place) const;
   bool FindPrologue(uint64_t link_address, uint64_t& start);
   bool FindStartOfLinkSaving(uint64_t link_address, uint64_t& start);
   bool IsStraightRun(AddressRange instructions);

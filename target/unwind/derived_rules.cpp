@@ -52,7 +52,7 @@ class RuleDeriver {
     if (lacks_call && StartsFunction()) return CompactRule::Derived(Kind::kFibreStart);
 
     const WaysOut ways_out = paths_.FindWaysOut(place_);
-    if (ways_out.by_return.is_derived) return ways_out.by_return;
+    if (ways_out.by_return.is_derived) return UnlessOfNextFunction(ways_out.by_return);
     if (IsInEntryCode(module_.data(), place_)) return CompactRule::Derived(Kind::kOutermost);
     if (lacks_call && !ways_out.may_go_on) return CompactRule::Derived(Kind::kFibreStart);
     return DeriveWithoutReturn(ways_out);
@@ -60,6 +60,14 @@ class RuleDeriver {
 
  private:
   using Kind = CompactRule::Kind;
+
+  // Code that is built small has no padding, so a path runs from a call that never returns right into the
+  // next function. If that has no frame, the caller seems to have none either.
+  CompactRule UnlessOfNextFunction(const CompactRule& by_return) {
+    if (function_.Contains(place_.inside()) || !IsAsJustCalled(by_return, module_.arch())) return by_return;
+    const CompactRule by_start = paths_.RuleFromStartAfterReturn(place_);
+    return by_start.is_derived ? by_start : by_return;
+  }
 
   CompactRule DeriveWithoutReturn(const WaysOut& ways_out) {
     // The code that starts a thread or a fibre calls its function through a pointer, and then exits or traps.
@@ -77,7 +85,7 @@ class RuleDeriver {
     if (ways_out.by_tail_call.is_derived) return ways_out.by_tail_call;
 
     const bool starts_thread = may_start_thread && !ways_out.makes_calls && HasClearedFramePointer();
-    return starts_thread ? CompactRule::Derived(Kind::kOutermost) : CompactRule();
+    return starts_thread ? CompactRule::Derived(Kind::kOutermost) : paths_.RuleFromStartAfterReturn(place_);
   }
 
   bool StartsFunction() {

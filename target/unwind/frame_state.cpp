@@ -85,4 +85,15 @@ void FrameState::Store(FrameRegister source, const SymbolicValue& address) {
   if (value.IsFirstValueOf(FrameRegister::kLink) && !saved_link_at_.IsAddress()) saved_link_at_ = address;
 }
 
+FrameState StateAfter(const FrameInstruction& instruction) {
+  FrameState state;
+  state.Apply(instruction);
+  return state;
+}
+
+bool MakesRoomOnStack(const FrameInstruction& instruction) {
+  const SymbolicValue sp = StateAfter(instruction).sp();
+  return sp.IsAddressFrom(FrameRegister::kSp) && sp.offset < 0;
+}
+
 }  // namespace xprof

@@ -70,4 +70,8 @@ class FrameState {
   std::bitset<kScratchRegisterCount> known_scratch_;
 };
 
+// Of a path that is this one instruction.
+FrameState StateAfter(const FrameInstruction& instruction);
+bool MakesRoomOnStack(const FrameInstruction& instruction);
+
 }  // namespace xprof

@@ -105,9 +105,7 @@ CompactRule UnwindModule::RuleDespiteEmptyEntry(CodePlace place, const CompactRu
   if (place.link_address == start) return by_entry;
   const std::string code = data_->ReadCode(start, FrameInstruction::kMostBytes);
   const FrameInstruction first = arch().decode(ByteReader(code));
-  FrameState state;
-  state.Apply(first);
-  if (state.sp().IsFirstValueOf(FrameRegister::kSp)) return by_entry;
+  if (!MakesRoomOnStack(first)) return by_entry;
 
   CfiRow row;
   if (!data_->FindRow(start + first.length, row) || !IsAsJustCalled(Compact(row, arch()), arch()))

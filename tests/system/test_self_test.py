@@ -46,7 +46,8 @@ def test_it_passes_for_an_ordinary_user(xprof):
 
 
 def test_it_passes_on_the_x86_card(xprof, x86_card):
-    assert "perf_event" in assert_passes(xprof, *x86_card.options())["samples"]["Detail"]
+    found = assert_passes(xprof, *x86_card.options())
+    assert "perf_event" in found["samples"]["Detail"] and found["stacks"]["Status"] == "ok"
 
 
 def test_it_passes_on_the_cards_with_counters(xprof, card_machine):

@@ -8,12 +8,6 @@
 namespace xprof {
 namespace {
 
-bool MakesRoomOnStack(const FrameInstruction& instruction) {
-  FrameState state;
-  state.Apply(instruction);
-  return state.sp().IsAddressFrom(FrameRegister::kSp) && state.sp().offset < 0;
-}
-
 // The cases of a switch follow its indirect jump, so that does not count.
 bool MayEndFunction(const FrameInstruction& instruction) {
   const Flow flow = instruction.flow;

@@ -130,6 +130,19 @@ TEST_P(RuleDerivation, NothingReturnsIntoAStub) {
   EXPECT_EQ(RuleAtReturn(inside).kind, Kind::kMissing);
 }
 
+// With a second push the stack would not be aligned at the call, so that is no start of a function.
+TEST(X86RuleDerivation, AFunctionThatNeverReturnsStartsAfterAnothersReturn) {
+  for (const int push_count : {1, 2}) {
+    MadeProgram program(&x86_64::kArch);
+    program.AppendTrap();
+    program.AppendReturn();
+    program.Append(std::string(push_count, '\x53'));  // push %rbx
+    const uint64_t after_call = program.AppendCall(MadeProgram::kCodeStart);
+    program.AppendReturn();  // This is the next function's.
+    EXPECT_EQ(program.Module().RuleAtReturn(after_call).cfa_offset, push_count == 1 ? 16 : 8);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Made, RuleDerivation, testing::Values(&x86_64::kArch, &aarch64::kArch),
                          [](const auto& test) { return std::string(test.param->name()); });
 
