@@ -76,7 +76,7 @@ def test_a_background_child_ends_with_the_collection_without_a_subreaper(xprof, 
     script = f"(setsid {daemon} 60 >/dev/null 2>&1 &)"
     xprof(*restricted("2.6.38"), "-knob", f"driver={driver}", "-duration", "0.3", "--", "sh", "-c", script,
           status=None, timeout=30)
-    assert xprof.summary()["Elapsed Time"] >= 0.3
+    assert xprof.summary(status=None)["Elapsed Time"] >= 0.3  # So idle an app may have no samples.
     assert processes_with(daemon) == []
 
 
