@@ -64,6 +64,7 @@ Outline DescribeTarget(const TargetInfo& info) {
 
 ExitStatus SelfTestAction(const Command& command) {
   const SelfTestOptions options{.target = command.target,
+                                .offload_targets = command.offload_targets,
                                 .plan = command.plan,
                                 .paths = command.paths,
                                 .result_parent = command.user_data_dir.empty() ? "." : command.user_data_dir};

@@ -10,6 +10,7 @@
 #include "host/selftest/device_checks.h"
 #include "host/selftest/profile_checks.h"
 #include "host/selftest/target_checks.h"
+#include "target/base/text.h"
 #include "target/inject/abi/trace.h"
 
 namespace xprof {
@@ -165,10 +166,26 @@ class SelfTest {
   ResultDir result_;  // Of the last run.
 };
 
+StageResult ProbeOffloadTarget(const TargetOptions& target) {
+  try {
+    return CheckOffloadTarget(target.name, Agent(target).Ask<TargetInfo>(ProbeRequest()));
+  } catch (const Error& error) {
+    return StageResult::Fail(error.what(), error.remedy());
+  }
+}
+
 }  // namespace
 
 bool RunSelfTest(const SelfTestOptions& options, const StageSink& sink) {
-  return SelfTest(options, sink).Run();
+  bool has_passed = SelfTest(options, sink).Run();
+  for (const std::string& name : Split(options.offload_targets.name, ',')) {
+    TargetOptions target = options.offload_targets;
+    target.name = name;
+    const StageResult result = ProbeOffloadTarget(target);
+    if (result.verdict == Verdict::kFail) has_passed = false;
+    sink("offload", result);
+  }
+  return has_passed;
 }
 
 }  // namespace xprof

@@ -8,7 +8,8 @@ namespace xprof {
 
 struct SelfTestOptions {
   TargetOptions target;
-  CollectionPlan plan;  // For its knobs and environment. The test chooses the app.
+  TargetOptions offload_targets;  // Each gets a last stage, which says how it would be sampled.
+  CollectionPlan plan;            // For its knobs and environment. The test chooses the app.
   SearchPaths paths;
   fs::path result_parent = ".";  // Where the user's results would go.
 };

@@ -96,4 +96,20 @@ StageResult CheckCounters(const TargetInfo& info) {
   return result;
 }
 
+StageResult CheckOffloadTarget(const std::string& name, const TargetInfo& info) {
+  const Problem& no_system = info.no_system_sampling;
+  const Problem& no_user = info.no_user_sampling;
+  if (!no_system.failed())
+    return StageResult::Ok(name + " would be sampled as a system, so no process is missed");
+  if (!no_user.failed()) {
+    return StageResult::Warn(
+        fmt::format("on {}, xprof would attach to your processes and miss their first moments: {}", name,
+                    no_system.what),
+        no_system.remedy);
+  }
+  return StageResult::Warn(
+      fmt::format("on {}, xprof would get only the CPU time of each process: {}", name, no_user.what),
+      no_user.remedy);
+}
+
 }  // namespace xprof

@@ -14,5 +14,7 @@ StageResult CheckSpace(const TargetInfo& info, const Deployment& deployment, con
 // Fails if no driver can take samples.
 StageResult CheckPermissions(const TargetInfo& info);
 StageResult CheckCounters(const TargetInfo& info);
+// How -offload-target would sample the target that has this name.
+StageResult CheckOffloadTarget(const std::string& name, const TargetInfo& info);
 
 }  // namespace xprof

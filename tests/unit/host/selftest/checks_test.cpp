@@ -101,5 +101,22 @@ TEST_F(SelfTestStages, ADeviceFailsWhenItsTimeIsOffByMoreThanOnePercent) {
   EXPECT_THAT(VerdictsOnDevices(), ElementsAre("opencl FAIL", "level-zero ok"));
 }
 
+TEST(OffloadStage, SaysTheBestWayThatWorksAndWhyNoBetterOneDoes) {
+  TargetInfo info;
+  EXPECT_EQ(CheckOffloadTarget("mic0", info).verdict, Verdict::kOk);
+
+  info.no_system_sampling = {"no privilege", "become root"};
+  const StageResult attaching = CheckOffloadTarget("mic0", info);
+  EXPECT_EQ(attaching.verdict, Verdict::kWarn);
+  EXPECT_EQ(attaching.detail,
+            "on mic0, xprof would attach to your processes and miss their first moments: no privilege");
+  EXPECT_EQ(attaching.remedy, "become root");
+
+  info.no_user_sampling = {"no tracing", "allow it"};
+  const StageResult counting = CheckOffloadTarget("mic0", info);
+  EXPECT_EQ(counting.detail, "on mic0, xprof would get only the CPU time of each process: no tracing");
+  EXPECT_EQ(counting.remedy, "allow it");
+}
+
 }  // namespace
 }  // namespace xprof
