@@ -16,6 +16,7 @@ import termios
 import pytest
 
 from harness import BUILD, Stacks, assert_cpu_time, assert_share, build, run
+from servers import free_port
 
 TOP_DOWN = ('-report top-down -call-stack-mode all -column="CPU Time:Self","Module" -report-out out.csv '
             '-filter "Function Stack" -format csv -csv-delimiter comma')
@@ -154,6 +155,41 @@ def test_the_card_launch_styles(xprof, exact_card):
     assert xprof.summary()["Sample Count"] > 0
     assert typed(xprof, "-c knc-hotspots ssh -tq -o BatchMode=yes mic0 uname -m").out.startswith("aarch64\n")
     assert typed(xprof, "-target-system=ssh:mic0 -- uname -m").out == "aarch64\n"
+
+
+def test_the_commands_for_a_whole_card(xprof, x86_card):
+    xprof.env["XPROF_SSH_CONFIG"] = str(x86_card.config)
+    directory = x86_card.shell("mktemp -d").strip()
+    app = f"{directory}/app"
+    x86_card.put(build("budget.c"), app)
+
+    def profiled_processes(line):
+        typed(xprof, line)
+        return {"app", "bystander", "ssh"} & set(names(xprof, "-group-by", "process"))
+
+    bystander = x86_card.shell(f"cp {app} {directory}/bystander; {directory}/bystander 1000 0 >/dev/null 2>&1 & echo $!")
+    try:
+        assert profiled_processes("-target mic0 -collect hotspots -knob sampling-mode=hw -duration 0.3") == {"bystander"}
+        assert profiled_processes(f"-target mic0 -collect system-overview -- {app} 0.1 0") == {"app", "bystander"}
+        assert profiled_processes("-collect-with runsa-knc -target-system=mic-native:0 -knob event-config=CPU_CLK_UNHALTED "
+                                  f"-- {app} 0.1 0") == {"app"}
+    finally:
+        x86_card.shell(f"kill {bystander}")
+
+    assert profiled_processes(f"-collect knc-bandwidth -knob target-cards=0 -- ssh mic0 {app} 0.1 0") == {"app"}
+    assert "Memory bandwidth cannot be measured" in typed(xprof, "-report summary").out
+    assert profiled_processes("-collect advanced-hotspots -target-system=mic-host-launch:mic0 -- "
+                              f"ssh -F {x86_card.config} mic0 {app} 0.1 0") == {"app", "ssh"}
+
+
+def test_the_self_test_says_how_each_offload_target_would_be_sampled(xprof, x86_card):
+    down = f"Host down\n  HostName 127.0.0.1\n  Port {free_port()}\n"
+    (xprof.dir / "config").write_text(down + x86_card.config.read_text())
+    done = typed(xprof, "-self-test -format json -ssh-config config -offload-target mic0,mic0-user,down", status=2)
+    rows = json.loads(done.out)["rows"]
+    assert [(row["Stage"], row["Status"]) for row in rows[-3:]] == [("offload", status) for status in ("ok", "warn", "FAIL")]
+    assert "as a system" in rows[-3]["Detail"] and "paranoid" in rows[-2]["Detail"] and "down" in rows[-1]["Detail"]
+    assert "FAIL" not in [row["Status"] for row in rows[:-1]]
 
 
 def test_the_grammar(profiled):
