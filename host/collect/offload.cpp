@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <chrono>
 #include <condition_variable>
 #include <future>
 #include <memory>
@@ -24,6 +25,11 @@ Error OnMachine(const std::string& machine, const Error& error) {
   return {fmt::format("on {}, {}", machine, error.what()), error.remedy(), error.status()};
 }
 
+// Until the app runs, nobody else acts on such a signal.
+void ThrowIfAskedToEnd() {
+  if (SignalRelay::WasAskedToEnd()) throw Error("xprof was told to end before the app had started", "");
+}
+
 // One card's run, which has a thread of its own. One other thread at a time may call the methods.
 class CardRun {
  public:
@@ -43,10 +49,13 @@ class CardRun {
     execution_ = std::async(std::launch::async, [this, result] { Execute(result); });
   }
 
-  // Throws if it never will.
+  // Throws if it never will, or if the user gives up.
   void AwaitSampling() {
+    constexpr std::chrono::milliseconds kSignalCheckInterval(100);
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return is_sampling_ || is_over_; });
+    while (!changed_.wait_for(lock, kSignalCheckInterval, [this] { return is_sampling_ || is_over_; })) {
+      ThrowIfAskedToEnd();
+    }
     if (is_sampling_) return;
     lock.unlock();
     execution_.get();
@@ -132,8 +141,9 @@ TargetRun PrepareHost(const CollectionPlan& plan, ImageStore& store) {
     return {TargetOptions(), plan, store};
   } catch (const Error& error) {
     if (plan.events.named.empty()) throw;
-    const std::string remedy = "-collect-with runsa-knc counts the events on the card alone";
-    throw OnMachine("this machine", {error.CauseAndRemedy(), remedy, error.status()});
+    const std::string remedy =
+        error.remedy() + "; for events that only the card has, use -collect-with runsa-knc";
+    throw OnMachine("this machine", {error.what(), remedy, error.status()});
   }
 }
 
@@ -141,7 +151,7 @@ TargetRun PrepareHost(const CollectionPlan& plan, ImageStore& store) {
 void StartCards(const CardRuns& cards, const ResultDir& result) {
   for (unsigned index = 0; index < cards.size(); ++index) cards[index]->Start(result, /*member=*/index + 1);
   for (const auto& card : cards) card->AwaitSampling();
-  if (SignalRelay::WasAskedToEnd()) throw Error("xprof was told to end before the app had started", "");
+  ThrowIfAskedToEnd();
 }
 
 // Whatever pauses the host pauses the cards too: the schedule, -command, or the app itself.

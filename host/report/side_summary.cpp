@@ -35,7 +35,8 @@ struct SideTotals {
 void AddStreamToSide(const Profile& profile, const StreamInfo& stream, SideTotals& sum) {
   sum.architectures.insert(stream.description.architecture);
   sum.drivers.insert(stream.description.driver);
-  if (!profile.formula_sets.empty()) sum.counted[profile.formula_sets[stream.formula_set].presence] = 1;
+  const bool has_formula_set = stream.has_metrics && !profile.formula_sets.empty();
+  if (has_formula_set) sum.counted[profile.formula_sets[stream.formula_set].presence] = 1;
 
   for (const auto& [metric, total] : stream.totals) {
     sum.counted[metric] += total.counted;
