@@ -61,7 +61,7 @@ SideTotals TotalsOfSide(const Profile& profile, const Side& side) {
   return sum;
 }
 
-std::string KindOf(const Side& side) { return side.is_card ? "Card" : "Host"; }
+std::string KindOf(const Side& side) { return side.is_card ? "Card" : title::Of(DimensionId::kHost); }
 
 // Such time has no place on the clock, so it is missing from the time that its side worked.
 void MentionUnplacedWork(const Side& side, const SideTotals& totals, Outline& outline) {
