@@ -213,9 +213,9 @@ uint64_t PerfDriver::BeginNextTurnWhenDue(uint64_t now_ns) {
   if (awaits_exec) return now_ns + TurnLengthNs(/*change_ns=*/0) / 4;
   if (now_ns < turn_end_ns_) return turn_end_ns_;
 
+  const uint64_t cpu_before_ns = NowNs(CLOCK_THREAD_CPUTIME_ID);
   if (turn_end_ns_ != 0) event_switch_->BeginNextTurn();
-  const uint64_t begun_ns = NowNs();
-  turn_end_ns_ = begun_ns + TurnLengthNs(begun_ns - now_ns);
+  turn_end_ns_ = NowNs() + TurnLengthNs(NowNs(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns);
   return turn_end_ns_;
 }
 

@@ -47,6 +47,7 @@ EventSet::EventSet(const PerfFeatures& features, const RingPlan& plan, const Sam
       counts_of_closed_threads_(events_.size()) {}
 
 Problem EventSet::Open(pid_t tid, const std::vector<int>& cpus) {
+  first_tid_ = tid;
   for (const int number : cpus) {
     cpus_.emplace_back();
     cpus_.back().number = number;

@@ -110,6 +110,7 @@ class EventSet {
   const std::vector<SampledEvent> events_;
   const size_t turn_count_;
   EventIds ids_;
+  pid_t first_tid_ = kEveryTask;
   std::vector<Cpu> cpus_;
   bool was_ring_refused_ = false;
 

@@ -26,7 +26,7 @@ void EventSet::ChangeTurn(Cpu& cpu) {
   if (plan_.turn_taking == TurnTaking::kByReopening) {
     CloseGroups(cpu);
     // After a refusal this CPU misses the turn, which shows in the time that the groups have run.
-    if (!OpenMissingEvents(kEveryTask, cpu, EventStart::kOnRequest)) return;
+    if (!OpenMissingEvents(first_tid_, cpu, EventStart::kOnRequest)) return;
   }
 
   for (size_t event = 0; event < events_.size(); ++event) {

@@ -24,7 +24,8 @@ struct Turns {
 bool NeedsCounter(const EventSpec& event);
 Turns TurnsOf(const std::vector<EventGroup>& groups);
 
-// How long a turn lasts that the agent has taken `change_ns` to begin.
+// How long a turn lasts that the agent has taken `change_ns` of CPU time to begin. Time on the wall would
+// make the turns long and uneven whenever the agent has to wait for a CPU.
 uint64_t TurnLengthNs(uint64_t change_ns);
 
 // Whether the kernel gives a task's groups fair turns when it has many other events, such as those of other

@@ -78,7 +78,7 @@ size_t ThreadEvents::MostHolders() const {
 }
 
 void ThreadEvents::BeginNextTurn() {
-  const uint64_t start_ns = NowNs();
+  const uint64_t cpu_before_ns = NowNs(CLOCK_THREAD_CPUTIME_ID);
   std::vector<Thread*> queue;
   queue.reserve(threads_.size());
   for (auto& entry : threads_) queue.push_back(&entry.second);
@@ -93,8 +93,7 @@ void ThreadEvents::BeginNextTurn() {
     last_holder_tid_ = queue[place]->task.tid;
   }
 
-  const uint64_t begun_ns = NowNs();
-  turn_end_ns_ = begun_ns + TurnLengthNs(begun_ns - start_ns);
+  turn_end_ns_ = NowNs() + TurnLengthNs(NowNs(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns);
 }
 
 }  // namespace xprof

@@ -4,10 +4,27 @@
 #include <algorithm>
 
 #include "host/diagnosis/checks/checks.h"
+#include "host/model/arithmetic.h"
+#include "host/model/sides.h"
 #include "target/base/text.h"
 
 namespace xprof {
 namespace {
+
+// Multiplexing changes the events at each tick, so an event gets onto the counters some 25 times in this.
+constexpr uint64_t kTrustedNs = 100 * kMillisecond;
+
+bool IsMultiplexed(const MetricInfo& metric) {
+  return metric.IsEvent() && metric.running_ns < metric.enabled_ns;
+}
+
+// Even with one counter, each of the events would get an equal part of the time. Many threads add up to a
+// long time on the counters, however small that part is. A short run has its own warning.
+bool IsStarved(const MetricInfo& metric, uint64_t multiplexed_count) {
+  if (!IsMultiplexed(metric)) return false;
+  const uint64_t fair_ns = metric.enabled_ns / multiplexed_count;
+  return fair_ns >= kTrustedNs / 2 && metric.running_ns < fair_ns / 2;
+}
 
 bool IsDefinedAlike(const Profile& profile, const std::string& name) {
   const FormulaRecord* first = profile.formula_sets.front().Find(name);
@@ -18,18 +35,29 @@ bool IsDefinedAlike(const Profile& profile, const std::string& name) {
 }  // namespace
 
 void CheckEvents(const Profile& profile, Findings& findings) {
-  // Multiplexing changes the events at each tick, so an event gets onto the counters some 25 times in this.
-  constexpr uint64_t kTrustedNs = 100 * kMillisecond;
+  const auto multiplexed_count = static_cast<uint64_t>(std::ranges::count_if(profile.metrics, IsMultiplexed));
+  std::vector<std::string> starved;
   std::vector<std::string> brief;
   std::vector<std::string> silent;
   for (const MetricInfo& metric : profile.metrics) {
     if (!metric.IsEvent() || metric.kind == MetricKind::kCopy) continue;
-    if (metric.running_ns < std::min(metric.enabled_ns, kTrustedNs)) brief.push_back(metric.name);
+    if (IsStarved(metric, multiplexed_count)) {
+      starved.push_back(
+          fmt::format("{} ({:.2g} %)", metric.name, Percent(metric.running_ns, metric.enabled_ns)));
+    } else if (metric.running_ns < std::min(metric.enabled_ns, kTrustedNs)) {
+      brief.push_back(metric.name);
+    }
     if (metric.IsSampled() && metric.sample_count == 0 && !metric.NeverRan()) {
       silent.push_back(fmt::format("{} ({} of {})", metric.name, metric.counted, metric.period));
     }
   }
 
+  if (!starved.empty()) {
+    findings.push_back(Warning(
+        "These events got far less than their share of time on the counters, so their scaled counts cannot "
+        "be trusted: " +
+        Join(starved, ", ") + ". Pass -allow-multiple-runs, or end other programs that use the counters."));
+  }
   if (!brief.empty()) {
     findings.push_back(
         Warning("The run was too short to trust these events, which took turns on the counters: " +
@@ -46,6 +74,13 @@ void CheckFormulas(const Profile& profile, Findings& findings) {
   std::vector<std::string> names;
   for (const FormulaRecord& formula : profile.formulas) {
     if (!IsDefinedAlike(profile, formula.name)) names.push_back(formula.name);
+  }
+
+  if (!SidesOf(profile).empty()) {
+    findings.push_back(Note(fmt::format(
+        "The sides do not share a formula for {}. Each side's part of the summary has its own value.",
+        Join(names, ", "))));
+    return;
   }
 
   const char* remedy = profile.IsCountedOnly() ? "Profile each kind of target on its own."
