@@ -209,14 +209,15 @@ uint64_t PerfDriver::Tick(uint64_t now_ns) {
 
 uint64_t PerfDriver::BeginNextTurnWhenDue(uint64_t now_ns) {
   // The first turn of a launched app begins with its exec, which brings the first record.
+  constexpr uint64_t kExecPollNs = 5 * kMillisecond;
   const bool awaits_exec = request_.reach == Reach::kNewProcess && !fast_phase_.HasBegun();
-  if (awaits_exec) return now_ns + TurnLengthNs(/*change_ns=*/0) / 4;
-  if (now_ns < turn_end_ns_) return turn_end_ns_;
+  if (awaits_exec) return now_ns + kExecPollNs;
+  if (now_ns < turn_clock_.end_ns()) return turn_clock_.end_ns();
 
   const uint64_t cpu_before_ns = NowNs(CLOCK_THREAD_CPUTIME_ID);
-  if (turn_end_ns_ != 0) event_switch_->BeginNextTurn();
-  turn_end_ns_ = NowNs() + TurnLengthNs(NowNs(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns);
-  return turn_end_ns_;
+  if (turn_clock_.end_ns() != 0) event_switch_->BeginNextTurn();
+  turn_clock_.OnTurnBegun(NowNs(), NowNs(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns);
+  return turn_clock_.end_ns();
 }
 
 uint64_t PerfDriver::TurnOffFastEventWhenDue(uint64_t now_ns) {

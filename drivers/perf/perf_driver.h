@@ -19,6 +19,7 @@
 #include "drivers/perf/record_queue.h"
 #include "drivers/perf/ring_drainer.h"
 #include "drivers/perf_event/event_set.h"
+#include "drivers/perf_event/turns.h"
 #include "drivers/source/driver.h"
 #include "drivers/waits/waits.h"
 
@@ -73,8 +74,8 @@ class PerfDriver final : public Driver {
   std::unique_ptr<RecordDispatcher> dispatcher_;
 
   bool is_fast_event_on_ = false;
-  uint64_t turn_end_ns_ = 0;  // Zero until the first turn has begun.
-  Pipe stop_;                 // Closing its write end stops the draining thread, which stops the other.
+  TurnClock turn_clock_{TurnsOf(request_.groups).count()};
+  Pipe stop_;  // Closing its write end stops the draining thread, which stops the other.
   std::thread draining_thread_;
   std::thread delivering_thread_;
 };

@@ -72,11 +72,21 @@ Turns TurnsOf(const std::vector<EventGroup>& groups) {
   return turns;
 }
 
-// The changes take at most a tenth of the time.
 uint64_t TurnLengthNs(uint64_t change_ns) {
   constexpr uint64_t kShortestTurnNs = 20 * kMillisecond;
   constexpr uint64_t kTurnInChanges = 10;
   return std::max(kShortestTurnNs, kTurnInChanges * change_ns);
+}
+
+void TurnClock::OnTurnBegun(uint64_t now_ns, uint64_t change_ns) {
+  end_ns_ = now_ns + length_ns_;
+  changes_in_round_ns_ += change_ns;
+  ++turns_in_round_;
+  if (turns_in_round_ < turn_count_) return;
+
+  length_ns_ = TurnLengthNs(changes_in_round_ns_ / turns_in_round_);
+  turns_in_round_ = 0;
+  changes_in_round_ns_ = 0;
 }
 
 bool KernelGivesFairTurns(const std::vector<EventGroup>& groups) {

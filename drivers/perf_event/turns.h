@@ -24,9 +24,28 @@ struct Turns {
 bool NeedsCounter(const EventSpec& event);
 Turns TurnsOf(const std::vector<EventGroup>& groups);
 
-// How long a turn lasts that the agent has taken `change_ns` of CPU time to begin. Time on the wall would
-// make the turns long and uneven whenever the agent has to wait for a CPU.
+// The changes between the agent's own turns take a tenth of the time at most.
 uint64_t TurnLengthNs(uint64_t change_ns);
+
+// Keeps the turns of one round equally long. The first round is quick, so that even a short run has every
+// group.
+class TurnClock {
+ public:
+  explicit TurnClock(size_t turn_count) : turn_count_(turn_count) {}
+
+  // Zero before the first turn.
+  uint64_t end_ns() const { return end_ns_; }
+  // `change_ns` is the CPU time that beginning it has taken. Time on the wall would also hold waits for a
+  // CPU.
+  void OnTurnBegun(uint64_t now_ns, uint64_t change_ns);
+
+ private:
+  size_t turn_count_;
+  size_t turns_in_round_ = 0;
+  uint64_t changes_in_round_ns_ = 0;
+  uint64_t length_ns_ = TurnLengthNs(/*change_ns=*/0);
+  uint64_t end_ns_ = 0;
+};
 
 // Whether the kernel gives a task's groups fair turns when it has many other events, such as those of other
 // CPUs. Before Linux 4.17 all are in one list, which moves by one place at each tick, and the first groups of

@@ -78,7 +78,7 @@ size_t ThreadEvents::MostHolders() const {
 }
 
 void ThreadEvents::BeginNextTurn() {
-  const uint64_t cpu_before_ns = NowNs(CLOCK_THREAD_CPUTIME_ID);
+  const uint64_t start_ns = NowNs();
   std::vector<Thread*> queue;
   queue.reserve(threads_.size());
   for (auto& entry : threads_) queue.push_back(&entry.second);
@@ -93,7 +93,10 @@ void ThreadEvents::BeginNextTurn() {
     last_holder_tid_ = queue[place]->task.tid;
   }
 
-  turn_end_ns_ = NowNs() + TurnLengthNs(NowNs(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns);
+  // No stop is served during a change, which holds up the groups that overflow often more than the others. So
+  // it is the time on the wall that must stay a small part of a turn.
+  const uint64_t begun_ns = NowNs();
+  turn_end_ns_ = begun_ns + TurnLengthNs(begun_ns - start_ns);
 }
 
 }  // namespace xprof

@@ -113,6 +113,15 @@ def test_244_threads_take_fair_turns_within_1024_descriptors(xprof):
 
 
 @needs_root
+def test_threads_take_turns_too_when_they_outnumber_the_descriptors(xprof):
+    xprof(*card(xprof, inner=[*USERS_LIMIT[:-1], "--nofile=128"]), "-collect", "knc-hotspots", build("fault_team.c"), "100", "10")
+    # The events may take 103 descriptors, so about half of the threads have counters at a time. The others stop less
+    # often, and so do more than half of the work.
+    assert all(0 < share < 0.75 for share in shares_of_time(xprof)), shares_of_time(xprof)
+    assert xprof.summary()["Clockticks"] == pytest.approx(100 * 10 * FAULTS_IN_ROUND * CYCLES_IN_FAULT, rel=0.25)
+
+
+@needs_root
 def test_the_agent_rotates_the_groups_of_244_cpus_where_the_kernel_would_starve_them(xprof):
     words = [*EXPLORE, "-knob", "driver=perf", "-knob", "enable-stack-collection=false", build("fault_team.c"), "1"]
     xprof.refuses(*card(xprof), *words, "1", status=2, saying=["need 4392 file descriptors", "-allow-multiple-runs"])
@@ -120,7 +129,7 @@ def test_the_agent_rotates_the_groups_of_244_cpus_where_the_kernel_would_starve_
     done = xprof(*card(xprof, rotation="hidden", inner=()), *words, "1500")
     assert max(shares_of_time(xprof)) > 0.8 and "less than their share of time" in done.out
 
-    done = xprof(*card(xprof, inner=()), *words, "6000")
+    done = xprof(*card(xprof, inner=()), *words, "4000")
     assert_turns_are_fair(xprof)
     assert "their share of time" not in done.out
 
