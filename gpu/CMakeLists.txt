@@ -16,7 +16,7 @@ foreach(api opencl level_zero)
   endif()
 endforeach()
 
-xprof_library(target/inject/client LINKS ${CMAKE_DL_LIBS} rt)
+xprof_library(target/inject/client LINKS ${CMAKE_DL_LIBS})
 xprof_library(target/inject/itt)
 xprof_library(target/inject/preload)
 
@@ -68,3 +68,12 @@ foreach(name tracer preload)
   target_link_options(xprof-${name} PRIVATE -Wl,-z,now)
   set_target_properties(xprof-${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 endforeach()
+
+# Only a glibc that has the thread functions in libc, as it does since 2.34, needs this. The sanitizers' runtimes ask for
+# the versions that they were built against.
+if(CMAKE_HAVE_LIBC_PTHREAD AND NOT XPROF_SANITIZE)
+  add_subdirectory(../target/inject/old_glibc old_glibc)
+  foreach(name tracer preload probe)
+    xprof_link_for_old_glibc(xprof-${name})
+  endforeach()
+endif()

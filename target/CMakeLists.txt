@@ -16,7 +16,8 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
 endif()
 
 set(CMAKE_CXX_STANDARD 14)  # The compilers for Knights Corner go no further.
-xprof_library(target/base LINKS Threads::Threads)
+# Before glibc 2.17, clock_gettime is in librt.
+xprof_library(target/base LINKS Threads::Threads rt)
 foreach(folder format link elf system unwind record jit inject/abi inject/server agent)
   xprof_library(target/${folder})
 endforeach()
@@ -35,7 +36,7 @@ if(XPROF_BUILDING_AGENT)
   if(NOT XPROF_SANITIZE)  # The sanitizers' runtimes need the dynamic linker.
     target_link_options(xprof-agent PRIVATE -static)
     # Before glibc 2.34 a static link drops the thread functions that libstdc++ refers to weakly.
-    target_link_libraries(xprof-agent -Wl,--whole-archive -lpthread -Wl,--no-whole-archive rt)
+    target_link_libraries(xprof-agent -Wl,--whole-archive -lpthread -Wl,--no-whole-archive)
     # See agent/fstat_wrapper.cpp. The C library calls the function by the names with underscores.
     if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/agent/fstat_wrapper.cpp")
       target_link_options(xprof-agent PRIVATE -Wl,--undefined=__wrap_fstat
