@@ -35,7 +35,7 @@ def test_tasks_are_traced_without_the_headers_of_any_device_api(xprof):
     app = build("awkward_tasks.c", *itt_flags())
     tracers = xprof.install() / platform.machine()
     folder = xprof.dir / "tracers"
-    run("cmake", "-S", ROOT / "target", "-B", folder, "-G", "Ninja", "-DXPROF_HAS_OPENCL=OFF",
+    run("cmake", "-S", ROOT / "target", "-B", folder, "-G", "Ninja", "-DXPROF_PRECOMPILE=ON", "-DXPROF_HAS_OPENCL=OFF",
         "-DXPROF_HAS_LEVEL_ZERO=OFF", f"-DCMAKE_RUNTIME_OUTPUT_DIRECTORY={tracers}")
     run("cmake", "--build", folder, "--target", "xprof-tracer", "xprof-preload", "xprof-probe")
     assert set(re.findall(r"-std=\S+", (folder / "build.ninja").read_text())) == {"-std=c++14"}

@@ -18,7 +18,7 @@ def sanitizer(request):
     """Builds the agent and the tracers with it, and gives its name."""
     name = request.param
     tree = BUILD / "tests" / name
-    run("cmake", "-S", ROOT / "target", "-B", tree, "-G", "Ninja", "-DCMAKE_BUILD_TYPE=None",
+    run("cmake", "-S", ROOT / "target", "-B", tree, "-G", "Ninja", "-DCMAKE_BUILD_TYPE=None", "-DXPROF_PRECOMPILE=ON",
         f"-DXPROF_SANITIZE={SANITIZERS[name]}", f"-DCMAKE_RUNTIME_OUTPUT_DIRECTORY={tree}/out")
     run("cmake", "--build", tree, "--parallel", os.cpu_count())
     for file in INSTRUMENTED:
