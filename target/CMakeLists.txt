@@ -38,10 +38,8 @@ if(XPROF_BUILDING_AGENT)
     # Before glibc 2.34 a static link drops the thread functions that libstdc++ refers to weakly.
     target_link_libraries(xprof-agent -Wl,--whole-archive -lpthread -Wl,--no-whole-archive)
     # See agent/fstat_wrapper.cpp. The C library calls the function by the names with underscores.
-    if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/agent/fstat_wrapper.cpp")
-      target_link_options(xprof-agent PRIVATE -Wl,--undefined=__wrap_fstat
-                          -Wl,--wrap=fstat,--wrap=fstat64,--wrap=__fstat,--wrap=__fstat64)
-    endif()
+    target_link_options(xprof-agent PRIVATE -Wl,--undefined=__wrap_fstat
+                        -Wl,--wrap=fstat,--wrap=fstat64,--wrap=__fstat,--wrap=__fstat64)
   endif()
   add_subdirectory(../gpu gpu)
 else()

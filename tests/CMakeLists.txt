@@ -25,12 +25,12 @@ target_link_libraries(replay xprof_host_result xprof_drivers_files xprof_drivers
 # Debian's pytest belongs to Debian's Python, which need not be the first in PATH.
 find_program(XPROF_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED)
 
-# Boots a card once for all the test files. tests/system/conftest.py says what each is for.
-function(xprof_card_fixture name architecture setting)
+# Boots a card once for all the test files, with the settings that follow. tests/system/conftest.py says what each is for.
+function(xprof_card_fixture name architecture)
   set(directory "${CMAKE_CURRENT_BINARY_DIR}/${name}")
   add_test(${name}.up "${XPROF_ROOT}/toolchain/card" up "${directory}" ${architecture})
   add_test(${name}.down "${XPROF_ROOT}/toolchain/card" down "${directory}")
-  set_tests_properties(${name}.up PROPERTIES FIXTURES_SETUP ${name} ENVIRONMENT ${setting})
+  set_tests_properties(${name}.up PROPERTIES FIXTURES_SETUP ${name} ENVIRONMENT "${ARGN}")
   set_tests_properties(${name}.down PROPERTIES FIXTURES_CLEANUP ${name})
   string(TOUPPER "XPROF_TEST_${name}" variable)
   set(cards ${cards} ${name} PARENT_SCOPE)
@@ -38,7 +38,7 @@ function(xprof_card_fixture name architecture setting)
 endfunction()
 xprof_card_fixture(card aarch64 XPROF_CARD_CLOCK=real)
 xprof_card_fixture(exact_card aarch64 XPROF_CARD_CLOCK=instructions)
-xprof_card_fixture(riscv_card riscv64 XPROF_CARD_CLOCK=instructions)
+xprof_card_fixture(riscv_card riscv64 XPROF_CARD_CLOCK=instructions XPROF_CARD_INSTRUCTION_NS=2)
 xprof_card_fixture(x86_card x86_64 XPROF_CARD_CPUS=1)
 
 function(xprof_pytest name label marks path)

@@ -45,11 +45,17 @@ class Root:
             shutil.copy(file, home)
         run("chown", "-R", f"{NOBODY}:{NOBODY}", home)
 
-    def check(self, xprof):
+    def check_profile(self, xprof, target, app):
         self.make_home()
-        assert "FAIL" not in self.shell(f"{xprof} -self-test; {xprof} -self-test -target mic0")
-        for words in ("./shares", "-target mic0 ./for-card"):
-            assert "main;heavy_caller;shared_leaf" in self.shell(f"{xprof} {words} 0.3; {xprof} -R folded")
+        assert "FAIL" not in self.shell(f"{xprof} -self-test {target}")
+        assert "main;heavy_caller;shared_leaf" in self.shell(f"{xprof} {target} {app} 0.3; {xprof} -R folded")
+
+    def check_here(self, xprof):
+        self.check_profile(xprof, target="", app="./shares")
+
+    def check(self, xprof):
+        self.check_here(xprof)
+        self.check_profile(xprof, target="-target mic0", app="./for-card")
 
     def check_opencl(self, xprof):
         self.make_home()
@@ -93,6 +99,7 @@ def test_the_tarball_runs_on_glibc_2_17_alone(work, card):
     prefix = unpack_tarball(old)
     for file in [prefix / "bin/xprof", *prefix.glob("lib/*"), *prefix.glob(f"libexec/xprof/{platform.machine()}/*")]:
         assert all(int(minor) <= 17 for minor in re.findall(r"Name: GLIBC_2\.(\d+)", run("readelf", "-V", file))), file
+    assert {path.parent.name for path in prefix.glob("libexec/xprof/*/xprof-agent")} >= {"x86_64", "aarch64", "riscv64"}
     sysroot = next(BUILD.glob("portable/tools/*/sysroot"))
     shutil.copytree(sysroot / "lib64", old.path / "lib64", symlinks=True, ignore=shutil.ignore_patterns("*.a", "locale", "gconv"))
     for name in ("bin", "etc", "proc", "dev", "sys", "tmp"):
@@ -121,11 +128,13 @@ def test_the_package_the_tarball_and_a_clone(work, minimal):
             "/usr/share/bash-completion/completions/xprof"} <= set(minimal.shell("dpkg -L xprof").split())
 
     run("git", "clone", "-q", f"file://{ROOT}", work / "clone")
-    run("sh", "-ec", f"cmake -B build && cmake --build build -j {os.cpu_count()}; cmake --install build --prefix ../installed",
-        cwd=work / "clone", env={**os.environ, "CXX": "clang++"})
+    # The package has shown the optimised command and the cross compilers' agents, which would take minutes to build again.
+    settings = f"-DCMAKE_BUILD_TYPE=None -DXPROF_PRECOMPILE=ON -DXPROF_AGENT_ARCHITECTURES={platform.machine()}"
+    run("sh", "-ec", f"cmake -B build {settings}; cmake --build build -j {os.cpu_count()}; "
+                     "cmake --install build --prefix ../installed", cwd=work / "clone", env={**os.environ, "CXX": "clang++"})
     shutil.rmtree(work / "clone")
     (work / "installed").rename(minimal.path / "opt/cloned")
-    minimal.check("/opt/cloned/bin/xprof")
+    minimal.check_here("/opt/cloned/bin/xprof")
 
     minimal.shell("apt-get -qq install -y --no-install-recommends pocl-opencl-icd ocl-icd-libopencl1", user=0)
     for xprof in ("xprof", "/opt/moved/bin/xprof", "/opt/cloned/bin/xprof"):
@@ -135,8 +144,8 @@ def test_the_package_the_tarball_and_a_clone(work, minimal):
 def test_a_plain_build_says_what_it_left_out(work):
     (work / "path").mkdir()
     for program in pathlib.Path("/usr/bin").iterdir():
-        if not re.match(r"(aarch64|x86_64)-linux-gnu-g\+\+|python|node", program.name):
+        if not re.match(r"(aarch64|riscv64|x86_64)-linux-gnu-g\+\+|python|node", program.name):
             (work / "path" / program.name).symlink_to(program)
     said = run("cmake", "-S", ROOT, "-B", work / "plain",
                "-DCMAKE_IGNORE_PATH=/usr/bin;/bin", env={"PATH": str(work / "path")})
-    assert said.count(": skipped, because") == 2 and "Tests: left out" in said
+    assert said.count(": skipped, because") == 3 and "Tests: left out" in said
