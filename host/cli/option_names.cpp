@@ -42,6 +42,18 @@ NameMatch MatchOf(const std::string& typed, const OptionName& candidate) {
   return typed_words.size() == words.size() ? NameMatch::kAllWords : NameMatch::kFirstWords;
 }
 
+// A newer option must not take a shortened name from an older one, nor make it ambiguous: scripts use those.
+std::vector<OptionName> OldestMatches(const std::string& typed, std::vector<OptionName> candidates) {
+  uint8_t oldest = UINT8_MAX;
+  for (const OptionName& candidate : candidates) {
+    const NameMatch match = MatchOf(typed, candidate);
+    if (match == NameMatch::kExact) return {candidate};
+    if (match != NameMatch::kNone) oldest = std::min(oldest, candidate.option->release);
+  }
+  std::erase_if(candidates, [&](const OptionName& candidate) { return candidate.option->release > oldest; });
+  return candidates;
+}
+
 std::vector<OptionName> BestMatches(const std::string& typed, const std::vector<OptionName>& candidates) {
   NameMatch best = NameMatch::kNone;
   for (const OptionName& candidate : candidates) best = std::min(best, MatchOf(typed, candidate));
@@ -61,7 +73,7 @@ std::vector<OptionName> BestMatches(const std::string& typed, const std::vector<
 
 OptionName FindOption(const std::string& typed) {
   const std::vector<OptionName> candidates = AllOptionNames();
-  const std::vector<OptionName> matches = BestMatches(typed, candidates);
+  const std::vector<OptionName> matches = BestMatches(typed, OldestMatches(typed, candidates));
   if (matches.size() == 1) return matches.front();
   if (matches.size() > 1) {
     throw UsageError("-" + typed + " is ambiguous", "write one of -" + Join(NamesOf(matches), ", -"));

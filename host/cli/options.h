@@ -33,6 +33,8 @@ enum class Completion : uint8_t {
 struct Option {
   std::string_view name;
   std::string_view short_name;
+  // The release that brought it, counted from zero. A shortened name keeps the meaning that it first had.
+  uint8_t release = 0;
   std::string_view value;  // What the help calls it. Empty if the option takes none.
   Completion completion = Completion::kFile;
   OptionKind kind = OptionKind::kSetting;

@@ -73,6 +73,7 @@ constexpr Option kActionOptions[] = {
      .help = "Pack a result into one file that -r opens",
      .apply = SetExchangeFile},
     {.name = "merge",
+     .release = 1,
      .kind = OptionKind::kAction,
      .actions = {Action::kMerge},
      .help = "Join the results of several -r, by wall clock, into the new one of -report-output"},

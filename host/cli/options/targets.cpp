@@ -65,6 +65,7 @@ constexpr Option kOptionsOfTargets[] = {
      .help = "Run there: an ssh_config alias or [user@]host[:port]; several with commas",
      .apply = SetTarget},
     {.name = "offload-target",
+     .release = 1,
      .value = "HOST",
      .completion = Completion::kHost,
      .actions = {Action::kCollect, Action::kSelfTest},

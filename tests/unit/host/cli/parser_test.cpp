@@ -4,6 +4,10 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
+#include "host/cli/option_names.h"
+#include "host/cli/options.h"
 #include "tests/unit/host/cli/command_line.h"
 
 namespace xprof {
@@ -61,6 +65,16 @@ TEST(CommandParser, ANameWithAsManyWordsWinsOverALongerOne) {
 TEST(CommandParser, AnOptionWithoutEffectMakesNoOtherAmbiguous) {
   // Also the start of -verbose.
   EXPECT_EQ(ParseLine("-ver").action, Action::kVersion);
+}
+
+TEST(CommandParser, ANewerOptionLeavesShortenedNamesTheirMeaning) {
+  for (const char* metric : {"m", "me"}) EXPECT_EQ(FindOption(metric).name, "metric");
+  EXPECT_EQ(FindOption("mer").name, "merge");
+}
+
+// If this fails, a new option lacks its release.
+TEST(CommandParser, TheFirstReleaseGetsNoMoreOptions) {
+  EXPECT_EQ(std::ranges::count(Options(), 0, &Option::release), 77);
 }
 
 TEST(CommandParser, AnAmbiguousNameListsItsReadings) {
