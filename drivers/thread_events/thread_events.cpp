@@ -23,6 +23,7 @@ bool HasJustUnblockedSignals(const TraceeRegisters& registers) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-random-generator-seed): the same sequence serves every run.
 ThreadEvents::ThreadEvents(Plan plan, NoteSink& notes) : plan_(std::move(plan)), notes_(notes) {
   const Turns turns = TurnsOf(plan_.hardware_groups);
   all_event_count_ = turns.EventCountOfAll();

@@ -75,7 +75,7 @@ class ThreadEvents final : public StopSource {
   size_t largest_turn_event_count_ = 0;
 
   StopBudget budget_;
-  std::minstd_rand random_;  // NOLINT(bugprone-random-generator-seed): the same sequence serves every run.
+  std::minstd_rand random_;
   uint64_t last_review_ns_ = 0;
   uint64_t turn_end_ns_ = 0;
   size_t begun_thread_count_ = 0;

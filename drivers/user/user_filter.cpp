@@ -77,7 +77,7 @@ void UserFilter::Introduce(const ProcessActivity& activity, const Look& look) {
     DescribeRunningProcess(static_cast<pid_t>(activity.pid), look.since_ns, next_);
     process.is_reported = true;
     process.name = activity.name;
-    ledger_->SetWatched(activity.pid, true);
+    ledger_->SetWatched(activity.pid, /*is_watched=*/true);
   }
   if (process.is_reported || process.name == activity.name) return;
 
@@ -126,7 +126,7 @@ void UserFilter::OnExec(uint64_t time_ns, uint32_t pid, const std::string& name,
   KeptProcess& process = kept_[pid];
   process.is_reported = true;
   process.exit_ns = 0;
-  ledger_->SetWatched(pid, true);
+  ledger_->SetWatched(pid, /*is_watched=*/true);
   // A process that has ended just after the attaching has no name in /proc any more.
   if (!name.empty()) process.name = name;
   next_.OnExec(time_ns, pid, process.name, is_certain);

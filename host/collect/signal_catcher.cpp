@@ -39,6 +39,7 @@ void Enqueue(const CaughtSignal& caught) {
   [[maybe_unused]] const ssize_t written = write(queue_write_fd, &caught, sizeof caught);
 }
 
+// NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): the pipe does not block.
 bool Dequeue(CaughtSignal& caught) { return read(queue_read_fd, &caught, sizeof caught) == sizeof caught; }
 
 void ClearQueue() {

@@ -100,8 +100,7 @@ std::optional<fs::path> LibrarySearch::TakeDeclaredLibrary() {
   };
   const auto found = std::ranges::find_if(needed_, is_declared);
   if (found == needed_.end()) return std::nullopt;
-  const std::string name = *found;  // Taking it removes it from the set.
-  return TakeLibrary(name);
+  return TakeLibrary(std::string(*found));  // A copy, since taking it removes it from the set.
 }
 
 std::optional<fs::path> LibrarySearch::TakeLibrary(const std::string& name) {

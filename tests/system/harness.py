@@ -72,6 +72,12 @@ def restricted(rule):
     return ["-ssh-command", f"{build('../tools/restrict.c')} {rule}"]
 
 
+def descriptor_limit(limit):
+    """A wrapper that sets the limit, as N or SOFT:HARD, so that not even root can raise it."""
+    without_capability = ["setpriv", "--bounding-set=-sys_resource"] if os.geteuid() == 0 else []
+    return [*without_capability, "prlimit", f"--nofile={limit}"]
+
+
 def wait_until(condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not condition():

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from described_cpus import CPUS
-from harness import assert_share, build, needs_root, restricted, run
+from harness import assert_share, build, descriptor_limit, needs_root, restricted, run
 from test_events import assert_metrics, event_table, runsa
 
 CARD = CPUS["knights-corner"]
@@ -12,9 +12,7 @@ EXPLORE = ["-collect", "knc-general-exploration"]
 GROUP_COUNT = 9
 FAULTS_IN_ROUND = 40  # Of workloads/fault_team.c.
 CYCLES_IN_FAULT = CARD.rates["4:2a"]
-
-# Root may raise its hard limit, unless it lacks this capability.
-USERS_LIMIT = ["setpriv", "--bounding-set=-sys_resource", "prlimit", "--nofile=1024"]
+USERS_LIMIT = descriptor_limit("1024")
 
 
 def card(xprof, rotation="shown", inner=USERS_LIMIT, cpu_count=244):
@@ -94,7 +92,7 @@ def test_the_members_of_a_group_start_with_its_leader(xprof):
 
 @needs_root
 def test_one_thread_has_all_groups_open_and_whole_stacks(xprof):
-    done = xprof(*card(xprof, inner=[*USERS_LIMIT[:-1], "--nofile=1000:1024"]), *EXPLORE, "sh", "-c",
+    done = xprof(*card(xprof, inner=descriptor_limit("1000:1024")), *EXPLORE, "sh", "-c",
                  f"ulimit -Sn; ulimit -Hn; exec {build('fault_team.c')} 1 1500")
     assert done.out.startswith("1000\n1024\n") and "their share of time" not in done.out
     assert_turns_are_fair(xprof)
@@ -114,7 +112,7 @@ def test_244_threads_take_fair_turns_within_1024_descriptors(xprof):
 
 @needs_root
 def test_threads_take_turns_too_when_they_outnumber_the_descriptors(xprof):
-    xprof(*card(xprof, inner=[*USERS_LIMIT[:-1], "--nofile=128"]), "-collect", "knc-hotspots", build("fault_team.c"), "100", "10")
+    xprof(*card(xprof, inner=descriptor_limit("128")), "-collect", "knc-hotspots", build("fault_team.c"), "100", "10")
     # The events may take 103 descriptors, so about half of the threads have counters at a time. The others stop less
     # often, and so do more than half of the work.
     assert all(0 < share < 0.75 for share in shares_of_time(xprof)), shares_of_time(xprof)

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from harness import WORKLOADS, build, needs_root, run
+from harness import WORKLOADS, build, descriptor_limit, needs_root, run
 from machines import DRIVERS, SKIPPED, assert_always_under, heaviest
 
 MEBIBYTE = 1 << 20
@@ -59,7 +59,7 @@ def test_a_job_that_deletes_its_programs_gets_its_disk_back(xprof, driver):
 def test_more_programs_than_descriptors_keep_their_names_and_stacks(one_cpu, xprof, where, driver):
     count = 300
     done = xprof(*where, "-knob", f"driver={driver}", "-app-working-dir", xprof.dir, "--", *MANY_PROGRAMS, str(count),
-                 build("ballast.c"), "0.01", wrapper=["sh", "-c", 'ulimit -n 256; exec "$@"', "sh"])
+                 build("ballast.c"), "0.01", wrapper=descriptor_limit("256"))
     assert json.loads(done.out)["descriptors"] < 100
     rows = xprof.rows("hotspots", "-group-by", "module,function")
     programs = [row for row in rows if row["Module"].startswith("program") and row["CPU Time"] > 0.002]

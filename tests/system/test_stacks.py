@@ -79,8 +79,7 @@ KINDS = {
     "split dwarf": (frames("plain", "-gsplit-dwarf"), PLAIN),
     "compressed": (frames("plain", "-gz"), PLAIN),
     "no build id": (frames("plain", "-Wl,--build-id=none"), PLAIN),
-    # The linker for riscv64 exports main.
-    "stripped": (reworked("strip app"), "(main|func@0x[0-9a-f]+);func@0x[0-9a-f]+;func@0x[0-9a-f]+"),
+    "stripped": (reworked("strip app"), "func@0x[0-9a-f]+;func@0x[0-9a-f]+;func@0x[0-9a-f]+"),
     "debuglink": (reworked(SPLIT_OFF + "mv far/app.dbg .; objcopy --add-gnu-debuglink=app.dbg app"), PLAIN),
     "build-id directory": (reworked(BY_BUILD_ID, options=["-search-dir", "far"]), PLAIN),
     "dwz": (reworked('cp app twin; dwz -m "$PWD/common" app twin; test -s common'), PLAIN),
@@ -89,6 +88,11 @@ KINDS = {
     "fortran": (lambda machine: [machine.build("physics.f90", "-fopenmp", "-fno-inline", compiler="gfortran"),
                                  "3" if machine.card else "30"], "solver::relax"),
     "rust": (rust, "generic::main;generic::engine::turn"),
+}
+# Where the toolchain for riscv64 leaves other things in the file.
+ON_RISCV64 = {
+    "stripped": "main;func@0x[0-9a-f]+;func@0x[0-9a-f]+",  # Its linker exports main.
+    "split dwarf": NO_DWARF,  # GCC 12 gives every function a length of zero in the .dwo file, and Clang 14 makes none.
 }
 NOT_CROSS_COMPILED = {"musl", "static musl", "rust"}
 BEYOND_THE_KERNELS_COPY = {"alternate stack", "huge frame", "untouched pages"}
@@ -105,8 +109,8 @@ def test_kinds(xprof, machine, kind):
     if machine.card and kind in NOT_CROSS_COMPILED:
         pytest.skip("Debian has the libraries for it only as packages of the foreign architecture")
     prepare, pattern = KINDS[kind]
-    if (machine.architecture, kind) == ("riscv64", "split dwarf"):
-        pattern = NO_DWARF  # GCC 12 gives every function a length of zero in the .dwo file, and Clang 14 makes none.
+    if machine.architecture == "riscv64":
+        pattern = ON_RISCV64.get(kind, pattern)
     xprof.env["OMP_WAIT_POLICY"] = "passive"
     machine.profile(*prepare(machine))
     if machine.card or kind not in BEYOND_THE_KERNELS_COPY:

@@ -168,8 +168,8 @@ static int control_scripted(const struct seccomp_notif* call, int fd, const stru
   if (request == PERF_EVENT_IOC_PERIOD && event->rate != 0) {
     uint64_t period = 0;
     const struct iovec here = {&period, sizeof period};
-    const struct iovec there = {(void*)call->data.args[2],
-                                sizeof period};  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): seccomp gives numbers.
+    const struct iovec there = {(void*)call->data.args[2], sizeof period};
     if (process_vm_readv((pid_t)call->pid, &here, 1, &there, 1, /*flags=*/0) < 0) return EFAULT;
     period = in_page_faults(period, event->rate);
     return ioctl(fd, PERF_EVENT_IOC_PERIOD, &period) == 0 ? kAnswered : errno;

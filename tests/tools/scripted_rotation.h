@@ -97,9 +97,9 @@ static struct RotatedGroup* add_rotated_group(pid_t pid, int cpu, int leader, lo
     switch_event(group->timekeeper, false);
   }
 
-  // NOLINTNEXTLINE(bugprone-suspicious-realloc-usage): a test tool that has no memory may crash.
-  list->groups =
-      (struct RotatedGroup**)realloc((void*)list->groups, (list->size + 1) * sizeof(struct RotatedGroup*));
+  void* grown = realloc((void*)list->groups, (list->size + 1) * sizeof(struct RotatedGroup*));
+  if (grown == NULL) abort();
+  list->groups = (struct RotatedGroup**)grown;
   list->groups[list->size] = group;
   ++list->size;
   return group;

@@ -203,7 +203,7 @@ const CfiTable::Entry* FunctionTable::FindUnwindEntry(uint64_t address) {
 AddressRange FunctionTable::UnwindExtent(uint64_t address) {
   if (const CfiTable::Entry* entry = FindUnwindEntry(address)) return entry->range();
 
-  AddressRange range = GapAround(*unwind_tables_, address).range;
+  AddressRange range = GapAround(unwind_tables_.value(), address).range;
   for (const ElfSection& section : binary_.layout().sections) {
     const AddressRange bounds{section.header.sh_addr, section.header.sh_addr + section.header.sh_size};
     if ((section.header.sh_flags & SHF_EXECINSTR) == 0 || !bounds.Contains(address)) continue;

@@ -117,7 +117,8 @@ TEST_P(UnwindRules, EqualThoseOfLibdw) {
       ++rows;
     }
   }
-  EXPECT_GT(rows, 7000U);  // On riscv64, much of the C library has no unwind data.
+  // On riscv64, much of the C library has no unwind data.
+  EXPECT_GT(rows, arch == FindArchByName("riscv64") ? 7000U : 10000U);
 }
 
 INSTANTIATE_TEST_SUITE_P(Libraries, UnwindRules,
