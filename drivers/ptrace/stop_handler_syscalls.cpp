@@ -51,7 +51,7 @@ bool StopHandler::TracesOurTracee(const SystemCall& call) const {
   if (static_cast<int>(call.arguments[0]) == PTRACE_TRACEME) return true;
   const auto inner_tid = static_cast<pid_t>(call.arguments[1]);
   return std::any_of(threads_.begin(), threads_.end(),
-                     [&](const auto& entry) { return InnerTidOf(entry.first) == inner_tid; });
+                     [inner_tid](const auto& entry) { return InnerTidOf(entry.first) == inner_tid; });
 }
 
 void StopHandler::OnSystemCallStop(TracedThread& thread) {

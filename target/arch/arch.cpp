@@ -28,7 +28,10 @@ const MachineKind* FindByName(ArrayView<MachineKind> machines, const std::string
 
 }  // namespace
 
-ArrayView<const Arch*> AllArchs() { return kAllArchs; }
+ArrayView<const Arch*> AllArchs() {
+  const ArrayView<const Arch*> all(kAllArchs);  // GCC 5 would return the array as a pointer.
+  return all;
+}
 
 const Arch* FindArchByName(const std::string& name) {
   for (const Arch* arch : kAllArchs) {

@@ -53,13 +53,13 @@ constexpr SignalFrameLayout DescribeSignalFrame() {
 }
 
 // A stub leaves the stack alone. The code for lazy binding, at the head of the PLT, pushes one pair.
-constexpr PltLayout DescribePlt() {
-  PltLayout plt;
+// It is filled in place, because GCC 5 crashes when a constant expression assigns a struct that ends in
+// padding.
+constexpr void DescribePlt(PltLayout& plt) {
   plt.push = kPushX16AndX30;
   plt.pushed_bytes = 2 * kWordBytes;
   plt.most_bytes_after_push = 16;  // adrp, ldr, add, br
   plt.binder_omits_push = true;
-  return plt;
 }
 
 // SVE's VG counts the 64-bit granules of a vector, which has 128 to 2048 bits.
@@ -109,7 +109,7 @@ constexpr Arch DescribeArch() {
   arch.stack_alignment_bytes = 16;
   arch.frame_record.is_at_top_of_frame = false;  // The standard lets it lie anywhere in the frame.
   arch.signal_frame = DescribeSignalFrame();
-  arch.plt = DescribePlt();
+  DescribePlt(arch.plt);
   arch.vector_length = DescribeVectorLength();
   arch.go = DescribeGo();
   arch.assumed_code_address_mask = (uint64_t{1} << kUsualAddressBits) - 1;
