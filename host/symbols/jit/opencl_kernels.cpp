@@ -23,7 +23,7 @@ std::string KernelName(std::string name) {
   if (!name.starts_with(kPoclPrefix)) return name;
   name.erase(0, kPoclPrefix.size());
   for (const std::string_view suffix : {"_workgroup", "_workgroup_fast"}) {
-    if (name.ends_with(suffix)) name.resize(name.size() - suffix.size());
+    if (name.ends_with(suffix)) name.erase(name.size() - suffix.size());
   }
   return name;
 }
