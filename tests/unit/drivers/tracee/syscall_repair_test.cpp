@@ -63,8 +63,9 @@ TEST_P(SystemCallRepairTest, AWaitGoesOnWithTheRestOfItsTimeout) {
   EXPECT_EQ(Interrupt(), RepairResult::kUnharmed);
   EXPECT_EQ(Reissued(), (SystemCall{SYS_epoll_pwait, {7, kFakeDataAddress, 16, 70}}));
   const bool has_copy_of_number = GetParam()->pending_number != GetParam()->number;
-  if (has_copy_of_number)
+  if (has_copy_of_number) {
     EXPECT_EQ(thread_.EnteredCall().number, kNoSystemCall) << "or the kernel might restart it too";
+  }
 
   SeeEntry(Reissued());
   SeeExit(/*result=*/2);
