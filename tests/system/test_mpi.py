@@ -1,4 +1,5 @@
 """MPI and batch jobs, and several targets in one run."""
+import calendar
 import getpass
 import os
 import re
@@ -6,6 +7,7 @@ import shutil
 import signal
 import struct
 import subprocess
+import time
 
 import pytest
 
@@ -214,12 +216,17 @@ def test_two_cards_in_one_run(xprof, card):
     try:
         other.shell("date -s 2001-01-01")
         (xprof.dir / "config").write_text(card.config.read_text() + other.config.read_text().replace("Host mic0", "Host mic1"))
+        before = time.time()
         xprof("-ssh-config", "config", "-target", "mic1", "-r", "set-back", "-return-app-exitcode", "date", "-s", "2000-01-01")
+        after = time.time()
         done = xprof("-ssh-config", "config", "-target", "mic0,mic1", build("shares.c", cross=True), "0.6")
     finally:
         other.stop()
     summary = xprof.summary("-r", "set-back", status=None)
-    assert "/2001 " in summary["Collection start time"] and "/2001 " in summary["Collection stop time"]
+    # A result has the host's calendar, whatever the card's says before and after the run.
+    start, stop = (calendar.timegm(time.strptime(summary[f"Collection {end} time"], "%H:%M:%S %d/%m/%Y UTC"))
+                   for end in ("start", "stop"))
+    assert before - 1 <= start <= stop <= after + 1
     times = {row["Host"]: row["CPU Time"] for row in xprof.rows("hotspots", "-group-by", "host")}
     assert times.keys() == {"mic0", "mic1"}
     # Four emulated CPUs may share two real ones and miss many timer interrupts, but the time is still accounted for.

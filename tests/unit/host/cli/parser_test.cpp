@@ -74,7 +74,7 @@ TEST(CommandParser, ANewerOptionLeavesShortenedNamesTheirMeaning) {
 
 // If this fails, a new option lacks its release.
 TEST(CommandParser, TheFirstReleaseGetsNoMoreOptions) {
-  EXPECT_EQ(std::ranges::count(Options(), 0, &Option::release), 77);
+  EXPECT_EQ(std::ranges::count(Options(), 0, &Option::release), 73);
 }
 
 TEST(CommandParser, AnAmbiguousNameListsItsReadings) {
