@@ -17,9 +17,9 @@ void EventSwitch::EnableNewEvents() {
   if (!is_paused_ || stays_on_in_pauses_) SwitchAll(&EventSet::Enable);
 }
 
-void EventSwitch::BeginNextTurn() {
+void EventSwitch::BeginTurn(size_t turn) {
   const std::lock_guard<std::mutex> lock(mutex_);
-  if (!is_paused_ || stays_on_in_pauses_) events_.BeginNextTurn();
+  if (!is_paused_ || stays_on_in_pauses_) events_.BeginTurn(turn);
 }
 
 void EventSwitch::SwitchAll(void (EventSet::*change)(size_t) const) const {

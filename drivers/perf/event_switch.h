@@ -19,7 +19,7 @@ class EventSwitch {
   // Events that are opened on a running thread are off. This turns them on, unless they are to be off anyway.
   void EnableNewEvents();
   // Likewise for the groups whose turn is next.
-  void BeginNextTurn();
+  void BeginTurn(size_t turn);
 
  private:
   void SwitchAll(void (EventSet::*change)(size_t) const) const;

@@ -215,7 +215,7 @@ uint64_t PerfDriver::BeginNextTurnWhenDue(uint64_t now_ns) {
   if (now_ns < turn_clock_.end_ns()) return turn_clock_.end_ns();
 
   const uint64_t cpu_before_ns = NowNs(CLOCK_THREAD_CPUTIME_ID);
-  if (turn_clock_.end_ns() != 0) event_switch_->BeginNextTurn();
+  if (turn_clock_.end_ns() != 0) event_switch_->BeginTurn(turn_clock_.ChooseNextTurn(NowNs()));
   turn_clock_.OnTurnBegun(NowNs(), NowNs(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns);
   return turn_clock_.end_ns();
 }

@@ -77,7 +77,7 @@ class EventSet {
 
   // Whether the agent must call the next, now and then. That enables events, so it is not for a pause.
   bool has_own_turns() const { return plan_.turn_taking != TurnTaking::kByKernel && turn_count_ > 1; }
-  void BeginNextTurn();
+  void BeginTurn(size_t turn);
 
  private:
   // `ring_owner` is the first thread's Cpu of the same number, or null if `cpu` is that one. Like the system
@@ -91,7 +91,7 @@ class EventSet {
 
   // In event_set_turns.cpp.
   bool IsInTurn(size_t event, const Cpu& cpu) const;
-  void ChangeTurn(Cpu& cpu);
+  void ChangeTurn(Cpu& cpu, size_t turn_before);
   void CloseGroups(Cpu& cpu);
 
   EventCounts CountsOnCpu(size_t event, const Cpu& cpu) const;
@@ -118,7 +118,7 @@ class EventSet {
   std::vector<Cpu> added_cpus_;  // Thread after thread.
   size_t added_thread_count_ = 0;
   std::vector<EventCounts> counts_of_closed_threads_;  // By event.
-  size_t turns_begun_ = 0;
+  size_t turn_ = 0;                                    // That of CPU 0.
 };
 
 // For an errno of perf_event_open, on a kernel where the plainest event opens.

@@ -1,4 +1,6 @@
 // The part of EventSet that changes the groups on the counters, where that is not left to the kernel.
+#include <utility>
+
 #include "drivers/perf_event/event_set.h"
 
 namespace xprof {
@@ -7,18 +9,18 @@ namespace xprof {
 bool EventSet::IsInTurn(size_t event, const Cpu& cpu) const {
   const size_t turn = events_[event].turn;
   if (!has_own_turns() || turn == kEveryTurn) return true;
-  return turn == (turns_begun_ + static_cast<size_t>(cpu.number)) % turn_count_;
+  return turn == (turn_ + static_cast<size_t>(cpu.number)) % turn_count_;
 }
 
-void EventSet::BeginNextTurn() {
+void EventSet::BeginTurn(size_t turn) {
   const std::lock_guard<std::mutex> lock(mutex_);
-  ++turns_begun_;
-  for (Cpu& cpu : cpus_) ChangeTurn(cpu);
-  for (Cpu& cpu : added_cpus_) ChangeTurn(cpu);
+  const size_t turn_before = std::exchange(turn_, turn);
+  for (Cpu& cpu : cpus_) ChangeTurn(cpu, turn_before);
+  for (Cpu& cpu : added_cpus_) ChangeTurn(cpu, turn_before);
 }
 
-void EventSet::ChangeTurn(Cpu& cpu) {
-  const size_t ended_turn = (turns_begun_ - 1 + static_cast<size_t>(cpu.number)) % turn_count_;
+void EventSet::ChangeTurn(Cpu& cpu, size_t turn_before) {
+  const size_t ended_turn = (turn_before + static_cast<size_t>(cpu.number)) % turn_count_;
   for (size_t event = 0; event < events_.size(); ++event) {
     if (cpu.slots[event].is_leader && events_[event].turn == ended_turn) DisableEvent(cpu.slots[event].fd);
   }

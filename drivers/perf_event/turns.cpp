@@ -79,14 +79,23 @@ uint64_t TurnLengthNs(uint64_t change_ns) {
 }
 
 void TurnClock::OnTurnBegun(uint64_t now_ns, uint64_t change_ns) {
+  if (end_ns_ == 0) turn_start_ns_ = now_ns;
   end_ns_ = now_ns + length_ns_;
   changes_in_round_ns_ += change_ns;
   ++turns_in_round_;
-  if (turns_in_round_ < turn_count_) return;
+  if (turns_in_round_ < time_had_ns_.size()) return;
 
   length_ns_ = TurnLengthNs(changes_in_round_ns_ / turns_in_round_);
   turns_in_round_ = 0;
   changes_in_round_ns_ = 0;
+}
+
+size_t TurnClock::ChooseNextTurn(uint64_t now_ns) {
+  time_had_ns_[turn_] += now_ns - turn_start_ns_;
+  turn_start_ns_ = now_ns;
+  const auto least = std::min_element(time_had_ns_.begin(), time_had_ns_.end());
+  turn_ = static_cast<size_t>(least - time_had_ns_.begin());
+  return turn_;
 }
 
 bool KernelGivesFairTurns(const std::vector<EventGroup>& groups) {

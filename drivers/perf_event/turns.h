@@ -28,19 +28,23 @@ Turns TurnsOf(const std::vector<EventGroup>& groups);
 uint64_t TurnLengthNs(uint64_t change_ns);
 
 // Keeps the turns of one round equally long. The first round is quick, so that even a short run has every
-// group.
+// group. A turn runs over while the agent is held up or reads the totals, and then the others catch up.
 class TurnClock {
  public:
-  explicit TurnClock(size_t turn_count) : turn_count_(turn_count) {}
+  explicit TurnClock(size_t turn_count) : time_had_ns_(turn_count) {}
 
   // Zero before the first turn.
   uint64_t end_ns() const { return end_ns_; }
   // `change_ns` is the CPU time that beginning it has taken. Time on the wall would also hold waits for a
   // CPU.
   void OnTurnBegun(uint64_t now_ns, uint64_t change_ns);
+  // Ends the present turn, and returns the one that has had the least time. The first turn is number zero.
+  size_t ChooseNextTurn(uint64_t now_ns);
 
  private:
-  size_t turn_count_;
+  std::vector<uint64_t> time_had_ns_;  // By turn.
+  size_t turn_ = 0;
+  uint64_t turn_start_ns_ = 0;
   size_t turns_in_round_ = 0;
   uint64_t changes_in_round_ns_ = 0;
   uint64_t length_ns_ = TurnLengthNs(/*change_ns=*/0);

@@ -119,6 +119,9 @@ def test_threads_take_turns_too_when_they_outnumber_the_descriptors(xprof):
     assert xprof.summary()["Clockticks"] == pytest.approx(100 * 10 * FAULTS_IN_ROUND * CYCLES_IN_FAULT, rel=0.25)
 
 
+# Each change of turn makes 488 calls to the scripted kernel. Beside other tests that takes so long that the run has no
+# time for a whole round.
+@pytest.mark.alone
 @needs_root
 def test_the_agent_rotates_the_groups_of_244_cpus_where_the_kernel_would_starve_them(xprof):
     words = [*EXPLORE, "-knob", "driver=perf", "-knob", "enable-stack-collection=false", build("fault_team.c"), "1"]

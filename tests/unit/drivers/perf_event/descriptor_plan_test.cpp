@@ -80,6 +80,20 @@ TEST(TurnClockTest, TheTurnsOfARoundAreEqualAndFollowTheCostOfTheRoundBefore) {
   EXPECT_THAT(lengths_ms, testing::ElementsAre(20, 20, 20, 100, 100, 100, 20));
 }
 
+TEST(TurnClockTest, TheOtherTurnsCatchUpWithOneThatRanOver) {
+  TurnClock clock(/*turn_count=*/3);
+  uint64_t now_ns = kSecond;
+  clock.OnTurnBegun(now_ns, /*change_ns=*/0);
+
+  std::string order;
+  for (const uint64_t took_ms : {20, 60, 20, 20, 20, 20, 20, 20, 20}) {
+    now_ns += took_ms * kMillisecond;
+    order += std::to_string(clock.ChooseNextTurn(now_ns));
+    clock.OnTurnBegun(now_ns, /*change_ns=*/0);
+  }
+  EXPECT_EQ(order, "120202012");
+}
+
 TEST(TurnsOfGroups, SoftwareEventsTakeNoTurn) {
   const Turns turns = TurnsOf({GroupOf(1, perf::kTypeSoftware, 0), GroupOf(2, perf::kTypeRaw, 1),
                                GroupOf(1, perf::kTypeRaw, 2), GroupOf(1, perf::kTypeHardware, 1)});

@@ -64,7 +64,7 @@ TEST_P(EventSetTurns, EachGroupCountsInItsOwnTurnsOnly) {
   size_t most_descriptors = 0;
   for (size_t turn = 0; turn < 2 * request_.groups.size() && !problem.failed(); ++turn) {
     CauseFaults();
-    events.BeginNextTurn();
+    events.BeginTurn((turn + 1) % request_.groups.size());
     most_descriptors = std::max(most_descriptors, OpenDescriptorCount() - descriptors_before);
   }
   sched_setaffinity(0, sizeof allowed, &allowed);
