@@ -60,6 +60,10 @@ foreach(file IN LISTS system_tests)
   xprof_pytest(${name} system "not clock and not alone" "${file}")
 endforeach()
 
+# The longest start first, so that no core idles at the end.
+set_tests_properties(system.stacks PROPERTIES COST 2)
+set_tests_properties(clock system.fuzz system.sanitizers PROPERTIES COST 1)
+
 # Beside another test, the two CPUs of the card would have to take turns on a host with two cores.
 xprof_pytest(system.alone system "alone and not clock" "${CMAKE_CURRENT_SOURCE_DIR}/system")
 set_tests_properties(system.alone PROPERTIES RUN_SERIAL ON)
