@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "target/arch/arch.h"
+#include "target/elf/elf_layout.h"
 #include "target/elf/identity.h"
 #include "target/elf/jit_linker.h"
 #include "target/unwind/unwind_module.h"
@@ -58,7 +59,11 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   const std::string input(data, size);
   IdentityOf(MemorySource(input));
   LinkObject(input, MemorySource(input));
-  for (const Arch* arch : AllArchs()) UnwindFromEachPlace(arch, input);
+  // A binary is read as code of its own instruction set, and any other input as code of each.
+  const Arch* own_arch = FindArchByElfMachine(ReadElfLayout(MemorySource(input)).machine);
+  for (const Arch* arch : AllArchs()) {
+    if (own_arch == nullptr || arch == own_arch) UnwindFromEachPlace(arch, input);
+  }
   for (const CfiTable::Flavor flavor : {CfiTable::Flavor::kEhFrame, CfiTable::Flavor::kDebugFrame}) {
     const CfiTable table(flavor, input, /*section_address=*/0x1000, NativeArch().word_bytes);
     for (size_t index = 0; index < std::min(table.entries().size(), kMaxFunctions); ++index) {

@@ -82,9 +82,9 @@ def test_the_chunk_reader(tmp_path):
 
 
 def test_the_elf_and_cfi_parsers(tmp_path):
-    for cross in (False, True):
-        program = build("shares.c", "-s", "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=4096", cross=cross)
-        shutil.copy(program, tmp_path / f"elf-{cross}")
+    small = ["-s", "-fasynchronous-unwind-tables", "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=4096"]
+    for architecture in ("x86_64", "aarch64", "riscv64"):
+        shutil.copy(build("shares.c", *small, compiler=f"{architecture}-linux-gnu-gcc"), tmp_path / architecture)
     run("objcopy", "-O", "binary", "-j", ".eh_frame", build("shares.c"), tmp_path / "table")
     # Each run reads thousands of instructions, so here optimising takes less time than it saves.
     fuzz("unwind_fuzzer", tmp_path, "-O1")
