@@ -18,12 +18,34 @@ bool IsMultiplexed(const MetricInfo& metric) {
   return metric.IsEvent() && metric.running_ns < metric.enabled_ns;
 }
 
+// The events that took turns on the counters.
+struct Multiplexing {
+  uint64_t event_count = 0;
+  uint64_t longest_running_ns = 0;
+};
+
+Multiplexing MultiplexingOf(const Profile& profile) {
+  Multiplexing multiplexing;
+  for (const MetricInfo& metric : profile.metrics) {
+    if (!IsMultiplexed(metric)) continue;
+    ++multiplexing.event_count;
+    multiplexing.longest_running_ns = std::max(multiplexing.longest_running_ns, metric.running_ns);
+  }
+  return multiplexing;
+}
+
 // Even with one counter, each of the events would get an equal part of the time. Many threads add up to a
-// long time on the counters, however small that part is. A short run has its own warning.
-bool IsStarved(const MetricInfo& metric, uint64_t multiplexed_count) {
+// long time on the counters, however small that part is.
+bool IsStarved(const MetricInfo& metric, const Multiplexing& multiplexing) {
   if (!IsMultiplexed(metric)) return false;
-  const uint64_t fair_ns = metric.enabled_ns / multiplexed_count;
-  return fair_ns >= kTrustedNs / 2 && metric.running_ns < fair_ns / 2;
+  const uint64_t fair_ns = metric.enabled_ns / multiplexing.event_count;
+  if (metric.running_ns >= fair_ns / 2) return false;
+
+  // A short run may end before an event's turn has come, and has its own warning.
+  const bool had_time_for_turns = fair_ns >= kTrustedNs / 2;
+  const bool did_another_have_many_turns =
+      metric.enabled_ns >= kTrustedNs && multiplexing.longest_running_ns >= kTrustedNs;
+  return had_time_for_turns || did_another_have_many_turns;
 }
 
 bool IsDefinedAlike(const Profile& profile, const std::string& name) {
@@ -35,13 +57,13 @@ bool IsDefinedAlike(const Profile& profile, const std::string& name) {
 }  // namespace
 
 void CheckEvents(const Profile& profile, Findings& findings) {
-  const auto multiplexed_count = static_cast<uint64_t>(std::ranges::count_if(profile.metrics, IsMultiplexed));
+  const Multiplexing multiplexing = MultiplexingOf(profile);
   std::vector<std::string> starved;
   std::vector<std::string> brief;
   std::vector<std::string> silent;
   for (const MetricInfo& metric : profile.metrics) {
     if (!metric.IsEvent() || metric.kind == MetricKind::kCopy) continue;
-    if (IsStarved(metric, multiplexed_count)) {
+    if (IsStarved(metric, multiplexing)) {
       starved.push_back(
           fmt::format("{} ({:.2g} %)", metric.name, Percent(metric.running_ns, metric.enabled_ns)));
     } else if (metric.running_ns < std::min(metric.enabled_ns, kTrustedNs)) {
