@@ -98,6 +98,8 @@ Problem PerfDriver::OpenEventsAsPlanned() {
 
 void PerfDriver::ConnectParts(uint64_t clock_offset_ns) {
   event_switch_ = std::make_unique<EventSwitch>(*events_, request_);
+  if (events_->has_own_turns())
+    turn_taker_ = std::make_unique<TurnTaker>(request_, *event_switch_, fast_phase_);
   parser_ =
       std::make_unique<SampleParser>(NativeArch(), events_->sample_type(), features_.stale_stack_pointer);
   queue_ = std::make_unique<RecordQueue>(*parser_, size_t{RecordQueue::kDefaultCapacityBytes});
@@ -203,21 +205,8 @@ uint64_t PerfDriver::Tick(uint64_t now_ns) {
   if (deep_stacks_) deep_stacks_->Tend();
   uint64_t due_ns = kNeverDue;
   if (is_fast_event_on_) due_ns = TurnOffFastEventWhenDue(now_ns);
-  if (events_->has_own_turns()) due_ns = std::min(due_ns, BeginNextTurnWhenDue(now_ns));
+  if (turn_taker_) due_ns = std::min(due_ns, turn_taker_->BeginNextTurnWhenDue());
   return due_ns;
-}
-
-uint64_t PerfDriver::BeginNextTurnWhenDue(uint64_t now_ns) {
-  // The first turn of a launched app begins with its exec, which brings the first record.
-  constexpr uint64_t kExecPollNs = 5 * kMillisecond;
-  const bool awaits_exec = request_.reach == Reach::kNewProcess && !fast_phase_.HasBegun();
-  if (awaits_exec) return now_ns + kExecPollNs;
-  if (now_ns < turn_clock_.end_ns()) return turn_clock_.end_ns();
-
-  const uint64_t cpu_before_ns = NowNs(CLOCK_THREAD_CPUTIME_ID);
-  if (turn_clock_.end_ns() != 0) event_switch_->BeginTurn(turn_clock_.ChooseNextTurn(NowNs()));
-  turn_clock_.OnTurnBegun(NowNs(), NowNs(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns);
-  return turn_clock_.end_ns();
 }
 
 uint64_t PerfDriver::TurnOffFastEventWhenDue(uint64_t now_ns) {
@@ -234,6 +223,7 @@ uint64_t PerfDriver::TurnOffFastEventWhenDue(uint64_t now_ns) {
 }
 
 void PerfDriver::Finish() {
+  if (turn_taker_) turn_taker_->Finish();
   StopThreads();
   if (deep_stacks_) deep_stacks_->Finish();
   ReportUnreportedLoss();
@@ -275,6 +265,9 @@ std::vector<TotalRecord> PerfDriver::Totals() {
     const SampledEvent& event = events_->events()[index];
     const bool counts_idle_time = event.IsCpuTime() && request_.reach == Reach::kSystem;
     if (!event.OwnsMetric() || counts_idle_time) continue;
+
+    // With hundreds of CPUs, reading all events takes as long as many turns.
+    if (turn_taker_) turn_taker_->BeginNextTurnWhenDue();
 
     const uint32_t metric = event.spec.metric.id;
     const EventCounts counts = events_->Counts(index);

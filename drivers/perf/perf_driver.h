@@ -18,8 +18,8 @@
 #include "drivers/perf/record_dispatcher.h"
 #include "drivers/perf/record_queue.h"
 #include "drivers/perf/ring_drainer.h"
+#include "drivers/perf/turn_taker.h"
 #include "drivers/perf_event/event_set.h"
-#include "drivers/perf_event/turns.h"
 #include "drivers/source/driver.h"
 #include "drivers/waits/waits.h"
 
@@ -49,7 +49,6 @@ class PerfDriver final : public Driver {
   void MentionUnstoppedProcesses();
   void AwaitMappings() const;
   uint64_t TurnOffFastEventWhenDue(uint64_t now_ns);
-  uint64_t BeginNextTurnWhenDue(uint64_t now_ns);
   void StopThreads();
   void ReportUnreportedLoss();
   void FinishWaits();
@@ -65,6 +64,7 @@ class PerfDriver final : public Driver {
   RingPlan plan_;
   std::unique_ptr<EventSet> events_;
   std::unique_ptr<EventSwitch> event_switch_;
+  std::unique_ptr<TurnTaker> turn_taker_;  // Null if the kernel shares out the counters.
   std::unique_ptr<SampleParser> parser_;
   std::unique_ptr<RecordQueue> queue_;
   std::unique_ptr<Waits> waits_;             // Null unless waits are measured.
@@ -74,7 +74,6 @@ class PerfDriver final : public Driver {
   std::unique_ptr<RecordDispatcher> dispatcher_;
 
   bool is_fast_event_on_ = false;
-  TurnClock turn_clock_{TurnsOf(request_.groups).count()};
   Pipe stop_;  // Closing its write end stops the draining thread, which stops the other.
   std::thread draining_thread_;
   std::thread delivering_thread_;

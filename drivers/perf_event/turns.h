@@ -28,7 +28,7 @@ Turns TurnsOf(const std::vector<EventGroup>& groups);
 uint64_t TurnLengthNs(uint64_t change_ns);
 
 // Keeps the turns of one round equally long. The first round is quick, so that even a short run has every
-// group. A turn runs over while the agent is held up or reads the totals, and then the others catch up.
+// group. A turn runs over while the agent is held up, and then the others catch up.
 class TurnClock {
  public:
   explicit TurnClock(size_t turn_count) : time_had_ns_(turn_count) {}

@@ -1,4 +1,5 @@
 """Events on a Xeon Phi as tests/tools/restrict.c imitates it: Linux 2.6.38, 244 CPUs, two counters and 1,024 descriptors."""
+import os
 import subprocess
 
 import pytest
@@ -133,6 +134,17 @@ def test_the_agent_rotates_the_groups_of_244_cpus_where_the_kernel_would_starve_
     done = xprof(*card(xprof, inner=()), *words, "4000")
     assert_turns_are_fair(xprof)
     assert "their share of time" not in done.out
+
+
+@pytest.mark.alone
+@needs_root
+def test_turns_go_on_while_the_totals_of_244_cpus_are_read(xprof):
+    """Each CPU has another group in a turn. So a turn that ran over cannot be made up for once the app has moved."""
+    cpus = os.sched_getaffinity(0)
+    app = build("fault_team.c")
+    script = f"taskset -c {min(cpus)} {app} 1 1500; taskset -c {max(cpus)} {app} 1 2500"
+    xprof(*card(xprof, inner=()), *EXPLORE, "-knob", "driver=perf", "-knob", "enable-stack-collection=false", "sh", "-c", script)
+    assert_turns_are_fair(xprof)
 
 
 @needs_root
