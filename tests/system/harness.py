@@ -111,6 +111,9 @@ def assert_share(name, measured, truth, samples, slack=0.005):
 def assert_cpu_time(name, measured, truth, interval, stretches=1):
     """For time that a program spent in so many unbroken stretches, by its own CPU clock.
 
+    That clock runs on in the kernel, where a crowded machine keeps a thread for several percent of its time. So it is the truth
+    for a function's total time, and not for its self time.
+
     A timer cuts each stretch at both ends, by under one interval. Beyond that the sampling clock and the program's own differ
     by stolen time, which gets the test run again from 2 % on, and by the time in interrupts, which sampling raises to the
     3 % that docs/performance.md gives for a plain loop."""
@@ -215,6 +218,10 @@ class Stacks(dict):
         """The weight of the stacks that hold these frames in a row."""
         wanted = ";" + ";".join(chain) + ";"
         return sum(weight for stack, weight in self.items() if wanted in ";" + ";".join(stack) + ";")
+
+    def self_weight(self, function):
+        """The weight of the stacks that end in this function."""
+        return sum(weight for stack, weight in self.items() if stack[-1] == function)
 
     def share(self, *chain):
         return self.under(*chain) / self.total()

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import statistics
 import struct
 import subprocess
 import time
@@ -26,11 +27,18 @@ def app_for(mpi, seconds="0.25"):
 
 def check_imbalance(xprof, *options):
     rows = {row["Function"]: row for row in xprof.rows("imbalance", *options)}
-    assert rows["compute"]["Slowest Rank"] == 2 and rows["compute"]["Kind"] == "Work"
-    # Three ranks compute for 0.25 s and one for 0.5 s, each in one stretch.
-    assert_cpu_time("slowest", rows["compute"]["CPU Time:Max"], 0.5, interval=0.001)
-    assert_cpu_time("mean", rows["compute"]["CPU Time:Mean"], 1.25 / 4, interval=0.001)
     compute = rows["compute"]
+    assert compute["Slowest Rank"] == 2 and compute["Kind"] == "Work"
+
+    # Three ranks compute for 0.25 s and one for 0.5 s, each in one stretch.
+    stacks_of_ranks = [xprof.stacks("-filter", f"rank={rank}", *options) for rank in range(4)]
+    total_times = [stacks.under("compute") / 1e6 for stacks in stacks_of_ranks]
+    assert_cpu_time("slowest", total_times[2], 0.5, interval=0.001)
+    assert_cpu_time("mean", statistics.mean(total_times), 1.25 / 4, interval=0.001)
+
+    self_times = [stacks.self_weight("compute") / 1e6 for stacks in stacks_of_ranks]
+    for column, statistic in {"Min": min, "Mean": statistics.mean, "Max": max}.items():
+        assert compute[f"CPU Time:{column}"] == pytest.approx(statistic(self_times), abs=1e-6)
     assert compute["Max / Mean"] == pytest.approx(compute["CPU Time:Max"] / compute["CPU Time:Mean"], abs=0.01)
     assert rows["[MPI]"]["CPU Time:Mean"] > 0 and any(row["Kind"] == "MPI" for name, row in rows.items() if "MPI_Barrier" in name)
     assert {row["Rank"] for row in xprof.rows("hotspots", "-group-by", "rank", *options)} >= {0, 1, 2, 3}

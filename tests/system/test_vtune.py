@@ -275,8 +275,10 @@ def test_comparison_and_gate(xprof):
     row = xprof.rows("hotspots", "-r", "base", "-r", "slow")[0]
     assert list(row) == ["Function", "Module", "Result 1:CPU Time", "Result 2:CPU Time", "Difference:CPU Time", "Beyond Noise"]
     assert row["Function"] == "suspect"
-    assert_cpu_time("before", row["Result 1:CPU Time"], 0.25, 0.001, stretches=10)
-    assert_cpu_time("after", row["Result 2:CPU Time"], 0.30, 0.001, stretches=10)
+    for result, column, truth in [("base", "Result 1:CPU Time", 0.25), ("slow", "Result 2:CPU Time", 0.30)]:
+        stacks = xprof.stacks("-r", result)
+        assert_cpu_time(result, stacks.under("suspect") / 1e6, truth, 0.001, stretches=10)
+        assert row[column] == pytest.approx(stacks.self_weight("suspect") / 1e6, abs=1e-6)
     assert row["Difference:CPU Time"] == pytest.approx(row["Result 1:CPU Time"] - row["Result 2:CPU Time"], abs=1e-6)
     tree = {row["Function Stack"]: row for row in xprof.rows("top-down", "-r", "base", "-r", "slow")}
     assert (tree["main"]["Beyond Noise"], tree["steady"]["Beyond Noise"]) == ("yes", "no")
