@@ -19,6 +19,9 @@ namespace {
 
 constexpr const char* kWitnessName = "sig-witness";
 
+// The witness confirms each new group by a sighting with this number, which no signal has.
+constexpr int kGroupJoined = 0;
+
 // pkill looks at the kernel's name for a process, and with -f at the memory of its command line.
 void TakeWitnessName(char** argv) {
   prctl(PR_SET_NAME, kWitnessName);
@@ -37,6 +40,27 @@ void ReportSignal(int signal_fd, pid_t followed_group, int socket) {
   sighting.followed_group = followed_group;
   sighting.time_ns = NowNs();
   send(socket, &sighting, sizeof sighting, MSG_NOSIGNAL);
+}
+
+void ConfirmGroup(pid_t group, int socket) {
+  Sighting confirmation;
+  confirmation.signal = kGroupJoined;
+  confirmation.followed_group = group;
+  send(socket, &confirmation, sizeof confirmation, MSG_NOSIGNAL);
+}
+
+// It gives up in the end, since someone may have stopped the witness.
+void AwaitConfirmation(pid_t group, int socket) {
+  constexpr int kPollMs = 100;
+  const uint64_t deadline_ns = NowNs() + kSecond;
+  while (NowNs() < deadline_ns) {
+    pollfd awaited = {socket, POLLIN, /*revents=*/0};
+    if (poll(&awaited, /*nfds=*/1, kPollMs) <= 0) continue;
+
+    Sighting sighting;
+    if (ReadSome(socket, &sighting, sizeof sighting) != sizeof sighting) return;
+    if (sighting.signal == kGroupJoined && sighting.followed_group == group) return;
+  }
 }
 
 void JoinGroup(pid_t group) {
@@ -67,6 +91,7 @@ void JoinGroup(pid_t group) {
     }
     if (ReadSome(socket, &group, sizeof group) != sizeof group) _exit(EXIT_SUCCESS);
     JoinGroup(group);
+    ConfirmGroup(group, socket);
   }
 }
 
@@ -92,13 +117,14 @@ SignalWitness::SignalWitness(char** argv) {
 
 void SignalWitness::Follow(pid_t group) const {
   send(socket_.get(), &group, sizeof group, MSG_NOSIGNAL | MSG_DONTWAIT);
+  AwaitConfirmation(group, socket_.get());
 }
 
 std::vector<Sighting> SignalWitness::TakeSightings() const {
   std::vector<Sighting> sightings;
   Sighting sighting;
   while (recv(socket_.get(), &sighting, sizeof sighting, MSG_DONTWAIT) == sizeof sighting) {
-    sightings.push_back(sighting);
+    if (sighting.signal != kGroupJoined) sightings.push_back(sighting);
   }
   return sightings;
 }

@@ -32,7 +32,8 @@ class SignalWitness {
   // Forks, so call it before any thread starts, with all signals blocked. Overwrites the child's `argv`.
   explicit SignalWitness(char** argv);
 
-  // Makes the witness join the app's process group. If it cannot, it gets a group of its own.
+  // Makes the witness join the app's process group. If it cannot, it gets a group of its own. This waits for
+  // that, or the app could get a signal that the witness misses. Earlier sightings are dropped.
   void Follow(pid_t group) const;
   // The sightings since the last call. Never waits.
   std::vector<Sighting> TakeSightings() const;
