@@ -110,6 +110,8 @@ class LocationResolver {
     const std::vector<DebugLine> lines =
         in_go ? go_symbols_->LinesIn(stored) : debug_info_.LinesIn(stored, location.address);
     builder_.AddCode(std::move(block), lines);
+    // The assembly view shows the source of every instruction, also of those without samples.
+    for (const LineRow& row : symbols_.code.back().lines) shown_files_.insert(row.file);
   }
 
   // Null unless several functions share the code at the address.

@@ -288,3 +288,19 @@ def test_a_stripped_go_program_equals_its_debug_data(xprof, kind):
     if "plain_c" in ranges:
         import_addresses(xprof, program, ranges["plain_c"][:1])
         assert re.fullmatch("plain_c|func@.*", xprof.rows("hotspots")[0]["Function"])
+
+
+def test_the_assembly_view_has_the_text_of_a_header_without_samples(xprof):
+    cold_line = "static inline void never(volatile long* flag) { *flag = 7; }"
+    (xprof.dir / "cold.h").write_text(cold_line + "\n")
+    (xprof.dir / "app.c").write_text("""#include "cold.h"
+        int main(int argc, char** argv) {
+          volatile long count = 0;
+          if (argc > 1) never(&count);
+          while (count < 100000000) ++count;
+        }""")
+    run("gcc", "-O2", "-g", "app.c", "-o", "app", cwd=xprof.dir)
+    xprof("./app")
+
+    done = xprof("-report", "hotspots", "-source-object", "function=main", "-group-by", "address")
+    assert cold_line in done.out and "was not found" not in done.err
