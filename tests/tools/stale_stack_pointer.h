@@ -1,6 +1,6 @@
 // Before Linux 4.1, a thread in a system call on x86-64 has the stack pointer of its last interrupt or fault
-// among its saved registers. Samples show that one, and so does /proc/PID/syscall. /proc/PID/stat has the
-// true one.
+// among its saved registers. Samples show that one, and so does /proc/PID/syscall. /proc/PID/stat has that
+// of the last system call, also once the thread has woken (KSTK_ESP in arch/x86/kernel/process_64.c).
 #pragma once
 
 #include <inttypes.h>
@@ -14,8 +14,9 @@ enum { kPerfRegisterCx = 2, kPerfRegisterSp = 7, kPerfRegisterIp = 8 };
 enum { kUsualStaleBytes = 32 };
 
 // By tid, modulo the size.
-enum { kInterruptedSpSlots = 4096 };
-static uint64_t interrupted_sps[kInterruptedSpSlots];
+enum { kThreadSlots = 4096 };
+static uint64_t interrupted_sps[kThreadSlots];
+static uint64_t system_call_sps[kThreadSlots];
 
 static bool has_stale_stack_pointers(void) {
 #ifdef __x86_64__
@@ -34,7 +35,7 @@ static void add_stale_stack_pointer_rules(void) {
 // The copy of a stack holds only what lies above the true stack pointer, so the stale one is always higher.
 static uint64_t stale_bytes(uint32_t tid, uint64_t sp) {
   enum { kMostStaleBytes = 4096 };
-  const uint64_t distance = interrupted_sps[tid % kInterruptedSpSlots] - sp;
+  const uint64_t distance = interrupted_sps[tid % kThreadSlots] - sp;
   return distance > 0 && distance < kMostStaleBytes ? distance : kUsualStaleBytes;
 }
 
@@ -68,7 +69,7 @@ static void make_sample_stale(const struct perf_event_attr* attr, struct perf_ev
   const bool is_in_kernel = (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
   const uint64_t pc = *sampled_register(attr, registers, kPerfRegisterIp);
   if (!is_in_kernel || *sampled_register(attr, registers, kPerfRegisterCx) != pc) {
-    interrupted_sps[tid % kInterruptedSpSlots] = *sp;
+    interrupted_sps[tid % kThreadSlots] = *sp;
     return;
   }
 
@@ -115,11 +116,13 @@ static int open_stale_file(const struct seccomp_notif* call, int64_t* result) {
   const pid_t tid = (pid_t)strtol(tid_digits, NULL, 10);
   const struct ProcText system_call = read_proc_file(tid, "syscall");
   const char* sp_word = after_spaces(system_call.text, kSpacesBeforeSp);
-  if (sp_word == NULL) return kLeaveToKernel;  // It is not blocked in a system call.
-  const uint64_t sp = strtoull(sp_word, NULL, 16);
+  const bool is_in_system_call = sp_word != NULL;
+  if (is_in_system_call) system_call_sps[tid % kThreadSlots] = strtoull(sp_word, NULL, 16);
+  const uint64_t sp = system_call_sps[tid % kThreadSlots];
 
   char new_word[24];
   if (!is_stat) {
+    if (!is_in_system_call) return kLeaveToKernel;
     (void)snprintf(new_word, sizeof new_word, "%#" PRIx64, sp + stale_bytes(tid, sp));
     return open_edited(call, system_call.text, sp_word, new_word, result);
   }
