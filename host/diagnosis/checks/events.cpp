@@ -26,9 +26,9 @@ struct Multiplexing {
 
 Multiplexing MultiplexingOf(const Profile& profile) {
   Multiplexing multiplexing;
+  multiplexing.event_count = static_cast<uint64_t>(std::ranges::count_if(profile.metrics, IsMultiplexed));
   for (const MetricInfo& metric : profile.metrics) {
     if (!IsMultiplexed(metric)) continue;
-    ++multiplexing.event_count;
     multiplexing.longest_running_ns = std::max(multiplexing.longest_running_ns, metric.running_ns);
   }
   return multiplexing;
