@@ -97,6 +97,7 @@ def test_one_thread_has_all_groups_open_and_whole_stacks(xprof):
                  f"ulimit -Sn; ulimit -Hn; exec {build('fault_team.c')} 1 1500")
     assert done.out.startswith("1000\n1024\n") and "their share of time" not in done.out
     assert_turns_are_fair(xprof)
+    assert xprof.summary()["Clockticks"] == pytest.approx(1500 * FAULTS_IN_ROUND * CYCLES_IN_FAULT, rel=0.25)
     assert_metrics(xprof, {name: CARD.exploration[name] for name in ("CPI Rate", "Vectorization Intensity")})
     assert_whole_stacks(xprof, "CPU_CLK_UNHALTED")
 

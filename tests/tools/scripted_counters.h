@@ -104,7 +104,7 @@ static int open_stand_in(const struct seccomp_notif* call, struct perf_event_att
   struct ScriptedEvent event = {
       .rate = is_lacking ? 0 : rate, .member_count = 1, .is_leader = leader == NULL};
   if (outcome == kAnswered && begins_rotated_group) {
-    event.group = add_rotated_group(pid, cpu, is_lacking ? -1 : fd, counter_count());
+    event.group = add_rotated_group(pid, cpu, is_lacking ? -1 : fd, attr.inherit, counter_count());
     enable_rotated_group(event.group, starts_enabled);
   } else if (leader != NULL && leader->group != NULL) {
     event.group = leader->group;

@@ -38,11 +38,12 @@ struct GroupList {
 };
 static struct GroupList* group_lists;
 
-static int open_clock(pid_t pid, int cpu) {
+// The time of a task's children belongs to an event only if they inherit it.
+static int open_clock(pid_t pid, int cpu, bool is_inherited) {
   struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
                                  .size = sizeof attr,
                                  .config = PERF_COUNT_SW_CPU_CLOCK,
-                                 .inherit = 1,
+                                 .inherit = is_inherited,
                                  .exclude_kernel = 1};
   return (int)syscall(SYS_perf_event_open, &attr, pid, cpu, /*group_fd=*/-1, /*flags=*/0);
 }
@@ -70,7 +71,7 @@ static void share_out_counters(const struct GroupList* list) {
   }
 }
 
-static struct GroupList* list_for(pid_t pid, int cpu, long counter_count) {
+static struct GroupList* list_for(pid_t pid, int cpu, bool is_inherited, long counter_count) {
   const int own_cpu = pid == -1 ? cpu : kAnyCpu;
   for (struct GroupList* list = group_lists; list != NULL; list = list->next) {
     if (list->pid == pid && list->cpu == own_cpu) return list;
@@ -79,7 +80,7 @@ static struct GroupList* list_for(pid_t pid, int cpu, long counter_count) {
   struct GroupList* list = calloc(1, sizeof *list);
   *list = (struct GroupList){.pid = pid,
                              .cpu = own_cpu,
-                             .clock = open_clock(pid, own_cpu),
+                             .clock = open_clock(pid, own_cpu, is_inherited),
                              .counter_count = counter_count,
                              .next = group_lists};
   group_lists = list;
@@ -87,13 +88,14 @@ static struct GroupList* list_for(pid_t pid, int cpu, long counter_count) {
 }
 
 // The group is disabled. `leader` is -1 on a CPU that this machine lacks.
-static struct RotatedGroup* add_rotated_group(pid_t pid, int cpu, int leader, long counter_count) {
-  struct GroupList* list = list_for(pid, cpu, counter_count);
+static struct RotatedGroup* add_rotated_group(pid_t pid, int cpu, int leader, bool is_inherited,
+                                              long counter_count) {
+  struct GroupList* list = list_for(pid, cpu, is_inherited, counter_count);
   struct RotatedGroup* group = calloc(1, sizeof *group);
   *group = (struct RotatedGroup){.list = list, .cpu = cpu, .size = 1, .leader = -1, .timekeeper = -1};
   if (leader >= 0) {
     group->leader = dup(leader);
-    group->timekeeper = open_clock(pid, cpu);
+    group->timekeeper = open_clock(pid, cpu, is_inherited);
     switch_event(group->timekeeper, false);
   }
 
