@@ -78,6 +78,16 @@ uint64_t TurnLengthNs(uint64_t change_ns) {
   return std::max(kShortestTurnNs, kTurnInChanges * change_ns);
 }
 
+size_t FirstTurns::ChooseNext(size_t turn_count) {
+  // Of all steps, this is the one whose multiples keep furthest from a whole number of rounds.
+  constexpr double kGoldenSection = 0.6180339887498949;
+
+  const auto turn = static_cast<size_t>(place_in_round_ * static_cast<double>(turn_count));
+  place_in_round_ += kGoldenSection;
+  if (place_in_round_ >= 1) place_in_round_ -= 1;
+  return turn;
+}
+
 void TurnClock::OnTurnBegun(uint64_t now_ns, uint64_t change_ns) {
   if (end_ns_ == 0) turn_start_ns_ = now_ns;
   end_ns_ = now_ns + length_ns_;

@@ -27,6 +27,17 @@ Turns TurnsOf(const std::vector<EventGroup>& groups);
 // The changes between the agent's own turns take a tenth of the time at most.
 uint64_t TurnLengthNs(uint64_t change_ns);
 
+// Chooses the turn with which a thread begins, which is the only one that a short thread gets. Counting up
+// would not do: if every third thread is the one that works, two thirds of nine turns would never be had.
+// These choices are spread evenly over the turns, and every second, third or tenth of them is nearly so.
+class FirstTurns {
+ public:
+  size_t ChooseNext(size_t turn_count);
+
+ private:
+  double place_in_round_ = 0;  // From zero to under one.
+};
+
 // Keeps the turns of one round equally long. The first round is quick, so that even a short run has every
 // group. A turn runs over while the agent is held up, and then the others catch up.
 class TurnClock {

@@ -40,12 +40,10 @@ void ThreadEvents::OnThreadBegins(TaskId task) {
   const bool has_room = (threads_.size() + 1) * all_event_count_ <= plan_.descriptor_budget;
   if (!has_room) BecomeCrowded();
 
-  // Each thread is one turn ahead of the one before, so that in a team every group is counted at every
-  // moment.
   Thread& thread = threads_[task.tid];
   thread.task = task;
   thread.signal = plan_.signal;
-  thread.turn = begun_thread_count_++;
+  thread.turn = first_turns_.ChooseNext(groups_by_turn_.size());
   for (const EventSpec& event : plan_.software_events)
     thread.samplers.emplace_back(event, plan_.timer_resolution_ns);
   OpenSamplers(thread);

@@ -8,6 +8,7 @@
 #include <random>
 #include <vector>
 
+#include "drivers/perf_event/turns.h"
 #include "drivers/ptrace/stop_source.h"
 #include "drivers/thread_events/software_sampler.h"
 #include "drivers/thread_events/stop_budget.h"
@@ -51,7 +52,7 @@ class ThreadEvents final : public StopSource {
   struct Thread {
     TaskId task;
     int signal = 0;
-    size_t turn = 0;
+    size_t turn = 0;  // The one that was first when its counters were opened.
     std::vector<SoftwareSampler> samplers;
     std::unique_ptr<ThreadCounters> counters;  // Null while it waits for descriptors.
   };
@@ -59,6 +60,7 @@ class ThreadEvents final : public StopSource {
   // All of these need the lock.
   Arming ArmingOf(const Thread& thread);
   void OpenSamplers(Thread& thread);
+  std::vector<EventGroup> GroupsOf(const Thread& thread) const;
   void OpenCounters(Thread& thread);
   void CloseCounters(Thread& thread);
   void Reopen(Thread& thread);
@@ -78,7 +80,7 @@ class ThreadEvents final : public StopSource {
   std::minstd_rand random_;
   uint64_t last_review_ns_ = 0;
   uint64_t turn_end_ns_ = 0;
-  size_t begun_thread_count_ = 0;
+  FirstTurns first_turns_;
   uint32_t last_holder_tid_ = 0;  // Where threads take turns, the next begins after this one.
   bool is_finished_ = false;
 

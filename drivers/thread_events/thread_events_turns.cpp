@@ -34,12 +34,21 @@ void ThreadEvents::OpenSamplers(Thread& thread) {
   }
 }
 
+// The kernel gives the groups their turns in the order in which they were opened.
+std::vector<EventGroup> ThreadEvents::GroupsOf(const Thread& thread) const {
+  const size_t open_turn_count = is_crowded_ ? 1 : groups_by_turn_.size();
+  std::vector<EventGroup> groups;
+  for (size_t place = 0; place < open_turn_count; ++place) {
+    const size_t turn = (thread.turn + place) % groups_by_turn_.size();
+    groups.insert(groups.end(), groups_by_turn_[turn].begin(), groups_by_turn_[turn].end());
+  }
+  return groups;
+}
+
 // The old counters count until the new ones are ready, so that next to nothing goes uncounted.
 void ThreadEvents::OpenCounters(Thread& thread) {
   if (plan_.hardware_groups.empty()) return;
-  const std::vector<EventGroup>& groups =
-      is_crowded_ ? groups_by_turn_[thread.turn % groups_by_turn_.size()] : plan_.hardware_groups;
-  std::unique_ptr<ThreadCounters> counters = ThreadCounters::Open(groups, ArmingOf(thread));
+  std::unique_ptr<ThreadCounters> counters = ThreadCounters::Open(GroupsOf(thread), ArmingOf(thread));
   if (!counters) {
     // The thread will be tried again at the next turn, and the time that it misses is made up for by scaling.
     const bool has_ended = errno == ESRCH;
@@ -64,7 +73,11 @@ void ThreadEvents::CloseCounters(Thread& thread) {
 
 void ThreadEvents::Reopen(Thread& thread) {
   OpenSamplers(thread);
-  if (thread.counters) OpenCounters(thread);
+  if (!thread.counters) return;
+
+  // The kernel begins its round anew, which would favour the same groups each time.
+  if (!is_crowded_) ++thread.turn;
+  OpenCounters(thread);
 }
 
 void ThreadEvents::BecomeCrowded() {

@@ -103,6 +103,15 @@ def test_one_thread_has_all_groups_open_and_whole_stacks(xprof):
 
 
 @needs_root
+def test_threads_that_end_within_a_round_share_out_the_groups(xprof):
+    """Of every three tasks, one does the work."""
+    script = f"for run in $(seq 90); do (:); {build('fault_team.c')} 1 30; done"
+    done = xprof(*card(xprof), *EXPLORE, "sh", "-c", script)
+    assert "their share of time" not in done.out
+    assert_turns_are_fair(xprof)
+
+
+@needs_root
 def test_244_threads_take_fair_turns_within_1024_descriptors(xprof):
     done = xprof(*card(xprof), *EXPLORE, build("fault_team.c"), "244", "8")
     assert "their share of time" not in done.out and "Some threads have no samples" not in done.out

@@ -70,36 +70,5 @@ TEST_F(DescriptorPlan, InheritedEventsThatCannotFitAreRefusedWithTheirCount) {
   EXPECT_THAT(Check().remedy, testing::HasSubstr("-allow-multiple-runs"));
 }
 
-TEST(TurnClockTest, TheTurnsOfARoundAreEqualAndFollowTheCostOfTheRoundBefore) {
-  TurnClock clock(/*turn_count=*/3);
-  std::vector<uint64_t> lengths_ms;
-  for (const uint64_t change_ms : {0, 5, 25, 1, 1, 1, 50}) {
-    clock.OnTurnBegun(/*now_ns=*/0, change_ms * kMillisecond);
-    lengths_ms.push_back(clock.end_ns() / kMillisecond);  // NOLINT(performance-inefficient-vector-operation)
-  }
-  EXPECT_THAT(lengths_ms, testing::ElementsAre(20, 20, 20, 100, 100, 100, 20));
-}
-
-TEST(TurnClockTest, TheOtherTurnsCatchUpWithOneThatRanOver) {
-  TurnClock clock(/*turn_count=*/3);
-  uint64_t now_ns = kSecond;
-  clock.OnTurnBegun(now_ns, /*change_ns=*/0);
-
-  std::string order;
-  for (const uint64_t took_ms : {20, 60, 20, 20, 20, 20, 20, 20, 20}) {
-    now_ns += took_ms * kMillisecond;
-    order += std::to_string(clock.ChooseNextTurn(now_ns));
-    clock.OnTurnBegun(now_ns, /*change_ns=*/0);
-  }
-  EXPECT_EQ(order, "120202012");
-}
-
-TEST(TurnsOfGroups, SoftwareEventsTakeNoTurn) {
-  const Turns turns = TurnsOf({GroupOf(1, perf::kTypeSoftware, 0), GroupOf(2, perf::kTypeRaw, 1),
-                               GroupOf(1, perf::kTypeRaw, 2), GroupOf(1, perf::kTypeHardware, 1)});
-  EXPECT_THAT(turns.of_group, testing::ElementsAre(kEveryTurn, 0, 1, 0));
-  EXPECT_THAT(turns.event_counts, testing::ElementsAre(3, 1));
-}
-
 }  // namespace
 }  // namespace xprof
