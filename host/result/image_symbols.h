@@ -89,6 +89,9 @@ struct CodeBlock {
 };
 
 struct ImageSymbols {
+  // The one debug_problem that no other file can mend. Results store this text.
+  static constexpr const char* kFunctionsWithoutLength = "its split DWARF gives functions a length of zero";
+
   std::string identity;
   std::string architecture;
   std::string problem;  // Why there are no symbols at all, for the summary.

@@ -143,6 +143,21 @@ def test_a_part_of_another_build_is_refused_and_the_remedy_works(xprof, truth, c
     assert_frames(xprof, truth(compiler))
 
 
+@pytest.mark.parametrize("version", ["-gdwarf-4", "-gdwarf-5"])
+def test_split_dwarf_without_lengths_is_named_and_the_remedy_works(xprof, version):
+    """GCC 12 writes it for RISC-V."""
+    source = WORKLOADS / "shares.c"
+    shell(xprof.dir, f"riscv64-linux-gnu-gcc -O2 -g {version} {SPLIT} {source} -o app")
+    addresses = function_ranges(xprof.dir / "app")["with_inlined"][::2]
+    said = import_addresses(xprof, xprof.dir / "app", addresses, architecture="riscv64")
+    assert MISSING in said and "a length of zero" in said and "without -gsplit-dwarf" in said
+    assert {chain[0][0] for chain in frames_by_address(xprof).values()} == {"with_inlined"}
+
+    shell(xprof.dir, f"riscv64-linux-gnu-gcc -O2 -g {version} {source} -o app")
+    assert MISSING not in import_addresses(xprof, xprof.dir / "app", addresses, architecture="riscv64")
+    assert "inlined_part" in {chain[0][0] for chain in frames_by_address(xprof).values()}
+
+
 def test_a_stripped_program_is_not_said_to_lack_its_supplement(xprof, truth):
     program = prepare(xprof, GCC5, "", DWZ + "strip app; rm common")
     assert ".gnu_debugaltlink" in run("readelf", "-SW", program)

@@ -14,6 +14,7 @@ namespace {
 
 constexpr const char* kFindDebugParts =
     "Put a sound file of the same build into DIR, then run 'xprof -finalize -search-dir DIR'.";
+constexpr const char* kRebuildWithoutSplit = "Build it without -gsplit-dwarf, and profile it again.";
 
 bool ComesWithTheSystem(const ImageRecord& image) {
   const auto is_in = [&](const char* directory) { return image.path.starts_with(directory); };
@@ -138,7 +139,9 @@ void CheckDebugData(const Profile& profile, const std::vector<uint64_t>& samples
   GapTally tally(profile);
   for (const auto& [index, count] : affected) {
     const ImageInfo& image = profile.images[index];
-    tally.Add(image.record, {image.symbols->debug_problem, kFindDebugParts}, count);
+    const std::string& cause = image.symbols->debug_problem;
+    const bool needs_rebuild = cause == ImageSymbols::kFunctionsWithoutLength;
+    tally.Add(image.record, {cause, needs_rebuild ? kRebuildWithoutSplit : kFindDebugParts}, count);
   }
   tally.Report("Inlined functions or source lines are missing for", findings);
 }

@@ -7,6 +7,7 @@
 #include <set>
 #include <string_view>
 
+#include "host/result/image_symbols.h"
 #include "host/symbols/dwarf/dwarf_entries.h"
 
 namespace xprof {
@@ -70,6 +71,8 @@ class DebugInfo::UnitWalk {
     }
   }
 
+  bool has_seen_empty_function() const { return has_seen_empty_function_; }
+
  private:
   // The next entry to visit at one depth of the tree.
   struct Level {
@@ -103,6 +106,9 @@ class DebugInfo::UnitWalk {
   // Null when the entry covers none of the addresses.
   const DebugScope* Enter(Dwarf_Die die, const DebugScope* caller) {
     const std::vector<AddressRange> ranges = unit_.LiveRangesOf(die);
+    const bool is_empty = ranges.size() == 1 && ranges.front().start == ranges.front().end;
+    if (is_empty && caller == nullptr) has_seen_empty_function_ = true;
+
     const std::vector<size_t> covered = CoveredIndexes(ranges, addresses_);
     if (covered.empty()) return nullptr;
 
@@ -119,6 +125,7 @@ class DebugInfo::UnitWalk {
   const std::vector<uint64_t>& addresses_;
   std::vector<DebugPoint>& points_;
   std::vector<Level> pending_;
+  bool has_seen_empty_function_ = false;
 };
 
 DebugInfo::DebugInfo(const ElfFile& file, const std::vector<fs::path>& paths, const SearchPaths& search)
@@ -139,11 +146,17 @@ std::vector<DebugPoint> DebugInfo::Describe(const std::vector<uint64_t>& address
       unit_of_address_.emplace(addresses[index], &unit);
       points[index].place = lines_.PlaceAt(root, addresses[index]);
     }
-    UnitWalk(*this, unit, addresses, points).Run();
+    UnitWalk walk(*this, unit, addresses, points);
+    walk.Run();
+    if (!problem_.empty()) continue;
 
-    if (unit.lacks_split && problem_.empty()) {
+    const auto lacks_scope = [&](size_t index) { return points[index].scope == nullptr; };
+    if (unit.lacks_split) {
       const std::string dwo_name = fs::path(DwoNameOf(root)).filename();
       problem_ = "neither " + dwo_name + " nor a .dwp file of this build was found";
+    } else if (unit.split && walk.has_seen_empty_function() && std::ranges::any_of(covered, lacks_scope)) {
+      // On RISC-V the lengths are left to the linker, which never sees a .dwo file.
+      problem_ = ImageSymbols::kFunctionsWithoutLength;
     }
   }
   return points;
