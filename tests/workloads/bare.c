@@ -37,7 +37,15 @@ KEEP void outer(void) {
   NO_TAIL_CALL();
 }
 
+// The kernel copies no stack with a sample in the page fault of a frame's first write. That stack is rightly
+// cut, whatever the unwinder can do, so these faults are taken before any routine runs.
+KEEP void touch_stack(void) {
+  volatile char room[16 << 10];
+  for (size_t place = sizeof room; place > 0; --place) room[place - 1] = 0;
+}
+
 int main(void) {
+  touch_stack();
   void (*volatile call)(void) = outer;
   call();
   return 0;
