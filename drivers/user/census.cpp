@@ -28,6 +28,7 @@ Census::Census(const ProcessTable& table, uint64_t now_ns) : table_(table), last
 Look Census::TakeLook(uint64_t now_ns) {
   Look look;
   look.since_ns = std::exchange(last_look_ns_, now_ns);
+  look.earlier_since_ns = std::exchange(last_since_ns_, look.since_ns);
   look.time_ns = now_ns;
 
   AddNewProcesses(now_ns);
@@ -36,7 +37,8 @@ Look Census::TakeLook(uint64_t now_ns) {
     if (!Visit(entry.first, entry.second, look)) gone.push_back(entry.first);
   }
   for (const uint32_t pid : gone) {
-    const Entry& last = entries_.at(pid);
+    Entry& last = entries_.at(pid);
+    last.is_gone = true;
     if (last.is_new()) continue;
     look.ended.push_back(pid);
     unseen_.OnEnd(last.state.parent, last.cpu_ns + last.state.children_ns);
@@ -44,6 +46,7 @@ Look Census::TakeLook(uint64_t now_ns) {
   for (const UnseenChildren::Time& unseen : unseen_.EndLook(now_ns)) {
     ActivityOf(unseen.parent, entries_.at(unseen.parent).state, look).unseen_ns = unseen.cpu_ns;
   }
+  unseen_.PassOnEnds([this](uint32_t parent) { return NearestLivingProcess(parent); });
   for (const uint32_t pid : gone) entries_.erase(pid);
 
   const auto is_busier = [](const ProcessActivity& a, const ProcessActivity& b) {
@@ -51,6 +54,19 @@ Look Census::TakeLook(uint64_t now_ns) {
   };
   std::stable_sort(look.activities.begin(), look.activities.end(), is_busier);
   return look;
+}
+
+// The process itself, or else one of its ancestors. Zero if none is known.
+uint32_t Census::NearestLivingProcess(uint32_t pid) const {
+  // The parent of an idle process may be out of date, so a reused pid could close a circle.
+  for (size_t step = 0; step < entries_.size(); ++step) {
+    const auto found = entries_.find(pid);
+    if (found == entries_.end()) break;
+    const Entry& entry = found->second;
+    if (!entry.is_gone && !entry.state.is_zombie) return pid;
+    pid = entry.state.parent;
+  }
+  return 0;
 }
 
 void Census::AddNewProcesses(uint64_t now_ns) {

@@ -20,7 +20,7 @@ struct ProcessActivity {
   uint32_t cpu = 0;
   uint64_t cpu_ns = 0;
   uint64_t system_ns = 0;  // A part of that, in steps of a hundredth of a second.
-  uint64_t unseen_ns = 0;  // Of its descendants, and shown by no look.
+  uint64_t unseen_ns = 0;  // Of its descendants, and shown by no look. It comes one look late.
 };
 
 struct Look {
@@ -28,7 +28,11 @@ struct Look {
   uint64_t time_ns = 0;
   std::vector<ProcessActivity> activities;  // The busiest first. Every new process has one.
   std::vector<uint32_t> ended;              // Their last activity may be in this look.
-  bool is_in_pause = false;                 // For the census's owner to set.
+  uint64_t earlier_since_ns = 0;  // The since_ns of the look before, in which unseen time was spent.
+
+  // For the census's owner to set.
+  bool is_in_pause = false;
+  bool was_earlier_in_pause = false;
 };
 
 // A process that has not run cannot have changed its user or its program, or waited for a child. So a look at
@@ -45,18 +49,21 @@ class Census {
   struct Entry {
     ProcessState state;
     uint64_t cpu_ns = 0;
+    bool is_gone = false;
     bool is_new() const { return state.owner == Owner::kGone; }
   };
 
   void AddNewProcesses(uint64_t now_ns);
   // False if the process is gone.
   bool Visit(uint32_t pid, Entry& entry, Look& look);
+  uint32_t NearestLivingProcess(uint32_t pid) const;
 
   const ProcessTable& table_;
   std::map<uint32_t, Entry> entries_;  // By pid.
   std::set<uint32_t> ignored_;         // Those of Owner::kNobody.
   UnseenChildren unseen_;
   uint64_t last_look_ns_;
+  uint64_t last_since_ns_ = 0;
   std::string birth_mark_;
   uint64_t next_listing_ns_ = 0;
 };

@@ -10,6 +10,17 @@ namespace {
 // Less than this is carried over.
 constexpr int64_t kLeastReportedNs = kMillisecond;
 
+Shortfall PlaceOf(const ProcessActivity& activity, const Look& look) {
+  Shortfall place;
+  place.pid = activity.pid;
+  place.name = activity.name;
+  place.cpu = activity.cpu;
+  place.since_ns = look.since_ns;
+  place.until_ns = look.time_ns;
+  place.is_in_pause = look.is_in_pause;
+  return place;
+}
+
 }  // namespace
 
 void CpuLedger::OnBornWatched(uint32_t pid) {
@@ -28,29 +39,34 @@ void CpuLedger::OnSample(uint32_t pid, uint64_t weight_ns) {
 
 void CpuLedger::OnActivity(const ProcessActivity& activity, const Look& look) {
   if (!activity.is_users) {
-    if (!look.is_in_pause) unknown_owners_ns_ += activity.unseen_ns;
+    if (!look.was_earlier_in_pause) unknown_owners_ns_ += activity.unseen_ns;
     return;
   }
 
   Account& account = accounts_[activity.pid];
-  Shortfall& place = account.latest;
-  place.pid = activity.pid;
-  place.name = activity.name;
-  place.cpu = activity.cpu;
-  place.since_ns = look.since_ns;
-  place.until_ns = look.time_ns;
-  place.is_in_pause = look.is_in_pause;
+  // Time is not carried into a pause, or out of one. The end of a collection is a pause too.
+  const bool is_at_edge_of_pause = account.latest.is_in_pause != look.is_in_pause;
+  if (is_at_edge_of_pause && account.balance_ns >= kLeastReportedNs) ReportBalance(account);
+  account.latest = PlaceOf(activity, look);
 
   account.balance_ns += static_cast<int64_t>(activity.cpu_ns);
   if (account.was_watched) account.system_ns += activity.system_ns;
   if (account.balance_ns >= LeastShortfallNs(account)) ReportBalance(account);
   account.was_watched = account.is_watched;
 
+  if (activity.unseen_ns != 0) AddUnseenTime(activity, look);
+}
+
+void CpuLedger::AddUnseenTime(const ProcessActivity& activity, const Look& look) {
   ended_balance_ns_ += static_cast<int64_t>(activity.unseen_ns);
-  if (activity.unseen_ns != 0 && ended_balance_ns_ >= kLeastReportedNs) {
-    ReportPart(place, Shortfall::Kind::kEndedUnseen, static_cast<uint64_t>(ended_balance_ns_));
-    ended_balance_ns_ = 0;
-  }
+  if (ended_balance_ns_ < kLeastReportedNs) return;
+
+  Shortfall place = PlaceOf(activity, look);
+  place.since_ns = look.earlier_since_ns;
+  place.until_ns = look.since_ns;
+  place.is_in_pause = look.was_earlier_in_pause;
+  ReportPart(place, Shortfall::Kind::kEndedUnseen, static_cast<uint64_t>(ended_balance_ns_));
+  ended_balance_ns_ = 0;
 }
 
 // A sampled process always owes the time since its last sample, and its system time is known only roughly.

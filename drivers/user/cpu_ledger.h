@@ -65,6 +65,7 @@ class CpuLedger {
     Shortfall latest;          // The place and time of that activity.
   };
 
+  void AddUnseenTime(const ProcessActivity& activity, const Look& look);
   void ReportBalance(Account& account);
   void ReportPart(Shortfall place, Shortfall::Kind kind, uint64_t cpu_ns) const;
   int64_t LeastShortfallNs(const Account& account) const;

@@ -58,6 +58,7 @@ ProcessState ProcessTable::Read(uint32_t pid) const {
   state.name = stat[kStatName];
   state.start_ticks = StatNumber(stat, kStatStartTime);
   state.cpu = static_cast<uint32_t>(StatNumber(stat, kStatProcessor));
+  state.is_zombie = stat[kStatState] == "Z";
   state.system_ns = StatTimeNs(stat, kStatSystemTime);
   state.children_ns = StatTimeNs(stat, kStatChildrenUserTime) + StatTimeNs(stat, kStatChildrenSystemTime);
   return state;

@@ -23,6 +23,7 @@ struct ProcessState {
   std::string name;
   uint64_t start_ticks = 0;  // Tells it from an earlier process with its pid.
   uint32_t cpu = 0;          // Where its first thread last ran.
+  bool is_zombie = false;    // It has ended, and waits for no more children.
   // These two are rounded down to hundredths of a second.
   uint64_t system_ns = 0;
   uint64_t children_ns = 0;  // The CPU time of those that it has waited for, with their descendants.

@@ -32,10 +32,10 @@ std::vector<UnseenChildren::Time> UnseenChildren::EndLook(uint64_t now_ns) {
     }
   }
 
-  // The time of a process whose parent has ended turns up further up, or with whoever has adopted it.
+  // A process that has lost its parent may have been adopted by any other.
   for (Time& time : unseen) {
     for (Seen& seen : seen_) {
-      if (seen.look_ns != 0) CancelOut(time.cpu_ns, seen.cpu_ns);
+      if (seen.has_lost_parent) CancelOut(time.cpu_ns, seen.cpu_ns);
     }
     CancelOut(time.cpu_ns, rounding_ns_);
   }
@@ -44,6 +44,14 @@ std::vector<UnseenChildren::Time> UnseenChildren::EndLook(uint64_t now_ns) {
   const auto is_nothing = [](const Time& time) { return time.cpu_ns == 0; };
   unseen.erase(std::remove_if(unseen.begin(), unseen.end(), is_nothing), unseen.end());
   return unseen;
+}
+
+void UnseenChildren::PassOnEnds(const std::function<uint32_t(uint32_t)>& nearest_living) {
+  for (Seen& seen : seen_) {
+    const uint32_t heir = nearest_living(seen.parent);
+    if (heir != seen.parent) seen.has_lost_parent = true;
+    seen.parent = heir;
+  }
 }
 
 // The children of a parent that ignores SIGCHLD are added to no sum, and must not hide other time for long.

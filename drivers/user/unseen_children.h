@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 namespace xprof {
@@ -23,12 +24,16 @@ class UnseenChildren {
   // It answers for the look before this one. A child may be waited for in the middle of a look, and is then
   // found to be gone only by the next.
   std::vector<Time> EndLook(uint64_t now_ns);
+  // After that, with a function that gives a process itself if it lives, and else its nearest ancestor that
+  // does. The time of an ended parent's children most likely turns up there.
+  void PassOnEnds(const std::function<uint32_t(uint32_t)>& nearest_living);
 
  private:
   struct Seen {
     uint32_t parent = 0;
     uint64_t cpu_ns = 0;
     uint64_t look_ns = 0;  // Zero during the look that has found the end.
+    bool has_lost_parent = false;
   };
 
   void ForgetOldEnds(uint64_t now_ns);

@@ -168,6 +168,7 @@ void UserDriver::TakeLook() {
   Look look = census_->TakeLook(NowNs());
   const bool is_paused = is_paused_;
   look.is_in_pause = std::exchange(was_paused_at_last_look_, is_paused) && is_paused;
+  look.was_earlier_in_pause = std::exchange(was_last_look_in_pause_, look.is_in_pause);
 
   if (sampling_ == UserSampling::kStopping) {
     // The stops that follow a look sample the time that it has shown, so the ledger gets it after them.

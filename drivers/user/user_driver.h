@@ -66,6 +66,7 @@ class UserDriver final : public Driver {
   std::unique_ptr<Census> census_;
   Look held_look_;  // See TakeLook().
   bool was_paused_at_last_look_;
+  bool was_last_look_in_pause_ = false;  // For all of its time.
   uint64_t next_look_ns_ = 0;
   uint64_t mean_look_cost_ns_ = 0;
 };

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <optional>
+#include <utility>
 
 #include "tests/unit/drivers/user/scripted_processes.h"
 
@@ -18,6 +19,7 @@ using ::testing::Pair;
 class CensusTest : public ::testing::Test {
  protected:
   CensusTest() {
+    table_.Start(kDaemon, Owner::kUser, "daemon");
     table_.Start(kServer, Owner::kOther, "sshd").cpu_ns = 50 * kSecond;
     table_.Start(kShell, Owner::kUser, "sh", kServer).cpu_ns = 7 * kSecond;
     census_.emplace(table_, now_ns_);
@@ -44,6 +46,12 @@ class CensusTest : public ::testing::Test {
     TakeLook();
   }
 
+  void RunUnseenChildOfDaemon(uint64_t cpu_ns) {
+    constexpr uint32_t kChild = kWorker + 1;
+    table_.Start(kChild, Owner::kUser, "child", kDaemon).cpu_ns = cpu_ns;
+    table_.Reap(kChild, kDaemon);
+  }
+
   ScriptedProcesses table_;
   uint64_t now_ns_ = kSecond;
   std::optional<Census> census_;
@@ -57,6 +65,7 @@ TEST_F(CensusTest, CountsAnOldProcessFromTheStartAndANewOneFromItsBirth) {
   EXPECT_THAT(look.activities, ElementsAre(Field(&ProcessActivity::cpu_ns, 6 * kMillisecond),
                                            Field(&ProcessActivity::cpu_ns, 2 * kMillisecond)));
   EXPECT_EQ(look.time_ns - look.since_ns, 10 * kMillisecond);
+  EXPECT_EQ(TakeLook().earlier_since_ns, look.since_ns);
 }
 
 TEST_F(CensusTest, AnIdleTargetCostsNoReadingOfProcesses) {
@@ -115,6 +124,42 @@ TEST_F(CensusTest, AFamilyThatEndsAtOnceCountsOnce) {
   table_.Reap(kWorker, kServer);  // It was adopted.
   table_.Reap(kShell, kServer);
   EXPECT_THAT(UnseenTimes(), IsEmpty());
+}
+
+TEST_F(CensusTest, AnOrphanThatAStrangerHasAdoptedCountsOnce) {
+  StartWorkerAndLook(4 * kSecond);
+  table_.Reap(kWorker, kDaemon);
+  table_.Reap(kShell, kServer);
+  EXPECT_THAT(UnseenTimes(), IsEmpty());
+}
+
+TEST_F(CensusTest, TheOrphanOfAZombieCountsOnce) {
+  StartWorkerAndLook(4 * kSecond);
+  table_.Run(kShell, kMillisecond);
+  table_.processes.at(kShell).state.is_zombie = true;
+  table_.Reap(kWorker, kDaemon);
+  EXPECT_THAT(UnseenTimes(), IsEmpty());
+}
+
+TEST_F(CensusTest, AFamilyThatEndsAtOnceHidesNothingOfAnother) {
+  StartWorkerAndLook(4 * kSecond);
+  table_.Reap(kWorker, kShell);
+  table_.Reap(kShell, kServer);
+  RunUnseenChildOfDaemon(60 * kMillisecond);
+  EXPECT_THAT(UnseenTimes(), ElementsAre(Pair(kDaemon, 60 * kMillisecond), Pair(kServer, kReapingNs)));
+}
+
+TEST_F(CensusTest, AChildThatIsWaitedForAfterItsParentWasReadHidesNothingOfAnother) {
+  StartWorkerAndLook(4 * kSecond);
+  const ScriptedProcesses::Process parent_as_read = table_.processes.at(kShell);
+  table_.Reap(kWorker, kShell);
+  const ScriptedProcesses::Process parent = std::exchange(table_.processes.at(kShell), parent_as_read);
+  RunUnseenChildOfDaemon(60 * kMillisecond);
+  TakeLook();
+
+  table_.processes.at(kShell) = parent;
+  table_.Reap(kShell, kServer);
+  EXPECT_THAT(UnseenTimes(), ElementsAre(Pair(kDaemon, 60 * kMillisecond), Pair(kServer, kReapingNs)));
 }
 
 TEST_F(CensusTest, AChildThatNobodyWaitsForHidesLittleOfLaterOnes) {

@@ -11,9 +11,13 @@
 namespace xprof {
 
 // The ids are above the kernel's limit, so the real /proc knows none of them.
+constexpr uint32_t kDaemon = 5000000;
 constexpr uint32_t kServer = 5000001;
 constexpr uint32_t kShell = 5000002;
 constexpr uint32_t kWorker = 5000003;
+
+// Waiting for a child takes the parent a moment, too.
+constexpr uint64_t kReapingNs = 1;
 
 class ScriptedProcesses final : public ProcessTable {
  public:
@@ -28,11 +32,10 @@ class ScriptedProcesses final : public ProcessTable {
     return processes[pid];
   }
   void Run(uint32_t pid, uint64_t cpu_ns) { processes.at(pid).cpu_ns += cpu_ns; }
-  // Waiting takes the parent a moment, too.
   void Reap(uint32_t pid, uint32_t parent) {
     const Process& child = processes.at(pid);
     processes.at(parent).state.children_ns += child.cpu_ns + child.state.children_ns;
-    Run(parent, 1);
+    Run(parent, kReapingNs);
     processes.erase(pid);
   }
 

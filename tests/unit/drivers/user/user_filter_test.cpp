@@ -35,6 +35,14 @@ class UserFilterTest : public ::testing::Test {
     const uint64_t since_ns = std::exchange(last_look_ns_, time_ms * kMillisecond);
     filter_.AddLook({since_ns, last_look_ns_, std::move(activities), std::move(ended)}, kPatienceNs);
   }
+  // The look before it, like all others, was outside the pause.
+  void AddFirstLookInPause(uint64_t time_ms, uint64_t earlier_since_ms, ProcessActivity activity) {
+    Look look{
+        .since_ns = last_look_ns_, .time_ns = time_ms * kMillisecond, .activities = {std::move(activity)}};
+    look.earlier_since_ns = earlier_since_ms * kMillisecond;
+    look.is_in_pause = true;
+    filter_.AddLook(std::move(look), kPatienceNs);
+  }
   void Exec(uint64_t time_ms, uint32_t pid, const std::string& name = "sh") {
     filter_.OnExec(time_ms * kMillisecond, pid, name, /*is_certain=*/true);
   }
@@ -54,8 +62,11 @@ class UserFilterTest : public ::testing::Test {
   ProcessOffers offers_;
   RecordingSink sink_;
   std::map<Kind, uint64_t> missed_ms_;
+  Shortfall last_missed_;
   CpuLedger ledger_{{.interval_ns = kMillisecond}, [this](const Shortfall& shortfall) {
+                      if (shortfall.is_in_pause) return;
                       missed_ms_[shortfall.kind] += shortfall.cpu_ns / kMillisecond;
+                      last_missed_ = shortfall;
                     }};
   UserFilter filter_{table_, offers_, sink_};
   uint64_t last_look_ns_ = 0;
@@ -129,6 +140,25 @@ TEST_F(UserFilterTest, AnUnseenChildsSamplesAreNotMissedAsWell) {
   parent.unseen_ns = 10 * kMillisecond;
   AddLook(20, {parent});
   EXPECT_THAT(Missed(), ElementsAre(Pair(Kind::kEndedUnseen, 4)));
+}
+
+TEST_F(UserFilterTest, UnseenTimeBelongsToTheLookBeforeEvenIfAPauseHasBegun) {
+  AddLook(100, {Ran(kShell, 0)});
+  AddLook(200, {Ran(kShell, 0)});
+  ProcessActivity parent = Ran(kShell, 0);
+  parent.unseen_ns = 60 * kMillisecond;
+  AddFirstLookInPause(204, /*earlier_since_ms=*/100, parent);
+  EXPECT_THAT(Missed(), ElementsAre(Pair(Kind::kEndedUnseen, 60)));
+  EXPECT_EQ(last_missed_.since_ns, 100 * kMillisecond);
+  EXPECT_EQ(last_missed_.until_ns, 200 * kMillisecond);
+}
+
+TEST_F(UserFilterTest, MissedTimeIsNotCarriedIntoAPause) {
+  Exec(0, kShell);
+  AddLook(1, {Ran(kShell, 0)});
+  AddLook(100, {Ran(kShell, 15)});
+  AddFirstLookInPause(104, /*earlier_since_ms=*/1, Ran(kShell, 4));
+  EXPECT_THAT(Missed(), ElementsAre(Pair(Kind::kBetweenSamples, 15)));
 }
 
 TEST_F(UserFilterTest, AServersUnseenChildrenAreOfUnknownOwnersUnlessTheyHadSamples) {
