@@ -45,6 +45,9 @@ def test_it_passes_for_an_ordinary_user(xprof):
     assert "uid 0," not in assert_passes(xprof)["permissions"]["Detail"]
 
 
+# This card runs in real time. While other tests keep it from a CPU it gets no timer interrupts, and the self-test rightly
+# warns of the time without samples.
+@pytest.mark.alone
 def test_it_passes_on_the_x86_card(xprof, x86_card):
     found = assert_passes(xprof, *x86_card.options())
     assert "perf_event" in found["samples"]["Detail"] and found["stacks"]["Status"] == "ok"
