@@ -97,6 +97,7 @@ uint64_t ThreadEvents::Tick(uint64_t now_ns) {
 }
 
 void ThreadEvents::Review(uint64_t now_ns) {
+  const uint64_t largest_stretch_before = budget_.largest_stretch();
   const bool has_new_stretch = budget_.Review(now_ns - last_review_ns_, threads_.size());
   for (auto& entry : threads_) {
     Thread& thread = entry.second;
@@ -113,6 +114,10 @@ void ThreadEvents::Review(uint64_t now_ns) {
     }
   }
   last_review_ns_ = NowNs();
+
+  // The tracer was overrun, so the threads that stop most often have spent this turn waiting for it. They get
+  // the turn again. A stretch that only goes up and down does not count, or the turn might never end.
+  if (budget_.largest_stretch() > largest_stretch_before) turn_end_ns_ = last_review_ns_ + turn_length_ns_;
 }
 
 // SIGSTOP is not the first choice, since sending it discards a SIGCONT that waits.

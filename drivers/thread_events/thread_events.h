@@ -79,6 +79,7 @@ class ThreadEvents final : public StopSource {
   StopBudget budget_;
   std::minstd_rand random_;
   uint64_t last_review_ns_ = 0;
+  uint64_t turn_length_ns_ = 0;
   uint64_t turn_end_ns_ = 0;
   FirstTurns first_turns_;
   uint32_t last_holder_tid_ = 0;  // Where threads take turns, the next begins after this one.

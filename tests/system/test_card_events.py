@@ -124,9 +124,8 @@ def test_244_threads_take_fair_turns_within_1024_descriptors(xprof):
 @needs_root
 def test_threads_take_turns_too_when_they_outnumber_the_descriptors(xprof):
     xprof(*card(xprof, inner=descriptor_limit("128")), "-collect", "knc-hotspots", build("fault_team.c"), "100", "10")
-    # The events may take 103 descriptors, so about half of the threads have counters at a time. The others stop less
-    # often, and so do more than half of the work.
-    assert all(0 < share < 0.75 for share in shares_of_time(xprof)), shares_of_time(xprof)
+    # The events may take 103 descriptors, so about half of the threads have counters at a time.
+    assert all(0.25 < share < 0.75 for share in shares_of_time(xprof)), shares_of_time(xprof)
     assert xprof.summary()["Clockticks"] == pytest.approx(100 * 10 * FAULTS_IN_ROUND * CYCLES_IN_FAULT, rel=0.25)
 
 
