@@ -51,6 +51,38 @@ void MendStackPointer(const std::string& text, const std::vector<std::string>& s
   if (sp != 0) registers.Set(arch.roles.sp, sp);
 }
 
+bool CopyStackOfNewWait(TaskId task, const TaskFileReader& read_file, std::string& copied_schedstat,
+                        StackCopy& copy) {
+  constexpr size_t kCopyBytes = 32 << 10;  // As much as perf_event copies.
+
+  copy.from_ns = NowNs();
+  // This file counts the times that the thread was on a CPU. If it is unchanged, so is the wait. A kernel
+  // that does not count has no such file, or zeros in it.
+  const std::string schedstat = read_file("schedstat");
+  const bool can_tell_waits_apart = !schedstat.empty() && schedstat != "0 0 0\n";
+  if (can_tell_waits_apart && schedstat == copied_schedstat) return false;
+
+  const std::string system_call = read_file("syscall");
+  if (!ParseBlockedRegisters(system_call, NativeArch(), copy.registers)) return false;
+  MendStackPointer(system_call, ParseStatFields(read_file("stat")), NativeArch(), copy.registers);
+
+  const uint64_t sp = copy.registers.values[NativeArch().roles.sp];
+  const UniqueFd memory(open(TaskPath(task, "mem").c_str(), O_RDONLY | O_CLOEXEC));
+  char bytes[kCopyBytes];
+  const ssize_t size = pread(memory.get(), bytes, sizeof bytes, static_cast<off_t>(sp));
+  if (size <= 0) return false;
+  copy.until_ns = NowNs();
+
+  // This look may have begun just before the wait, which gets no other. If the thread has not been on a CPU
+  // since, all that was read still held at the look's end.
+  const bool is_still_in_wait = can_tell_waits_apart && read_file("schedstat") == schedstat;
+  if (is_still_in_wait) copy.from_ns = copy.until_ns;
+
+  copy.bytes.assign(bytes, static_cast<size_t>(size));
+  copied_schedstat = schedstat;
+  return true;
+}
+
 BlockedStacks::BlockedStacks(uint32_t pid) : pids_{pid}, thread_([this] { Poll(); }) {}
 
 BlockedStacks::~BlockedStacks() {
@@ -96,28 +128,12 @@ std::vector<TaskId> BlockedStacks::ListWatchedTasks() {
 }
 
 void BlockedStacks::CopyStackIfBlocked(TaskId task, std::string& copied_schedstat) {
-  constexpr size_t kCopyBytes = 32 << 10;  // As much as perf_event copies.
-  constexpr size_t kMostLineBytes = 256;
-
+  const auto read_file = [task](const char* name) {
+    constexpr size_t kMostLineBytes = 2048;
+    return ReadSmallFile(TaskPath(task, name), kMostLineBytes);
+  };
   StackCopy copy;
-  copy.from_ns = NowNs();
-  // This file counts the times that the thread was on a CPU. If it is unchanged, so is the wait.
-  const std::string schedstat = ReadSmallFile(TaskPath(task, "schedstat"), kMostLineBytes);
-  if (!schedstat.empty() && schedstat == copied_schedstat) return;
-  const std::string system_call = ReadSmallFile(TaskPath(task, "syscall"), kMostLineBytes);
-  if (!ParseBlockedRegisters(system_call, NativeArch(), copy.registers)) return;
-  MendStackPointer(system_call, ReadStatFields(TaskPath(task, "stat")), NativeArch(), copy.registers);
-
-  const uint64_t sp = copy.registers.values[NativeArch().roles.sp];
-  const UniqueFd memory(open(TaskPath(task, "mem").c_str(), O_RDONLY | O_CLOEXEC));
-  char bytes[kCopyBytes];
-  const ssize_t size = pread(memory.get(), bytes, sizeof bytes, static_cast<off_t>(sp));
-  if (size <= 0) return;
-  copy.until_ns = NowNs();
-
-  copy.bytes.assign(bytes, static_cast<size_t>(size));
-  copied_schedstat = schedstat;
-  copies_.Add(task.tid, std::move(copy));
+  if (CopyStackOfNewWait(task, read_file, copied_schedstat, copy)) copies_.Add(task.tid, std::move(copy));
 }
 
 }  // namespace xprof

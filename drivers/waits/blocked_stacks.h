@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <set>
 #include <string>
@@ -40,6 +41,14 @@ class BlockedStacks {
   std::atomic<bool> is_stopping_{false};
   std::thread thread_;
 };
+
+// Gives the text of a task's file in /proc, by the file's name.
+using TaskFileReader = std::function<std::string(const char* name)>;
+
+// False unless the task is in a wait of which no copy was made yet. `copied_schedstat` tells waits apart, and
+// is kept from one look at the task to the next.
+bool CopyStackOfNewWait(TaskId task, const TaskFileReader& read_file, std::string& copied_schedstat,
+                        StackCopy& copy);
 
 // Takes the text of a task's file `syscall` in /proc. False unless the task is blocked.
 bool ParseBlockedRegisters(const std::string& text, const Arch& arch, Registers& registers);

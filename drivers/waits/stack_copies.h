@@ -12,7 +12,7 @@
 namespace xprof {
 
 struct StackCopy {
-  uint64_t from_ns = 0;  // All the reads for it lie between these two times.
+  uint64_t from_ns = 0;  // A wait that holds both of these times had this stack.
   uint64_t until_ns = 0;
   Registers registers;  // Only the stack pointer and the program counter are known.
   std::string bytes;    // From the stack pointer up.
