@@ -36,7 +36,7 @@ void CallPollFunctions(Poller& poller) {
   }
 }
 
-// Returns false when the thread is to end.
+// Returns false once the process is exiting.
 bool PollFromThread() {
   Poller& poller = PerProcess<Poller>();
   const BoundedLock lock(poller.mutex, kPollLockTimeoutNs);
@@ -57,7 +57,9 @@ void PollAtExit() {
 void* PollUntilExit(void* /*unused*/) {
   pthread_setname_np(pthread_self(), "xprof-tracer");
   while (PollFromThread()) usleep(kPollIntervalUs);
-  return nullptr;
+
+  // Ending the thread would run the runtimes' thread-local destructors while the exit frees what they use.
+  while (true) pause();
 }
 
 // Without the thread, commands are still read wherever the app waits for them.
