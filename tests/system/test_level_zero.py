@@ -30,6 +30,14 @@ def test_each_way_of_launching_is_counted_and_timed_exactly(tasks, name):
     assert tasks[name]["Computing Task:Min Time"] == tasks[name]["Computing Task:Max Time"] == groups / 1e4
 
 
+def test_an_app_ends_when_its_last_thread_does(xprof):
+    app = build("level_zero.c", "-lze_loader")
+    xprof.env.update(level_zero_environment(), PTHREAD_EXIT="1")
+    done = xprof("-collect", "gpu-offload", "-no-summary", "-return-app-exitcode", app, timeout=30)
+    assert done.out == run(app, env=xprof.env)
+    assert xprof.summary()["Kernel Launches"] == sum(count for count, _ in KERNELS.values())
+
+
 def test_nothing_else_is_counted(tasks):
     assert set(tasks) == {*KERNELS, "zeCommandListAppendMemoryCopy"}
 

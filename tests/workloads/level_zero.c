@@ -1,6 +1,7 @@
 // Uses lists and events in every way that a tracer must survive. Each way has a kernel of that name, and the
 // comments give its launches and groups, which is what the test driver's clock counts.
 #include <level_zero/ze_api.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -128,5 +129,6 @@ int main(void) {
     OK(zeEventPoolDestroy(pools[event_count]));
   }
   OK(zeContextDestroy(context));
+  if (getenv("PTHREAD_EXIT") != NULL) pthread_exit(NULL);
   return 0;
 }

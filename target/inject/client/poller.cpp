@@ -1,6 +1,9 @@
 #include "target/inject/client/poller.h"
 
+#include <fcntl.h>
 #include <pthread.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -54,9 +57,26 @@ void PollAtExit() {
   if (!had_exited && lock.is_held()) CallPollFunctions(poller);
 }
 
+// It opens no file, since that could take the number that the app expects for one of its own.
+bool HaveAppThreadsEnded() {
+  // The link leads nowhere once the main thread has ended. See proc(5).
+  if (access("/proc/self/exe", F_OK) == 0) return false;
+
+  // The directory has two links, and one for each thread. The main thread stays in it as a zombie.
+  constexpr nlink_t kLinksWithMainAndThisThread = 4;
+  struct stat tasks = {};
+  // Before glibc 2.33, the C library has no symbol named stat.
+  const long outcome = syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/task", &tasks, /*flags=*/0);
+  return outcome == 0 && tasks.st_nlink == kLinksWithMainAndThisThread;
+}
+
 void* PollUntilExit(void* /*unused*/) {
   pthread_setname_np(pthread_self(), "xprof-tracer");
-  while (PollFromThread()) usleep(kPollIntervalUs);
+  while (PollFromThread()) {
+    // After pthread_exit in main, the process exits when its last thread ends.
+    if (HaveAppThreadsEnded()) return nullptr;
+    usleep(kPollIntervalUs);
+  }
 
   // Ending the thread would run the runtimes' thread-local destructors while the exit frees what they use.
   while (true) pause();

@@ -29,7 +29,7 @@ void TearDownRuntime() { std::this_thread::sleep_for(std::chrono::milliseconds(1
   (void)std::atexit(TearDownRuntime);
   KeepPolling(PollRuntimeWithThreadData);
   while (!has_polled) std::this_thread::yield();
-  std::exit(0);
+  std::exit(0);  // NOLINT(concurrency-mt-unsafe): no other thread calls it.
 }
 
 TEST(PollerDeathTest, ItsThreadRunsNoDestructorOfARuntimeWhileTheAppExits) {
