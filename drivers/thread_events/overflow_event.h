@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <random>
 #include <vector>
 
 #include "drivers/perf_event/perf_ring.h"
@@ -31,6 +32,13 @@ struct MetricWeight {
   uint32_t metric = 0;
   uint64_t weight = 0;
 };
+
+// From half of the period to one and a half. A fixed period that is close to a multiple of a loop's length
+// would hit the same part of that loop many times in a row.
+inline uint64_t VariedPeriod(uint64_t period, std::minstd_rand& random) {
+  const uint64_t spread = period / 2;
+  return std::uniform_int_distribution<uint64_t>(period - spread, period + spread)(random);
+}
 
 // It is disabled, and its samples hold only its id.
 perf::Attr OverflowAttr(const EventSpec& event, uint64_t period);

@@ -57,7 +57,7 @@ void ThreadCounters::Disable() const {
   }
 }
 
-void ThreadCounters::TakeWeights(std::vector<MetricWeight>& weights) {
+void ThreadCounters::TakeWeights(std::minstd_rand& random, std::vector<MetricWeight>& weights) {
   if (!ring_) return;
   const std::vector<uint64_t> overflowed_ids = TakeOverflows(*ring_);
   for (Counter& counter : counters_) {
@@ -67,8 +67,8 @@ void ThreadCounters::TakeWeights(std::vector<MetricWeight>& weights) {
 
     weights.push_back({counter.metric, counter.head_start + count - counter.weighed_count});
     counter.weighed_count = count;
-    if (counter.head_start != 0) ChangePeriod(counter.fd, counter.period);
     counter.head_start = 0;
+    ChangePeriod(counter.fd, VariedPeriod(counter.period, random));
   }
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <random>
 #include <vector>
 
 #include "drivers/perf_event/perf_event.h"
@@ -26,7 +27,8 @@ class ThreadCounters {
 
   bool HasOverflowed() const { return ring_ && !ring_->IsEmpty(); }
   // At a stop of the thread. An event that has overflowed weighs all that it has counted since it last did.
-  void TakeWeights(std::vector<MetricWeight>& weights);
+  // Its next period has a random length.
+  void TakeWeights(std::minstd_rand& random, std::vector<MetricWeight>& weights);
   void AddCountsTo(CountsByMetric& counts) const;
 
  private:

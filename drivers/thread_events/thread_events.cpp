@@ -75,7 +75,7 @@ void ThreadEvents::TakeSamples(TaskId task, const TraceeRegisters& registers, St
       UseUnblockableSignal(thread);
     }
     for (SoftwareSampler& software : thread.samplers) software.TakeWeight(weights);
-    if (thread.counters) thread.counters->TakeWeights(weights);
+    if (thread.counters) thread.counters->TakeWeights(random_, weights);
   }
   if (weights.empty()) return;
 
