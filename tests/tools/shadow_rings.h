@@ -6,6 +6,7 @@
 // back.
 #pragma once
 
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -78,12 +79,20 @@ static void put_descriptor_back(const struct seccomp_notif* call) {
   replaced.tid = 0;
 }
 
+// A kernel does not wait for a CPU before it writes a record. If this process did, a ring would overflow,
+// which takes 13 ms at the start of a run. Only a privileged user gets the priority.
+static void run_ahead_of_other_processes(void) {
+  const struct sched_param priority = {.sched_priority = sched_get_priority_min(SCHED_FIFO)};
+  (void)sched_setscheduler(/*pid=*/0, SCHED_FIFO, &priority);
+}
+
 // Handles mmap(address, length, protection, flags, fd, offset).
 static int map_shadow(const struct seccomp_notif* call) {
   const bool has_registers = (last_opened_attr.sample_type & PERF_SAMPLE_REGS_USER) != 0;
   // The records of tasks must not overtake the samples, so they take the same way.
   if (!has_registers && !last_opened_attr.task) return kLeaveToKernel;
   if (shadow_ring_count == kMostShadowRings) return ENOMEM;
+  if (shadow_ring_count == 0) run_ahead_of_other_processes();
 
   const size_t length = call->data.args[1];
   const int number = (int)call->data.args[4];
