@@ -34,6 +34,16 @@ def test_children_are_followed(xprof, kernel):
         assert_cpu_time(name, stacks.under(name) / 1e6, truths[name], summary["Sampling Interval"], stretches=2)
 
 
+@on_x86
+@needs_root
+@pytest.mark.clock
+def test_the_imitation_loses_no_samples_on_a_crowded_cpu(xprof, one_cpu):
+    """It stands in for the kernel, so it must not wait for its turn among the app's threads."""
+    threads, rounds = "32", "20"
+    xprof(*restricted("3.10"), "--", build("crowd.c"), threads, rounds)
+    assert xprof.summary()["Lost Samples"] == 0
+
+
 @OLD
 def test_the_self_test_passes(xprof, kernel):
     lines = xprof("-self-test", *restricted(kernel)).out.splitlines()
