@@ -128,10 +128,7 @@ std::vector<TaskId> BlockedStacks::ListWatchedTasks() {
 }
 
 void BlockedStacks::CopyStackIfBlocked(TaskId task, std::string& copied_schedstat) {
-  const auto read_file = [task](const char* name) {
-    constexpr size_t kMostLineBytes = 2048;
-    return ReadSmallFile(TaskPath(task, name), kMostLineBytes);
-  };
+  const auto read_file = [task](const char* name) { return ReadSmallFile(TaskPath(task, name)); };
   StackCopy copy;
   if (CopyStackOfNewWait(task, read_file, copied_schedstat, copy)) copies_.Add(task.tid, std::move(copy));
 }
