@@ -70,6 +70,7 @@ void ThreadEvents::TakeSamples(TaskId task, const TraceeRegisters& registers, St
     const auto found = threads_.find(task.tid);
     if (found == threads_.end()) return;
     Thread& thread = found->second;
+    thread.awaits_tracer = false;
     // Only the C library itself blocks kSampleSignal, and only for a moment.
     if (thread.signal != kSampleSignal && thread.signal != SIGSTOP && HasJustUnblockedSignals(registers)) {
       UseUnblockableSignal(thread);
@@ -92,13 +93,13 @@ uint64_t ThreadEvents::Tick(uint64_t now_ns) {
 
   const bool has_turns = is_crowded_ && (groups_by_turn_.size() > 1 || holder_count_ < threads_.size());
   if (!has_turns) return review_due_ns;
-  if (now_ns >= turn_end_ns_) BeginNextTurn();
-  return std::min(review_due_ns, turn_end_ns_);
+  if (now_ns >= turn_.end_ns()) BeginNextTurn();
+  return std::min(review_due_ns, turn_.end_ns());
 }
 
 void ThreadEvents::Review(uint64_t now_ns) {
-  const uint64_t largest_stretch_before = budget_.largest_stretch();
   const bool has_new_stretch = budget_.Review(now_ns - last_review_ns_, threads_.size());
+  size_t waiting_count = 0;
   for (auto& entry : threads_) {
     Thread& thread = entry.second;
     const auto has_overflowed = [](const SoftwareSampler& sampler) { return sampler.HasOverflowed(); };
@@ -106,6 +107,8 @@ void ThreadEvents::Review(uint64_t now_ns) {
                            std::any_of(thread.samplers.begin(), thread.samplers.end(), has_overflowed);
     const uint64_t blocked =
         owes_stop ? SignalSetOf(ReadSmallFile(TaskPath(thread.task, "status")), "SigBlk") : 0;
+    if (owes_stop) thread.awaits_tracer = true;
+    if (thread.counters && thread.awaits_tracer) ++waiting_count;
 
     if ((blocked & SignalBit(thread.signal)) != 0) {
       UseUnblockableSignal(thread);
@@ -114,10 +117,7 @@ void ThreadEvents::Review(uint64_t now_ns) {
     }
   }
   last_review_ns_ = NowNs();
-
-  // The tracer was overrun, so the threads that stop most often have spent this turn waiting for it. They get
-  // the turn again. A stretch that only goes up and down does not count, or the turn might never end.
-  if (budget_.largest_stretch() > largest_stretch_before) turn_end_ns_ = last_review_ns_ + turn_length_ns_;
+  turn_.OnQueueSeen(last_review_ns_, waiting_count, holder_count_);
 }
 
 // SIGSTOP is not the first choice, since sending it discards a SIGCONT that waits.

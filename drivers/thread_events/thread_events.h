@@ -10,6 +10,7 @@
 
 #include "drivers/perf_event/turns.h"
 #include "drivers/ptrace/stop_source.h"
+#include "drivers/thread_events/crowded_turn.h"
 #include "drivers/thread_events/software_sampler.h"
 #include "drivers/thread_events/stop_budget.h"
 #include "drivers/thread_events/thread_counters.h"
@@ -55,6 +56,7 @@ class ThreadEvents final : public StopSource {
     size_t turn = 0;  // The one that was first when its counters were opened.
     std::vector<SoftwareSampler> samplers;
     std::unique_ptr<ThreadCounters> counters;  // Null while it waits for descriptors.
+    bool awaits_tracer = false;                // Unlike an overflow, this outlasts a reopening of its events.
   };
 
   // All of these need the lock.
@@ -79,8 +81,7 @@ class ThreadEvents final : public StopSource {
   StopBudget budget_;
   std::minstd_rand random_;
   uint64_t last_review_ns_ = 0;
-  uint64_t turn_length_ns_ = 0;
-  uint64_t turn_end_ns_ = 0;
+  CrowdedTurn turn_;
   FirstTurns first_turns_;
   uint32_t last_holder_tid_ = 0;  // Where threads take turns, the next begins after this one.
   bool is_finished_ = false;

@@ -109,8 +109,7 @@ void ThreadEvents::BeginNextTurn() {
   // No stop is served during a change, which holds up the groups that overflow often more than the others. So
   // it is the time on the wall that must stay a small part of a turn.
   const uint64_t begun_ns = NowNs();
-  turn_length_ns_ = TurnLengthNs(begun_ns - start_ns);
-  turn_end_ns_ = begun_ns + turn_length_ns_;
+  turn_.Begin(begun_ns, TurnLengthNs(begun_ns - start_ns));
 }
 
 }  // namespace xprof

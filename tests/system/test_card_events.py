@@ -111,6 +111,7 @@ def test_threads_that_end_within_a_round_share_out_the_groups(xprof):
     assert_turns_are_fair(xprof)
 
 
+@pytest.mark.clock
 @needs_root
 def test_244_threads_take_fair_turns_within_1024_descriptors(xprof):
     done = xprof(*card(xprof), *EXPLORE, build("fault_team.c"), "244", "8")
@@ -121,6 +122,7 @@ def test_244_threads_take_fair_turns_within_1024_descriptors(xprof):
     assert xprof.summary()["CPI Rate"] == pytest.approx(4, rel=0.002)
 
 
+@pytest.mark.clock
 @needs_root
 def test_threads_take_turns_too_when_they_outnumber_the_descriptors(xprof):
     xprof(*card(xprof, inner=descriptor_limit("128")), "-collect", "knc-hotspots", build("fault_team.c"), "100", "10")
