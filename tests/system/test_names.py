@@ -189,7 +189,7 @@ def test_a_section_that_cannot_be_unpacked_is_named(xprof, truth):
 
 
 @pytest.mark.parametrize("flags, script, part", [(SPLIT, PACK, "app.dwp"), ("", DWZ, "common")], ids=["dwp", "dwz"])
-def test_parts_of_a_binary_that_is_only_in_the_cache(xprof, sshd, flags, script, part):
+def test_parts_of_a_binary_that_is_only_in_the_cache(one_cpu, xprof, sshd, flags, script, part):
     """The binary is gone before its samples get their names."""
     program = prepare(xprof, GCC4, flags, script + f"mv {part} far")
     xprof("-target", "node", *FAR, "--", "sh", "-c", f"exec 3<{program}; rm {program}; exec /proc/self/fd/3")

@@ -1,9 +1,17 @@
 #include "drivers/files/early_holds.h"
 
+#include <fcntl.h>
 #include <gtest/gtest.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 
+#include <csignal>
 #include <filesystem>
 #include <fstream>
+
+#include "drivers/files/live_process.h"
+#include "target/system/proc_files.h"
 
 namespace xprof {
 namespace {
@@ -15,11 +23,41 @@ class EarlyHoldsTest : public testing::Test {
 
   Mapping WriteAndMap() {
     std::ofstream(path_) << "first";
-    struct stat status {};
+    struct stat status{};
     EXPECT_EQ(stat(path_.c_str(), &status), 0);
     return {.start = 0x1000, .end = 0x2000, .inode = status.st_ino, .path = path_};
   }
 
+  // Starts the program in `file`, which has no name, and ends it after the hold.
+  void ExpectNamelessProgramIsFound(UniqueFd file) {
+    const std::string path = "/proc/self/fd/" + std::to_string(file.get());
+    struct stat status{};
+    ASSERT_EQ(fstat(file.get(), &status), 0);
+    Mapping mapping{.start = 0x1000, .end = 0x2000, .inode = status.st_ino, .path = ReadLinkTarget(path)};
+
+    const std::vector<std::string> words = {"sleep", "60"};
+    pid_t pid = 0;
+    ASSERT_EQ(posix_spawn(&pid, path.c_str(), nullptr, nullptr, ExecArray(words).data(), environ), 0);
+    file.Reset();
+    AwaitExec(pid, status.st_ino);
+    const TaskId task{static_cast<uint32_t>(pid), static_cast<uint32_t>(pid)};
+    const uint64_t mapped_ns = NowNs();
+    holds_.Hold(mapped_ns, task, mapping);
+    kill(pid, SIGKILL);
+    waitpid(pid, nullptr, /*options=*/0);
+
+    const UniqueFd held = holds_.Take(mapped_ns, mapping);
+    ASSERT_EQ(FindOrigin(mapped_ns, task, mapping, origin_), FileLoss::kNone);
+    EXPECT_EQ(origin_.Open().file->size(), std::filesystem::file_size(kSleep));
+  }
+
+  // posix_spawn returns a moment before /proc shows the new program.
+  static void AwaitExec(pid_t pid, ino_t inode) {
+    struct stat status{};
+    while (stat(ProcPath(pid, "exe").c_str(), &status) == 0 && status.st_ino != inode) sched_yield();
+  }
+
+  static constexpr const char* kSleep = "/bin/sleep";
   // No such process exists, as if it had ended.
   static constexpr TaskId kEndedTask{INT32_MAX, INT32_MAX};
 
@@ -38,6 +76,19 @@ TEST_F(EarlyHoldsTest, AFileThatIsDeletedBeforeTheRecorderGetsToItIsFound) {
   const UniqueFd held = holds_.Take(mapped_ns, mapping);
   ASSERT_EQ(FindOrigin(mapped_ns, kEndedTask, mapping, origin_), FileLoss::kNone);
   EXPECT_EQ(origin_.Open().file->size(), 5U);
+}
+
+TEST_F(EarlyHoldsTest, AProgramThatWasDeletedBeforeItsStartIsFoundAfterItsEnd) {
+  std::filesystem::copy_file(kSleep, path_);
+  UniqueFd file(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
+  std::filesystem::remove(path_);
+  ExpectNamelessProgramIsFound(std::move(file));
+}
+
+TEST_F(EarlyHoldsTest, AProgramInAMemfdIsFoundAfterItsEnd) {
+  UniqueFd file(memfd_create("program", MFD_CLOEXEC));
+  std::ofstream("/proc/self/fd/" + std::to_string(file.get())) << std::ifstream(kSleep).rdbuf();
+  ExpectNamelessProgramIsFound(std::move(file));
 }
 
 TEST_F(EarlyHoldsTest, AFileThatIsOverwrittenMeanwhileIsNotTaken) {
