@@ -49,7 +49,9 @@ int main(int argc, char** argv) {
   }
   printf(
       "{\"heavy_caller\": %f, \"light_caller\": %f, \"shared_leaf\": %f, \"with_inlined\": %f, "
-      "\"inlined_part\": %f, \"total\": %f}\n",
-      heavy, light, heavy + light, mixed, inlined_seconds, cpu_seconds());
+      "\"inlined_part\": %f, ",
+      heavy, light, heavy + light, mixed, inlined_seconds);
+  // The total is read last, since an emulated card takes many milliseconds over the first printing.
+  printf("\"total\": %f}\n", cpu_seconds());
   return 0;
 }
