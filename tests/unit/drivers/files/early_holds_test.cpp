@@ -23,7 +23,7 @@ class EarlyHoldsTest : public testing::Test {
 
   Mapping WriteAndMap() {
     std::ofstream(path_) << "first";
-    struct stat status{};
+    struct stat status {};
     EXPECT_EQ(stat(path_.c_str(), &status), 0);
     return {.start = 0x1000, .end = 0x2000, .inode = status.st_ino, .path = path_};
   }
@@ -31,7 +31,7 @@ class EarlyHoldsTest : public testing::Test {
   // Starts the program in `file`, which has no name, and ends it after the hold.
   void ExpectNamelessProgramIsFound(UniqueFd file) {
     const std::string path = "/proc/self/fd/" + std::to_string(file.get());
-    struct stat status{};
+    struct stat status {};
     ASSERT_EQ(fstat(file.get(), &status), 0);
     Mapping mapping{.start = 0x1000, .end = 0x2000, .inode = status.st_ino, .path = ReadLinkTarget(path)};
 
@@ -53,7 +53,7 @@ class EarlyHoldsTest : public testing::Test {
 
   // posix_spawn returns a moment before /proc shows the new program.
   static void AwaitExec(pid_t pid, ino_t inode) {
-    struct stat status{};
+    struct stat status {};
     while (stat(ProcPath(pid, "exe").c_str(), &status) == 0 && status.st_ino != inode) sched_yield();
   }
 
