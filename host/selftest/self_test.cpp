@@ -134,17 +134,23 @@ class SelfTest {
     return ResolveProfile(result_, store_);
   }
 
-  // A fast machine may finish a short listing between two samples, so the work grows until there are enough.
-  Profile ProfileLs(const fs::path& parent) {
+  Profile ProfileListing(size_t repeat_count, Agent& agent, const fs::path& parent) {
     CollectionPlan plan = options_.plan;
-    plan.request.app.argv = ListingCommand(1);
-    Profile profile = Record(agent_.value(), plan, parent);
-    for (const size_t repeat_count : {20, 400}) {
-      if (!profile.IsComplete() || HasEnoughUserSamples(profile)) break;
-      plan.request.app.argv = ListingCommand(repeat_count);
-      profile = Record(agent_.emplace(options_.target), plan, parent);
-    }
-    return profile;
+    plan.request.app.argv = ListingCommand(repeat_count);
+    return Record(agent, plan, parent);
+  }
+
+  // A fast machine may finish a short listing between two samples, so the work grows until there are enough.
+  // A short one is also no judge of stacks. The kernel's copy of a stack ends at the first page that was
+  // never touched, and a program meets those as it starts.
+  Profile ProfileLs(const fs::path& parent) {
+    Profile profile = ProfileListing(/*repeat_count=*/1, agent_.value(), parent);
+    if (!profile.IsComplete()) return profile;
+    if (HasEnoughUserSamples(profile) && CheckStacks(profile).verdict == Verdict::kOk) return profile;
+
+    profile = ProfileListing(/*repeat_count=*/20, agent_.emplace(options_.target), parent);
+    if (!profile.IsComplete() || HasEnoughUserSamples(profile)) return profile;
+    return ProfileListing(/*repeat_count=*/400, agent_.emplace(options_.target), parent);
   }
 
   StageResult CheckLaunch(const Profile& profile) const {

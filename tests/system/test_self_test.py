@@ -6,7 +6,7 @@ import platform
 
 import pytest
 
-from harness import restricted
+from harness import build, needs_root, restricted
 from servers import make_key
 
 STAGES = ["installation", "connection", "agent", "space", "permissions", "counters", "launch", "samples", "stacks",
@@ -51,6 +51,19 @@ def test_it_passes_for_an_ordinary_user(xprof):
 def test_it_passes_on_the_x86_card(xprof, x86_card):
     found = assert_passes(xprof, *x86_card.options())
     assert "perf_event" in found["samples"]["Detail"] and found["stacks"]["Status"] == "ok"
+
+
+@needs_root
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 kernels had stale stack pointers")
+@pytest.mark.parametrize("is_cut_when_long, status", [(False, "ok"), (True, "warn")])
+def test_stacks_that_are_cut_in_a_short_listing_are_judged_by_a_longer_one(xprof, is_cut_when_long, status):
+    with_cut_stacks = build("in_kernel.c")
+    when_long = with_cut_stacks if is_cut_when_long else f"{build('budget.c')} 0.1 0"
+    ls = xprof.dir / "ls"
+    ls.write_text(f"#!/bin/sh\nif [ $# = 3 ]; then exec {with_cut_stacks}; else exec {when_long}; fi\n")
+    ls.chmod(0o755)
+    xprof.env["PATH"] = f"{xprof.dir}:{xprof.env['PATH']}"
+    assert stages(xprof, *restricted("3.10"))["stacks"]["Status"] == status
 
 
 def test_it_passes_on_the_cards_with_counters(xprof, card_machine):
