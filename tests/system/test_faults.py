@@ -9,7 +9,7 @@ import pytest
 
 from harness import build, needs_root, processes_with, wait_until
 from harness import run as run_program
-from processes import name_of, parent_of
+from processes import name_of, parent_of, threads_are_stopped
 from servers import Wire
 
 
@@ -96,6 +96,7 @@ def test_an_agent_that_crashes_says_why(xprof, sshd, route):
     if route:  # A local agent has the user's own stderr.
         write_to_stderr_of(worker, b"its last words\n")
     os.kill(worker, signal.SIGSTOP)
+    wait_until(lambda: threads_are_stopped(worker))
     spoil_code(worker)
     os.kill(worker, signal.SIGCONT)
     said = xprof.finish(run.process, status=2).err
