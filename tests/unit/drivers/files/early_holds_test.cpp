@@ -11,6 +11,7 @@
 #include <fstream>
 
 #include "drivers/files/live_process.h"
+#include "drivers/tracee/tracee_access.h"
 #include "target/system/proc_files.h"
 
 namespace xprof {
@@ -40,7 +41,7 @@ class EarlyHoldsTest : public testing::Test {
     ASSERT_EQ(posix_spawn(&pid, path.c_str(), nullptr, nullptr, ExecArray(words).data(), environ), 0);
     file.Reset();
     AwaitExec(pid, status.st_ino);
-    const TaskId task{static_cast<uint32_t>(pid), static_cast<uint32_t>(pid)};
+    const TaskId task = TaskOfTid(pid);
     const uint64_t mapped_ns = NowNs();
     holds_.Hold(mapped_ns, task, mapping);
     kill(pid, SIGKILL);
