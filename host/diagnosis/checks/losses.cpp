@@ -33,6 +33,25 @@ bool HasSmallBuffers(const Profile& profile) {
   });
 }
 
+// The samples of the fast start weigh only a part of an interval. So if most of the lost samples had
+// weighed a whole one, more time would be missing.
+bool WereLostAtFastStart(const Profile& profile) {
+  if (profile.IsImport() || !SamplesOnlyCpuClock(profile)) return false;
+  const MetricInfo& cpu = *profile.CpuTime();
+  const bool had_fast_start = cpu.sampled < cpu.sample_count * cpu.period;
+  const uint64_t whole_intervals_ns = profile.LostSampleCount() * cpu.period;
+  return had_fast_start && 2 * profile.UnsampledCpuNs() < whole_intervals_ns;
+}
+
+std::string HowToKeepRingsFromFilling(const Profile& profile) {
+  const std::string remedy =
+      WereLostAtFastStart(profile)
+          ? "Most were of the first 50 ms, which are sampled faster whatever the interval. "
+            "Leave those out with -resume-after 0.05"
+          : HowToRecordLess(profile);
+  return HasSmallBuffers(profile) ? remedy + ". Or raise 'ulimit -l'" : remedy;
+}
+
 void CheckLostSamples(const Profile& profile, Findings& findings) {
   struct Cause {
     LossKind kind;
@@ -52,8 +71,8 @@ void CheckLostSamples(const Profile& profile, Findings& findings) {
     const double percent = Percent(count, taken);
     if (percent < kLossNotePercent) continue;
 
-    std::string remedy = HowToRecordLess(profile);
-    if (cause.kind == LossKind::kRingFull && HasSmallBuffers(profile)) remedy += ". Or raise 'ulimit -l'";
+    const std::string remedy =
+        cause.kind == LossKind::kRingFull ? HowToKeepRingsFromFilling(profile) : HowToRecordLess(profile);
     const std::string text =
         fmt::format("{} samples ({:.1f} %) were lost because {}. {}.", count, percent, cause.text, remedy);
     findings.push_back(spoils_result ? Warning(text) : Note(text));

@@ -144,6 +144,23 @@ TEST_F(Diagnosis, ABurstLostInAShortRunIsNoWarning) {
   EXPECT_THAT(Notes(), HasSubstr("were lost"));
 }
 
+TEST_F(Diagnosis, ALongerIntervalIsNoRemedyForALossAtTheFastStart) {
+  // The first 50 ms give 500 samples and the rest 950. Either 200 light ones are lost, or 200 whole ones.
+  cpu_.sample_count = 500 + 950 - 200;
+  Loses(LossKind::kRingFull, 200);
+
+  cpu_.sampled = 980 * kMillisecond;
+  EXPECT_THAT(Notes(), AllOf(HasSubstr("-resume-after 0.05"), Not(HasSubstr("sampling-interval"))));
+
+  cpu_.sampled = 800 * kMillisecond;
+  EXPECT_THAT(Warnings(), AllOf(HasSubstr("Raise -knob sampling-interval"), Not(HasSubstr("-resume-after"))));
+}
+
+TEST_F(Diagnosis, ARunWithoutAFastStartLosesNothingThere) {
+  Loses(LossKind::kRingFull, 30);
+  EXPECT_THAT(Notes(), AllOf(HasSubstr("Raise -knob sampling-interval"), Not(HasSubstr("-resume-after"))));
+}
+
 TEST_F(Diagnosis, TheRemedyForALossFitsWhoSampled) {
   Samples(800);
   Loses(LossKind::kRingFull, 200);
