@@ -72,7 +72,7 @@ struct StacksRecord {
 enum class StackEnd : uint8_t {
   kComplete = 0,            // It reaches the thread's entry.
   kKernelOnly = 1,          // The thread had no user state, as inside exec or exit.
-  kCopyExhausted = 2,       // The stack is deeper than the bytes that were copied.
+  kCopyExhausted = 2,       // The stack goes on past the bytes that were copied.
   kNoUnwindInfo = 3,        // Nothing tells where the outermost frame keeps its return address.
   kBadFrame = 4,            // The unwind rules led somewhere impossible.
   kCutByPressure = 5,       // The agent shortened it to keep up.

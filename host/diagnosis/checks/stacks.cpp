@@ -65,9 +65,8 @@ std::string ExplainFramePointers(const StreamInfo& stream) {
 
 std::string ExplainDeepStacks(const StreamInfo& stream, EndCode code) {
   if (IsSampledByStops(stream)) return "whose frame leads to memory that could not be read";
-  const std::string cause = code == EndCode::kGo
-                                ? "and are deeper than the kernel copies or go on in a goroutine's stack"
-                                : "and are deeper than the kernel copies";
+  std::string cause = "and go on past the kernel's copy, which ends at its size or at an untouched page";
+  if (code == EndCode::kGo) cause += ", or they go on in a goroutine's stack";
 
   if (WasAttached(stream)) {
     return cause +

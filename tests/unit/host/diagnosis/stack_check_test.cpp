@@ -123,6 +123,12 @@ TEST_F(CutStackFinding, DeepStacksHaveTheReasonWhyTheirThreadWasNotStopped) {
   ExpectWarningWithoutCompilerAdvice("attaches");
 }
 
+// A result does not tell the two apart, and a shallow stack must not be called deep.
+TEST_F(CutStackFinding, BothEndsOfTheKernelsCopyAreNamed) {
+  Record(1000, 500, StackEnd::kCopyExhausted);
+  ExpectWarningWithoutCompilerAdvice("ends at its size or at an untouched page");
+}
+
 TEST_F(CutStackFinding, AStaleStackPointerIsNotBlamedOnUnwindData) {
   Record(1000, 500, StackEnd::kStaleStackPointer);
   ExpectWarningWithoutCompilerAdvice("stale stack pointer. Linux 4.1");
