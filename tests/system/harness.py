@@ -7,6 +7,7 @@ import json
 import math
 import os
 import pathlib
+import platform
 import re
 import shutil
 import subprocess
@@ -22,6 +23,7 @@ NOBODY = 65534
 CROSS = "aarch64-linux-gnu-"
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to change user or mount")
+needs_x86_kernel = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 kernels had this fault")
 
 
 # What xprof said of a crash, its own or the app's, since the running test began. Such a test is never run again.

@@ -1,19 +1,17 @@
 """Under a layer that imitates old kernels, and within tight limits."""
 import json
 import pathlib
-import platform
 import resource
 import subprocess
 
 import pytest
 
-from harness import (assert_cpu_time, assert_share, build, check_shares, needs_root, processes_with, restricted, run,
-                     seconds_by_name)
+from harness import (assert_cpu_time, assert_share, build, check_shares, needs_root, needs_x86_kernel, processes_with,
+                     restricted, run, seconds_by_name)
 
 OLD = pytest.mark.parametrize("kernel", ["2.6.38", "3.10"])
 BOTH_DRIVERS = pytest.mark.parametrize("driver", ["perf", "ptrace"])
 SKIPPED = "[Skipped stack frame(s)]"
-on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 kernels had this")
 
 
 @pytest.mark.clock
@@ -34,7 +32,7 @@ def test_children_are_followed(xprof, kernel):
         assert_cpu_time(name, stacks.under(name) / 1e6, truths[name], summary["Sampling Interval"], stretches=2)
 
 
-@on_x86
+@needs_x86_kernel
 @needs_root
 @pytest.mark.clock
 def test_the_imitation_loses_no_samples_on_a_crowded_cpu(xprof, one_cpu):
@@ -114,7 +112,7 @@ def test_waits_have_their_own_stacks(xprof, kernel, user):
         assert ("poll" in stack[-1]) <= ("poll_nothing" in stack or stack[0] == SKIPPED), stack
 
 
-@on_x86
+@needs_x86_kernel
 @needs_root
 @pytest.mark.parametrize("kernel", ["3.10", "centos7"])
 def test_a_stale_stack_pointer_cuts_the_stack_and_is_named(xprof, kernel):
@@ -131,7 +129,7 @@ def test_a_stale_stack_pointer_cuts_the_stack_and_is_named(xprof, kernel):
     assert stacks.under("main", "makes_faults", "touch_pages") == stacks.under("touch_pages") > 0
 
 
-@on_x86
+@needs_x86_kernel
 @needs_root
 @pytest.mark.skipif("[vsyscall]" not in pathlib.Path("/proc/self/maps").read_text(), reason="this kernel has no vsyscall page")
 def test_the_vsyscall_page_has_names_and_callers(xprof):

@@ -6,7 +6,7 @@ import platform
 
 import pytest
 
-from harness import build, needs_root, restricted
+from harness import build, needs_root, needs_x86_kernel, restricted
 from servers import make_key
 
 STAGES = ["installation", "connection", "agent", "space", "permissions", "counters", "launch", "samples", "stacks",
@@ -54,7 +54,7 @@ def test_it_passes_on_the_x86_card(xprof, x86_card):
 
 
 @needs_root
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 kernels had stale stack pointers")
+@needs_x86_kernel
 @pytest.mark.parametrize("is_cut_when_long, status", [(False, "ok"), (True, "warn")])
 def test_stacks_that_are_cut_in_a_short_listing_are_judged_by_a_longer_one(xprof, is_cut_when_long, status):
     with_cut_stacks = build("in_kernel.c")
