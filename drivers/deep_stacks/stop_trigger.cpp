@@ -21,4 +21,9 @@ void PerfStopTrigger::Arm() {
 
 uint64_t PerfStopTrigger::ReadRunTimeNs() { return ReadEventCounts(event_.get()).enabled_ns; }
 
+void PerfStopTrigger::Close() {
+  EndOverflowSignals(event_);
+  event_.Reset();
+}
+
 }  // namespace xprof

@@ -38,7 +38,7 @@ class PerfStopTrigger final : public StopTrigger {
   int descriptor() const override { return descriptor_; }
   void Arm() override;
   uint64_t ReadRunTimeNs() override;
-  void Close() override { event_.Reset(); }
+  void Close() override;
 
  private:
   const perf::Attr attr_;

@@ -52,4 +52,9 @@ bool SignalOnOverflow(const UniqueFd& event, pid_t tid, int signal) {
   return fcntl(event.get(), F_SETFL, O_ASYNC) == 0;
 }
 
+// The kernel takes O_ASYNC off a file under the lock that it holds while it sends that file's signal.
+void EndOverflowSignals(const UniqueFd& event) {
+  if (event) fcntl(event.get(), F_SETFL, /*flags=*/0);
+}
+
 }  // namespace xprof

@@ -47,5 +47,8 @@ void ChangePeriod(const UniqueFd& event, uint64_t period);
 bool RedirectRecords(const UniqueFd& event, int event_with_ring);
 // Makes the event's overflows send `signal` to the thread.
 bool SignalOnOverflow(const UniqueFd& event, pid_t tid, int signal);
+// Afterwards the signal is either pending or will never come. Closing the event does not promise that, since
+// a fork of the agent may hold a copy of its descriptor.
+void EndOverflowSignals(const UniqueFd& event);
 
 }  // namespace xprof

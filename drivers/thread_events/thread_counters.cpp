@@ -18,6 +18,11 @@ std::unique_ptr<ThreadCounters> ThreadCounters::Open(const std::vector<EventGrou
   return counters;
 }
 
+// A signal that came after the tracer has let go of the thread would reach the app.
+ThreadCounters::~ThreadCounters() {
+  for (const Counter& counter : counters_) EndOverflowSignals(counter.fd);
+}
+
 bool ThreadCounters::Add(const EventSpec& event, int leader, const Arming& arming) {
   Counter counter;
   counter.metric = event.metric.id;

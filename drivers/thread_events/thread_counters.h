@@ -22,6 +22,11 @@ class ThreadCounters {
   // They are disabled. Null, with errno set, if the kernel refuses.
   static std::unique_ptr<ThreadCounters> Open(const std::vector<EventGroup>& groups, const Arming& arming);
 
+  ThreadCounters() = default;
+  ThreadCounters(const ThreadCounters&) = delete;
+  ThreadCounters& operator=(const ThreadCounters&) = delete;
+  ~ThreadCounters();
+
   void Enable() const;
   void Disable() const;
 
