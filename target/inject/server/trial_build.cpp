@@ -11,13 +11,13 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
-#include <mutex>
 #include <utility>
 #include <vector>
 
 #include "target/base/posix.h"
 #include "target/base/text.h"
 #include "target/inject/abi/trace.h"
+#include "target/inject/server/inherited_descriptors.h"
 
 namespace xprof {
 namespace {
@@ -101,6 +101,8 @@ bool WaitForProbe(pid_t probe, const TrialLaunch& launch) {
   // The kernel then reaps the probe program, and its CPU time does not count as that of the agent's children,
   // which is the app's.
   (void)signal(SIGCHLD, SIG_IGN);
+  CloseDescriptorsExcept(
+      {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, launch.request_fd, launch.apps_socket, progress_fd});
 
   const pid_t probe = fork();
   if (probe == 0) ExecProbe(launch, progress_fd);
@@ -121,12 +123,11 @@ bool WaitForProbe(pid_t probe, const TrialLaunch& launch) {
 // Returns the reading end of the pipe. The pipe ends when the supervisor and the probe program have ended,
 // and at once if they could not be forked.
 UniqueFd ForkSupervisor(const TrialLaunch& launch) {
-  // The supervisor of another trial must not inherit the writing end.
-  static std::mutex mutex;
-  const std::lock_guard<std::mutex> lock(mutex);
-
   Pipe progress;
-  if (fork() == 0) SuperviseProbe(launch, progress.write_end.get());
+  if (fork() == 0) {
+    progress.read_end.Reset();  // That leaves the supervisor a free descriptor, even at the limit.
+    SuperviseProbe(launch, progress.write_end.get());
+  }
   return std::move(progress.read_end);
 }
 

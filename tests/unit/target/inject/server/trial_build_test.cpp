@@ -1,5 +1,6 @@
 #include "target/inject/server/trial_build.h"
 
+#include <fcntl.h>
 #include <gtest/gtest.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -47,6 +48,16 @@ TEST(SupervisedTrial, ACompilerThatHangsIsEnded) {
 TEST(SupervisedTrial, ItIsNotTracedAndFillsNoCache) {
   EXPECT_EQ(OutcomeOfScript(R"([ "$XPROF_TRACE,$POCL_KERNEL_CACHE" = ,0 ] && printf B)"),
             TrialOutcome::kBuilds);
+}
+
+// The script's parent is the supervisor.
+TEST(SupervisedTrial, NoDescriptorOfTheAgentIsKeptOpen) {
+  const UniqueFd agents_file(open("/dev/zero", O_RDONLY));
+  ASSERT_TRUE(agents_file);
+  const std::string script = R"(
+      files=$(ls -l /proc/$PPID/fd /proc/$$/fd) || exit
+      case $files in */dev/zero*) printf F ;; *) printf B ;; esac)";
+  EXPECT_EQ(OutcomeOfScript(script), TrialOutcome::kBuilds);
 }
 
 }  // namespace
