@@ -24,6 +24,12 @@ if(device_apis)
   set(CMAKE_CXX_STANDARD 17)
   add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
   xprof_library(gpu/common)
+  # A GPU is measured through Level Zero, also when its kernels are OpenCL's.
+  if(level_zero IN_LIST device_apis)
+    xprof_library(gpu/sampling WITHOUT "/without_level_zero")
+  else()
+    xprof_library(gpu/sampling WITHOUT "/(counter|gpu|kernel|metric|stall|stream)_[^/]*$")
+  endif()
 endif()
 
 add_library(xprof-tracer MODULE)

@@ -4,7 +4,7 @@ find_package(rapidcheck REQUIRED)
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests xprof_host_cli xprof_target_agent GTest::gmock GTest::gtest_main rapidcheck)
-target_link_libraries(unit_tests xprof_target_inject_itt xprof_gpu_opencl xprof_gpu_level_zero)
+target_link_libraries(unit_tests xprof_target_inject_itt xprof_gpu_opencl xprof_gpu_level_zero xprof_gpu_sampling)
 target_compile_definitions(unit_tests PRIVATE CL_TARGET_OPENCL_VERSION=300)
 target_compile_options(unit_tests PRIVATE -O0)  # Optimising them takes far longer than running them.
 # The tests of a folder are one unit, like its library.

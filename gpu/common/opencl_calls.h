@@ -28,6 +28,7 @@
   X(clEnqueueSVMMemcpy, 4, 1, kNoArgument)                             \
   X(clEnqueueSVMMemFill, 4, kNoArgument, kNoArgument)                  \
   X(clEnqueueSVMMap, 4, 1, kNoArgument)                                \
+  X(clEnqueueSVMMigrateMem, kNoArgument, kNoArgument, kNoArgument)     \
   X(clEnqueueSVMUnmap, kNoArgument, kNoArgument, kNoArgument)
 
 // clang-format off
@@ -37,13 +38,14 @@
   X(clCompileProgram) X(clLinkProgram) X(clGetProgramInfo) X(clGetProgramBuildInfo) X(clCreateCommandQueue) \
   X(clCreateCommandQueueWithProperties) X(clGetCommandQueueInfo) X(clReleaseCommandQueue) \
   X(clGetEventProfilingInfo) X(clGetEventInfo) X(clCreateKernel) X(clCreateKernelsInProgram) X(clCloneKernel) \
-  X(clEnqueueNDRangeKernel) X(clEnqueueTask) X(clFinish) X(clWaitForEvents)
+  X(clEnqueueNDRangeKernel) X(clEnqueueTask) X(clEnqueueNativeKernel) X(clReleaseKernel) \
+  X(clFinish) X(clWaitForEvents) X(clGetExtensionFunctionAddress) X(clGetExtensionFunctionAddressForPlatform)
 
 // The calls that the tracer and the probe program only make.
 #define XPROF_OPENCL_OTHER_CALLS(X) \
   X(clGetPlatformIDs) X(clGetPlatformInfo) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) \
   X(clGetContextInfo) X(clGetKernelInfo) X(clGetKernelWorkGroupInfo) X(clGetImageInfo) X(clRetainEvent) \
-  X(clReleaseEvent) X(clCreateBuffer) X(clSetKernelArg)
+  X(clReleaseEvent) X(clCreateBuffer) X(clSetKernelArg) X(clGetKernelSubGroupInfo) X(clReleaseProgram)
 // clang-format on
 
 namespace xprof::tracer {

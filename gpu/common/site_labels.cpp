@@ -41,18 +41,25 @@ size_t UsedAxisCount(const WorkSize& global_size, const WorkSize& local_size) {
   return count;
 }
 
+std::vector<Label> LabelsOfKernel(const KernelBuild& build) {
+  std::vector<Label> labels = {{label::kPurpose, purpose::kCompute}};
+  if (build.hash.empty()) return labels;
+
+  labels.push_back({label::kBuild, build.hash});
+  labels.push_back({label::kBuildOptions, build.options});
+  return labels;
+}
+
 void DescribeLaunch(const KernelDescription& kernel, const std::string& global_size,
                     const std::string& local_size, SiteRequest& site) {
   site.kernel = kernel.name;
-  site.labels.push_back({label::kPurpose, purpose::kCompute});
+  site.labels = LabelsOfKernel(kernel.build);
   site.labels.push_back({label::kGlobalSize, global_size});
   site.labels.push_back({label::kLocalSize, local_size});
-  if (kernel.build.hash.empty()) return;
-
-  site.labels.push_back({label::kBuild, kernel.build.hash});
-  site.labels.push_back({label::kBuildOptions, kernel.build.options});
 }
 
 void DescribeTransfer(SiteRequest& site) { site.labels.push_back({label::kPurpose, purpose::kTransfer}); }
+
+void DescribeBatch(SiteRequest& site) { site.labels.push_back({label::kPurpose, purpose::kBatch}); }
 
 }  // namespace xprof::tracer

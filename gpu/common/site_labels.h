@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "target/inject/abi/requests.h"
 #include "target/inject/client/site_key.h"
@@ -37,9 +38,13 @@ std::string WorkSizeText(const WorkSize& size, size_t axis_count);
 // For an API that always gives three axes: how many of them the launch uses.
 size_t UsedAxisCount(const WorkSize& global_size, const WorkSize& local_size);
 
+// What a kernel has in common with all others of its build.
+std::vector<Label> LabelsOfKernel(const KernelBuild& build);
+
 // A size is empty when the app has left it to the device.
 void DescribeLaunch(const KernelDescription& kernel, const std::string& global_size,
                     const std::string& local_size, SiteRequest& site);
 void DescribeTransfer(SiteRequest& site);
+void DescribeBatch(SiteRequest& site);
 
 }  // namespace xprof::tracer

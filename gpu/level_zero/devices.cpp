@@ -55,4 +55,13 @@ DeviceDescription DescribeLevelZeroDevice(const LevelZeroCalls& ze, ze_device_ha
   return description;
 }
 
+bool RunsKernels(const LevelZeroCalls& ze, ze_device_handle_t device, uint32_t group) {
+  uint32_t count = group + 1;
+  std::vector<ze_command_queue_group_properties_t> groups(count,
+                                                          {ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES});
+  const ze_result_t status = ze.zeDeviceGetCommandQueueGroupProperties(device, &count, groups.data());
+  if (status != ZE_RESULT_SUCCESS || group >= count) return false;
+  return (groups[group].flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE) != 0;
+}
+
 }  // namespace xprof::tracer

@@ -10,4 +10,7 @@ namespace xprof::tracer {
 // is the device's place among the drivers and their devices.
 DeviceDescription DescribeLevelZeroDevice(const LevelZeroCalls& ze, ze_device_handle_t device);
 
+// Whether the device's queue group of this number can run kernels. That of a copy engine cannot.
+bool RunsKernels(const LevelZeroCalls& ze, ze_device_handle_t device, uint32_t group);
+
 }  // namespace xprof::tracer

@@ -1,221 +1,109 @@
+// What the timeline does with the app's events, and with the commands that are appended.
 #include "gpu/level_zero/timeline.h"
 
-#include <algorithm>
-#include <utility>
-#include <vector>
-
-#include "gpu/common/level_zero_info.h"
-#include "gpu/common/site_labels.h"
-#include "gpu/level_zero/devices.h"
 #include "target/base/posix.h"
 
 namespace xprof::tracer {
-namespace {
 
-// How long we wait for commands whose timestamps are about to be overwritten. There must be a limit: an app
-// may run a list again while it is still running, and may even make the first run wait for the host.
-constexpr uint64_t kDeviceTimeoutNs = 10 * kSecond;
-
-// Whether the command's timestamps are in the event and nowhere else, and are still needed. Those of a
-// regular list are needed at each run.
-bool NeedsCopyFrom(ze_event_handle_t event, const CommandList& list, const ListedCommand& command) {
-  if (command.signal_event != event || command.source == TimestampSource::kCopy) return false;
-  return command.is_pending || !list.is_immediate();
-}
-
-}  // namespace
-
-void CommandTimeline::AfterListCreate(ze_command_list_handle_t handle, ListKind kind,
-                                      ze_context_handle_t context, ze_device_handle_t device) {
-  const KnownDevice& known_device = DeviceOf(device);
-
-  CommandList list;
-  list.handle = handle;
-  list.context = context;
-  list.device = device;
-  list.kind = kind;
-  list.queue.number = NextQueueNumber();
-  list.queue.device = known_device.description;
-  list.clock = known_device.clock;
-  lists_[handle] = std::move(list);
-}
-
-CommandList* CommandTimeline::FindList(ze_command_list_handle_t handle) {
-  const auto found = lists_.find(handle);
-  return found != lists_.end() ? &found->second : nullptr;
-}
-
-void CommandTimeline::BeforeListClose(CommandList& list) {
-  if (list.is_immediate() || list.commands.empty() || list.end_marker) return;
-  const std::optional<TimestampEvent> end_marker = TakeOwnEvent(list);
-  if (!end_marker) return;
-  list.end_marker = end_marker;
-
-  for (ListedCommand& command : list.commands) {
-    const bool is_only_in_apps_event =
-        command.source != TimestampSource::kCopy && !command.signals_own_event();
-    if (is_only_in_apps_event) AppendCopyOfTimestamps(list, command);
-  }
-  AppendBarrier(list, end_marker->handle);
-}
-
-void CommandTimeline::BeforeListReset(CommandList& list) {
-  reader_.ReadFinished(list, kDeviceTimeoutNs);
-
-  for (const TimestampEvent& event : list.relay_sources) own_events_.Return(list.context, event);
-  for (ListedCommand& command : list.commands) {
-    reader_.CountAsLost(command);
-    own_events_.Return(list.context, command.own_event);
-  }
-  if (list.end_marker) own_events_.Return(list.context, *list.end_marker);
-
-  list.relay_sources.clear();
-  list.commands.clear();
-  list.end_marker.reset();
-  list.is_pending = false;
-}
-
-void CommandTimeline::BeforeListDestroy(CommandList& list) {
-  BeforeListReset(list);
-  ze_command_list_handle_t handle = list.handle;  // A copy, since the list is what is erased.
-  lists_.erase(handle);
-}
-
-void CommandTimeline::BeforeContextDestroy(ze_context_handle_t context) {
-  std::vector<CommandList*> lists_of_context;
-  for (auto& [handle, list] : lists_) {
-    if (list.context == context) lists_of_context.push_back(&list);
-  }
-
-  for (CommandList* list : lists_of_context) BeforeListDestroy(*list);
-  own_events_.DestroyAll(context);
-}
-
-void CommandTimeline::AfterEventCreate(ze_event_handle_t event, bool has_timestamps) {
-  if (has_timestamps) {
-    events_with_timestamps_.insert(event);
-  } else {
-    events_with_timestamps_.erase(event);
-  }
+void CommandTimeline::AfterEventCreate(ze_event_handle_t event, EventKind kind) {
+  BeforeEventDestroy(event);  // The pool of an earlier event with this handle may have gone without it.
+  app_events_[event].kind = kind;
 }
 
 void CommandTimeline::BeforeEventHostReset(ze_event_handle_t event) {
-  events_used_since_reset_.erase(event);
-  if (!HasTimestamps(event)) return;
+  AppEvent* known = FindEventWithTimestamps(event);
+  if (known == nullptr) return;
+  reader_.ReadHolderForTheLastTime(event, *known);
+  known->may_be_signalled = false;
+}
 
-  for (auto& [handle, list] : lists_) {
-    reader_.ReadFinished(list, kNoWait);
-    if (list.is_immediate() || list.is_pending) ReadLastUseOf(event, list);
-  }
+void CommandTimeline::BeforeEventHostSignal(ze_event_handle_t event) {
+  AppEvent* known = FindEventWithTimestamps(event);
+  if (known == nullptr) return;
+  reader_.ReadHolderForTheLastTime(event, *known);
+  known->may_be_signalled = true;
 }
 
 void CommandTimeline::BeforeEventDestroy(ze_event_handle_t event) {
   BeforeEventHostReset(event);
-  events_with_timestamps_.erase(event);
+  app_events_.erase(event);
 }
 
-std::optional<ListedCommand> CommandTimeline::BeforeAppend(CommandList& list,
-                                                           ze_event_handle_t& signal_event) {
-  const std::optional<TimestampEvent> own_event = TakeOwnEvent(list);
-  if (!own_event) return std::nullopt;
+std::optional<ListedCommand> CommandTimeline::BeforeAppend(CommandList& list, ze_event_handle_t& signal_event,
+                                                           WaitList waits) {
+  JoinCaptureOf(waits, list);
+  RescueTimestampsIn(signal_event, list, waits);
+
   ListedCommand command;
-  command.own_event = *own_event;
-
-  if (HasTimestamps(signal_event)) {
-    // An event that is signalled already, or that an earlier command is yet to signal, cannot tell when this
-    // command is done. The copy, which signals our event, can.
-    const bool was_used = events_used_since_reset_.count(signal_event) != 0;
-    if (list.is_immediate() && (was_used || reader_.IsSignalled(signal_event, kNoWait))) {
-      command.source = TimestampSource::kCopy;
-    }
-    BeforeAppendedEventChange(list, signal_event);
-  } else {
-    command.relayed_event = signal_event;
-    signal_event = own_event->handle;
+  command.apps_event = signal_event;
+  command.device = list.device;
+  command.timing = ChooseTiming(list, signal_event);
+  if (KeeperOf(list).is_immediate()) command.submitted = RecentClockPair(*list.device);
+  if (NeedsOwnEvent(list, command)) {
+    const std::optional<TimestampEvent> own_event = TakeOwnEvent(list);
+    if (!own_event) return std::nullopt;
+    command.own_event = *own_event;
   }
-  command.signal_event = signal_event;
 
-  if (list.is_immediate()) command.submitted = ReadClocks(list.device);
+  if (command.timing == Timing::kBrackets) {
+    // The app may replace the events that a mutable command waits for, and ours would go on waiting for them.
+    if (list.next_command_id) waits = {};
+    ze_.zeCommandListAppendWriteGlobalTimestamp(list.handle, &command.own_event.copy->global.kernelStart,
+                                                /*hSignalEvent=*/nullptr, waits.count, waits.events);
+  }
+  // This comes last, so that no failure of ours can leave the app's event without anything to signal it.
+  const bool signals_own_event = command.timing == Timing::kOwnEvent || command.timing == Timing::kRelay;
+  if (signals_own_event) signal_event = command.own_event.handle;
   return command;
 }
 
-void CommandTimeline::AfterAppend(CommandList& list, ListedCommand command) {
-  if (command.relayed_event != nullptr) {
-    ze_.zeCommandListAppendBarrier(list.handle, command.relayed_event, /*numWaitEvents=*/1,
-                                   &command.signal_event);
+// A barrier waits for all that is before it, and so needs no event of ours that would have to stay signalled.
+ListedCommand& CommandTimeline::AfterAppend(CommandList& list, const ListedCommand& command) {
+  ze_event_handle_t own_event = command.own_event.handle;
+  if (command.timing == Timing::kRelay) AppendBarrier(list, command.apps_event);
+  if (command.timing == Timing::kAppsEvent && own_event != nullptr) AppendBarrier(list, own_event);
+  if (command.timing == Timing::kBrackets) {
+    if (!list.traits.is_in_order) AppendBarrier(list);
+    ze_.zeCommandListAppendWriteGlobalTimestamp(list.handle, &command.own_event.copy->global.kernelEnd,
+                                                own_event, /*numWaitEvents=*/0, /*phWaitEvents=*/nullptr);
   }
-  if (command.source == TimestampSource::kCopy) AppendCopyOfTimestamps(list, command);
-
-  if (list.is_immediate()) {
-    command.is_pending = true;
-    sink_.OnPendingChange(1);
-  }
-  list.commands.push_back(command);
+  return Keep(list, command);
 }
 
 void CommandTimeline::AfterFailedAppend(CommandList& list, const ListedCommand& command) {
-  own_events_.Return(list.context, command.own_event);
+  // The device still writes the first bracket to that event's memory.
+  if (command.timing != Timing::kBrackets) own_events_.Return(list.context, command.own_event);
 }
 
-void CommandTimeline::BeforeAppendedEventChange(CommandList& list, ze_event_handle_t event) {
-  if (!HasTimestamps(event)) return;
-  events_used_since_reset_.insert(event);
+void CommandTimeline::BeforeOtherAppend(CommandList& list, ze_event_handle_t changed_event, WaitList waits) {
+  JoinCaptureOf(waits, list);
+  if (changed_event == nullptr) return;
+  const bool is_of_interest =
+      list.captured_into != nullptr || FindEventWithTimestamps(changed_event) != nullptr;
+  if (!is_of_interest) return;
 
-  for (auto& [handle, earlier_list] : lists_) {
-    // A regular list runs at another time than it is filled, and copies its own timestamps at its end.
-    const bool are_both_immediate = earlier_list.is_immediate() && list.is_immediate();
-    if (&earlier_list != &list && !are_both_immediate) continue;
-
-    // What has finished can be read now, and needs no copy.
-    if (earlier_list.is_immediate()) reader_.ReadFinished(earlier_list, kNoWait);
-    for (ListedCommand& command : earlier_list.commands) {
-      if (!NeedsCopyFrom(event, earlier_list, command)) continue;
-      AppendCopyOfTimestamps(list, command);
-      AppendBarrier(list);  // The change must not overtake the copy.
-    }
-  }
+  RescueTimestampsIn(changed_event, list, waits);
+  ListedCommand change;
+  change.timing = Timing::kEventChange;
+  change.apps_event = changed_event;
+  Keep(list, change);
 }
 
-void CommandTimeline::BeforeExecute(CommandList& list) {
-  if (list.is_immediate() || list.commands.empty()) return;
-  reader_.ReadFinished(list, kDeviceTimeoutNs);
-  const ClockPair submitted = ReadClocks(list.device);
+// Asking the driver takes a system call. In this long, the two clocks drift by about a microsecond at most.
+ClockPair CommandTimeline::RecentClockPair(TimedDevice& device) const {
+  constexpr uint64_t kPairLifeNs = 10 * kMillisecond;
+  if (NowNs() < device.next_pair_ns) return device.latest_pair;
 
-  // Without a marker nothing is timed. Our events are reset all the same, since the app's may wait for them.
-  if (list.end_marker) ze_.zeEventHostReset(list.end_marker->handle);
-  for (ListedCommand& command : list.commands) {
-    reader_.CountAsLost(command);
-    command.submitted = submitted;
-    *command.own_event.copy = {};
-    if (command.signals_own_event()) ze_.zeEventHostReset(command.signal_event);
-  }
-}
+  ClockPair pair;
+  uint64_t host_time_of_driver = 0;  // Unused, because the specification does not name its clock.
+  const ze_result_t status =
+      ze_.zeDeviceGetGlobalTimestamps(device.handle, &host_time_of_driver, &pair.device_ticks);
+  const uint64_t now_ns = NowNs();
+  if (status == ZE_RESULT_SUCCESS) pair.host_ns = now_ns;
 
-void CommandTimeline::AfterExecute(CommandList& list, uint64_t call_start_ns) {
-  if (!list.end_marker) return;
-  list.is_pending = true;
-  sink_.OnPendingChange(static_cast<int64_t>(list.commands.size()));
-
-  for (ListedCommand& command : list.commands) {
-    command.is_pending = true;
-    // It counts as queued from this call on. The time of its own call was reported when it was appended.
-    command.trace.call_start_ns = call_start_ns;
-    command.trace.call_end_ns = call_start_ns;
-  }
-}
-
-void CommandTimeline::ReadFinished() {
-  for (auto& [handle, list] : lists_) reader_.ReadFinished(list, kNoWait);
-}
-
-const CommandTimeline::KnownDevice& CommandTimeline::DeviceOf(ze_device_handle_t device) {
-  const auto found = devices_.find(device);
-  if (found != devices_.end()) return found->second;
-
-  KnownDevice known;
-  known.description = DescribeLevelZeroDevice(ze_, device);
-  known.clock = DeviceClock(PropertiesOf(ze_, device));
-  return devices_.emplace(device, std::move(known)).first->second;
+  device.latest_pair = pair;
+  device.next_pair_ns = now_ns + kPairLifeNs;
+  return pair;
 }
 
 std::optional<TimestampEvent> CommandTimeline::TakeOwnEvent(const CommandList& list) {
@@ -224,45 +112,109 @@ std::optional<TimestampEvent> CommandTimeline::TakeOwnEvent(const CommandList& l
   return event;
 }
 
-ClockPair CommandTimeline::ReadClocks(ze_device_handle_t device) const {
-  ClockPair pair;
-  uint64_t host_time_of_driver = 0;  // Unused, because the specification does not name its clock.
-  const ze_result_t status =
-      ze_.zeDeviceGetGlobalTimestamps(device, &host_time_of_driver, &pair.device_ticks);
-  if (status == ZE_RESULT_SUCCESS) pair.host_ns = NowNs();
-  return pair;
-}
-
 void CommandTimeline::AppendBarrier(const CommandList& list, ze_event_handle_t signal_event) {
   ze_.zeCommandListAppendBarrier(list.handle, signal_event, /*numWaitEvents=*/0, /*phWaitEvents=*/nullptr);
 }
 
-void CommandTimeline::AppendCopyOfTimestamps(const CommandList& list, ListedCommand& command) {
-  command.source = TimestampSource::kCopy;
-
-  // A wait for the event would hang if the host has reset it. A barrier cannot.
-  AppendBarrier(list);
-  // In a regular list, the end marker tells when all copies are done.
-  ze_event_handle_t copied_event = list.is_immediate() ? command.own_event.handle : nullptr;
-  ze_.zeCommandListAppendQueryKernelTimestamps(list.handle, /*numEvents=*/1, &command.signal_event,
-                                               command.own_event.copy, /*pOffsets=*/nullptr, copied_event,
-                                               /*numWaitEvents=*/0, /*phWaitEvents=*/nullptr);
+AppEvent* CommandTimeline::FindEventWithTimestamps(ze_event_handle_t event) {
+  if (event == nullptr) return nullptr;
+  const auto found = app_events_.find(event);
+  return found != app_events_.end() && found->second.kind.has_timestamps() ? &found->second : nullptr;
 }
 
-// The event holds the timestamps of the last command that signalled it, and the host is about to wipe them.
-void CommandTimeline::ReadLastUseOf(ze_event_handle_t event, CommandList& list) {
-  const auto signals_event = [event](const ListedCommand& command) { return command.signal_event == event; };
-  const auto last = std::find_if(list.commands.rbegin(), list.commands.rend(), signals_event);
-  if (last == list.commands.rend() || !last->is_pending) return;
+Timing CommandTimeline::ChooseTiming(const CommandList& list, ze_event_handle_t event) const {
+  if (event == nullptr) return Timing::kOwnEvent;
+  const auto found = app_events_.find(event);
+  const EventKind kind = found != app_events_.end() ? found->second.kind : EventKind();
 
-  if (list.is_immediate() && last->source == TimestampSource::kCopy) {
-    const bool is_copied = reader_.IsSignalled(last->own_event.handle, kDeviceTimeoutNs);
-    if (is_copied) reader_.Read(list, *last, TimestampSource::kCopy);
-  } else if (reader_.IsSignalled(event, kNoWait)) {
-    reader_.Read(list, *last, TimestampSource::kSignalEvent);
-  } else if (list.is_immediate()) {
-    reader_.CountAsLost(*last);
+  // Inside a graph, the host cannot count on seeing the app's events.
+  const bool can_be_read = kind.has_timestamps() && list.traits.runs_kernels && list.captured_into == nullptr;
+  // A regular list often resets its events itself, which would take a rescue. In order, a barrier costs less.
+  const bool is_relay_cheaper = !list.is_immediate() && list.traits.is_in_order && !list.next_command_id &&
+                                kind.timestamps == EventTimestamps::kAddedByUs;
+  if (can_be_read && !is_relay_cheaper) return Timing::kAppsEvent;
+
+  const bool is_unread_by_app =
+      kind.timestamps == EventTimestamps::kNone || kind.timestamps == EventTimestamps::kAddedByUs;
+  // The driver refuses this, and the app must get its error.
+  const bool is_invalid = kind.is_counter_based && !list.traits.is_in_order;
+  // The app may give a mutable command another event, which a barrier of ours would not learn.
+  const bool may_be_moved = is_unread_by_app && !is_invalid && !list.next_command_id;
+  return may_be_moved ? Timing::kRelay : Timing::kBrackets;
+}
+
+// An app's event that may be signalled already cannot tell when this command is done. A barrier of ours can.
+bool CommandTimeline::NeedsOwnEvent(const CommandList& list, const ListedCommand& command) {
+  if (command.timing != Timing::kAppsEvent) return true;
+  const AppEvent& event = app_events_[command.apps_event];
+  return list.is_immediate() && event.may_be_signalled && !event.kind.is_counter_based;
+}
+
+// Before something is appended that changes the event. It adds a rescue only if timestamps would be lost.
+void CommandTimeline::RescueTimestampsIn(ze_event_handle_t event, CommandList& list, WaitList waits) {
+  AppEvent* known = FindEventWithTimestamps(event);
+  if (known == nullptr) return;
+  const bool is_holder_read = reader_.ReadHolderIfFinished(*known);
+
+  const CommandList& keeper = KeeperOf(list);
+  if (!keeper.is_immediate()) {
+    // It runs later, so what counts is whether some command may have just signalled the event by then.
+    const auto earlier_change = keeper.changed_events.find(event);
+    const bool is_needed = earlier_change != keeper.changed_events.end()
+                               ? earlier_change->second
+                               : !is_holder_read || known->last_regular_list != nullptr;
+    if (is_needed) AppendRescue(event, list, waits);
+    return;
   }
+  if (is_holder_read) return;
+
+  // Nothing orders two uses of a counter-based event, and they do not share their memory for timestamps.
+  CommandList& holders_list = *known->list_of_holder;
+  if (known->kind.is_counter_based && KeeperOf(holders_list).is_immediate()) {
+    AppendRescue(event, holders_list, WaitList());
+  } else {
+    AppendRescue(event, list, waits);
+  }
+  // The app's call may take long, and the polling thread must not read the event meanwhile.
+  if (known->holder != nullptr) reader_.ReadHolderForTheLastTime(event, *known);
+}
+
+void CommandTimeline::AppendRescue(ze_event_handle_t event, CommandList& list, WaitList waits) {
+  // The driver's kernel would take the id that is meant for the app's.
+  if (!list.traits.runs_kernels || list.next_command_id) return;
+  const std::optional<TimestampEvent> own_event = TakeOwnEvent(list);
+  if (!own_event) return;
+
+  // A wait for the event itself would hang if the host has reset it. A barrier cannot.
+  AppendBarrier(list);
+  const ze_result_t status = ze_.zeCommandListAppendQueryKernelTimestamps(
+      list.handle, /*numEvents=*/1, &event, own_event->copy, /*pOffsets=*/nullptr, own_event->handle,
+      waits.count, waits.events);
+  if (status != ZE_RESULT_SUCCESS) {
+    own_events_.Return(list.context, *own_event);
+    return;
+  }
+  AppendBarrier(list);  // The change must not overtake the copy.
+
+  ListedCommand rescue;
+  rescue.timing = Timing::kRescue;
+  rescue.apps_event = event;
+  rescue.own_event = *own_event;
+  Keep(list, rescue);
+}
+
+ListedCommand& CommandTimeline::Keep(CommandList& list, const ListedCommand& command) {
+  CommandList& keeper = KeeperOf(list);
+  ListedCommand& kept = keeper.commands.emplace_back(command);
+  if (keeper.is_immediate()) {
+    reader_.Follow(keeper, kept);
+    return kept;
+  }
+
+  const bool leaves_timestamps = command.timing == Timing::kAppsEvent;
+  if (command.apps_event != nullptr) keeper.changed_events[command.apps_event] = leaves_timestamps;
+  if (leaves_timestamps) app_events_[command.apps_event].last_regular_list = &keeper;
+  return kept;
 }
 
 }  // namespace xprof::tracer

@@ -1,20 +1,27 @@
 // Gets one pair of timestamps for each run of each Level Zero command, whatever the app does with its events.
 //
-// A command leaves its timestamps in the one event that it signals. There are three cases:
+// A command leaves its timestamps in the one event that it signals, so the way depends on what the app gives:
 //
-//   The app gives             The command signals   And
-//   no event                  an event of ours
-//   an event with timestamps  the app's event       we may have to save its timestamps, as below
-//   any other event           an event of ours      a barrier of ours waits for that, and signals the app's
+//   The app gives                           Timing
+//   no event                                kOwnEvent
+//   an event without timestamps             kRelay, since the app cannot tell where that is signalled
+//   an event with timestamps                kAppsEvent, so that the app's own timings stay true
+//   one with timestamps that we added       the same, but kRelay on a copy engine or a regular list in order
+//   one whose timestamps it may read        kBrackets on a copy engine or in a graph
+//   an event that we know nothing of        kBrackets
 //
-// The app may reset or reuse its event before the host has looked at it. So the device first copies the
-// timestamps to host memory: before an appended reset or a second use, and at the end of a regular list. A
-// regular list then signals an end marker of ours, and is read before it runs again.
+// The host reads the app's event before it resets it. But the app may also have a device reset it, or signal
+// it again, before the host has seen the command finish. Only then does the device first copy the timestamps
+// to host memory, which takes a kernel of the driver's. A copy engine cannot run that one.
+//
+// A regular list signals an end marker of ours, and is read before it runs again.
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
-#include <set>
+#include <unordered_map>
+#include <vector>
 
 #include "gpu/common/level_zero_calls.h"
 #include "gpu/level_zero/command_list.h"
@@ -23,64 +30,94 @@
 
 namespace xprof::tracer {
 
-// Each method is named after the call of the app's that it goes with. It reaches the driver only through
-// `ze`. Not thread-safe: the tracer's one lock guards it.
+// The events that an appended command waits for.
+struct WaitList {
+  uint32_t count = 0;
+  ze_event_handle_t* events = nullptr;
+};
+
+// Each method is named after the call of the app's that it goes with. None waits for a device. It reaches the
+// driver only through `ze`. Not thread-safe: the tracer's one lock guards it.
 class CommandTimeline {
  public:
   CommandTimeline(const LevelZeroCalls& ze, CommandSink& sink)
-      : ze_(ze), sink_(sink), own_events_(ze), reader_(ze, own_events_, sink) {}
+      : ze_(ze), sink_(sink), own_events_(ze), reader_(ze, own_events_, app_events_, sink) {}
 
-  void AfterListCreate(ze_command_list_handle_t handle, ListKind kind, ze_context_handle_t context,
-                       ze_device_handle_t device);
+  // The life of lists and graphs, in timeline_lists.cpp. A handle is that of a list, a graph or an executable
+  // graph.
+
+  CommandList& AfterListCreate(ze_command_list_handle_t handle, ListTraits traits,
+                               ze_context_handle_t context, ze_device_handle_t device);
+  // For a clone of a list, or an executable graph. It has the commands of its original, and so our events.
+  void AfterCopyCreate(const void* handle, const void* original);
   // Null for a list that was made before tracing began.
-  CommandList* FindList(ze_command_list_handle_t handle);
+  CommandList* FindList(const void* handle);
   void BeforeListClose(CommandList& list);
-  void BeforeListReset(CommandList& list);
-  void BeforeListDestroy(CommandList& list);
+  // These three count as untimed what has not finished. So first wait until IsAtRest().
+  void BeforeListReset(const void* handle);
+  void BeforeListDestroy(const void* handle);
   void BeforeContextDestroy(ze_context_handle_t context);
 
-  void AfterEventCreate(ze_event_handle_t event, bool has_timestamps);
+  void AfterCaptureBegin(CommandList& list);
+  void BeforeCaptureEnd(CommandList& list);
+  // `graph` is null if the call has failed.
+  void AfterCaptureEnd(CommandList& list, const void* graph);
+
+  // Around an execution of a regular list or a graph. It too should be at rest before.
+  void BeforeExecute(CommandList& list, const TraceEvent& call);
+  void AfterExecute(CommandList& list, bool has_succeeded);
+
+  // Events and commands, in timeline.cpp.
+
+  void AfterEventCreate(ze_event_handle_t event, EventKind kind);
   void BeforeEventHostReset(ze_event_handle_t event);
+  void BeforeEventHostSignal(ze_event_handle_t event);
   void BeforeEventDestroy(ze_event_handle_t event);
 
   // Before a kernel or a transfer is appended. It may replace the event that the app has given. One of the
   // next two must follow, unless it returns nothing: the append is then left as it is, and is not timed.
-  std::optional<ListedCommand> BeforeAppend(CommandList& list, ze_event_handle_t& signal_event);
-  void AfterAppend(CommandList& list, ListedCommand command);
+  std::optional<ListedCommand> BeforeAppend(CommandList& list, ze_event_handle_t& signal_event,
+                                            WaitList waits);
+  // Returns the command in its place, where it stays while a regular list has it.
+  ListedCommand& AfterAppend(CommandList& list, const ListedCommand& command);
   void AfterFailedAppend(CommandList& list, const ListedCommand& command);
-  // Before anything else is appended that signals or resets the event.
-  void BeforeAppendedEventChange(CommandList& list, ze_event_handle_t event);
+  // Before anything else is appended. `changed_event` is the one that it signals or resets, or null.
+  void BeforeOtherAppend(CommandList& list, ze_event_handle_t changed_event, WaitList waits);
 
-  // Around an execution of a regular list.
-  void BeforeExecute(CommandList& list);
-  void AfterExecute(CommandList& list, uint64_t call_start_ns);
+  // The list that keeps what is appended to this one: the list itself, or the graph that captures it.
+  static CommandList& KeeperOf(CommandList& list) { return list.captured_into ? *list.captured_into : list; }
 
-  // Reads the commands of all lists that have finished, without waiting.
-  void ReadFinished();
+  // Reads the commands of all lists that have finished.
+  void ReadFinished() { reader_.ReadFinished(); }
+  // These read what has finished, and tell whether that was all.
+  bool IsAtRest(const void* handle);
+  bool IsContextAtRest(ze_context_handle_t context);
+  bool AreAllAtRest();
 
  private:
-  struct KnownDevice {
-    DeviceDescription description;
-    DeviceClock clock;
-  };
-
-  const KnownDevice& DeviceOf(ze_device_handle_t device);
+  TimedDevice& DeviceOf(ze_device_handle_t device);
+  ClockPair RecentClockPair(TimedDevice& device) const;
   std::optional<TimestampEvent> TakeOwnEvent(const CommandList& list);
-  ClockPair ReadClocks(ze_device_handle_t device) const;
-  bool HasTimestamps(ze_event_handle_t event) const { return events_with_timestamps_.count(event) != 0; }
-
   void AppendBarrier(const CommandList& list, ze_event_handle_t signal_event = nullptr);
-  void AppendCopyOfTimestamps(const CommandList& list, ListedCommand& command);
-  void ReadLastUseOf(ze_event_handle_t event, CommandList& list);
+  void AppendEndMarker(CommandList& list);
+  void ForgetCommands(CommandList& list);
+  void JoinCaptureOf(WaitList waits, CommandList& list);
+
+  AppEvent* FindEventWithTimestamps(ze_event_handle_t event);
+  Timing ChooseTiming(const CommandList& list, ze_event_handle_t event) const;
+  bool NeedsOwnEvent(const CommandList& list, const ListedCommand& command);
+  void RescueTimestampsIn(ze_event_handle_t event, CommandList& list, WaitList waits);
+  void AppendRescue(ze_event_handle_t event, CommandList& list, WaitList waits);
+  ListedCommand& Keep(CommandList& list, const ListedCommand& command);
 
   const LevelZeroCalls& ze_;
   CommandSink& sink_;
   TimestampEvents own_events_;
+  AppEvents app_events_;
   CommandReader reader_;
-  std::map<ze_device_handle_t, KnownDevice> devices_;
-  std::map<ze_command_list_handle_t, CommandList> lists_;
-  std::set<ze_event_handle_t> events_with_timestamps_;  // Of the app's.
-  std::set<ze_event_handle_t> events_used_since_reset_;
+  std::map<ze_device_handle_t, TimedDevice> devices_;
+  std::unordered_map<const void*, std::shared_ptr<CommandList>> lists_;
+  std::vector<std::shared_ptr<CommandList>> open_captures_;
 };
 
 }  // namespace xprof::tracer

@@ -12,8 +12,14 @@ std::optional<TimestampEvent> TimestampEvents::Take(ze_context_handle_t context)
 }
 
 void TimestampEvents::Return(ze_context_handle_t context, const TimestampEvent& event) {
-  ze_.zeEventHostReset(event.handle);
+  if (event.handle == nullptr) return;
+  Reset(event);
   by_context_[context].unused.push_back(event);
+}
+
+void TimestampEvents::Reset(const TimestampEvent& event) const {
+  ze_.zeEventHostReset(event.handle);
+  *event.copy = {};
 }
 
 void TimestampEvents::DestroyAll(ze_context_handle_t context) {
@@ -53,6 +59,7 @@ bool TimestampEvents::AddBatch(ze_context_handle_t context, ContextEvents& event
     TimestampEvent event;
     if (ze_.zeEventCreate(pool, &description, &event.handle) != ZE_RESULT_SUCCESS) return false;
     event.copy = static_cast<ze_kernel_timestamp_result_t*>(block) + index;
+    *event.copy = {};
     events.all.push_back(event.handle);
     events.unused.push_back(event);
   }

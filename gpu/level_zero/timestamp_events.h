@@ -15,7 +15,7 @@ inline constexpr ze_event_pool_flags_t kTimestampPoolFlags =
 
 struct TimestampEvent {
   ze_event_handle_t handle = nullptr;
-  // A place in host memory, to which a device can copy the timestamps of another event.
+  // A place in host memory, to which a device can write its timer, or copy the timestamps of another event.
   ze_kernel_timestamp_result_t* copy = nullptr;
 };
 
@@ -26,8 +26,10 @@ class TimestampEvents {
 
   // An event that is not signalled, or nothing if the driver has no more.
   std::optional<TimestampEvent> Take(ze_context_handle_t context);
-  // No device may still use the event.
+  // No device may still use the event. Nothing happens for one without a handle.
   void Return(ze_context_handle_t context, const TimestampEvent& event);
+  // For an event that is to be used again by the same command.
+  void Reset(const TimestampEvent& event) const;
   // Before the app destroys the context, which must hold nothing of ours by then.
   void DestroyAll(ze_context_handle_t context);
 

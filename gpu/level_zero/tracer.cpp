@@ -4,6 +4,7 @@
 
 #include <atomic>
 
+#include "gpu/level_zero/hooks.h"
 #include "target/inject/client/ring_writer.h"
 #include "target/inject/client/sites.h"
 
@@ -13,28 +14,21 @@ namespace {
 class AgentCommandSink final : public CommandSink {
  public:
   void OnTimed(const TraceEvent& command) override { Publish(command); }
-  void OnLost() override { CountLost(); }
+  void OnUntimed(const TraceEvent& command) override { PublishUntimed(command); }
   void OnPendingChange(int64_t change) override { CountUnfinished(change); }
   void OnFailure(const char* reason) override { TurnOff(reason); }
 };
 
 bool AttachToLoader() {
-  if (!level_zero_loader.LookUp(dlopen(kLevelZeroLoader, RTLD_LAZY | RTLD_NOLOAD))) return false;
+  void* loader = dlopen(kLevelZeroLoader, RTLD_LAZY | RTLD_NOLOAD);
+  if (!level_zero_loader.LookUp(loader)) return false;
   const LevelZeroCalls& ze = level_zero_loader;
-
-  ze_callbacks_t prologues{};
-  ze_callbacks_t epilogues{};
-  HookAppends(prologues, epilogues);
-  HookLists(prologues, epilogues);
-  HookEvents(prologues, epilogues);
-  HookModules(prologues, epilogues);
 
   zel_tracer_desc_t description{ZEL_STRUCTURE_TYPE_TRACER_EXP_DESC};
   description.pUserData = &PerProcess<LevelZeroState>();  // It must not be null. The callbacks ignore it.
   zel_tracer_handle_t handle = nullptr;
   if (ze.zelTracerCreate(&description, &handle) != ZE_RESULT_SUCCESS) return false;
-  if (ze.zelTracerSetPrologues(handle, &prologues) != ZE_RESULT_SUCCESS) return false;
-  if (ze.zelTracerSetEpilogues(handle, &epilogues) != ZE_RESULT_SUCCESS) return false;
+  if (!InstallLevelZeroHooks(loader, handle)) return false;
   return ze.zelTracerSetEnabled(handle, /*enable=*/1) == ZE_RESULT_SUCCESS;
 }
 
@@ -60,10 +54,10 @@ LevelZeroCall& CallOfThisThread() {
   return call;
 }
 
-void BeginTimedCall(const char* name, const char* call_purpose) {
-  TraceEvent& event = CallOfThisThread().timed_call;
-  event = BeginHostCall(kLevelZeroApi, name, call_purpose);
-  event.call_start_ns = NowNs();
+void BeginTimedCall(const char* call_purpose) {
+  LevelZeroCall& call = CallOfThisThread();
+  call.timed_call = BeginHostCall(kLevelZeroApi, call.name, call_purpose);
+  call.timed_call.call_start_ns = NowNs();
 }
 
 void EndTimedCall() {

@@ -1,4 +1,4 @@
-// Times the builds of OpenCL programs, and adds line tables to those that are for the CPU.
+// Times the builds of OpenCL programs, and adds line tables to those whose kernels are sampled.
 #include <dlfcn.h>
 #include <link.h>
 
@@ -52,6 +52,17 @@ void AnnounceCodeOf(cl_program program) {
   });
 }
 
+const char* WhyNoLines(const OpenClProgram& prebuilt) {
+  if (prebuilt.origin == ProgramOrigin::kSpirv) {
+    return "An OpenCL program came as SPIR-V without line tables, so its kernels have no source lines. "
+           "Compile it "
+           "with -gline-tables-only or -g.";
+  }
+  return "An OpenCL program was loaded from a binary, so its kernels have source lines only if that binary "
+         "was built "
+         "with them. If the app caches its kernels, empty that cache.";
+}
+
 // One call of clBuildProgram or clCompileProgram. It lives on the stack of the app's thread.
 class ProgramBuild {
  public:
@@ -65,13 +76,13 @@ class ProgramBuild {
     if (program_ == nullptr || devices.empty()) return;
     program_->apps_options = apps_options_ != nullptr ? apps_options_ : "";
     program_->added_options.clear();
+    program_->code_by_device.clear();
 
-    const bool wants_lines = HasFlag(kTraceKernelLines) && IsCpuDevice(next_layer, devices.front());
-    if (program_->origin == ProgramOrigin::kBinary && wants_lines) {
-      SendNote(
-          Severity::kNote,
-          "An OpenCL program was loaded from a binary, so its kernels have source lines only if that binary "
-          "was built with them. If the app caches its kernels, empty that cache.");
+    const bool is_prebuilt =
+        program_->origin == ProgramOrigin::kBinary || program_->origin == ProgramOrigin::kSpirv;
+    if (is_prebuilt && IsCpuDevice(next_layer, devices.front())) {
+      if (HasFlag(kTraceKernelLines) && !program_->came_with_lines)
+        SendNote(Severity::kNote, WhyNoLines(*program_));
       return;
     }
 
@@ -110,10 +121,13 @@ class ProgramBuild {
     options_with_lines_ = program_->apps_options + " " + lines.options;
     trial.source = QueryText(next_layer.clGetProgramInfo, handle_, CL_PROGRAM_SOURCE);
     trial.options = options_with_lines_;
+    trial.link_options = lines.link_options;
     warning_ = TryBuildElsewhere(device, std::move(trial));
 
     // Tracing is off if the agent has not answered. The build may then be one that hangs.
-    if (!warning_ && IsTracing()) program_->added_options = " " + lines.options;
+    if (warning_ || !IsTracing()) return;
+    program_->added_options = " " + lines.options;
+    program_->link_options = lines.link_options;
   }
 
   template <typename Call>
@@ -185,30 +199,59 @@ cl_int CompileProgram(cl_program program, cl_uint device_count, const cl_device_
 }
 
 OpenClProgram LinkedProgram(cl_uint input_count, const cl_program* inputs, const char* options) {
+  OpenClProgram program;
   std::string builds_of_inputs;
-  for (cl_uint index = 0; index < input_count; ++index) {
+  for (cl_uint index = 0; inputs != nullptr && index < input_count; ++index) {
     const auto input = FindProgram(inputs[index]);
-    if (input != nullptr) builds_of_inputs += input->hash + input->apps_options;
+    if (input == nullptr) continue;
+    builds_of_inputs += input->hash + input->apps_options;
+    if (!input->added_options.empty()) program.link_options = input->link_options;
   }
 
-  OpenClProgram program;
   program.origin = ProgramOrigin::kLink;
   program.hash = ShortHash(builds_of_inputs);
   program.apps_options = options != nullptr ? options : "";
+  if (!program.link_options.empty()) program.added_options = " " + program.link_options;
   return program;
 }
 
 cl_program LinkProgram(cl_context context, cl_uint device_count, const cl_device_id* devices,
                        const char* options, cl_uint input_count, const cl_program* inputs,
                        BuildCallback callback, void* user_data, cl_int* error) {
-  cl_program handle = TimeHostCall("clLinkProgram", purpose::kBuild, [&] {
-    return next_layer.clLinkProgram(context, device_count, devices, options, input_count, inputs, callback,
-                                    user_data, error);
+  const auto link = [&](const char* final_options, BuildCallback final_callback, void* data, cl_int* status) {
+    return TimeHostCall("clLinkProgram", purpose::kBuild, [&] {
+      return next_layer.clLinkProgram(context, device_count, devices, final_options, input_count, inputs,
+                                      final_callback, data, status);
+    });
+  };
+  OpenClProgram program;
+  std::string options_with_lines;
+  RunIfTracing([&] {
+    program = LinkedProgram(input_count, inputs, options);
+    if (!program.added_options.empty()) options_with_lines = program.apps_options + program.added_options;
   });
+
+  // A link with line tables is made to block, so that it can be repeated without them if it fails.
+  cl_program handle = nullptr;
+  const bool is_invalid = callback == nullptr && user_data != nullptr;  // The runtime reports that error.
+  if (!options_with_lines.empty() && !is_invalid) {
+    cl_int status = CL_SUCCESS;
+    handle = link(options_with_lines.c_str(), nullptr, nullptr, &status);
+    if (handle != nullptr && status != CL_SUCCESS)
+      next_layer.clReleaseProgram(std::exchange(handle, nullptr));
+  }
+
+  const bool has_lines = handle != nullptr;
+  if (!has_lines) {
+    program.added_options.clear();
+    handle = link(options, callback, user_data, error);
+  }
   if (handle == nullptr) return nullptr;
 
-  RunIfTracing([&] { RememberProgram(handle, LinkedProgram(input_count, inputs, options)); });
+  RunIfTracing([&] { RememberProgram(handle, program); });
   AnnounceCodeOf(handle);
+  if (has_lines && error != nullptr) *error = CL_SUCCESS;
+  if (has_lines && callback != nullptr) callback(handle, user_data);
   return handle;
 }
 

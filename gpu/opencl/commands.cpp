@@ -9,18 +9,27 @@
 
 namespace xprof::tracer {
 
+EnqueueOutcome OutcomeOf(cl_int status, bool blocks) {
+  if (status != CL_SUCCESS) return EnqueueOutcome::kFailed;
+  return blocks ? EnqueueOutcome::kFinished : EnqueueOutcome::kEnqueued;
+}
+
+TraceEvent BeginEventOn(const OpenClQueue& queue, SiteKey key, const DescribeSite& describe) {
+  key.device = queue.device;
+  key.queue_number = queue.description.number;
+  return BeginEvent(key, [&](SiteRequest& site) {
+    site.api = kOpenClApi;
+    site.queue = queue.description;
+    describe(site);
+  });
+}
+
 TracedEnqueue::TracedEnqueue(cl_command_queue queue, cl_event* apps_event) : apps_event_(apps_event) {
   RunIfTracing([&] { queue_ = FindQueue(queue); });
 }
 
 void TracedEnqueue::Describe(SiteKey key, uint64_t bytes, const DescribeSite& describe) {
-  key.device = queue_->device;
-  key.queue_number = queue_->description.number;
-  trace_ = BeginEvent(key, [&](SiteRequest& site) {
-    site.api = kOpenClApi;
-    site.queue = queue_->description;
-    describe(site);
-  });
+  trace_ = BeginEventOn(*queue_, key, describe);
   trace_.bytes = bytes;
 }
 
@@ -51,7 +60,7 @@ void TracedEnqueue::FollowCommand(EnqueueOutcome outcome) {
   }
 
   auto& pending = PerProcess<PendingCommands>();
-  pending.Add({own_event_, trace_, std::move(queue_)});
+  pending.Add({own_event_, trace_, std::move(queue_), std::move(module_)});
   KeepPolling(ReadFinishedCommands);
   if (outcome == EnqueueOutcome::kFinished) pending.ReadFinished();
 }

@@ -8,6 +8,8 @@
 
 #include "gpu/common/opencl_calls.h"
 #include "gpu/common/opencl_info.h"
+#include "gpu/opencl/pending_commands.h"
+#include "target/inject/client/forks.h"
 
 namespace xprof::tracer {
 namespace {
@@ -23,6 +25,7 @@ void InstallHooks() {
   HookQueues(own_layer);
   HookKernels(own_layer);
   HookTransfers(own_layer);
+  HookExtensions(own_layer);
   HookWaits(own_layer);
 }
 
@@ -32,7 +35,7 @@ cl_icd_dispatch next_layer;
 
 }  // namespace xprof::tracer
 
-// The loader calls these two in each library that OPENCL_LAYERS names.
+// The loader calls these in each library that OPENCL_LAYERS names.
 
 cl_int clGetLayerInfo(cl_layer_info name, size_t room, void* value, size_t* size) {
   if (name != CL_LAYER_API_VERSION) return CL_INVALID_VALUE;
@@ -56,3 +59,22 @@ cl_int clInitLayer(cl_uint entry_count, const cl_icd_dispatch* below, cl_uint* o
   RunIfTracing(InstallHooks);
   return CL_SUCCESS;
 }
+
+// Khronos's loader calls these two instead since May 2026. They are newer than the headers that we are built
+// with. NOLINTBEGIN(readability-identifier-naming)
+
+extern "C" cl_int clInitLayerWithProperties(cl_uint entry_count, const cl_icd_dispatch* below,
+                                            cl_uint* own_entry_count, const cl_icd_dispatch** own_table,
+                                            const cl_properties* /*properties*/) {
+  return clInitLayer(entry_count, below, own_entry_count, own_table);
+}
+
+// The loader is about to unload the runtimes, at exit or at a dlclose. The app may load it again.
+extern "C" cl_int clDeinitLayer() {
+  using namespace xprof::tracer;
+  RunEvenIfOff([] { PerProcess<PendingCommands>().ReadForTheLastTime(); });
+  is_layer_in_use = false;
+  return CL_SUCCESS;
+}
+
+// NOLINTEND(readability-identifier-naming)

@@ -22,6 +22,7 @@ void HookBuilds(cl_icd_dispatch& layer);
 void HookQueues(cl_icd_dispatch& layer);
 void HookKernels(cl_icd_dispatch& layer);
 void HookTransfers(cl_icd_dispatch& layer);
+void HookExtensions(cl_icd_dispatch& layer);
 void HookWaits(cl_icd_dispatch& layer);
 
 // Makes a call that gives a device no work, and records how long it took.

@@ -9,9 +9,14 @@
 namespace xprof::tracer {
 namespace {
 
-LineOptions WithLines(const char* options) {
+constexpr const char* kPoclPlatform = "Portable Computing Language";
+constexpr const char* kIntelGpuPlatform = "Intel(R) OpenCL Graphics";
+
+LineOptions WithLines(const char* options, const std::string& platform_name) {
   LineOptions lines;
   lines.options = options;
+  // PoCL strips the debug data of a program unless its last step asked for it.
+  if (platform_name == kPoclPlatform) lines.link_options = "-g";
   return lines;
 }
 
@@ -23,14 +28,14 @@ LineOptions WithoutLines(const std::string& why_not) {
 
 bool IsPoclBefore4(const std::string& platform_name, const std::string& driver_version) {
   const long major_version = std::strtol(driver_version.c_str(), /*end=*/nullptr, /*base=*/10);
-  return platform_name == "Portable Computing Language" && major_version < 4;
+  return platform_name == kPoclPlatform && major_version < 4;
 }
 
 }  // namespace
 
 LineOptions LineOptionsOfRuntime(const std::string& platform_name, const std::string& driver_version,
                                  KernelOptimization optimization) {
-  if (optimization == KernelOptimization::kOff) return WithLines("-g -cl-opt-disable");
+  if (optimization == KernelOptimization::kOff) return WithLines("-g -cl-opt-disable", platform_name);
 
   if (IsPoclBefore4(platform_name, driver_version)) {
     return WithoutLines(
@@ -39,18 +44,21 @@ LineOptions LineOptionsOfRuntime(const std::string& platform_name, const std::st
         "-knob kernel-optimization=off gives lines, of slower code; PoCL 4.0 and later need no "
         "such trade.");
   }
-  return WithLines(StartsWith(platform_name, "Intel") ? "-gline-tables-only" : "-g");
+  return WithLines(StartsWith(platform_name, "Intel") ? "-gline-tables-only" : "-g", platform_name);
 }
 
 LineOptions LineOptionsFor(const std::vector<cl_device_id>& devices) {
   if (devices.empty() || !HasFlag(kTraceKernelLines)) return {};
+  const std::string platform_name = PlatformNameOf(next_layer, devices.front());
+  const bool is_intel_gpu = platform_name == kIntelGpuPlatform;
   for (cl_device_id device : devices) {
-    if (IsCpuDevice(next_layer, device)) continue;
+    if (IsCpuDevice(next_layer, device) || (is_intel_gpu && HasFlag(kTraceGpuStalls))) continue;
+    if (!is_intel_gpu)
+      return WithoutLines("Kernels that are built for this device have times, but no source lines.");
     return WithoutLines(
-        "Kernels that are built for a GPU or an accelerator have times, but no source lines.");
+        "Kernels on an Intel GPU get source lines with -knob source-analysis=stall-sampling.");
   }
 
-  const std::string platform_name = PlatformNameOf(next_layer, devices.front());
   const std::string driver_version =
       QueryText(next_layer.clGetDeviceInfo, devices.front(), CL_DRIVER_VERSION);
   const auto optimization =

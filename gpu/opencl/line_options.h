@@ -1,4 +1,4 @@
-// The build options that make each OpenCL runtime emit line tables, for kernels that run on the CPU.
+// The build options that make each OpenCL runtime emit line tables, for kernels that are sampled.
 #pragma once
 
 #include <CL/cl_icd.h>
@@ -10,8 +10,9 @@
 namespace xprof::tracer {
 
 struct LineOptions {
-  std::string options;  // Empty when there are to be no lines.
-  std::string why_not;  // A note for the user, if they wanted lines and get none.
+  std::string options;       // Empty when there are to be no lines.
+  std::string link_options;  // What clLinkProgram needs to keep them.
+  std::string why_not;       // A note for the user, if they wanted lines and get none.
 };
 
 enum class KernelOptimization : uint8_t {
@@ -19,7 +20,7 @@ enum class KernelOptimization : uint8_t {
   kOff,  // The user prefers lines to speed.
 };
 
-// For a CPU device of the runtime with this CL_PLATFORM_NAME and CL_DRIVER_VERSION.
+// For a sampled device of the runtime with this CL_PLATFORM_NAME and CL_DRIVER_VERSION.
 LineOptions LineOptionsOfRuntime(const std::string& platform_name, const std::string& driver_version,
                                  KernelOptimization optimization);
 

@@ -21,8 +21,10 @@ uint64_t ProfilingTimeNs(cl_event event, cl_profiling_info name) {
 
 // Returns false if the runtime gives no times that make sense.
 bool ReadDeviceTimes(PendingCommand& command) {
+  // A runtime without a timer gives zeros, or counts 0, 1, 2, 3 through a command's stages, as Mesa 22 does.
+  constexpr uint64_t kLeastRealTimeNs = 1000;
   const uint64_t end_ns = ProfilingTimeNs(command.event, CL_PROFILING_COMMAND_END);
-  if (end_ns == 0) return false;
+  if (end_ns < kLeastRealTimeNs) return false;
   const uint64_t start_ns = ProfilingTimeNs(command.event, CL_PROFILING_COMMAND_START);
   if (start_ns == 0 || start_ns > end_ns) return false;
 
@@ -39,9 +41,13 @@ bool PublishIfFinished(PendingCommand& command) {
       QueryValue<cl_int>(next_layer.clGetEventInfo, command.event, CL_EVENT_COMMAND_EXECUTION_STATUS);
   if (status > CL_COMPLETE) return false;
 
-  if (status == CL_COMPLETE && !ReadDeviceTimes(command)) CountLost();
+  const bool is_untimed = status == CL_COMPLETE && !ReadDeviceTimes(command);
   next_layer.clReleaseEvent(command.event);
-  Publish(command.trace);
+  if (is_untimed) {
+    PublishUntimed(command.trace);
+  } else {
+    Publish(command.trace);
+  }
   CountUnfinished(-1);
   return true;
 }
@@ -70,6 +76,13 @@ void PendingCommands::Add(PendingCommand command) {
 void PendingCommands::ReadFinished() {
   const BoundedLock lock(reading_mutex_, kReadingLockTimeoutNs);
   if (lock.is_held()) ReadFinishedWithLock();
+}
+
+void PendingCommands::ReadForTheLastTime() {
+  const BoundedLock lock(reading_mutex_);
+  if (!lock.is_held()) return;
+  ReadFinishedWithLock();
+  by_queue_number_.clear();
 }
 
 cl_int PendingCommands::GetReferenceCount(cl_event event, size_t room, void* value, size_t* size) {

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "gpu/opencl/queues.h"
+#include "gpu/sampling/gpu_meters.h"
 #include "target/inject/abi/trace_ring.h"
 #include "target/inject/client/waiting.h"
 
@@ -22,6 +23,7 @@ struct PendingCommand {
   cl_event event;  // We hold one reference to it.
   TraceEvent trace;
   std::shared_ptr<OpenClQueue> queue;
+  std::shared_ptr<ModuleInUse> module;  // Null unless its GPU is sampled.
 };
 
 // Any thread may use it, through PerProcess(). A forked child starts with none: the commands are its
@@ -32,6 +34,9 @@ class PendingCommands {
 
   // Also releases our references to the events, so it must go on when tracing is off.
   void ReadFinished();
+
+  // Before the loader unloads the runtimes. What has not finished by then is forgotten.
+  void ReadForTheLastTime();
 
   // Answers CL_EVENT_REFERENCE_COUNT, less the reference that we hold.
   cl_int GetReferenceCount(cl_event event, size_t room, void* value, size_t* size);

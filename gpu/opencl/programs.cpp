@@ -9,6 +9,7 @@
 #include "gpu/common/opencl_info.h"
 #include "gpu/opencl/layer.h"
 #include "gpu/opencl/line_options.h"
+#include "gpu/opencl/prebuilt_code.h"
 
 namespace xprof::tracer {
 namespace {
@@ -33,7 +34,7 @@ bool MayGetLineTables(cl_context context) {
 // Stores the source in the result. Returns what the runtime is to get in its place.
 std::string NameSource(const std::string& source, OpenClProgram& program) {
   SourceRecord record;
-  record.name = "program-" + program.hash + ".cl";
+  record.name = kRecordedSourcePrefix + program.hash + ".cl";
   record.text = source;
   AskAgent(record);
 
@@ -68,11 +69,13 @@ cl_program CreateProgramWithSource(cl_context context, cl_uint count, const char
   return handle;
 }
 
-void RememberBinary(cl_program handle, const void* bytes, size_t size) {
+void RememberPrebuilt(cl_program handle, ProgramOrigin origin, const void* bytes, size_t size) {
   RunIfTracing([&] {
+    const std::string code(static_cast<const char*>(bytes), size);
     OpenClProgram program;
-    program.origin = ProgramOrigin::kBinary;
-    program.hash = ShortHash(std::string(static_cast<const char*>(bytes), size));
+    program.origin = origin;
+    program.hash = ShortHash(code);
+    program.came_with_lines = origin == ProgramOrigin::kSpirv ? SpirvHasLines(code) : BinaryHasLines(code);
     RememberProgram(handle, std::move(program));
   });
 }
@@ -82,13 +85,13 @@ cl_program CreateProgramWithBinary(cl_context context, cl_uint count, const cl_d
                                    cl_int* error) {
   cl_program handle =
       next_layer.clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses, error);
-  if (handle != nullptr) RememberBinary(handle, binaries[0], sizes[0]);
+  if (handle != nullptr) RememberPrebuilt(handle, ProgramOrigin::kBinary, binaries[0], sizes[0]);
   return handle;
 }
 
 cl_program CreateProgramWithIl(cl_context context, const void* code, size_t size, cl_int* error) {
   cl_program handle = next_layer.clCreateProgramWithIL(context, code, size, error);
-  if (handle != nullptr) RememberBinary(handle, code, size);
+  if (handle != nullptr) RememberSpirv(handle, code, size);
   return handle;
 }
 
@@ -144,6 +147,10 @@ std::shared_ptr<OpenClProgram> FindProgram(cl_program handle) { return KnownProg
 
 void RememberProgram(cl_program handle, OpenClProgram program) {
   KnownPrograms().Set(handle, std::move(program));
+}
+
+void RememberSpirv(cl_program handle, const void* code, size_t size) {
+  RememberPrebuilt(handle, ProgramOrigin::kSpirv, code, size);
 }
 
 KernelBuild BuildOfProgram(cl_program handle) {

@@ -25,6 +25,7 @@ std::shared_ptr<OpenClQueue> RememberQueue(cl_command_queue handle, QueuePropert
   const auto flags =
       QueryValue<cl_command_queue_properties>(next_layer.clGetCommandQueueInfo, handle, CL_QUEUE_PROPERTIES);
   queue.is_in_order = (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
+  queue.is_on_cpu = IsCpuDevice(next_layer, queue.device);
   queue.description.number = NextQueueNumber();
   queue.description.device = DescribeOpenClDevice(next_layer, queue.device);
   queue.properties = std::move(properties);
@@ -52,14 +53,7 @@ cl_command_queue CreateCommandQueue(cl_context context, cl_device_id device,
 
 cl_command_queue CreateCommandQueueWithProperties(cl_context context, cl_device_id device,
                                                   const cl_queue_properties* given, cl_int* error) {
-  std::optional<QueueProperties> properties;
-  RunEvenIfOff([&] { properties = WithProfiling(given); });
-  if (!properties) return next_layer.clCreateCommandQueueWithProperties(context, device, given, error);
-
-  cl_command_queue handle =
-      next_layer.clCreateCommandQueueWithProperties(context, device, properties->for_runtime.data(), error);
-  if (handle != nullptr) RunIfTracing([&] { RememberQueue(handle, *properties); });
-  return handle;
+  return CreateProfiledQueue(next_layer.clCreateCommandQueueWithProperties, context, device, given, error);
 }
 
 cl_int GetCommandQueueInfo(cl_command_queue handle, cl_command_queue_info name, size_t room, void* value,
@@ -93,8 +87,19 @@ std::shared_ptr<OpenClQueue> FindQueue(cl_command_queue handle) {
   auto known = KnownQueues().Find(handle);
   if (known != nullptr || handle == nullptr) return known;
 
-  // The function of an extension has made it, which does not pass through the layer.
+  // A function that we do not know has made it.
   return RememberQueue(handle, QueueProperties());
+}
+
+cl_command_queue CreateProfiledQueue(cl_api_clCreateCommandQueueWithProperties create, cl_context context,
+                                     cl_device_id device, const cl_queue_properties* given, cl_int* error) {
+  std::optional<QueueProperties> properties;
+  RunEvenIfOff([&] { properties = WithProfiling(given); });
+  if (!properties) return create(context, device, given, error);
+
+  cl_command_queue handle = create(context, device, properties->for_runtime.data(), error);
+  if (handle != nullptr) RunIfTracing([&] { RememberQueue(handle, *properties); });
+  return handle;
 }
 
 void HookQueues(cl_icd_dispatch& layer) {

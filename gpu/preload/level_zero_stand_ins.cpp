@@ -41,7 +41,16 @@ extern "C" ze_result_t XprofzeInitDrivers(uint32_t* count, void* drivers, void* 
 }
 XPROF_EXPORT_STAND_IN(zeInitDrivers, "XPROF")
 
-// This is for an app that has got its zeInit from dlsym. All that is traced happens within a context.
+// SYCL and others open the loader with dlopen, and get every function through dlsym. But the loader calls
+// this function of its own through its PLT, in either call that initialises it, just when it can first take a
+// tracer. Loaders 1.20 and 1.32 do; 1.8 does not.
+extern "C" ze_result_t XprofzelLoaderTracingLayerInit(void* table) {
+  return xprof::tracer::CallAndAttach("zelLoaderTracingLayerInit", table);
+}
+XPROF_EXPORT_STAND_IN(zelLoaderTracingLayerInit, "XPROF")
+
+// With such an old loader, this is for an app that has got its zeInit from dlsym. All that is traced happens
+// within a context.
 extern "C" ze_result_t XprofzeContextCreate(void* driver, const void* description, void* context) {
   return xprof::tracer::CallAndAttach("zeContextCreate", driver, description, context);
 }

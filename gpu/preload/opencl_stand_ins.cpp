@@ -57,12 +57,15 @@ void SetUpOpenCl() {
   ClearLookUpError();
 }
 
-// Fails as OpenCL calls do: with a status, or with null and a status in the last argument.
+// Fails as OpenCL calls do: with a status, or with null and a status in the last argument, if that is the
+// place for one.
 template <typename Result, typename... Arguments>
 Result FailAsMissing([[maybe_unused]] Arguments... arguments) {
   if constexpr (std::is_pointer_v<Result>) {
-    cl_int* status = std::get<sizeof...(Arguments) - 1>(std::tuple(arguments...));
-    if (status != nullptr) *status = CL_INVALID_OPERATION;
+    [[maybe_unused]] const auto last = std::get<sizeof...(Arguments) - 1>(std::tuple(arguments...));
+    if constexpr (std::is_same_v<decltype(last), cl_int* const>) {
+      if (last != nullptr) *last = CL_INVALID_OPERATION;
+    }
     return nullptr;
   } else {
     return CL_INVALID_OPERATION;

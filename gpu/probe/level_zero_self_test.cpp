@@ -20,21 +20,42 @@ constexpr size_t kKernelNameLetters = 3;
 
 std::string KernelNameOf(int device_index) { return "z" + std::to_string(10 + device_index % 90); }
 
-// SPIR-V 1.0 for `kernel void NAME() {}`.
-std::vector<uint32_t> EmptyKernel(const std::string& name) {
+// SPIR-V 1.0 for a kernel that runs long enough for a GPU to sample it:
+//   kernel void NAME(global uint* out) { uint x = 1; for (uint i = 1; i < 200000; ++i) x = x * x + i; *out =
+//   x; }
+std::vector<uint32_t> SpinningKernel(const std::string& name) {
   uint32_t packed = 0;
   std::memcpy(&packed, name.data(), kKernelNameLetters);
-  return {0x07230203, 0x00010000, 0, 5,      0,  // Header; ids are below 5.
-          0x00020011, 4,                         // OpCapability Addresses
-          0x00020011, 6,                         // OpCapability Kernel
-          0x0003000e, 2,          2,             // OpMemoryModel Physical64 OpenCL
-          0x0004000f, 6,          3, packed,     // OpEntryPoint Kernel %3 name
-          0x00020013, 1,                         // %1 = OpTypeVoid
-          0x00030021, 2,          1,             // %2 = OpTypeFunction %1
-          0x00050036, 1,          3, 0,      2,  // %3 = OpFunction %1 None %2
-          0x000200f8, 4,                         // %4 = OpLabel
-          0x000100fd,                            // OpReturn
-          0x00010038};                           // OpFunctionEnd
+  // clang-format off
+  return {0x07230203, 0x00010000, 0, 19, 0,     // Header; ids are below 19.
+          0x00020011, 4,                        // OpCapability Addresses
+          0x00020011, 6,                        // OpCapability Kernel
+          0x0003000e, 2, 2,                     // OpMemoryModel Physical64 OpenCL
+          0x0004000f, 6, 8, packed,             // OpEntryPoint Kernel %8 name
+          0x00020013, 1,                        // %1 = OpTypeVoid
+          0x00040015, 2, 32, 0,                 // %2 = OpTypeInt 32 unsigned
+          0x00020014, 3,                        // %3 = OpTypeBool
+          0x00040020, 4, 5, 2,                  // %4 = OpTypePointer CrossWorkgroup %2
+          0x00040021, 5, 1, 4,                  // %5 = OpTypeFunction %1 %4
+          0x0004002b, 2, 6, 1,                  // %6 = OpConstant %2 1
+          0x0004002b, 2, 7, 200000,             // %7 = OpConstant %2 200000
+          0x00050036, 1, 8, 0, 5,               // %8 = OpFunction %1 None %5
+          0x00030037, 4, 9,                     // %9 = OpFunctionParameter %4, out
+          0x000200f8, 10,                       // %10 = OpLabel
+          0x000200f9, 11,                       // OpBranch %11
+          0x000200f8, 11,                       // %11 = OpLabel, the loop
+          0x000700f5, 2, 12, 6, 10, 15, 11,     // %12 = OpPhi %2 %6 %10 %15 %11, x
+          0x000700f5, 2, 13, 6, 10, 16, 11,     // %13 = OpPhi %2 %6 %10 %16 %11, i
+          0x00050084, 2, 14, 12, 12,            // %14 = OpIMul %2 %12 %12
+          0x00050080, 2, 15, 14, 13,            // %15 = OpIAdd %2 %14 %13
+          0x00050080, 2, 16, 13, 6,             // %16 = OpIAdd %2 %13 %6
+          0x000500b0, 3, 17, 16, 7,             // %17 = OpULessThan %3 %16 %7
+          0x000400fa, 17, 11, 18,               // OpBranchConditional %17 %11 %18
+          0x000200f8, 18,                       // %18 = OpLabel
+          0x0003003e, 9, 15,                    // OpStore %9 %15
+          0x000100fd,                           // OpReturn
+          0x00010038};                          // OpFunctionEnd
+  // clang-format on
 }
 
 bool Succeeds(ze_result_t status) { return status == ZE_RESULT_SUCCESS; }
@@ -47,7 +68,8 @@ class LevelZeroKernelRun {
 
   // The device time of all launches, or zero.
   uint64_t Time(ze_driver_handle_t driver, const std::string& kernel_name) {
-    const bool is_ready = CreateContext(driver) && CreateKernel(kernel_name) && CreateList() && CreateEvent();
+    const bool is_ready =
+        CreateContext(driver) && CreateKernel(kernel_name) && SetArgument() && CreateList() && CreateEvent();
     if (!is_ready) return 0;
 
     for (int launch = 0; launch < kSelfTestLaunches; ++launch) {
@@ -63,7 +85,7 @@ class LevelZeroKernelRun {
   }
 
   bool CreateKernel(const std::string& name) {
-    const std::vector<uint32_t> code = EmptyKernel(name);
+    const std::vector<uint32_t> code = SpinningKernel(name);
     ze_module_desc_t module_description{ZE_STRUCTURE_TYPE_MODULE_DESC};
     module_description.format = ZE_MODULE_FORMAT_IL_SPIRV;
     module_description.inputSize = code.size() * sizeof(uint32_t);
@@ -79,6 +101,15 @@ class LevelZeroKernelRun {
     kernel_description.pKernelName = name.c_str();
     if (!Succeeds(ze_.zeKernelCreate(module, &kernel_description, &kernel_))) return false;
     return Succeeds(ze_.zeKernelSetGroupSize(kernel_, 1, 1, 1));
+  }
+
+  bool SetArgument() {
+    const ze_host_mem_alloc_desc_t description{ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
+    void* out = nullptr;
+    if (!Succeeds(ze_.zeMemAllocHost(context_, &description, sizeof(uint32_t), alignof(uint32_t), &out)))
+      return false;
+    return Succeeds(
+        ze_.zeKernelSetArgumentValue(kernel_, /*argIndex=*/0, sizeof out, static_cast<void*>(&out)));
   }
 
   bool CreateList() {

@@ -54,6 +54,9 @@ uint64_t TimeOpenClKernel(const OpenClRuntime& runtime, cl_device_id device, con
     api.clWaitForEvents(1, &event);
     total_ns += DeviceTimeNs(api, event);
   }
+
+  // Level Zero may put its kernel at the same address, and a GPU's samples do not say whose they are.
+  api.clReleaseKernel(kernel);
   return total_ns;
 }
 

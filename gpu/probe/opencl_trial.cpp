@@ -17,6 +17,22 @@
 namespace xprof::tracer {
 namespace {
 
+// PoCL generates machine code only when it is asked for this, or at the first launch.
+void GenerateCode(const OpenClRuntime& runtime, cl_program program) {
+  QueryList<size_t>(runtime.api().clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
+}
+
+// Only a crash or a hang counts. The link may well fail, for lack of the app's other programs.
+void TryLink(const OpenClRuntime& runtime, cl_context context, cl_program compiled,
+             const std::string& options) {
+  cl_int status = CL_SUCCESS;
+  cl_program linked =
+      runtime.api().clLinkProgram(context, /*num_devices=*/0, /*device_list=*/nullptr, options.c_str(),
+                                  /*num_input_programs=*/1, &compiled, /*pfn_notify=*/nullptr,
+                                  /*user_data=*/nullptr, &status);
+  if (status == CL_SUCCESS) GenerateCode(runtime, linked);
+}
+
 bool CompilesWithHeaders(const OpenClRuntime& runtime, cl_context context, const TrialRequest& trial) {
   std::vector<cl_program> headers;
   std::vector<const char*> names;
@@ -31,6 +47,8 @@ bool CompilesWithHeaders(const OpenClRuntime& runtime, cl_context context, const
       program, /*num_devices=*/0, /*device_list=*/nullptr, trial.options.c_str(),
       static_cast<cl_uint>(headers.size()), headers.data(), names.data(), /*pfn_notify=*/nullptr,
       /*user_data=*/nullptr);
+  if (status == CL_SUCCESS && !trial.link_options.empty())
+    TryLink(runtime, context, program, trial.link_options);
   return status == CL_SUCCESS;
 }
 
@@ -39,8 +57,7 @@ bool PassesTrial(const OpenClRuntime& runtime, cl_context context, const TrialRe
 
   cl_program program = runtime.BuildProgram(context, trial.source, trial.options);
   if (program == nullptr) return false;
-  // PoCL generates machine code only when it is asked for this, or at the first launch.
-  QueryList<size_t>(runtime.api().clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
+  GenerateCode(runtime, program);
   return true;
 }
 
@@ -66,7 +83,7 @@ std::string MakeDirectoryOfPasses() {
 std::string NameOfPass(const TrialRequest& trial) {
   std::string sources = trial.only_compiles ? "compile\n" + trial.source : trial.source;
   for (const KernelHeader& header : trial.headers) sources += header.name + header.source;
-  return ShortHash(sources) + ShortHash(trial.device + trial.options);
+  return ShortHash(sources) + ShortHash(trial.device + trial.options + trial.link_options);
 }
 
 void RememberPass(const std::string& path) {

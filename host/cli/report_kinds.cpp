@@ -8,6 +8,7 @@
 #include "host/report/call_graph.h"
 #include "host/report/callstacks.h"
 #include "host/report/differences.h"
+#include "host/report/gpu_counters.h"
 #include "host/report/hotspots.h"
 #include "host/report/imbalance.h"
 #include "host/report/summary.h"
@@ -47,6 +48,10 @@ constexpr ReportKind kReportKinds[] = {
     {.name = "imbalance",
      .help = "Each function's least, mean and most time over ranks or threads",
      .write = WriteImbalance,
+     .callers = Callers::kHidden},
+    {.name = "gpu-counters",
+     .help = "A GPU's counters over time",
+     .write = WriteGpuCounters,
      .callers = Callers::kHidden},
     {.name = "folded",
      .help = "One line per stack, for flame graph tools",

@@ -98,6 +98,42 @@ void SetKernelOptimization(CollectionPlan& plan, const std::string& value) {
   SwitchBits(plan.request.trace_flags, kTraceUnoptimized, !ParseBool(value));
 }
 
+// A GPU measures one thing at a time. Stall sampling is the more special wish, so it wins.
+void AskForGpuStalls(CollectionPlan& plan) {
+  plan.request.trace_flags |= kTraceCommands | kTraceGpuStalls;
+  plan.request.trace_flags &= ~unsigned{kTraceGpuCounters};
+}
+
+void AskForGpuCounters(CollectionPlan& plan) {
+  if ((plan.request.trace_flags & kTraceGpuStalls) != 0) return;
+  plan.request.trace_flags |= kTraceCommands | kTraceGpuCounters;
+}
+
+// VTune has more modes than we do, and a script that names one must go on working.
+void SetGpuProfilingMode(CollectionPlan& plan, const std::string& value) {
+  if (value == "source-analysis" || value == "stall-sampling") {
+    AskForGpuStalls(plan);
+  } else if (value == "characterization") {
+    AskForGpuCounters(plan);
+  } else {
+    Say("The GPU profiling mode '" + value +
+        "' has no effect here: xprof has characterization and source-analysis.");
+  }
+}
+
+void SetSourceAnalysis(CollectionPlan& plan, const std::string& value) {
+  if (value != "stall-sampling") {
+    Say("The source analysis '" + value + "' is not offered here, so the GPU's stalls are sampled instead.");
+  }
+  AskForGpuStalls(plan);
+}
+
+void SetCharacterizationMode(CollectionPlan& plan, const std::string& value) {
+  if (value != "overview")
+    Say("The characterization '" + value + "' is not offered here, so that of overview is read.");
+  AskForGpuCounters(plan);
+}
+
 constexpr Knob WithoutEffect(std::string_view name, std::string_view reason) {
   return {.name = name, .help = reason};
 }
@@ -126,10 +162,18 @@ constexpr Knob kKnobs[] = {
     {"collect-programming-api", "true|false", "Trace OpenCL and Level Zero", SwitchTraceFlag<kTraceCommands>},
     {"enable-user-tasks", "true|false", "Heed the app's ITT calls; on by default",
      SwitchTraceFlag<kTraceItt>},
-    {"kernel-lines", "true|false", "Build OpenCL kernels for CPUs with line tables; on by default",
+    {"kernel-lines", "true|false",
+     "Build OpenCL kernels with line tables, where they are sampled; on by default",
      SwitchTraceFlag<kTraceKernelLines>},
     {"kernel-optimization", "on|off", "off builds them unoptimised, which PoCL before 4.0 needs for lines",
      SetKernelOptimization},
+    {"gpu-profiling-mode", "characterization|source-analysis",
+     "Read an Intel GPU's counters, or sample its stalls", SetGpuProfilingMode},
+    {"profiling-mode", "characterization|source-analysis", "The same as gpu-profiling-mode",
+     SetGpuProfilingMode},
+    {"source-analysis", "stall-sampling", "Sample an Intel GPU's instructions, and why they stall",
+     SetSourceAnalysis},
+    {"characterization-mode", "overview", "Read an Intel GPU's counters", SetCharacterizationMode},
 
     WithoutEffect("enable-characterization-insights", "the summary has no such section"),
     WithoutEffect("collect-memory-bandwidth", "memory bandwidth is not measured"),
@@ -138,9 +182,6 @@ constexpr Knob kKnobs[] = {
     WithoutEffect("analyze-loops", "loops are shown by -group-by source-line"),
     WithoutEffect("sampling-and-waits", "waits always come from the kernel's context switches"),
     WithoutEffect("collect-cpu-sampling", "the CPU is always sampled"),
-    WithoutEffect("gpu-profiling-mode", "a GPU's own counters are not read"),
-    WithoutEffect("characterization-mode", "a GPU's own counters are not read"),
-    WithoutEffect("source-analysis", "a GPU's own counters are not read"),
     WithoutEffect("computing-tasks-of-interest", "every kernel is traced; choose with -filter"),
     WithoutEffect("target-gpu", "every device is traced"),
 };

@@ -28,6 +28,7 @@ constexpr Check kChecks[] = {
     {CheckStacks, NoteTopic::kCallers},
     {CheckCoverage},
     {CheckSymbols},
+    {CheckGpuSamples},
 };
 
 bool BearsOnReport(NoteTopic topic, Callers callers) {

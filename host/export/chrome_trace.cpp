@@ -8,6 +8,7 @@
 #include "host/diagnosis/diagnosis.h"
 #include "host/export/trace_events.h"
 #include "host/query/query.h"
+#include "host/report/gpu_counters.h"
 #include "target/format/labels.h"
 
 namespace xprof {
@@ -26,6 +27,7 @@ class ChromeTrace {
       AddSample(index, time_ns);
     }
     for (auto& [key, track] : tracks_) CloseFrames(track, /*kept_count=*/0);
+    for (const CounterColumn& counter : GpuCounterColumns(profile_)) AddCounter(counter);
 
     std::vector<std::string> findings;
     for (const NoteRecord& finding : Diagnose(profile_)) findings.push_back(finding.text);
@@ -41,6 +43,7 @@ class ChromeTrace {
 
   // Stands for no metric: the track is that of the call stack.
   static constexpr size_t kCallStack = SIZE_MAX;
+  static constexpr const char* kProcessOfDevices = "Devices";
 
   std::vector<std::pair<uint64_t, uint32_t>> SamplesByTime() const {
     std::vector<std::pair<uint64_t, uint32_t>> times_and_indexes;
@@ -80,11 +83,10 @@ class ChromeTrace {
 
   // The slices of one track must nest, so work that overlaps the last on its queue gets another lane.
   Track& FreeLaneOf(uint32_t queue, uint64_t time_ns) {
-    constexpr const char* kProcess = "Devices";
     const std::string name = profile_.QueueName(queue);
-    Track* track = &TrackNamed(kProcess, name);
+    Track* track = &TrackNamed(kProcessOfDevices, name);
     for (int lane = 2; track->end_ns > time_ns; ++lane) {
-      track = &TrackNamed(kProcess, fmt::format("{} (lane {})", name, lane));
+      track = &TrackNamed(kProcessOfDevices, fmt::format("{} (lane {})", name, lane));
     }
     return *track;
   }
@@ -102,11 +104,26 @@ class ChromeTrace {
       if (const Slice* slice = profile_.SliceOfSample(index)) AddDeviceWork(*slice);
     } else if (metric.role == MetricRole::kCpuTime) {
       AddToCallStack(sample, time_ns);
-    } else if (metric.IsSampled()) {
+    } else if (metric.role == MetricRole::kDeviceIdleTime) {
+      return;  // The gaps on the device's tracks show it.
+    } else if (metric.HasInstructions()) {
       events_.Instant(ThreadTrack(sample.thread, sample.metric).id, leaf, metric.name, time_ns,
                       sample.weight);
     } else if (metric.unit == Unit::kNanoseconds) {
       events_.Slice(ThreadTrack(sample.thread, sample.metric).id, leaf, metric.name, time_ns, sample.weight);
+    }
+  }
+
+  void AddCounter(const CounterColumn& counter) {
+    for (const CounterReading& reading : profile_.counters) {
+      const uint32_t device = profile_.tracks[reading.track].device;
+      const uint64_t time_ns = profile_.streams[reading.stream].ToResultClock(reading.time_ns);
+      if (reading.metric != counter.metric || device == kNoDevice || !profile_.time_range.Contains(time_ns))
+        continue;
+
+      const std::string& name = profile_.devices[device].name;
+      events_.Counter(TrackNamed(kProcessOfDevices, name).id, name + " " + counter.title, time_ns,
+                      counter.CellOf(static_cast<double>(reading.value)).real);
     }
   }
 

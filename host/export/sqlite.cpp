@@ -36,8 +36,21 @@ Database::Value NullIfNegative(int64_t value) {
 }
 
 const char* SqlUnit(Unit unit) {
-  if (unit == Unit::kNanoseconds) return "ns";
-  return unit == Unit::kBytes ? "bytes" : "events";
+  switch (unit) {
+    case Unit::kNanoseconds:
+      return "ns";
+    case Unit::kBytes:
+      return "bytes";
+    case Unit::kMillionths:
+      return "millionths";
+    case Unit::kHertz:
+      return "hertz";
+    case Unit::kBytesPerSecond:
+      return "bytes per second";
+    case Unit::kEvents:
+      break;
+  }
+  return "events";
 }
 
 void InsertFindings(const Profile& profile, Database& database) {

@@ -55,6 +55,10 @@ void TraceEventWriter::Instant(TraceTrackId track, const std::string& name, cons
         fmt::format(R"({}, "args": {{"weight": {}}})", CategoryMember(category), weight));
 }
 
+void TraceEventWriter::Counter(TraceTrackId track, const std::string& name, uint64_t time_ns, double value) {
+  Event(Phase::kCounter, track, name, time_ns, fmt::format(R"("args": {{"value": {}}})", value));
+}
+
 void TraceEventWriter::LaunchArrow(uint64_t id, TraceTrackId from, uint64_t from_ns, TraceTrackId to,
                                    uint64_t to_ns) {
   // The binding point "e" ties each end to the slice that encloses it.

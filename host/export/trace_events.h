@@ -30,6 +30,8 @@ class TraceEventWriter {
   void EndSlice(TraceTrackId track, const std::string& name, const std::string& category, uint64_t time_ns);
   void Instant(TraceTrackId track, const std::string& name, const std::string& category, uint64_t time_ns,
                uint64_t weight);
+  // It holds until the next value of that name.
+  void Counter(TraceTrackId track, const std::string& name, uint64_t time_ns, double value);
   // An arrow from the slice in which a launch was asked for to the slice that it caused.
   void LaunchArrow(uint64_t id, TraceTrackId from, uint64_t from_ns, TraceTrackId to, uint64_t to_ns);
 
@@ -42,6 +44,7 @@ class TraceEventWriter {
     kEnd = 'E',
     kComplete = 'X',
     kInstant = 'i',
+    kCounter = 'C',
     kFlowStart = 's',
     kFlowFinish = 'f',
     kMetadata = 'M',

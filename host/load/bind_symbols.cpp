@@ -1,11 +1,14 @@
 #include "host/load/bind_symbols.h"
 
 #include <map>
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "host/load/folded_calls.h"
 #include "host/model/arithmetic.h"
+#include "host/symbols/names/names.h"
 #include "target/base/text.h"
 
 namespace xprof {
@@ -15,6 +18,10 @@ std::string PlaceholderName(const ImageRecord& image) {
   if (!image.function.empty()) return image.function;
   const std::string name = BaseName(image.path);
   return name.starts_with('[') ? name : "[" + name + "]";
+}
+
+bool IsNamedKernel(const ImageRecord& image) {
+  return image.kind == ImageKind::kNamed && image.path == kDeviceModuleName;
 }
 
 class SymbolBinder {
@@ -28,6 +35,7 @@ class SymbolBinder {
     unknown_frames_ = AddPlaceholder(kNoImage, "[Unknown stack frame(s)]");
 
     for (uint32_t image = 0; image < profile_.images.size(); ++image) BindImage(image);
+    for (uint32_t image = 0; image < profile_.images.size(); ++image) BindNamedKernel(image);
     for (uint32_t frame = 0; frame < profile_.frames.size(); ++frame) BindFrame(frame);
   }
 
@@ -64,6 +72,29 @@ class SymbolBinder {
       profile_.functions.push_back(
           {.symbol = &function, .image = index, .file = image.first_file + function.file});
     }
+
+    if (image.record.kind != ImageKind::kDeviceModule) return;
+    for (const CodeLocation& location : image.symbols->locations) {
+      const uint32_t kernel = location.sites.front().function;
+      sampled_kernels_[image.symbols->functions[kernel].linkage_name].insert(next.function + kernel);
+    }
+  }
+
+  // A kernel's launches have a named frame. If one sampled kernel has that name, its time and its samples
+  // share a function.
+  void BindNamedKernel(uint32_t index) {
+    const ImageRecord& image = profile_.images[index].record;
+    if (!IsNamedKernel(image)) return;
+
+    const std::set<uint32_t>& namesakes = sampled_kernels_[image.function];
+    if (namesakes.size() == 1) {
+      placeholder_of_image_[index] = *namesakes.begin();
+    } else if (IsMangled(image.function)) {
+      placeholder_of_image_[index] = AddPlaceholder(index, image.function);
+      FunctionName names = Demangle(image.function);
+      profile_.placeholders.back().name = std::move(names.name);
+      profile_.placeholders.back().full_name = std::move(names.full_name);
+    }
   }
 
   void BindFrame(uint32_t index) {
@@ -99,6 +130,7 @@ class SymbolBinder {
   uint32_t unknown_frames_ = 0;
   std::vector<uint32_t> placeholder_of_image_;
   std::map<const ImageSymbols*, BuildStart> build_starts_;
+  std::map<std::string, std::set<uint32_t>> sampled_kernels_;  // Functions, by the linker's name.
 };
 
 }  // namespace

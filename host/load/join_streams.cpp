@@ -6,6 +6,7 @@
 
 #include "host/load/device_names.h"
 #include "host/load/formula_sets.h"
+#include "host/load/kernel_labels.h"
 #include "host/load/side_names.h"
 
 namespace xprof {
@@ -45,6 +46,7 @@ void JoinStreams(Profile& profile) {
   CountUncountedCpuTime(profile);
   NameSides(profile);
   NameDevices(profile);
+  CompleteKernelLabels(profile);
   BindFormulas(profile);
 }
 

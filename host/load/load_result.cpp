@@ -9,6 +9,7 @@
 
 #include "host/base/error.h"
 #include "host/base/parallel.h"
+#include "host/load/device_idle.h"
 #include "host/load/join_streams.h"
 #include "host/load/stream_loader.h"
 #include "host/model/profile_merge.h"
@@ -45,7 +46,7 @@ StreamPaths PartOf(StreamPaths paths, size_t part, size_t part_count) {
 }
 
 // Each core loads a part of the streams. Merging the parts in order gives the same profile on any machine.
-void LoadOnEveryCore(StreamPaths paths, Profile& profile, Detail detail) {
+void LoadOnEveryCore(StreamPaths paths, ProfileBuilder& builder, Detail detail) {
   const size_t part_count = std::max<size_t>(std::min(paths.size(), UsableCores()), 1);
 
   // Where no thread is to be had, a part is loaded when it is asked for.
@@ -55,7 +56,6 @@ void LoadOnEveryCore(StreamPaths paths, Profile& profile, Detail detail) {
     later_parts.push_back(std::async(kOnThreadIfPossible, LoadPart, PartOf(paths, part, part_count), detail));
   }
 
-  ProfileBuilder builder(profile);
   LoadStreams(PartOf(paths, /*part=*/0, part_count), builder, detail);
   for (std::future<Profile>& part : later_parts) MergeProfile(part.get(), builder);
 }
@@ -65,11 +65,13 @@ Profile LoadJoinedStreams(const ResultDir& result, Detail detail) {
   profile.manifest = result.manifest();
   profile.size_bytes = result.SizeBytes();
   const std::vector<fs::path> paths = result.StreamPaths();
-  LoadOnEveryCore(paths, profile, detail);
+  ProfileBuilder builder(profile);
+  LoadOnEveryCore(paths, builder, detail);
   for (size_t index = 0; index < paths.size(); ++index) {
     profile.streams[index].origin = result.OriginOfStream(paths[index]);
   }
   JoinStreams(profile);
+  if (detail == Detail::kEverySample) ChargeDeviceIdleTime(builder);
   return profile;
 }
 
@@ -77,9 +79,12 @@ Profile LoadJoinedStreams(const ResultDir& result, Detail detail) {
 
 Profile LoadResult(const ResultDir& result, Detail detail) {
   Profile profile = LoadJoinedStreams(result, detail);
-  // The summary of such a result tells when each side worked, which sums do not know.
-  const bool lacks_times = detail == Detail::kSums && !SidesOf(profile).empty();
-  if (lacks_times) profile = LoadJoinedStreams(result, Detail::kEverySample);
+  // Sums do not know when each side worked, or what the host did while a device was idle.
+  const bool needs_times = !SidesOf(profile).empty() || !profile.devices.empty();
+  if (detail == Detail::kSums && needs_times) {
+    profile = Profile();  // So that the two are not in memory at once.
+    profile = LoadJoinedStreams(result, Detail::kEverySample);
+  }
 
   StoredSymbols stored = ReadSymbols(result.SymbolsPath());
   profile.symbols = std::move(stored.by_identity);

@@ -8,6 +8,7 @@
 
 #include "host/base/console.h"
 #include "host/base/parallel.h"
+#include "host/symbols/jit/cached_sources.h"
 #include "host/symbols/jit/opencl_kernels.h"
 #include "host/symbols/resolver.h"
 
@@ -121,6 +122,7 @@ void ResolveSymbols(Profile& profile, const ImageStore& store, ImagesToResolve w
   for (ResolvingJob& job : jobs) {
     KeepTheBetter(profile.symbols[job.image->record.identity], std::move(job.symbols));
   }
+  ShareKernelSourcesWithOtherRuns(profile.symbols, profile.kernel_sources);
   AdoptKernelSources(profile.kernel_sources, store.paths(), profile.symbols);
 }
 

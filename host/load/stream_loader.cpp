@@ -43,6 +43,7 @@ class StreamLoader {
 
   void Take(const StreamRecord& record) { stream_.description = record; }
   void Take(const PauseRecord& record) { stream_.pauses.push_back(record); }
+  void Take(const TrialBuildRecord& record) { stream_.trial_builds.push_back(record); }
   void Take(const ClockPairRecord& record) { clock_pairs_.push_back(record); }
   void Take(const ExitRecord& record) { stream_.exit = record; }
   void Take(const EndRecord& /*record*/) { stream_.has_end = true; }
@@ -136,6 +137,8 @@ class StreamLoader {
         return Decode<ClockPairRecord>(view, *this);
       case PauseRecord::kType:
         return Decode<PauseRecord>(view, *this);
+      case TrialBuildRecord::kType:
+        return Decode<TrialBuildRecord>(view, *this);
       case LossRecord::kType:
         return Decode<LossRecord>(view, *this);
       case GapRecord::kType:

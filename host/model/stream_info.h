@@ -34,6 +34,7 @@ struct StreamInfo {
 
   std::optional<ExitRecord> exit;
   std::vector<PauseRecord> pauses;
+  std::vector<TrialBuildRecord> trial_builds;
   std::vector<NoteRecord> notes;
   std::vector<GapRecord> gaps;
   std::array<uint64_t, kLossKindCount> losses{};

@@ -30,6 +30,8 @@ struct Cell {
   std::string text;
 
   static Cell Text(std::string text) { return {.kind = Kind::kText, .text = std::move(text)}; }
+  // For a value that applies, and that the target did not give.
+  static Cell Unavailable() { return Text("unavailable"); }
   static Cell Count(uint64_t count) { return {.kind = Kind::kCount, .count = count}; }
   static Cell Time(uint64_t ns) { return {.kind = Kind::kNanoseconds, .count = ns}; }
   static Cell Ratio(double value) { return {.kind = Kind::kRatio, .real = value}; }

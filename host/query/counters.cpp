@@ -9,13 +9,6 @@
 namespace xprof {
 namespace {
 
-// A reading, and the time in which it holds on the result's clock.
-struct HeldValue {
-  uint64_t from_ns = 0;
-  uint64_t until_ns = 0;
-  double value = 0;
-};
-
 // Each track's values are in time order. Several streams may read one device, so the stream's order will not
 // do.
 std::map<uint32_t, std::vector<HeldValue>> HeldValuesByTrack(const Profile& profile, MetricIndex metric) {
@@ -39,16 +32,24 @@ uint64_t HeldNsIn(const TimeRange& range, const HeldValue& held) {
   return SaturatingSubtract(std::min(held.until_ns, range.until_ns), std::max(held.from_ns, range.from_ns));
 }
 
-double TimeWeightedMean(const std::vector<HeldValue>& values, const TimeRange& range) {
-  double area = 0;
-  double whole_ns = 0;
-  for (const HeldValue& held : values) {
+struct WeightedSum {
+  void Add(const HeldValue& held, const TimeRange& range) {
     const auto held_ns = static_cast<double>(HeldNsIn(range, held));
     area += held.value * held_ns;
     whole_ns += held_ns;
   }
+
+  std::optional<double> Mean() const { return whole_ns > 0 ? std::optional(area / whole_ns) : std::nullopt; }
+
+  double area = 0;
+  double whole_ns = 0;
+};
+
+double TimeWeightedMean(const std::vector<HeldValue>& values, const TimeRange& range) {
+  WeightedSum sum;
+  for (const HeldValue& held : values) sum.Add(held, range);
   // A reading at the very end of its stream holds for no time.
-  return whole_ns > 0 ? area / whole_ns : values.back().value;
+  return sum.Mean().value_or(values.back().value);
 }
 
 std::optional<double> AggregateValues(std::vector<HeldValue> values, Aggregation how,
@@ -76,6 +77,22 @@ std::optional<double> AggregateValues(std::vector<HeldValue> values, Aggregation
 }
 
 }  // namespace
+
+CounterHistory::CounterHistory(const Profile& profile, MetricIndex metric)
+    : by_track_(HeldValuesByTrack(profile, metric)) {}
+
+std::optional<double> CounterHistory::MeanOver(uint32_t track, const std::vector<TimeRange>& ranges) const {
+  const auto found = by_track_.find(track);
+  if (found == by_track_.end()) return std::nullopt;
+  const std::vector<HeldValue>& values = found->second;
+
+  WeightedSum sum;
+  for (const TimeRange& range : ranges) {
+    auto held = std::ranges::upper_bound(values, range.from_ns, {}, &HeldValue::until_ns);
+    for (; held != values.end() && held->from_ns < range.until_ns; ++held) sum.Add(*held, range);
+  }
+  return sum.Mean();
+}
 
 std::map<uint32_t, double> AggregateCounter(const Profile& profile, MetricIndex metric) {
   const Aggregation how = profile.metrics[metric].aggregation;

@@ -6,18 +6,40 @@
 #include <utility>
 
 #include "host/model/arithmetic.h"
+#include "host/model/device_activity.h"
 
 namespace xprof {
 namespace {
 
+void AddRun(const Profile& profile, size_t index, TaskTotals& totals) {
+  const Sample& sample = profile.samples[index];
+  if (IsUntimed(profile, sample)) {
+    ++totals.untimed_count;
+    return;
+  }
+
+  totals.durations_ns.push_back(sample.weight);
+  totals.device_ns += sample.weight;
+  if (const Slice* slice = profile.SliceOfSample(index)) totals.queued_ns += profile.QueuedNs(*slice);
+  if (profile.counters.empty()) return;
+  const uint64_t start_ns = profile.TimeOf(sample);
+  totals.runs.push_back({start_ns, SaturatingAdd(start_ns, sample.weight)});
+}
+
 void AddToTaskTotals(const Profile& profile, size_t index, TaskTotals& totals) {
   const Sample& sample = profile.samples[index];
+  const MetricInfo& metric = profile.metrics[sample.metric];
+  if (metric.IsOfGpuInstructions()) {
+    totals.gpu_samples[sample.metric] += sample.weight;
+    // The labels of a launch tell more.
+    if (totals.labels == kNoLabels) totals.labels = sample.labels;
+    return;
+  }
+
   totals.labels = sample.labels;
-  switch (profile.metrics[sample.metric].role) {
+  switch (metric.role) {
     case MetricRole::kDeviceTime:
-      totals.durations_ns.push_back(sample.weight);
-      totals.device_ns += sample.weight;
-      if (const Slice* slice = profile.SliceOfSample(index)) totals.queued_ns += profile.QueuedNs(*slice);
+      AddRun(profile, index, totals);
       break;
     case MetricRole::kTransferBytes:
       totals.bytes += sample.weight;
@@ -29,18 +51,6 @@ void AddToTaskTotals(const Profile& profile, size_t index, TaskTotals& totals) {
     default:
       break;
   }
-}
-
-// How much time at least one of the ranges covers.
-uint64_t UnionNs(std::vector<TimeRange>& ranges) {
-  std::ranges::sort(ranges, {}, &TimeRange::from_ns);
-  uint64_t union_ns = 0;
-  uint64_t covered_until_ns = 0;
-  for (const TimeRange& range : ranges) {
-    union_ns += SaturatingSubtract(range.until_ns, std::max(range.from_ns, covered_until_ns));
-    covered_until_ns = std::max(covered_until_ns, range.until_ns);
-  }
-  return union_ns;
 }
 
 }  // namespace
@@ -71,26 +81,6 @@ TaskTotals TotalsOfComputingTask(const Profile& profile, std::string_view name) 
   }
   std::ranges::sort(totals.durations_ns);
   return totals;
-}
-
-// Several streams may use one device, and only on the result's clock can their times be compared.
-std::vector<DeviceBusyTime> DeviceBusyTimes(const Profile& profile) {
-  std::map<uint32_t, std::vector<TimeRange>> ranges_by_device;
-  for (const Slice& slice : profile.slices) {
-    const uint32_t device = profile.tracks[slice.track].device;
-    if (device == kNoDevice) continue;
-    const uint64_t start_ns = profile.StartOf(slice);
-    const uint64_t end_ns = SaturatingAdd(start_ns, profile.LengthOf(slice));
-    ranges_by_device[device].push_back({.from_ns = start_ns, .until_ns = end_ns});
-  }
-
-  std::vector<DeviceBusyTime> times;
-  times.reserve(ranges_by_device.size());
-  for (auto& [device, ranges] : ranges_by_device) {
-    times.push_back({.name = profile.devices[device].name, .busy_ns = UnionNs(ranges)});
-  }
-  std::ranges::sort(times, {}, &DeviceBusyTime::name);
-  return times;
 }
 
 }  // namespace xprof

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,13 +13,18 @@
 namespace xprof {
 
 struct TaskTotals {
+  size_t RunCount() const { return durations_ns.size() + untimed_count; }
+
   uint32_t labels = kNoLabels;         // Of one of its samples.
   std::vector<uint64_t> durations_ns;  // Of each time that it ran on a device, shortest first.
+  size_t untimed_count = 0;            // Of the times that it ran and has no duration.
   uint64_t device_ns = 0;
   uint64_t queued_ns = 0;  // From each call to the start of its work on the device.
   uint64_t bytes = 0;
   uint64_t host_ns = 0;  // Inside its API calls.
   uint64_t call_count = 0;
+  std::map<MetricIndex, uint64_t> gpu_samples;  // By metric.
+  std::vector<TimeRange> runs;                  // On the result's clock. They are kept only beside counters.
 };
 
 struct ComputingTask {
@@ -32,13 +38,5 @@ std::vector<ComputingTask> GroupComputingTasks(const Profile& profile, const Que
 
 // Of all the computing tasks of this name, whatever their build, work size and device.
 TaskTotals TotalsOfComputingTask(const Profile& profile, std::string_view name);
-
-struct DeviceBusyTime {
-  std::string name;
-  uint64_t busy_ns = 0;  // How long at least one command was running, from whichever process or rank.
-};
-
-// For each device that ran any command, in the order of their names.
-std::vector<DeviceBusyTime> DeviceBusyTimes(const Profile& profile);
 
 }  // namespace xprof

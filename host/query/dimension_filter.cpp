@@ -16,11 +16,11 @@ bool DimensionFilter::Passes(const Profile& profile, const Query& query, const S
 
   const bool is_new_value = key == passes_.size();
   if (is_new_value) {
-    const std::string name = keys_.Value(key).AsKey();
-    const std::string short_name = dimension.short_name != nullptr ? dimension.short_name(place) : name;
-    seen_names_.push_back(name);
-    seen_names_.push_back(short_name);
-    passes_.push_back(Accepts(name, short_name));
+    std::vector<std::string> names;
+    if (dimension.other_names != nullptr) names = dimension.other_names(place);
+    names.insert(names.begin(), keys_.Value(key).AsKey());
+    seen_names_.insert(seen_names_.end(), names.begin(), names.end());
+    passes_.push_back(Accepts(names));
   }
   return passes_[key];
 }
@@ -36,12 +36,11 @@ void DimensionFilter::WarnOfUnmatched(std::vector<NoteRecord>& findings) const {
   }
 }
 
-bool DimensionFilter::Accepts(const std::string& name, const std::string& short_name) const {
+bool DimensionFilter::Accepts(const std::vector<std::string>& names) const {
   // Where no filter asks for a value, every value is wanted.
   bool is_wanted = std::ranges::all_of(filters_, &Filter::is_negated);
   for (const Filter& filter : filters_) {
-    const bool matches = filter.value == name || filter.value == short_name;
-    if (!matches) continue;
+    if (std::ranges::count(names, filter.value) == 0) continue;
     if (filter.is_negated) return false;
     is_wanted = true;
   }

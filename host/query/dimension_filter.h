@@ -21,7 +21,7 @@ class DimensionFilter {
   void WarnOfUnmatched(std::vector<NoteRecord>& findings) const;
 
  private:
-  bool Accepts(const std::string& name, const std::string& short_name) const;
+  bool Accepts(const std::vector<std::string>& names) const;
 
   DimensionKeys keys_;
   std::vector<Filter> filters_;

@@ -24,9 +24,11 @@ Cell HexCell(uint64_t address) { return Cell::Text(address == 0 ? "0" : fmt::for
 Cell FunctionName(const Place& at) { return Cell::Text(at.function().symbol->name); }
 Cell FullFunctionName(const Place& at) { return Cell::Text(at.function().symbol->full_name); }
 Cell MangledFunctionName(const Place& at) { return Cell::Text(at.function().symbol->linkage_name); }
-std::string ShortFunctionName(const Place& at) { return FirstOfFoldedNames(at.function().symbol->name); }
-std::string ShortFullFunctionName(const Place& at) {
-  return FirstOfFoldedNames(at.function().symbol->full_name);
+std::vector<std::string> OtherFunctionNames(const Place& at) {
+  return OtherNamesOf(at.function().symbol->name, at.function().symbol->linkage_name);
+}
+std::vector<std::string> OtherFullFunctionNames(const Place& at) {
+  return {FirstOfFoldedNames(at.function().symbol->full_name)};
 }
 Cell FunctionFile(const Place& at) {
   return TextOrUnknown(BaseName(at.profile.files[at.function().file]->path));
@@ -54,13 +56,13 @@ Cell SourceLine(const Place& at) {
 const ProcessRecord& ProcessAt(const Place& at) { return at.profile.processes[at.thread().process]; }
 Cell ProcessName(const Place& at) { return Cell::Text(ProcessAt(at).name); }
 Cell ProcessId(const Place& at) { return Cell::Count(ProcessAt(at).pid); }
-std::string ThreadName(const Place& at) { return at.thread().record.name; }
+std::vector<std::string> OtherThreadNames(const Place& at) { return {at.thread().record.name}; }
 Cell ThreadId(const Place& at) { return Cell::Count(at.thread().record.tid); }
 Cell LogicalCore(const Place& at) { return Cell::Count(at.sample.cpu); }
 Cell HostName(const Place& at) { return TextOrUnknown(at.profile.StreamOf(at.sample).description.host); }
 
 Cell ThreadNameAndId(const Place& at) {
-  return Cell::Text(fmt::format("{} (TID: {})", ThreadName(at), at.thread().record.tid));
+  return Cell::Text(fmt::format("{} (TID: {})", at.thread().record.name, at.thread().record.tid));
 }
 
 Cell RankNumber(const Place& at) {
@@ -94,6 +96,10 @@ Cell ComputingTaskName(const Place& at) {
   return name;
 }
 
+std::vector<std::string> OtherComputingTaskNames(const Place& at) {
+  return OtherNamesOf(LabelAt(at, label::kComputingTask), LabelAt(at, label::kKernelSymbol));
+}
+
 // Two groupings have each of these titles.
 constexpr std::string_view kFunctionTitle = "Function";
 constexpr std::string_view kSourceFileTitle = "Source File";
@@ -104,20 +110,20 @@ constexpr Dimension kDimensions[] = {
      .header = kFunctionTitle,
      .basis = Basis::kFunction,
      .value = FunctionName,
-     .short_name = ShortFunctionName,
+     .other_names = OtherFunctionNames,
      .is_distinct = true},
     {.id = DimensionId::kFunctionOnly,
      .name = "function-only",
      .header = kFunctionTitle,
      .basis = Basis::kFunction,
      .value = FunctionName,
-     .short_name = ShortFunctionName},
+     .other_names = OtherFunctionNames},
     {.id = DimensionId::kFunctionFull,
      .name = "function-full",
      .header = "Function (Full)",
      .basis = Basis::kFunction,
      .value = FullFunctionName,
-     .short_name = ShortFullFunctionName},
+     .other_names = OtherFullFunctionNames},
     {.id = DimensionId::kFunctionMangled,
      .name = "function-mangled",
      .header = "Function (Mangled)",
@@ -138,7 +144,7 @@ constexpr Dimension kDimensions[] = {
      .header = "Source Function",
      .basis = Basis::kFunction,
      .value = FunctionName,
-     .short_name = ShortFunctionName},
+     .other_names = OtherFunctionNames},
     {.id = DimensionId::kModule,
      .name = "module",
      .header = "Module",
@@ -186,7 +192,7 @@ constexpr Dimension kDimensions[] = {
      .header = "Thread",
      .basis = Basis::kThread,
      .value = ThreadNameAndId,
-     .short_name = ThreadName,
+     .other_names = OtherThreadNames,
      .is_distinct = true},
     {.id = DimensionId::kThreadId,
      .name = "thread-id",
@@ -202,7 +208,8 @@ constexpr Dimension kDimensions[] = {
      .name = "computing-task",
      .header = "Computing Task",
      .basis = Basis::kLabels,
-     .value = ComputingTaskName},
+     .value = ComputingTaskName,
+     .other_names = OtherComputingTaskNames},
     {.id = DimensionId::kComputingTaskPurpose,
      .name = "computing-task-purpose",
      .header = "Computing Task Purpose",

@@ -69,8 +69,8 @@ struct Dimension {
   std::string_view header;  // The title of its column.
   Basis basis;
   Cell (*value)(const Place&);
-  // A shorter name for the value, which filters accept too. Null where there is none.
-  std::string (*short_name)(const Place&) = nullptr;
+  // Further names for the value, which filters accept too. Null where there are none.
+  std::vector<std::string> (*other_names)(const Place&) = nullptr;
   // A grouping that has to stand before this one, for its values to make sense.
   std::optional<DimensionId> needs = std::nullopt;
   // Equal values stay apart if their bases differ, as two static functions of one name do.

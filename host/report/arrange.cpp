@@ -93,6 +93,15 @@ Table ArrangeRows(const Table& table, const ReportOptions& options) {
   return arranged;
 }
 
+// A script may count columns. So those of metrics that came after the first release go behind all others.
+bool IsColumnOfLaterMetric(const std::string& column) {
+  for (const MetricRole role :
+       {MetricRole::kDeviceIdleTime, MetricRole::kGpuActiveSamples, MetricRole::kGpuStallSamples}) {
+    if (Contains(column, TitleOf(role))) return true;
+  }
+  return Contains(column, kStallReasonPrefix);
+}
+
 Table LimitRows(Table table, size_t limit) {
   table.rows = [all_rows = std::move(table.rows), limit](const RowSink& sink) {
     size_t count = 0;
@@ -163,17 +172,19 @@ Table ChooseColumns(Table table, const ReportOptions& options) {
   // A wrong name must be refused before any row is written, and even if there is nothing to sort.
   for (const SortKey& key : options.sort) FindColumn(table.columns, key.column);
   for (const std::string& wanted : options.columns) FindColumn(table.columns, wanted);
-  if (options.columns.empty()) return table;
+  if (options.columns.empty() && std::ranges::none_of(table.columns, IsColumnOfLaterMetric)) return table;
 
   std::vector<size_t> shown;
-  std::vector<std::string> shown_titles;
   for (size_t column = 0; column < table.columns.size(); ++column) {
     const bool is_key = column < table.key_count;
-    if (!is_key && !IsColumnChosen(table.columns[column], options)) continue;
-    shown.push_back(column);
-    shown_titles.push_back(table.columns[column]);
+    if (is_key || IsColumnChosen(table.columns[column], options)) shown.push_back(column);
   }
+  std::ranges::stable_partition(shown,
+                                [&](size_t column) { return !IsColumnOfLaterMetric(table.columns[column]); });
 
+  std::vector<std::string> shown_titles;
+  shown_titles.reserve(shown.size());
+  for (const size_t column : shown) shown_titles.push_back(table.columns[column]);
   table.columns = std::move(shown_titles);
   table.rows = [whole_rows = std::move(table.rows), shown](const RowSink& sink) {
     whole_rows([&](const Row& whole_row) {

@@ -29,7 +29,7 @@ bool IsInChoice(const MetricInfo& metric, MetricChoice choice) {
     case MetricChoice::kWithStacks:
       return metric.kind != MetricKind::kPerFunction;
     case MetricChoice::kSampled:
-      return metric.IsSampled();
+      return metric.HasInstructions();
     case MetricChoice::kEvents:
       return metric.IsEvent();
   }

@@ -1,9 +1,11 @@
 #include "host/report/computing_tasks.h"
 
 #include <charconv>
+#include <memory>
 
 #include "host/base/error.h"
-#include "host/query/device_tasks.h"
+#include "host/query/counters.h"
+#include "host/report/gpu_counters.h"
 #include "host/report/titles.h"
 #include "target/format/labels.h"
 
@@ -34,8 +36,48 @@ uint64_t MedianOfSorted(const std::vector<uint64_t>& values) {
 
 struct TaskColumn {
   std::string title;
-  std::function<Cell(const TaskTotals&)> value;  // Of a task that ran on a device at least once.
+  std::function<Cell(const TaskTotals&)> value;
 };
+
+// `time_ns` is asked only of a task that has durations.
+template <typename TimeNs>
+auto TimeColumn(TimeNs time_ns) {
+  return [time_ns](const TaskTotals& totals) {
+    if (!totals.durations_ns.empty()) return Cell::Time(time_ns(totals));
+    return totals.untimed_count > 0 ? Cell::Unavailable() : Cell();
+  };
+}
+
+Cell SimdWidthCell(const Profile& profile, const TaskTotals& totals) {
+  const Cell width = NumericLabelCell(profile, totals.labels, label::kSimdWidth);
+  if (width.count > 0) return width;
+  const bool is_kernel = profile.LabelOf(totals.labels, label::kPurpose) == purpose::kCompute;
+  return is_kernel ? Cell::Unavailable() : Cell();
+}
+
+// A counter's value for a task is its mean over the times at which the task ran.
+void AddCounterColumns(const Profile& profile, std::vector<TaskColumn>& columns) {
+  for (const CounterColumn& counter : GpuCounterColumns(profile)) {
+    const auto history = std::make_shared<CounterHistory>(profile, counter.metric);
+    const auto mean = [&profile, counter, history](const TaskTotals& totals) {
+      const uint32_t device = profile.label_sets[totals.labels].device;
+      if (device == kNoDevice) return Cell();
+      return counter.CellOf(history->MeanOver(profile.devices[device].track, totals.runs));
+    };
+    columns.push_back({counter.title, mean});
+  }
+}
+
+void AddGpuSampleColumns(const Profile& profile, std::vector<TaskColumn>& columns) {
+  for (size_t metric = 0; metric < profile.metrics.size(); ++metric) {
+    if (!profile.metrics[metric].IsOfGpuInstructions()) continue;
+    const auto count = [metric](const TaskTotals& totals) {
+      const auto found = totals.gpu_samples.find(static_cast<MetricIndex>(metric));
+      return Cell::Count(found != totals.gpu_samples.end() ? found->second : 0);
+    };
+    columns.push_back({profile.metrics[metric].name, count});
+  }
+}
 
 // VTune's columns come first, in its order.
 std::vector<TaskColumn> TaskColumns(const Profile& profile) {
@@ -52,12 +94,11 @@ std::vector<TaskColumn> TaskColumns(const Profile& profile) {
   return {
       {InGroup(title::kWorkSize, "Global"), text_label(label::kGlobalSize)},
       {InGroup(title::kWorkSize, "Local"), text_label(label::kLocalSize)},
-      {InGroup(task, title::kTotalTime), [](Totals totals) { return Cell::Time(totals.device_ns); }},
-      {InGroup(task, title::kAverageTime),
-       [](Totals totals) { return Cell::Time(totals.device_ns / totals.durations_ns.size()); }},
+      {InGroup(task, title::kTotalTime), TotalTimeCell},
+      {InGroup(task, title::kAverageTime), AverageTimeCell},
       {InGroup(task, title::kInstanceCount),
-       [](Totals totals) { return Cell::Count(totals.durations_ns.size()); }},
-      {InGroup(task, "SIMD Width"), numeric_label(label::kSimdWidth)},
+       [](Totals totals) { return totals.RunCount() > 0 ? Cell::Count(totals.RunCount()) : Cell(); }},
+      {InGroup(task, "SIMD Width"), [&profile](Totals totals) { return SimdWidthCell(profile, totals); }},
       // It is not measured, but scripts that count VTune's columns need it.
       {InGroup(task, "SVM Usage Type"), [](Totals /*totals*/) { return Cell(); }},
       {InGroup(task, "Spill Memory Size"), numeric_label(label::kSpillMemory)},
@@ -65,10 +106,10 @@ std::vector<TaskColumn> TaskColumns(const Profile& profile) {
       {InGroup(transfer, "Bandwidth (GB/s)"),
        [](Totals totals) { return GigabytesPerSecond(totals.bytes, totals.device_ns); }},
       {InGroup(task, "Median Time"),
-       [](Totals totals) { return Cell::Time(MedianOfSorted(totals.durations_ns)); }},
-      {InGroup(task, "Min Time"), [](Totals totals) { return Cell::Time(totals.durations_ns.front()); }},
-      {InGroup(task, "Max Time"), [](Totals totals) { return Cell::Time(totals.durations_ns.back()); }},
-      {InGroup(task, "Queued Time"), [](Totals totals) { return Cell::Time(totals.queued_ns); }},
+       TimeColumn([](Totals totals) { return MedianOfSorted(totals.durations_ns); })},
+      {InGroup(task, "Min Time"), TimeColumn([](Totals totals) { return totals.durations_ns.front(); })},
+      {InGroup(task, "Max Time"), TimeColumn([](Totals totals) { return totals.durations_ns.back(); })},
+      {InGroup(task, "Queued Time"), TimeColumn([](Totals totals) { return totals.queued_ns; })},
       {InGroup(task, "Private Memory Size"), numeric_label(label::kPrivateMemory)},
       {InGroup(task, "Local Memory Size"), numeric_label(label::kLocalMemory)},
       {TitleOf(MetricRole::kHostApiTime), [](Totals totals) { return Cell::Time(totals.host_ns); }},
@@ -85,13 +126,24 @@ Cell LabelCell(const Profile& profile, uint32_t labels, std::string_view key) {
   return value.empty() ? Cell() : Cell::Text(value);
 }
 
+Cell TotalTimeCell(const TaskTotals& totals) {
+  return TimeColumn(std::mem_fn(&TaskTotals::device_ns))(totals);
+}
+
+Cell AverageTimeCell(const TaskTotals& totals) {
+  return TimeColumn([](const TaskTotals& timed) { return timed.device_ns / timed.durations_ns.size(); })(
+      totals);
+}
+
 Table ComputingTaskTable(const Profile& profile, const Query& query, const Grouping& grouping) {
   if (!profile.FindMetric(MetricRole::kDeviceTime)) {
     throw Error("this result holds no traced OpenCL or Level Zero call",
                 "collect with -collect gpu-hotspots, and read its summary");
   }
 
-  const std::vector<TaskColumn> columns = TaskColumns(profile);
+  std::vector<TaskColumn> columns = TaskColumns(profile);
+  AddCounterColumns(profile, columns);
+  AddGpuSampleColumns(profile, columns);
   std::vector<std::string> titles;
   AppendTitles(grouping, titles);
   for (const TaskColumn& column : columns) titles.push_back(column.title);
@@ -99,7 +151,7 @@ Table ComputingTaskTable(const Profile& profile, const Query& query, const Group
   std::vector<Row> rows;
   for (const auto& [keys, totals] : GroupComputingTasks(profile, query, grouping)) {
     // A call such as clFinish runs nothing on a device.
-    if (totals.durations_ns.empty()) continue;
+    if (totals.RunCount() == 0 && totals.gpu_samples.empty()) continue;
     Row row{.cells = keys, .weight = totals.device_ns};
     for (const TaskColumn& column : columns) row.cells.push_back(column.value(totals));
     rows.push_back(std::move(row));

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "host/query/device_tasks.h"
 #include "host/query/query.h"
 #include "host/report/grouping.h"
 #include "host/report/table.h"
@@ -15,5 +16,9 @@ Table ComputingTaskTable(const Profile& profile, const Query& query, const Group
 
 // The value of a label; an empty cell if the set lacks it.
 Cell LabelCell(const Profile& profile, uint32_t labels, std::string_view key);
+
+// Both are "unavailable" for a task that ran only without times.
+Cell TotalTimeCell(const TaskTotals& totals);
+Cell AverageTimeCell(const TaskTotals& totals);
 
 }  // namespace xprof

@@ -7,14 +7,12 @@
 namespace xprof {
 namespace {
 
-Cell Unavailable() { return Cell::Text("unavailable"); }
-
-Cell NumberOrUnavailable(const Cell& value) { return value.IsNumber() ? value : Unavailable(); }
+Cell NumberOrUnavailable(const Cell& value) { return value.IsNumber() ? value : Cell::Unavailable(); }
 
 Row EventRow(const MetricInfo& event) {
   Row row;
   row.cells.push_back(Cell::Text(event.name));
-  row.cells.push_back(event.NeverRan() ? Unavailable() : Cell::Count(event.counted));
+  row.cells.push_back(event.NeverRan() ? Cell::Unavailable() : Cell::Count(event.counted));
   row.cells.push_back(event.IsSampled() ? Cell::Count(event.sample_count) : Cell());
   row.cells.push_back(event.IsSampled() ? Cell::Count(event.period) : Cell());
   row.cells.push_back(event.enabled_ns != 0 ? Cell::Share(event.running_ns, event.enabled_ns) : Cell());

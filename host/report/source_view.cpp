@@ -14,6 +14,7 @@
 #include "host/report/source_text.h"
 #include "host/report/titles.h"
 #include "host/symbols/disassembly/disassembler.h"
+#include "host/symbols/gpu/gpu_disassembler.h"
 
 namespace xprof {
 namespace {
@@ -29,8 +30,8 @@ struct FunctionHits {
 };
 
 bool GoesByName(const FunctionSymbol& symbol, const std::string& name) {
-  return name == symbol.name || name == symbol.full_name || name == symbol.linkage_name ||
-         name == FirstOfFoldedNames(symbol.name);
+  if (name == symbol.name || name == symbol.full_name) return true;
+  return std::ranges::count(OtherNamesOf(symbol.name, symbol.linkage_name), name) > 0;
 }
 
 std::set<uint32_t> FindFunctionsNamed(const Profile& profile, const std::string& name) {
@@ -59,7 +60,7 @@ FunctionHits CountHits(const Profile& profile, const ReportOptions& options) {
 
   FunctionHits hits;
   for (const Sample& sample : profile.samples) {
-    if (!profile.IsSampled(sample)) continue;
+    if (!profile.metrics[sample.metric].HasInstructions()) continue;
     const uint32_t frame_index = profile.charged_frames[sample.stack];
     const std::span<const Site> sites = VisibleSites(profile, options.query, frame_index);
     if (std::ranges::none_of(sites, is_in_function)) continue;
@@ -69,6 +70,13 @@ FunctionHits CountHits(const Profile& profile, const ReportOptions& options) {
     add(sample, hits.by_image[frame.image][frame.address]);
   }
 
+  const auto is_on_device = [&](uint32_t function) {
+    return profile.images[profile.functions[function].image].record.path == kDeviceModuleName;
+  };
+  if (hits.by_file.empty() && std::ranges::all_of(functions, is_on_device)) {
+    throw Error(fmt::format("the kernel '{}' has times, but no samples", options.source_function),
+                "on an Intel GPU, collect with -knob source-analysis=stall-sampling, and read the summary");
+  }
   if (hits.by_file.empty()) {
     throw Error(
         fmt::format("no sample was taken in '{}' itself, only in what it calls", options.source_function),
@@ -102,6 +110,7 @@ class CodeListing {
     const size_t key_count = columns.size();
     columns.insert(columns.end(), metrics_.titles().begin(), metrics_.titles().end());
     for (const std::string& source_title : SourceText::Titles()) columns.push_back(source_title);
+    if (has_offsets_) columns.emplace_back("Offset");
     return TakeTable(std::move(columns), key_count);
   }
 
@@ -138,8 +147,6 @@ class CodeListing {
 
     HitsByAddress unlisted = hits;
     if (image.symbols != nullptr) {
-      const std::string why_not = WhyNotDisassembled(image.symbols->architecture);
-      if (!why_not.empty()) Warn(why_not);
       for (const CodeBlock& block : image.symbols->code) AddBlockIfHit(image, block, known_starts, unlisted);
     }
     if (unlisted.empty()) return;
@@ -148,6 +155,7 @@ class CodeListing {
     for (const auto& [address, weights] : unlisted) {
       Row& row = AddInstruction(address, Cell(), weights);
       source_.AppendCells(SourceText::kNoFile, SourceText::kNoLine, row);
+      if (has_offsets_) row.cells.emplace_back();
     }
   }
 
@@ -158,13 +166,29 @@ class CodeListing {
     const bool is_hit = next_hit != unlisted.end() && next_hit->first - block.address < block.bytes.size();
     if (!is_hit) return;
 
-    for (const Instruction& instruction : Disassemble(image.symbols->architecture, block, known_starts)) {
+    for (const Instruction& instruction : InstructionsOf(image.symbols->architecture, block, known_starts)) {
       const auto hit = unlisted.extract(instruction.address);
       const WeightByMetric& weights = hit ? hit.mapped() : no_weight_;
       Row& row = AddInstruction(instruction.address, Cell::Text(instruction.text), weights);
       const LineRow line = block.LineAt(instruction.address);
       source_.AppendCells(image.first_file + line.file, line.line, row);
+      if (has_offsets_) row.cells.push_back(Cell::Count(instruction.address - block.address));
     }
+  }
+
+  std::vector<Instruction> InstructionsOf(const std::string& architecture, const CodeBlock& block,
+                                          const std::vector<uint64_t>& known_starts) {
+    if (!IsGpuArchitecture(architecture)) {
+      WarnOnce(WhyNotDisassembled(architecture));
+      return Disassemble(architecture, block, known_starts);
+    }
+    GpuListing listing = DisassembleGpuKernel(architecture, block);
+    WarnOnce(listing.why_bytes);
+    return std::move(listing.instructions);
+  }
+
+  void WarnOnce(const std::string& warning) {
+    if (!warning.empty() && warnings_.insert(warning).second) Warn(warning);
   }
 
   // The row still lacks its source.
@@ -180,6 +204,9 @@ class CodeListing {
   SourceText source_;
   const MetricColumns metrics_;
   const WeightByMetric no_weight_;
+  // A GPU's jumps name their targets by the offset in the kernel, in decimal.
+  const bool has_offsets_ = profile_.FindMetric(MetricRole::kGpuStallSamples).has_value();
+  std::set<std::string> warnings_;
   std::vector<Row> rows_;
 };
 

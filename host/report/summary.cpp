@@ -5,6 +5,7 @@
 #include "host/report/event_summary.h"
 #include "host/report/platform_summary.h"
 #include "host/report/side_summary.h"
+#include "host/report/stall_summary.h"
 #include "host/report/titles.h"
 #include "host/report/top_hotspots.h"
 #include "host/report/wait_summary.h"
@@ -92,8 +93,10 @@ Outline SummaryOf(const Profile& profile, const ReportOptions& options) {
   AddEndOfRun(profile, outline);
   AddFindings(profile, options, outline);
 
-  AddDeviceSummary(profile, options.query, outline);
+  AddDeviceSummary(profile, options, outline);
+  AddStallSummary(profile, options, outline);
   if (!profile.samples.empty()) outline.AddTable(title::kTopHotspots, TopHotspots(profile, options));
+  AddCausesOfIdleTime(profile, options, outline);
   AddTopWaits(profile, options.query, outline);
   AddEventTable(profile, outline);
   AddSideSummaries(profile, options, outline);

@@ -14,6 +14,7 @@ constexpr const char* kDepth = "Depth";
 constexpr const char* kDevice = "Device";
 constexpr const char* kName = "Name";
 constexpr const char* kSource = "Source";
+constexpr const char* kTime = "Time";
 
 // Columns of computing tasks, which the full table puts behind a prefix.
 constexpr const char* kAverageTime = "Average Time";

@@ -152,6 +152,23 @@ class SymbolsReader {
 
 }  // namespace
 
+std::vector<std::string> OtherNamesOf(const std::string& name, const std::string& linkage_name) {
+  std::vector<std::string> names = {FirstOfFoldedNames(name)};
+  if (!linkage_name.empty()) names.push_back(linkage_name);
+  if (!linkage_name.starts_with("_ZTS")) return names;
+
+  // The scopes of a template's arguments stay.
+  size_t start = 0;
+  int depth = 0;
+  for (size_t index = 0; index + 1 < name.size(); ++index) {
+    if (name[index] == '<' || name[index] == '(') ++depth;
+    if (name[index] == '>' || name[index] == ')') --depth;
+    if (depth == 0 && name.compare(index, 2, "::") == 0) start = index + 2;
+  }
+  names.push_back(name.substr(start));
+  return names;
+}
+
 std::string FirstOfFoldedNames(const std::string& name) {
   return name.substr(0, name.rfind(kOtherFoldedNamesMark));
 }

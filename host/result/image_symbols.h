@@ -43,6 +43,10 @@ inline constexpr std::string_view kOtherFoldedNamesMark = " [or ";
 // Any other name comes back as it is.
 std::string FirstOfFoldedNames(const std::string& name);
 
+// The further names by which a user may ask for a function or a kernel: the linker's, the first of several
+// folded ones, and for a SYCL kernel the name of its type without the scopes around it.
+std::vector<std::string> OtherNamesOf(const std::string& name, const std::string& linkage_name);
+
 // A line of a function.
 struct SourceSite {
   uint32_t function = 0;

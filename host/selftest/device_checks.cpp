@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <optional>
@@ -9,10 +10,13 @@
 #include "host/query/device_tasks.h"
 #include "target/base/posix.h"
 #include "target/base/text.h"
+#include "target/inject/abi/gpu_samples.h"
 #include "target/inject/abi/trace.h"
 
 namespace xprof {
 namespace {
+
+constexpr std::string_view kOpenClStage = "opencl";
 
 // What the probe says of one device.
 struct ProbedDevice {
@@ -83,6 +87,58 @@ StageResult CheckProbedDevice(const Profile& profile, const ProbedDevice& device
   return device.is_cpu ? CheckSamplesInKernel(profile, device.kernel, detail) : StageResult::Ok(detail);
 }
 
+// The tracer's warning has its cause in the first sentence, and the remedy in the others.
+std::optional<StageResult> WhyNoStallSamples(const Profile& profile, const ProbedDevice& device) {
+  for (const NoteRecord& note : profile.streams.at(0).notes) {
+    const size_t end_of_name = note.text.find(kNoMeasurementMark);
+    if (end_of_name == std::string::npos || !device.name.ends_with(note.text.substr(0, end_of_name)))
+      continue;
+    const size_t end_of_cause = std::min(note.text.find(". ", end_of_name), note.text.size() - 2);
+    return StageResult::Warn(note.text.substr(0, end_of_cause), note.text.substr(end_of_cause + 2));
+  }
+  return std::nullopt;
+}
+
+StageResult CheckStallSamples(const Profile& profile, const ProbedDevice& device) {
+  uint64_t sample_count = 0;
+  uint64_t count_with_lines = 0;
+  for (const Sample& sample : profile.samples) {
+    const MetricRole role = profile.metrics[sample.metric].role;
+    if (role != MetricRole::kGpuActiveSamples && role != MetricRole::kGpuStallSamples) continue;
+    if (profile.LabelOf(sample.labels, label::kComputingTask) != device.kernel) continue;
+    sample_count += sample.weight;
+    if (profile.InnermostSite(sample).line != 0) count_with_lines += sample.weight;
+  }
+
+  const std::string subject = fmt::format("{} through {}", device.name, device.api);
+  if (sample_count == 0) {
+    return WhyNoStallSamples(profile, device)
+        .value_or(
+            StageResult::Warn(subject + ": no sample lies in the kernel", "update Intel's compute runtime"));
+  }
+
+  // Only OpenCL's kernel is built from source.
+  const std::string detail = fmt::format("{}: {} samples in the kernel", subject, sample_count);
+  if (device.api != kOpenClStage) return StageResult::Ok(detail);
+  if (2 * count_with_lines < sample_count) {
+    return StageResult::Warn(detail + ", which has no source lines", "update Intel's graphics compiler");
+  }
+  return StageResult::Ok(fmt::format("{}, {} with source lines", detail, count_with_lines));
+}
+
+void CheckStallSampling(const Profile& profile, const StageSink& sink) {
+  constexpr std::string_view kStage = "gpu-stalls";
+  bool has_gpu = false;
+  for (const NoteRecord& note : profile.streams.at(0).notes) {
+    const std::optional<ProbedDevice> device = ParseProbeNote(note.text);
+    if (!device || device->is_cpu || device->total_ns == 0) continue;
+    has_gpu = true;
+    sink(kStage, CheckStallSamples(profile, *device));
+  }
+  if (!has_gpu)
+    sink(kStage, StageResult::Ok("no GPU here; only -knob source-analysis=stall-sampling needs one"));
+}
+
 void CheckDevicesOfApi(const Profile& profile, std::string_view api, bool is_traced, const StageSink& sink) {
   if (!is_traced) {
     sink(api, StageResult::Warn("xprof was built without the headers of this API", kHowToGetTracers));
@@ -109,8 +165,9 @@ void CheckDevicesOfApi(const Profile& profile, std::string_view api, bool is_tra
 }  // namespace
 
 void CheckDevices(const Profile& profile, const TracedApis& traced, const StageSink& sink) {
-  CheckDevicesOfApi(profile, "opencl", traced.has_opencl, sink);
+  CheckDevicesOfApi(profile, kOpenClStage, traced.has_opencl, sink);
   CheckDevicesOfApi(profile, "level-zero", traced.has_level_zero, sink);
+  CheckStallSampling(profile, sink);
 }
 
 }  // namespace xprof

@@ -11,7 +11,7 @@ namespace xprof {
 constexpr const char* kHowToGetTracers = "run install/packages build, and build xprof again";
 
 // Each device is a stage that has the name of its API. An API without devices, or one that the tracers were
-// built without, has one stage that says so.
+// built without, has one stage that says so. Then each GPU has a stage for its stall samples.
 void CheckDevices(const Profile& profile, const TracedApis& traced, const StageSink& sink);
 
 }  // namespace xprof

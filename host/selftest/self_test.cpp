@@ -101,7 +101,7 @@ class SelfTest {
       if (plan.request.tracer_dir.empty())
         throw Error("there are no tracers for this target", kHowToGetTracers);
       const TracedApis traced_apis = TracedApisFor(agent);
-      plan.request.trace_flags |= kTraceCommands;
+      plan.request.trace_flags |= kTraceCommands | kTraceGpuStalls;
       plan.request.app.argv = {plan.request.tracer_dir + "/" + kProbeFile, "self-test"};
 
       const Profile profile = Record(agent, plan, scratch.path());

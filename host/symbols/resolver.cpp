@@ -1,6 +1,7 @@
 #include "host/symbols/resolver.h"
 
 #include "host/symbols/elf_resolver.h"
+#include "host/symbols/gpu/device_module.h"
 #include "host/symbols/jit/opencl_kernels.h"
 #include "host/symbols/linux/kernel_symbols.h"
 
@@ -32,10 +33,9 @@ struct ImageResolver {
 
 // One row for each kind of image that has a file. For generated code that has none, see ResolveGenerated.
 constexpr ImageResolver kImageResolvers[] = {
-    {ImageKind::kFile, ResolveMappedFile},
-    {ImageKind::kVdso, ResolveVdso},
-    {ImageKind::kKernel, ResolveLinuxKernel},
-    {ImageKind::kJit, ResolveJitObject},
+    {ImageKind::kFile, ResolveMappedFile},           {ImageKind::kVdso, ResolveVdso},
+    {ImageKind::kKernel, ResolveLinuxKernel},        {ImageKind::kJit, ResolveJitObject},
+    {ImageKind::kDeviceModule, ResolveDeviceModule},
 };
 
 }  // namespace

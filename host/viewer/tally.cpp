@@ -68,7 +68,7 @@ class TallyBuilder {
     AddToSums(sum, node_sum_index_, tally_.by_node);
 
     sum.item = PlaceOf(sample.stack);
-    if (profile_.IsSampled(sample)) AddToSums(sum, place_sum_index_, tally_.by_place);
+    if (profile_.metrics[sample.metric].HasInstructions()) AddToSums(sum, place_sum_index_, tally_.by_place);
   }
 
   size_t LongestListSize() const {

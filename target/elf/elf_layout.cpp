@@ -11,7 +11,7 @@ namespace {
 
 // These bound what a damaged file can make the agent allocate.
 constexpr uint64_t kMaxSectionNamesBytes = uint64_t{8} << 20;
-constexpr size_t kMaxSectionNameBytes = 64;
+constexpr size_t kUsualSectionNameBytes = 64;
 constexpr uint64_t kMaxNoteBytes = 64 << 10;
 constexpr uint64_t kMaxInterpreterBytes = 64 << 10;
 constexpr uint32_t kMaxBuildIdBytes = 64;
@@ -56,11 +56,15 @@ std::vector<ElfSection> ReadSections(const ByteSource& file, ElfFormat format, c
   const std::string names =
       file.Read(names_section.sh_offset, std::min(names_section.sh_size, kMaxSectionNamesBytes));
 
+  // A GPU's sections are named after their kernels, which may take kilobytes. Many sections may share a name.
+  size_t spare_bytes = 2 * names.size();
   std::vector<ElfSection> sections;
   for (const ElfSectionHeader& section : table) {
     if (section.sh_name >= names.size()) continue;
     const char* name = names.c_str() + section.sh_name;
-    sections.push_back({std::string(name, strnlen(name, kMaxSectionNameBytes)), section});
+    const size_t length = strnlen(name, std::max(kUsualSectionNameBytes, spare_bytes));
+    spare_bytes -= std::min(spare_bytes, length);
+    sections.push_back({std::string(name, length), section});
   }
   return sections;
 }

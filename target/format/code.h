@@ -19,10 +19,13 @@ enum class ImageKind : uint8_t {
   kJit = 4,        // An ELF object that a runtime generated. Its frames hold file offsets.
   kUnmapped = 5,   // Stands for run-time addresses outside every known mapping.
   kNamed = 6,      // No code: it stands for one device task or API call, and its path is the module to show.
+  kDeviceModule = 7,  // The ELF file of a GPU's kernels. Its frames hold file offsets.
 };
 
 // The module of the named frames that stand for work on a device.
 constexpr const char* kDeviceModuleName = "[Device]";
+// In a kDeviceModule, the section that holds a kernel's code has this name, followed by the kernel's.
+constexpr const char* kKernelSectionPrefix = ".text.";
 // The named frame of a wait that has no stack of its own.
 constexpr const char* kMissedWaitName = "[Wait whose stack was missed]";
 
@@ -90,6 +93,9 @@ inline bool IsIncomplete(StackEnd end) {
   return end != StackEnd::kComplete && end != StackEnd::kKernelOnly && end != StackEnd::kNotCollected &&
          end != StackEnd::kNotSampled;
 }
+
+// The tracer names an OpenCL program's text with this, a hash of the text, and ".cl".
+constexpr const char* kRecordedSourcePrefix = "program-";
 
 // The text of a program that was compiled during the run. A later record of the same name replaces it.
 struct SourceRecord {

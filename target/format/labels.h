@@ -25,6 +25,7 @@ struct LabelsRecord {
   uint32_t id = 0;
   std::vector<Label> labels;
   // The track of the queue that the labelled calls put their work on, or zero. It ties a call to its device.
+  // A GPU's samples know no queue, and have the track of the device itself.
   uint32_t queue_track = 0;
   XPROF_FIELDS(id, labels, queue_track)
 };
@@ -36,12 +37,15 @@ constexpr const char* kComputingTask = "computing-task";  // The kernel's name, 
 constexpr const char* kPurpose = "purpose";               // One of the values in `purpose` below.
 constexpr const char* kDevice = "device";                 // The name that the runtime gives it.
 constexpr const char* kQueue = "queue";                   // Its number within the process.
+// Of work that ran, and has no time of its own, so that its slices have no length. See `untimed` below.
+constexpr const char* kUntimed = "untimed";
 
 // Of a kernel's launch.
 constexpr const char* kGlobalSize = "global";
 constexpr const char* kLocalSize = "local";
 constexpr const char* kBuild = "build";  // A hash of the program and its options.
 constexpr const char* kBuildOptions = "options";
+constexpr const char* kKernelSymbol = "symbol";  // A reader moves a mangled name here.
 constexpr const char* kSimdWidth = "simd-width";
 constexpr const char* kPrivateMemory = "private-memory";  // In bytes, like the next two.
 constexpr const char* kLocalMemory = "local-memory";
@@ -53,12 +57,21 @@ constexpr const char* kTaskDomain = "task-domain";
 
 }  // namespace label
 
+namespace untimed {
+
+constexpr const char* kByRuntime = "runtime";  // The runtime gave no times.
+constexpr const char* kInBatch = "batch";      // Its time is part of that of a purpose::kBatch.
+
+}  // namespace untimed
+
 namespace purpose {
 
 constexpr const char* kCompute = "Compute";
 constexpr const char* kTransfer = "Transfer";
 constexpr const char* kBuild = "Build";
 constexpr const char* kSynchronization = "Synchronization";
+// Several commands that were recorded together, and are timed only as a whole.
+constexpr const char* kBatch = "Batch";
 
 }  // namespace purpose
 }  // namespace xprof

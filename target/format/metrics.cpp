@@ -37,6 +37,16 @@ constexpr RoleInfo kRoles[] = {
     CountedIn(MetricRole::kTaskCount,
               PlainRole(MetricRole::kTaskTime, "Task Time", Unit::kNanoseconds, MetricKind::kSpan)),
     PlainRole(MetricRole::kTaskCount, "Task Count", Unit::kEvents, MetricKind::kSpan),
+    PlainRole(MetricRole::kDeviceIdleTime, "Device Idle Time", Unit::kNanoseconds),
+    PlainRole(MetricRole::kGpuActiveSamples, "GPU Active Samples", Unit::kEvents),
+    PlainRole(MetricRole::kGpuStallSamples, "GPU Stall Samples", Unit::kEvents),
+    PlainRole(MetricRole::kGpuActiveShare, "GPU Active", Unit::kMillionths, MetricKind::kCounter),
+    PlainRole(MetricRole::kGpuStalledShare, "GPU Stalled", Unit::kMillionths, MetricKind::kCounter),
+    PlainRole(MetricRole::kGpuIdleShare, "GPU Idle", Unit::kMillionths, MetricKind::kCounter),
+    PlainRole(MetricRole::kGpuOccupancy, "GPU Occupancy", Unit::kMillionths, MetricKind::kCounter),
+    PlainRole(MetricRole::kGpuFrequency, "GPU Frequency", Unit::kHertz, MetricKind::kCounter),
+    PlainRole(MetricRole::kGpuMemoryReads, "GPU Memory Read", Unit::kBytesPerSecond, MetricKind::kCounter),
+    PlainRole(MetricRole::kGpuMemoryWrites, "GPU Memory Write", Unit::kBytesPerSecond, MetricKind::kCounter),
 };
 
 const RoleInfo& KnownRole(MetricRole role) {
@@ -65,6 +75,7 @@ MetricRecord MakeMetric(MetricRole role, uint32_t id, uint64_t period) {
   metric.period = period;
   metric.kind = info.kind;
   metric.role = role;
+  if (info.kind == MetricKind::kCounter) metric.aggregation = Aggregation::kMean;
   return metric;
 }
 
@@ -75,6 +86,15 @@ MetricRecord MakeEventMetric(std::string name, uint32_t id, uint64_t period) {
   metric.unit = Unit::kEvents;
   metric.period = period;
   metric.role = MetricRole::kEvent;
+  return metric;
+}
+
+MetricRecord MakeStallReasonMetric(const std::string& reason, uint32_t id) {
+  MetricRecord metric;
+  metric.id = id;
+  metric.name = kStallReasonPrefix + reason;
+  metric.unit = Unit::kEvents;
+  metric.role = MetricRole::kGpuStallReason;
   return metric;
 }
 

@@ -11,7 +11,14 @@
 
 namespace xprof {
 
-enum class Unit : uint8_t { kNanoseconds = 0, kEvents = 1, kBytes = 2 };
+enum class Unit : uint8_t {
+  kNanoseconds = 0,
+  kEvents = 1,
+  kBytes = 2,
+  kMillionths = 3,  // Of a whole. Only counters have this unit, and the next two.
+  kHertz = 4,
+  kBytesPerSecond = 5,
+};
 
 // What a metric means. Code finds a metric by its role, and never by the title of its column.
 enum class MetricRole : uint8_t {
@@ -28,6 +35,21 @@ enum class MetricRole : uint8_t {
   kHostApiTime = 10,  // A thread was inside a call of OpenCL or Level Zero.
   kTaskTime = 11,     // A thread was inside a task that the app named through ITT.
   kTaskCount = 12,
+  kDeviceIdleTime = 13,  // No stream has it. A reader works it out, and puts it on the host's stacks.
+
+  // Samples of a GPU's execution units, by instruction.
+  kGpuActiveSamples = 14,
+  kGpuStallSamples = 15,
+  kGpuStallReason = 16,  // The part of the stall samples that has one reason. Its name says which.
+
+  // A GPU's counters.
+  kGpuActiveShare = 17,  // Of the execution units' time, like the next two.
+  kGpuStalledShare = 18,
+  kGpuIdleShare = 19,
+  kGpuOccupancy = 20,  // The share of their thread slots that is taken.
+  kGpuFrequency = 21,
+  kGpuMemoryReads = 22,
+  kGpuMemoryWrites = 23,
 };
 
 // How the values of a metric are stored, and so which reports can show it.
@@ -64,6 +86,13 @@ struct MetricRecord {
   // Whether one occurrence in many is recorded. Otherwise each one is traced, or they are only counted.
   bool IsSampled() const { return period != 0; }
   bool IsEvent() const { return role == MetricRole::kEvent; }
+  // Such a sample stands for all that were taken at one instruction in a while, so it has no period.
+  bool IsOfGpuInstructions() const {
+    return role == MetricRole::kGpuActiveSamples || role == MetricRole::kGpuStallSamples ||
+           role == MetricRole::kGpuStallReason;
+  }
+  // Whether its samples say which instruction was running.
+  bool HasInstructions() const { return IsSampled() || IsOfGpuInstructions(); }
 };
 
 // What all metrics of one role have in common.
@@ -78,7 +107,8 @@ struct RoleInfo {
   MetricRole bytes_role;
 };
 
-// Null for kOther and kEvent, whose metrics differ from each other, and for a role of a later version.
+// Null for kOther, kEvent and kGpuStallReason, whose metrics differ from each other, and for a role of a
+// later version.
 const RoleInfo* FindRole(MetricRole role);
 
 // The title of a role's column. FindRole() must know the role.
@@ -89,6 +119,10 @@ MetricRecord MakeMetric(MetricRole role, uint32_t id, uint64_t period = 0);
 
 // The metric of an event, such as cache-misses.
 MetricRecord MakeEventMetric(std::string name, uint32_t id, uint64_t period = 0);
+
+// The name of the metric of a stall reason is this and the reason, as in "Stall:Send".
+constexpr const char* kStallReasonPrefix = "Stall:";
+MetricRecord MakeStallReasonMetric(const std::string& reason, uint32_t id);
 
 // The one id that the format fixes, so that CPU time stays readable when its declaration is lost.
 constexpr uint32_t kCpuTimeMetric = 0;

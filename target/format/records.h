@@ -103,6 +103,14 @@ struct PauseRecord {
   XPROF_FIELDS(time_ns, is_paused)
 };
 
+// The app waited from then until then, while xprof tried one of its kernel builds in another process.
+struct TrialBuildRecord {
+  static constexpr uint32_t kType = 26;
+  uint64_t start_ns = 0;
+  uint64_t end_ns = 0;
+  XPROF_FIELDS(start_ns, end_ns)
+};
+
 enum class LossKind : uint8_t {
   kRingFull = 0,   // Samples that the kernel could not store.
   kAgentBusy = 1,  // Samples dropped because the unwinder was behind.

@@ -88,6 +88,11 @@ uint32_t ImageTable::AddGeneratedObject(uint64_t time_ns, std::shared_ptr<const 
   return Intern(ImageKind::kJit, kDynamicCodePath, MappedImage{std::move(object)}, time_ns).record.id;
 }
 
+uint32_t ImageTable::AddDeviceModule(uint64_t time_ns, std::shared_ptr<const ByteSource> module) {
+  return Intern(ImageKind::kDeviceModule, kDeviceModuleName, MappedImage{std::move(module)}, time_ns)
+      .record.id;
+}
+
 uint32_t ImageTable::AddNamed(const std::string& module, const std::string& function) {
   Image& image = Intern(ImageKind::kNamed, module + '\0' + function, MappedImage(), kNeverLoadedNs);
   image.record.path = module;

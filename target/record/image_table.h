@@ -33,6 +33,7 @@ class ImageTable {
   // Takes the mapping for one of a file, whatever its path is.
   CodeRegion AddFile(uint64_t time_ns, const Mapping& mapping, const MappedImage& source);
   uint32_t AddGeneratedObject(uint64_t time_ns, std::shared_ptr<const ByteSource> object);
+  uint32_t AddDeviceModule(uint64_t time_ns, std::shared_ptr<const ByteSource> module);
   uint32_t AddNamed(const std::string& module, const std::string& function);
 
   // Null for an image that has been retired.

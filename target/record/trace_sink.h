@@ -32,11 +32,15 @@ class TraceSink : public NoteSink {
  public:
   // Returns the id of the metric with this role, and declares it if it is new.
   virtual uint32_t AddMetric(MetricRole role) = 0;
+  // Declares the metric of a reason for which a GPU stalls, and returns its id. Ask once for each reason.
+  virtual uint32_t AddStallReason(const std::string& reason) = 0;
   // Declares a new track and returns its id. The record's own id is ignored.
   virtual uint32_t AddTrack(TrackRecord track) = 0;
 
   // A frame that has no code, such as an API call or a device's kernel.
   virtual Frame NamedFrame(const std::string& module, const std::string& function) = 0;
+  // Keeps the ELF file of a GPU's kernels for the host, and returns the id of its image.
+  virtual uint32_t AddDeviceModule(uint64_t time_ns, std::string elf) = 0;
   // For turning the task's addresses into frames, which stay valid for the whole run. It opens the files.
   virtual AddressSpace SpaceOf(TaskId task, const std::vector<Mapping>& mappings) = 0;
 
@@ -48,6 +52,7 @@ class TraceSink : public NoteSink {
   virtual void AddCounter(uint64_t time_ns, CounterRecord counter) = 0;
 
   virtual void AddSource(const SourceRecord& source) = 0;
+  virtual void AddTrialBuild(const TrialBuildRecord& trial) = 0;
   virtual void AddThreadName(const ThreadNameRecord& name) = 0;
   virtual void AddGeneratedFunction(const GeneratedFunctionRecord& function) = 0;
 };

@@ -15,12 +15,23 @@ uint32_t TracerInput::AddMetric(MetricRole role) {
   return metric.id;
 }
 
+uint32_t TracerInput::AddStallReason(const std::string& reason) {
+  const MetricRecord metric = MakeStallReasonMetric(reason, context_.metric_ids.Next());
+  context_.state.Lock()->encoder.DeclareMetric(metric);
+  return metric.id;
+}
+
 uint32_t TracerInput::AddTrack(TrackRecord track) {
   return context_.state.Lock()->encoder.AddTrack(std::move(track));
 }
 
 Frame TracerInput::NamedFrame(const std::string& module, const std::string& function) {
   return FrameOfNamedImage(context_.state.Lock()->model.images().AddNamed(module, function));
+}
+
+uint32_t TracerInput::AddDeviceModule(uint64_t time_ns, std::string elf) {
+  auto module = std::make_shared<MemorySource>(std::move(elf));
+  return context_.state.Lock()->model.images().AddDeviceModule(time_ns, std::move(module));
 }
 
 AddressSpace TracerInput::SpaceOf(TaskId task, const std::vector<Mapping>& mappings) {
@@ -79,6 +90,10 @@ void TracerInput::AddCounter(uint64_t time_ns, CounterRecord counter) {
 
 void TracerInput::AddSource(const SourceRecord& source) {
   context_.state.Lock()->encoder.writer().Write(source);
+}
+
+void TracerInput::AddTrialBuild(const TrialBuildRecord& trial) {
+  context_.state.Lock()->encoder.writer().Write(trial);
 }
 
 void TracerInput::AddThreadName(const ThreadNameRecord& name) {

@@ -17,14 +17,17 @@ class TracerInput final : public TraceSink, public JitSink {
   explicit TracerInput(RecorderContext& context) : context_(context) {}
 
   uint32_t AddMetric(MetricRole role) override;
+  uint32_t AddStallReason(const std::string& reason) override;
   uint32_t AddTrack(TrackRecord track) override;
   Frame NamedFrame(const std::string& module, const std::string& function) override;
+  uint32_t AddDeviceModule(uint64_t time_ns, std::string elf) override;
   AddressSpace SpaceOf(TaskId task, const std::vector<Mapping>& mappings) override;
 
   void AddSample(uint64_t time_ns, TaskId task, TracedSite& site, SampleRecord sample) override;
   void AddSlice(uint64_t start_ns, TaskId task, TracedSite& site, SliceRecord slice) override;
   void AddCounter(uint64_t time_ns, CounterRecord counter) override;
   void AddSource(const SourceRecord& source) override;
+  void AddTrialBuild(const TrialBuildRecord& trial) override;
   void AddThreadName(const ThreadNameRecord& name) override;
   void OnTopicalNote(const NoteRecord& note) override;
 

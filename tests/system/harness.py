@@ -58,7 +58,8 @@ def build(source, *flags, compiler=None, cross=False, name=None):
     """Compiles a workload once, and returns its path."""
     path = WORKLOADS / source
     compiler = compiler or (CROSS if cross else "") + usual_compiler(source)
-    inputs = [path, *sorted(path.parent.glob("*.h"))]
+    more_sources = [flag for flag in flags if isinstance(flag, pathlib.Path) and flag.suffix == path.suffix]
+    inputs = [path, *more_sources, *sorted(path.parent.rglob("*.h"))]
     key = hashlib.sha256(repr((compiler, flags, [file.read_bytes() for file in inputs])).encode()).hexdigest()
     output = BUILD / "tests/programs" / key[:12] / (name or path.stem)
     output.parent.mkdir(parents=True, exist_ok=True)

@@ -36,9 +36,10 @@ def opencl_app(*words):
 
 def level_zero_environment():
     source = "../tools/level_zero_driver.cpp"
-    own = re.findall(r"^TABLE\((\w+)", (WORKLOADS / source).read_text(), re.M)
+    tables = re.findall(r"^(TOOLS_)?TABLE\((\w+)", (WORKLOADS / source).read_text(), re.M)
+    own = {f"{'zet' if is_tool else 'ze'}Get{name}ProcAddrTable" for is_tool, name in tables}
     headers = "".join(path.read_text() for path in pathlib.Path("/usr/include/level_zero").glob("*_ddi.h"))
-    others = set(re.findall(r"^(ze\w+ProcAddrTable)", headers, re.M)) - {f"zeGet{name}ProcAddrTable" for name in own}
+    others = set(re.findall(r"^(ze\w+ProcAddrTable)", headers, re.M)) - own
     driver = build(source, "-shared", "-fPIC", *[f"-Wl,--defsym={name}=NoSuchTable" for name in sorted(others)])
     return {"ZE_ENABLE_ALT_DRIVERS": str(driver), "ZE_ENABLE_VALIDATION_LAYER": "1", "ZE_ENABLE_PARAMETER_VALIDATION": "1"}
 

@@ -1,11 +1,15 @@
 // The driver of scripted_level_zero.h, as a library for the real Level Zero loader.
 //   SCRIPTED_TWO_DEVICES   if set, it has two equal devices
 //   SCRIPTED_IDENTITIES    if set, its devices have UUIDs and PCI addresses
+//   SCRIPTED_GENERATION    0, 1 or 2: it has counters, under the names of that generation (see
+//   scripted_gpu_counters.h)
 #include <level_zero/ze_ddi.h>
+#include <level_zero/zet_ddi.h>
 
 #include <cstdlib>
 #include <mutex>
 
+#include "scripted_gpu_counters.h"
 #include "scripted_level_zero.h"
 
 using namespace scripted_level_zero;
@@ -20,6 +24,8 @@ std::mutex mutex;
   // NOLINTBEGIN(concurrency-mt-unsafe): the tests' programs do not change their environment.
   driver->device_count = std::getenv("SCRIPTED_TWO_DEVICES") != nullptr ? 2 : 1;
   driver->has_identities = std::getenv("SCRIPTED_IDENTITIES") != nullptr;
+  const char* generation = std::getenv("SCRIPTED_GENERATION");
+  if (generation != nullptr) counters = new Counters(static_cast<size_t>(*generation - '0'));
   // NOLINTEND(concurrency-mt-unsafe)
 }
 
@@ -29,16 +35,24 @@ ze_result_t Locked(Arguments... arguments) {
   return Call(arguments...);
 }
 
+// The app sets the load of the counters by the size of a group.
+ze_result_t SetGroupSizeAndLoad(ze_kernel_handle_t kernel, uint32_t x, uint32_t y, uint32_t z) {
+  if (counters != nullptr) counters->SetLoad(x);
+  return KernelSetGroupSize(kernel, x, y, z);
+}
+
 }  // namespace
 
 // Begins the function that fills one of the loader's tables. tests/system/runtimes.py looks for these lines.
-#define TABLE(name, type)                                                                   \
-  static void Fill(ze_##type##_dditable_t& table);                                          \
-  ze_result_t zeGet##name##ProcAddrTable(ze_api_version_t, ze_##type##_dditable_t* table) { \
-    Fill(*table);                                                                           \
-    return ZE_RESULT_SUCCESS;                                                               \
-  }                                                                                         \
-  static void Fill(ze_##type##_dditable_t& table)
+#define TABLE(name, type) TABLE_OF_API(ze, name, type)
+#define TOOLS_TABLE(name, type) TABLE_OF_API(zet, name, type)
+#define TABLE_OF_API(api, name, type)                                                             \
+  static void Fill(api##_##type##_dditable_t& table);                                             \
+  ze_result_t api##Get##name##ProcAddrTable(ze_api_version_t, api##_##type##_dditable_t* table) { \
+    Fill(*table);                                                                                 \
+    return ZE_RESULT_SUCCESS;                                                                     \
+  }                                                                                               \
+  static void Fill(api##_##type##_dditable_t& table)
 
 TABLE(Global, global) { table.pfnInit = Locked<Init>; }
 
@@ -48,6 +62,7 @@ TABLE(Device, device) {
   table.pfnGet = Locked<DeviceGet>;
   table.pfnGetGlobalTimestamps = Locked<DeviceGetGlobalTimestamps>;
   table.pfnGetProperties = Locked<DeviceGetProperties>;
+  table.pfnGetCommandQueueGroupProperties = Locked<DeviceGetCommandQueueGroupProperties>;
   table.pfnPciGetPropertiesExt = Locked<DevicePciGetPropertiesExt>;
 }
 
@@ -65,7 +80,8 @@ TABLE(Module, module) { table.pfnCreate = Locked<ModuleCreate>; }
 
 TABLE(Kernel, kernel) {
   table.pfnCreate = Locked<KernelCreate>;
-  table.pfnSetGroupSize = Locked<KernelSetGroupSize>;
+  table.pfnSetGroupSize = Locked<SetGroupSizeAndLoad>;
+  table.pfnSetArgumentValue = Locked<KernelSetArgumentValue>;
   table.pfnGetProperties = Locked<KernelGetProperties>;
 }
 
@@ -102,6 +118,29 @@ TABLE(CommandList, command_list) {
   table.pfnAppendLaunchCooperativeKernel = Locked<AppendLaunchKernel>;
   table.pfnAppendLaunchKernelIndirect = Locked<AppendLaunchKernel>;
   table.pfnAppendQueryKernelTimestamps = Locked<AppendQueryKernelTimestamps>;
+  table.pfnAppendWriteGlobalTimestamp = Locked<AppendWriteGlobalTimestamp>;
+}
+
+TOOLS_TABLE(Context, context) { table.pfnActivateMetricGroups = Locked<ContextActivateMetricGroups>; }
+
+TOOLS_TABLE(MetricGroup, metric_group) {
+  table.pfnGet = Locked<MetricGroupGet>;
+  table.pfnGetProperties = Locked<MetricGroupGetProperties>;
+}
+
+TOOLS_TABLE(MetricGroupExp, metric_group_exp) {
+  table.pfnCalculateMultipleMetricValuesExp = Locked<MetricGroupCalculateMultipleMetricValues>;
+}
+
+TOOLS_TABLE(Metric, metric) {
+  table.pfnGet = Locked<MetricGet>;
+  table.pfnGetProperties = Locked<MetricGetProperties>;
+}
+
+TOOLS_TABLE(MetricStreamer, metric_streamer) {
+  table.pfnOpen = Locked<MetricStreamerOpen>;
+  table.pfnReadData = Locked<MetricStreamerReadData>;
+  table.pfnClose = Locked<Destroy<zet_metric_streamer_handle_t>>;
 }
 
 // The loader wants every other table too. The test's link command gives this function all their names.

@@ -40,6 +40,7 @@ struct Object {
 
   // Of a command list.
   bool is_immediate = false;
+  bool is_on_copy_engine = false;
   bool is_closed = false;
   int pending_count = 0;
   std::vector<Command> commands;
@@ -60,6 +61,7 @@ struct Driver {
   Object devices[2];
   std::deque<Object> objects;  // None is ever removed, so that use after destruction is caught.
   std::deque<Command> pending;
+  int timestamp_kernel_count = 0;  // How many the tracer has appended.
   uint64_t now_ticks = (uint64_t{1} << 32) - 3 * kTicksPerGroup;
 };
 
@@ -202,6 +204,17 @@ inline ze_result_t DevicePciGetPropertiesExt(ze_device_handle_t device, ze_pci_e
   return ZE_RESULT_SUCCESS;
 }
 
+// Group 0 runs kernels, and group 1 only copies.
+inline ze_result_t DeviceGetCommandQueueGroupProperties(ze_device_handle_t, uint32_t* count,
+                                                        ze_command_queue_group_properties_t* groups) {
+  if (*count == 0 || *count > 2) *count = 2;
+  for (uint32_t index = 0; groups != nullptr && index < *count; ++index) {
+    groups[index].flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
+    if (index == 0) groups[index].flags |= ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE;
+  }
+  return ZE_RESULT_SUCCESS;
+}
+
 inline ze_result_t ContextCreate(ze_driver_handle_t, const ze_context_desc_t*, ze_context_handle_t* context) {
   Make(context);
   return ZE_RESULT_SUCCESS;
@@ -232,6 +245,10 @@ inline ze_result_t KernelCreate(ze_module_handle_t, const ze_kernel_desc_t*, ze_
 }
 
 inline ze_result_t KernelSetGroupSize(ze_kernel_handle_t, uint32_t, uint32_t, uint32_t) {
+  return ZE_RESULT_SUCCESS;
+}
+
+inline ze_result_t KernelSetArgumentValue(ze_kernel_handle_t, uint32_t, size_t, const void*) {
   return ZE_RESULT_SUCCESS;
 }
 
@@ -351,11 +368,24 @@ inline ze_result_t AppendLaunchKernel(ze_command_list_handle_t list, ze_kernel_h
   return Append(list, groups->groupCountX * kTicksPerGroup, {signal, wait_count, waits});
 }
 
+inline ze_result_t AppendWriteGlobalTimestamp(ze_command_list_handle_t list, uint64_t* to,
+                                              ze_event_handle_t signal, uint32_t wait_count,
+                                              ze_event_handle_t* waits) {
+  // It stands in the gap between two commands, which Append() has already added.
+  const auto write = [to] {
+    driver->now_ticks -= kTicksBetweenCommands;
+    *to = driver->now_ticks % (uint64_t{1} << kGlobalTimerBits);
+  };
+  return Append(list, /*ticks=*/0, {signal, wait_count, waits}, write);
+}
+
 // Only for one event.
 inline ze_result_t AppendQueryKernelTimestamps(ze_command_list_handle_t list, uint32_t,
                                                ze_event_handle_t* events, void* to, const size_t*,
                                                ze_event_handle_t signal, uint32_t wait_count,
                                                ze_event_handle_t* waits) {
+  Require(!Use(list).is_on_copy_engine, "a copy engine was given a kernel");
+  ++driver->timestamp_kernel_count;
   const auto copy = [to, event = events[0]] {
     *static_cast<ze_kernel_timestamp_result_t*>(to) =
         EventWith(event, ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP).timestamps;

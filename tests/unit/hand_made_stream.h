@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "host/load/bind_symbols.h"
+#include "host/load/device_idle.h"
 #include "host/load/join_streams.h"
 #include "host/load/stream_loader.h"
 #include "target/base/posix.h"
@@ -190,23 +191,28 @@ class Stream {
   struct Command {
     uint32_t queue = 0;
     std::string name = "saxpy";
-    uint64_t call_ns = 0;  // The call takes 1 ns.
+    uint64_t call_ns = 0;
     uint64_t start_ns = 0;
     uint64_t length_ns = 0;
     uint64_t bytes = 0;
     std::string global_size = "1024";
+    const char* purpose = purpose::kCompute;
+    uint32_t thread = 1;
+    uint64_t call_length_ns = 1;
+    bool is_untimed = false;
   };
 
   // The API call, and its work on the device.
   void Launch(const Command& command) {
-    const std::vector<Label> labels = {{label::kComputingTask, command.name},
-                                       {label::kPurpose, purpose::kCompute},
-                                       {label::kDevice, "GPU"},
-                                       {label::kQueue, "1"},
-                                       {label::kGlobalSize, command.global_size}};
+    std::vector<Label> labels = {{label::kComputingTask, command.name},
+                                 {label::kPurpose, command.purpose},
+                                 {label::kDevice, "GPU"},
+                                 {label::kQueue, "1"},
+                                 {label::kGlobalSize, command.global_size}};
+    if (command.is_untimed) labels.push_back({label::kUntimed, untimed::kByRuntime});
     SliceRecord slice{.stack = Stack({kMain, kSolve}),
-                      .length_ns = 1,
-                      .thread = 1,
+                      .length_ns = command.call_length_ns,
+                      .thread = command.thread,
                       .metric = Metric(MetricRole::kHostApiTime),
                       .labels = Labels(labels, command.queue)};
     WriteAt(command.call_ns, slice);
@@ -217,6 +223,17 @@ class Stream {
     slice.bytes = command.bytes;
     slice.since_cause_ns = command.start_ns - command.call_ns;
     WriteAt(command.start_ns, slice);
+  }
+
+  // An API call that gives a device no work, from the helper of main.
+  void Call(const char* call_purpose, uint64_t start_ns, uint64_t length_ns) {
+    WriteAt(
+        start_ns,
+        SliceRecord{.stack = Stack({kMain, kHelperOfMain}),
+                    .length_ns = length_ns,
+                    .thread = 1,
+                    .metric = Metric(MetricRole::kHostApiTime),
+                    .labels = Labels({{label::kComputingTask, "call"}, {label::kPurpose, call_purpose}})});
   }
 
   // The stream as it would be if it ended here.
@@ -249,12 +266,15 @@ class Stream {
   uint32_t next_stack_ = kFirstStack;
 };
 
+enum class IdleTime : uint8_t { kLeftOut, kCharged };
+
 inline Profile Load(const std::vector<Stream>& streams, Detail detail = Detail::kEverySample,
-                    SymbolsByIdentity symbols = MadeSymbols()) {
+                    SymbolsByIdentity symbols = MadeSymbols(), IdleTime idle_time = IdleTime::kLeftOut) {
   Profile profile;
   ProfileBuilder builder(profile);
   for (const Stream& stream : streams) LoadStream(MemorySource(stream.Bytes()), builder, detail);
   JoinStreams(profile);
+  if (idle_time == IdleTime::kCharged) ChargeDeviceIdleTime(builder);
   profile.symbols = std::move(symbols);
   BindSymbols(profile);
   return profile;

@@ -62,5 +62,6 @@ void CheckStacks(const Profile& profile, Findings& findings);
 void CheckEscapes(const Profile& profile, Findings& findings);
 void CheckCoverage(const Profile& profile, Findings& findings);
 void CheckSymbols(const Profile& profile, Findings& findings);
+void CheckGpuSamples(const Profile& profile, Findings& findings);
 
 }  // namespace xprof

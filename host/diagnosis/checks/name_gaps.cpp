@@ -59,6 +59,7 @@ std::optional<NameGap> WhyUnnamed(const ImageInfo& image, bool is_imported) {
     case ImageKind::kUnmapped:
       return NameGap{"outside every known mapping", ""};
     case ImageKind::kNamed:
+    case ImageKind::kDeviceModule:  // CheckGpuSamples speaks of these.
       break;
   }
   return std::nullopt;

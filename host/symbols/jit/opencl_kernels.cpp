@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "host/symbols/elf/function_table.h"
+#include "host/symbols/names/names.h"
 #include "target/base/byte_source.h"
 #include "target/base/text.h"
 
@@ -36,8 +37,9 @@ std::vector<uint32_t> RenameToKernels(std::vector<FunctionSymbol>& functions) {
     FunctionSymbol& function = functions[index];
     const std::string kernel = KernelName(function.name);
     if (kernel != function.name) {
-      function.name = kernel;
-      function.full_name = kernel;
+      function.name = Demangle(kernel).name;
+      function.full_name = Demangle(kernel).full_name;
+      if (IsMangled(kernel)) function.linkage_name = kernel;
     }
 
     const uint32_t first = first_by_name.try_emplace(function.full_name, index).first->second;

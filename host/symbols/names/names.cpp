@@ -33,17 +33,25 @@ std::string DemangleFortran(const std::string& name) {
   return module + "::" + name.substr(separator + kSeparator.size());
 }
 
+// A SYCL kernel has the symbol that the name of its type would have. No other function does.
+std::string WithoutTypeNamePrefix(std::string name) {
+  constexpr std::string_view kPrefix = "typeinfo name for ";
+  if (name.starts_with(kPrefix)) name.erase(0, kPrefix.size());
+  return name;
+}
+
 }  // namespace
 
 bool IsMangled(std::string_view name) { return name.starts_with("_Z") || name.starts_with("_R"); }
 
 FunctionName Demangle(const std::string& linkage_name) {
   if (!IsMangled(linkage_name)) {
-    const std::string name = DemangleWithinLimit(DemangleFortran(linkage_name), Parameters::kOmit);
+    const std::string name =
+        WithoutTypeNamePrefix(DemangleWithinLimit(DemangleFortran(linkage_name), Parameters::kOmit));
     return {.name = name, .full_name = name};
   }
-  return {.name = DemangleWithinLimit(linkage_name, Parameters::kOmit),
-          .full_name = DemangleWithinLimit(linkage_name, Parameters::kShow)};
+  return {.name = WithoutTypeNamePrefix(DemangleWithinLimit(linkage_name, Parameters::kOmit)),
+          .full_name = WithoutTypeNamePrefix(DemangleWithinLimit(linkage_name, Parameters::kShow))};
 }
 
 std::string OriginalName(const std::string& symbol) {

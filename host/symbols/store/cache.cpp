@@ -18,7 +18,7 @@ namespace xprof {
 namespace {
 
 // In the order of CacheShelf.
-constexpr std::array kCacheShelfNames{"images", "debug", "unwind"};
+constexpr std::array kCacheShelfNames{"images", "debug", "unwind", "kernels"};
 constexpr uint64_t kCacheBlockBytes = 128 << 10;
 
 // It follows the entry's bytes, where no reader of ELF looks.

@@ -20,9 +20,10 @@ constexpr uint64_t kMebibyte = 1 << 20;
 
 // Each is a subdirectory of the cache.
 enum class CacheShelf : uint8_t {
-  kImages,        // Binaries and kernel symbols that were pulled from targets.
-  kDebugFiles,    // Uncompressed copies of compressed debug files.
-  kUnwindTables,  // Tables that agents cannot read for themselves.
+  kImages,         // Binaries and kernel symbols that were pulled from targets.
+  kDebugFiles,     // Uncompressed copies of compressed debug files.
+  kUnwindTables,   // Tables that agents cannot read for themselves.
+  kKernelSources,  // OpenCL programs, for when the app loads them from binaries of its own in a later run.
 };
 
 struct CacheEntry {

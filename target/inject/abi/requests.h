@@ -31,10 +31,11 @@ struct TraceReply {
   XPROF_FIELDS(number)
 };
 
-// Asks for the process's TraceRing. The reply carries its descriptor.
+// Asks for a TraceRing. The reply carries its descriptor.
 struct RingRequest {
   static constexpr uint32_t kType = 65;
-  XPROF_FIELDS()
+  uint32_t index = 0;  // Among the process's rings. It asks for ring zero first.
+  XPROF_FIELDS(index)
 };
 
 struct DeviceDescription {
@@ -91,6 +92,6 @@ struct JitNotice {
   XPROF_FIELDS(library, load_bias)
 };
 
-// Type 69 is the TrialRequest of trial.h.
+// Type 69 is the TrialRequest of trial.h. Types 72 to 76 are in gpu_samples.h.
 
 }  // namespace xprof

@@ -21,9 +21,11 @@ constexpr const char* kProbeFile = "xprof-probe";
 enum TraceFlag : uint32_t {
   kTraceCommands = 1,      // Time kernels, transfers and the API calls around them.
   kTraceLaunchStacks = 2,  // Take the host's stack at each of those calls.
-  kTraceKernelLines = 4,   // Build OpenCL kernels for the CPU with line tables.
+  kTraceKernelLines = 4,   // Build OpenCL kernels with line tables, where they are sampled.
   kTraceUnoptimized = 8,   // Build those kernels without optimisation.
   kTraceItt = 16,          // Collect the app's ITT tasks, pauses and thread names.
+  kTraceGpuStalls = 32,    // Sample the execution units of each GPU that runs a kernel.
+  kTraceGpuCounters = 64,  // Read the counters of each such GPU. A GPU does only one of the two at a time.
 };
 
 // For the self-test: notes that start with this are the probe program's own measurements.

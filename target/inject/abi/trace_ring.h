@@ -9,15 +9,22 @@
 
 namespace xprof {
 
+// The duration of a command that ran, and whose runtime gave no times for it.
+constexpr uint64_t kUntimedNs = UINT64_MAX;
+
+// A process has up to this many rings, so that its threads do not contend for one. Further threads share
+// them.
+constexpr uint32_t kMaxRingsOfProcess = 64;
+
 // One ITT task, or one API call with the command that it gave a device, if any. Times are CLOCK_MONOTONIC.
 struct TraceEvent {
   uint32_t site = 0;  // The agent's answer to a SiteRequest or an IttSiteRequest.
   uint32_t tid = 0;
   uint64_t call_start_ns = 0;
   uint64_t call_end_ns = 0;
-  uint64_t device_start_ns = 0;  // Zero when no device ran anything.
-  uint64_t device_duration_ns = 0;
-  uint64_t bytes = 0;  // That a transfer moved.
+  uint64_t device_start_ns = 0;     // Zero when no device ran anything.
+  uint64_t device_duration_ns = 0;  // With kUntimedNs, the start is that of the call.
+  uint64_t bytes = 0;               // That a transfer moved.
 };
 
 // Any thread of the app writes, and one thread of the agent reads. All zeros make an empty ring.
@@ -63,7 +70,6 @@ struct TraceRing {
   alignas(kCacheLineBytes) std::atomic<uint64_t> claimed;  // Slots that writers have tried.
   std::atomic<uint64_t> written;                           // Events that are complete.
   std::atomic<uint64_t> unfinished;  // Commands that are enqueued and have no event yet.
-  std::atomic<uint64_t> lost;        // Commands that ran, and have no timestamps.
   std::atomic<uint64_t> unrecorded;  // Calls and tasks that got no site.
   alignas(kCacheLineBytes) std::atomic<SlotState> states[kCapacity];
   alignas(kCacheLineBytes) TraceEvent events[kCapacity];

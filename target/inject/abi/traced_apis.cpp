@@ -6,17 +6,20 @@
 
 namespace xprof {
 
-TracedApis ApisOfTracer(const std::string& tracer_path) {
-  TracedApis apis;
-  const auto file = FileSource::Open(tracer_path);
-  if (file == nullptr) return apis;
+std::vector<std::string> DynamicNamesOf(const std::string& library_path) {
+  const auto file = FileSource::Open(library_path);
+  if (file == nullptr) return {};
 
   const ElfLayout layout = ReadElfLayout(*file);
   const auto* section = layout.FindSection(".dynstr");
-  if (section == nullptr) return apis;
+  if (section == nullptr) return {};
+  return Split(file->Read(section->sh_offset, section->sh_size), '\0');
+}
 
+TracedApis ApisOfTracer(const std::string& tracer_path) {
+  TracedApis apis;
   // The library imports neither entry point, so a dynamic symbol of such a name is one that it exports.
-  for (const std::string& name : Split(file->Read(section->sh_offset, section->sh_size), '\0')) {
+  for (const std::string& name : DynamicNamesOf(tracer_path)) {
     if (name == kOpenClEntryPoint) apis.has_opencl = true;
     if (name == kLevelZeroEntryPoint) apis.has_level_zero = true;
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace xprof {
 
@@ -16,6 +17,9 @@ struct TracedApis {
   bool has_opencl = false;
   bool has_level_zero = false;
 };
+
+// The names that a shared library exports or imports. Empty if its file cannot be read.
+std::vector<std::string> DynamicNamesOf(const std::string& library_path);
 
 // Reads the library's file, which may be for another architecture. A file that cannot be read has neither
 // API.

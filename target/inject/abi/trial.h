@@ -32,8 +32,9 @@ struct TrialRequest {
   uint32_t limit_seconds = 0;
   bool only_compiles = false;  // As clCompileProgram does.
   std::vector<KernelHeader> headers;
+  std::string link_options;  // If there are any, what has only been compiled is then linked with them.
   XPROF_FIELDS(loader, device, source, options, working_dir, environment, limit_seconds, only_compiles,
-               headers)
+               headers, link_options)
 };
 
 enum class TrialOutcome : uint8_t {

@@ -12,6 +12,7 @@
 
 #include "target/inject/client/agent_link.h"
 #include "target/inject/client/forks.h"
+#include "target/inject/client/ring_writer.h"
 #include "target/inject/client/waiting.h"
 
 namespace xprof {
@@ -19,7 +20,7 @@ namespace tracer {
 namespace {
 
 constexpr useconds_t kPollIntervalUs = 10000;
-constexpr size_t kMaxPollFunctions = 2;  // One for each device API.
+constexpr size_t kMaxPollFunctions = 3;  // One for each device API, and one for a GPU's own measurements.
 
 // The app may call exit from a callback of a poll, or while it holds a lock that a poll waits for.
 constexpr uint64_t kPollLockTimeoutNs = 2 * kSecond;
@@ -72,6 +73,7 @@ bool HaveAppThreadsEnded() {
 
 void* PollUntilExit(void* /*unused*/) {
   pthread_setname_np(pthread_self(), "xprof-tracer");
+  KeepThisThreadOnSharedRing();
   while (PollFromThread()) {
     // After pthread_exit in main, the process exits when its last thread ends.
     if (HaveAppThreadsEnded()) return nullptr;
@@ -110,6 +112,8 @@ void KeepPolling(PollFunction poll) {
   StartPollingThread();
   (void)std::atexit(PollAtExit);
 }
+
+bool IsLastPoll() { return PerProcess<Poller>().has_exited; }
 
 }  // namespace tracer
 }  // namespace xprof

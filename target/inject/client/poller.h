@@ -11,5 +11,8 @@ using PollFunction = void (*)();
 // the first call. Further calls with the same function are cheap, and do nothing.
 void KeepPolling(PollFunction poll);
 
+// For a poll function: whether the process is exiting.
+bool IsLastPoll();
+
 }  // namespace tracer
 }  // namespace xprof

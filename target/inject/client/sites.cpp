@@ -1,19 +1,16 @@
 #include "target/inject/client/sites.h"
 
-#include <link.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-#include <unwind.h>
 
 #include <atomic>
-#include <utility>
-#include <vector>
 
 #include "target/base/flat_map.h"
 #include "target/inject/client/agent_link.h"
 #include "target/inject/client/forks.h"
-#include "target/inject/client/own_code.h"
+#include "target/inject/client/per_thread.h"
 #include "target/inject/client/ring_writer.h"
+#include "target/inject/client/stack_walker.h"
 
 namespace xprof {
 namespace tracer {
@@ -57,53 +54,29 @@ class SiteIds {
   std::atomic<bool> is_full_{false};
 };
 
-struct HostStack {
-  std::vector<uint64_t> return_addresses;  // Innermost first, without the tracer's own.
-  StackEnd end = StackEnd::kNotCollected;
-};
+// What a thread keeps from one call to the next, so that a call from a known site takes no lock.
+struct ThreadSites {
+  static constexpr size_t kRecentCount = 256;
 
-uint32_t CachedThreadId() {
-  thread_local uint32_t tid = 0;
-  thread_local uint32_t generation = 0;
-  if (generation != ForkGeneration()) {
-    tid = static_cast<uint32_t>(syscall(SYS_gettid));
-    generation = ForkGeneration();
-  }
-  return tid;
-}
-
-_Unwind_Reason_Code AddHostFrame(_Unwind_Context* context, void* host_stack) {
-  auto& stack = *static_cast<HostStack*>(host_stack);
-  const uintptr_t address = _Unwind_GetIP(context);
-
-  // A complete walk ends with a zero. One that meets code without unwind tables just stops.
-  stack.end = address == 0 ? StackEnd::kComplete : StackEnd::kNoUnwindInfo;
-  if (address != 0 && !IsOwnCode(address)) stack.return_addresses.push_back(address);
-  return _URC_NO_REASON;
-}
-
-// It is inlined because each frame, even one of ours, makes the walk slower.
-[[gnu::always_inline]] inline void WalkHostStack(HostStack& stack) {
-  constexpr size_t kUsualDepth = 64;
-  stack.return_addresses.reserve(kUsualDepth);
-  stack.end = StackEnd::kNoUnwindInfo;
-
-  const ForkDelay delay;
-  _Unwind_Backtrace(AddHostFrame, &stack);
-}
-
-uint64_t LibrariesVersion() {
-  // Every object has the same counts, so the callback ends the iteration at the first.
-  const auto read_counts = [](dl_phdr_info* object, size_t /*size*/, void* result) {
-    *static_cast<uint64_t*>(result) = object->dlpi_adds + object->dlpi_subs;
-    return 1;
+  struct Recent {
+    uint64_t hash = 0;
+    uint32_t id = kNoSite;
   };
 
-  uint64_t version = 0;
-  const ForkDelay delay;
-  dl_iterate_phdr(read_counts, &version);
-  return version;
-}
+  // A forked child has another thread id, and sites of its own.
+  void StartAnewAfterFork() {
+    if (fork_generation == ForkGeneration()) return;
+    fork_generation = ForkGeneration();
+    tid = static_cast<uint32_t>(syscall(SYS_gettid));
+    for (Recent& site : recent) site = Recent();
+  }
+
+  uint32_t fork_generation = 0;
+  uint32_t tid = 0;
+  StackWalker walker;
+  HostStack stack;
+  Recent recent[kRecentCount];  // Each hash has one place here.
+};
 
 SiteRequest RequestFor(const SiteKey& key, const DescribeSite& describe) {
   SiteRequest request;
@@ -122,11 +95,12 @@ uint32_t RegisterSite(uint64_t hash, const SiteRequest& request) {
   return id;
 }
 
-uint32_t AddDetailedSite(uint64_t hash, const SiteKey& key, const DescribeSite& describe, HostStack stack) {
+uint32_t AddDetailedSite(uint64_t hash, const SiteKey& key, const DescribeSite& describe,
+                         const HostStack& stack) {
   SiteRequest request = RequestFor(key, describe);
-  request.return_addresses = std::move(stack.return_addresses);
+  request.return_addresses = stack.return_addresses;
   request.end = stack.end;
-  if (stack.end != StackEnd::kNotCollected) request.libraries_version = LibrariesVersion();
+  request.libraries_version = stack.libraries_version;
   return RegisterSite(hash, request);
 }
 
@@ -136,10 +110,7 @@ uint32_t FindOrAddCoarseSite(const SiteKey& key, const DescribeSite& describe) {
   if (known_id != kNoSite) return known_id;
 
   SiteRequest request = RequestFor(key, describe);
-  for (Label& site_label : request.labels) {
-    const bool is_work_size = site_label.key == label::kGlobalSize || site_label.key == label::kLocalSize;
-    if (is_work_size) site_label.value = "various";
-  }
+  MarkWorkSizesAsVarious(request);
   request.end = StackEnd::kCutByPressure;
 
   SendNote(
@@ -149,27 +120,41 @@ uint32_t FindOrAddCoarseSite(const SiteKey& key, const DescribeSite& describe) {
   return RegisterSite(key.CoarseHash(), request);
 }
 
+uint32_t FindOrAddSite(uint64_t hash, const SiteKey& key, const DescribeSite& describe,
+                       const HostStack& stack) {
+  SiteIds& sites = PerProcess<SiteIds>();
+  const uint32_t known_id = sites.Find(hash);
+  if (known_id != kNoSite) return known_id;
+  if (sites.is_full()) return FindOrAddCoarseSite(key, describe);
+  return AddDetailedSite(hash, key, describe, stack);
+}
+
 }  // namespace
 
 TraceEvent BeginEvent(const SiteKey& key, const DescribeSite& describe) {
   TraceEvent event;
   if (!IsTracing()) return event;
 
-  HostStack stack;
-  if (HasFlag(kTraceLaunchStacks)) WalkHostStack(stack);
-  const uint64_t hash = key.DetailedHash(stack.return_addresses);
+  const PerThread<ThreadSites> thread;
+  thread->StartAnewAfterFork();
+  if (HasFlag(kTraceLaunchStacks)) thread->walker.Walk(thread->stack);
+  const uint64_t hash = key.DetailedHash(thread->stack.return_addresses);
 
-  SiteIds& sites = PerProcess<SiteIds>();
-  event.tid = CachedThreadId();
-  event.site = sites.Find(hash);
-  if (event.site != kNoSite) return event;
-
-  if (sites.is_full()) {
-    event.site = FindOrAddCoarseSite(key, describe);
-  } else {
-    event.site = AddDetailedSite(hash, key, describe, std::move(stack));
+  ThreadSites::Recent& recent = thread->recent[hash % ThreadSites::kRecentCount];
+  if (recent.id == kNoSite || recent.hash != hash) {
+    recent.id = FindOrAddSite(hash, key, describe, thread->stack);
+    recent.hash = hash;
   }
+  event.site = recent.id;
+  event.tid = thread->tid;
   return event;
+}
+
+void MarkWorkSizesAsVarious(SiteRequest& site) {
+  for (Label& site_label : site.labels) {
+    const bool is_work_size = site_label.key == label::kGlobalSize || site_label.key == label::kLocalSize;
+    if (is_work_size) site_label.value = "various";
+  }
 }
 
 TraceEvent BeginHostCall(const char* api, const char* call, const char* call_purpose) {

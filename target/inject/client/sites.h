@@ -21,5 +21,8 @@ TraceEvent BeginEvent(const SiteKey& key, const DescribeSite& describe);
 // The same, for a call that gives a device no work. `call_purpose` is one of the constants in `purpose`.
 TraceEvent BeginHostCall(const char* api, const char* call, const char* call_purpose);
 
+// For a site that stands for launches of several sizes.
+void MarkWorkSizesAsVarious(SiteRequest& site);
+
 }  // namespace tracer
 }  // namespace xprof

@@ -18,8 +18,10 @@ bool IsStillThere(pid_t pid) { return kill(pid, /*sig=*/0) == 0 || errno == EPER
 
 void EventDrain::RingUnmapper::operator()(TraceRing* ring) const { munmap(ring, sizeof *ring); }
 
-UniqueFd EventDrain::AddRing(pid_t pid, uint64_t now_ns) {
-  CloseRing(pid, now_ns);  // A process that asks again has run exec.
+UniqueFd EventDrain::AddRing(pid_t pid, uint32_t index, uint64_t now_ns) {
+  if (index >= kMaxRingsOfProcess) return {};
+  if (index == 0) CloseRings(pid, now_ns);  // A process that asks for it again has run exec.
+  if (rings_[pid].count(index) != 0) return {};
 
   UniqueFd file = AnonymousFile();
   if (ftruncate(file.get(), sizeof(TraceRing)) != 0) return {};
@@ -27,7 +29,7 @@ UniqueFd EventDrain::AddRing(pid_t pid, uint64_t now_ns) {
       mmap(/*addr=*/nullptr, sizeof(TraceRing), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), /*offset=*/0);
   if (memory == MAP_FAILED) return {};
 
-  rings_[pid].memory.reset(static_cast<TraceRing*>(memory));
+  rings_[pid][index].memory.reset(static_cast<TraceRing*>(memory));
   return file;
 }
 
@@ -38,20 +40,22 @@ void EventDrain::Drain(uint64_t now_ns) {
   std::vector<pid_t> ended;
   for (auto& entry : rings_) {
     const pid_t pid = entry.first;
-    SharedRing& ring = entry.second;
-    if (IsStillThere(pid)) {
-      Hold(pid, ring.reader.Take(*ring.memory), now_ns);
-    } else {
+    if (!IsStillThere(pid)) {
       ended.push_back(pid);
+      continue;
+    }
+    for (auto& indexed : entry.second) {
+      SharedRing& ring = indexed.second;
+      Hold(pid, ring.reader.Take(*ring.memory), now_ns);
     }
   }
-  for (const pid_t pid : ended) CloseRing(pid, now_ns);
+  for (const pid_t pid : ended) CloseRings(pid, now_ns);
 
   while (!held_.empty() && held_.front().taken_ns + kHoldNs < now_ns) RecordOldest();
 }
 
 void EventDrain::Finish() {
-  while (!rings_.empty()) CloseRing(rings_.begin()->first, next_drain_ns_);
+  while (!rings_.empty()) CloseRings(rings_.begin()->first, next_drain_ns_);
   while (!held_.empty()) RecordOldest();
   WarnOfGaps();
 }
@@ -66,16 +70,18 @@ void EventDrain::RecordOldest() {
   held_.pop_front();
 }
 
-void EventDrain::CloseRing(pid_t pid, uint64_t now_ns) {
+void EventDrain::CloseRings(pid_t pid, uint64_t now_ns) {
   sites_.ForgetMappingsOf(pid);
   const auto found = rings_.find(pid);
   if (found == rings_.end()) return;
 
-  TraceRing& ring = *found->second.memory;
-  Hold(pid, found->second.reader.TakeRest(ring), now_ns);
-  unfinished_count_ += ring.unfinished;
-  lost_count_ += ring.lost;
-  unrecorded_count_ += ring.unrecorded;
+  // One thread may count a command in its ring, and another take it off in its own. The sum comes out right.
+  for (auto& indexed : found->second) {
+    TraceRing& ring = *indexed.second.memory;
+    Hold(pid, indexed.second.reader.TakeRest(ring), now_ns);
+    unfinished_count_ += ring.unfinished;
+    unrecorded_count_ += ring.unrecorded;
+  }
   rings_.erase(found);
 }
 
@@ -85,8 +91,9 @@ void EventDrain::WarnOfGaps() {
   };
 
   warn_of(unfinished_count_, "device commands had not finished when their process ended, and are left out.");
-  warn_of(lost_count_,
-          "device commands ran, but their runtime gave no timestamps for them, so they are left out.");
+  warn_of(sites_.untimed_count(),
+          "device commands ran, but their runtime gave no timestamps for them. They are counted, and their "
+          "time is unavailable.");
   warn_of(
       unrecorded_count_,
       "traced calls or tasks are left out. Their process could not reach the agent, for lack of a descriptor "

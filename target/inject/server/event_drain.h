@@ -28,8 +28,8 @@ class EventDrain {
   EventDrain(TraceSiteTable& sites, NoteSink& notes) : sites_(sites), notes_(notes) {}
 
   // Makes a ring for the process, and returns its memory for the process to map. If that fails, the
-  // descriptor is invalid, and the tracer reports that it has stopped.
-  UniqueFd AddRing(pid_t pid, uint64_t now_ns);
+  // descriptor is invalid, and the tracer uses its first ring, or reports that it has stopped.
+  UniqueFd AddRing(pid_t pid, uint32_t index, uint64_t now_ns);
 
   void Drain(uint64_t now_ns);
   // Records all that is left, and warns of what the tracers could not record.
@@ -54,18 +54,17 @@ class EventDrain {
 
   void Hold(pid_t pid, std::vector<TraceEvent> events, uint64_t now_ns);
   void RecordOldest();
-  void CloseRing(pid_t pid, uint64_t now_ns);
+  void CloseRings(pid_t pid, uint64_t now_ns);
   void WarnOfGaps();
 
   TraceSiteTable& sites_;
   NoteSink& notes_;
-  std::map<pid_t, SharedRing> rings_;
+  std::map<pid_t, std::map<uint32_t, SharedRing>> rings_;  // By process and index.
   std::deque<HeldEvents> held_;
   uint64_t next_drain_ns_ = 0;
 
   // The sums of the closed rings' counters.
   uint64_t unfinished_count_ = 0;
-  uint64_t lost_count_ = 0;
   uint64_t unrecorded_count_ = 0;
 };
 

@@ -26,6 +26,7 @@ class QueueTracks {
 
   // Beyond the bound, all further queues of a device share one track.
   uint32_t TrackOf(pid_t pid, const QueueDescription& queue);
+  uint32_t TrackOfDevice(const DeviceDescription& device);
 
  private:
   struct QueueKey {
@@ -38,7 +39,6 @@ class QueueTracks {
     uint64_t number = 0;
   };
 
-  uint32_t TrackOfDevice(const DeviceDescription& device);
   uint32_t FindOrAddQueueTrack(const QueueKey& key, const std::string& name);
 
   TraceSink& sink_;

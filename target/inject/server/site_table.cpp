@@ -57,9 +57,25 @@ uint32_t TraceSiteTable::AddIttSite(const std::string& domain, const std::string
   return id;
 }
 
+LabelsRecord TraceSiteTable::LabelsOfKernel(const std::string& kernel, const DeviceDescription& device,
+                                            std::vector<Label> labels) {
+  LabelsRecord record;
+  if (!HasRoomForSite()) return record;
+  record.id = NextSiteId();
+  record.queue_track = tracks_.TrackOfDevice(device);
+  record.labels = std::move(labels);
+  record.labels.push_back({label::kDevice, device.name});
+  record.labels.push_back({label::kComputingTask, kernel});
+
+  sites_.emplace_back();
+  sites_.back().kind = SiteKind::kLabelsOnly;
+  return record;
+}
+
 void TraceSiteTable::Record(pid_t pid, const TraceEvent& event) {
   if (event.site == kNoSite || event.site > sites_.size()) return;
   Site& site = sites_[event.site - 1];
+  if (site.kind == SiteKind::kLabelsOnly) return;
   const TaskId thread{static_cast<uint32_t>(pid), event.tid};
 
   SliceRecord slice;
@@ -128,10 +144,35 @@ void TraceSiteTable::RecordDeviceCommand(TaskId thread, const TraceEvent& event,
   SliceRecord slice;
   slice.metric = device_time_metric_;
   slice.track = site.on_device.labels.queue_track;
-  slice.length_ns = event.device_duration_ns;
   slice.bytes = event.bytes;
   slice.since_cause_ns = NsBetween(event.call_start_ns, event.device_start_ns);
-  sink_.AddSlice(event.device_start_ns, thread, site.on_device, slice);
+  if (event.device_duration_ns != kUntimedNs) {
+    slice.length_ns = event.device_duration_ns;
+    sink_.AddSlice(event.device_start_ns, thread, site.on_device, slice);
+    return;
+  }
+
+  ++untimed_count_;
+  TracedSite* twin = UntimedTwinOf(site);
+  if (twin != nullptr) sink_.AddSlice(event.device_start_ns, thread, *twin, slice);
+}
+
+// Null if there are too many sites.
+TracedSite* TraceSiteTable::UntimedTwinOf(Site& site) {
+  if (site.untimed_twin == kNoSite) {
+    if (!HasRoomForSite()) return nullptr;
+    site.untimed_twin = NextSiteId();
+
+    Site twin;
+    twin.kind = SiteKind::kLabelsOnly;
+    twin.on_device.frames = site.on_device.frames;
+    twin.on_device.end = site.on_device.end;
+    twin.on_device.labels = site.on_device.labels;
+    twin.on_device.labels.id = site.untimed_twin;
+    twin.on_device.labels.labels.push_back({label::kUntimed, untimed::kByRuntime});
+    sites_.push_back(std::move(twin));
+  }
+  return &sites_[site.untimed_twin - 1].on_device;
 }
 
 }  // namespace xprof

@@ -30,6 +30,12 @@ class TraceSiteTable {
   // The same names get the same site, whichever process asks.
   uint32_t AddIttSite(const std::string& domain, const std::string& name);
 
+  // For the samples of a kernel on a GPU. They know neither its launch nor its queue. The id of the labels is
+  // kNoLabels if there are too many sites.
+  LabelsRecord LabelsOfKernel(const std::string& kernel, const DeviceDescription& device,
+                              std::vector<Label> labels);
+  uint32_t TrackOfDevice(const DeviceDescription& device) { return tracks_.TrackOfDevice(device); }
+
   // The app can write anything into its ring, so nothing in the event is trusted.
   void Record(pid_t pid, const TraceEvent& event);
 
@@ -37,14 +43,21 @@ class TraceSiteTable {
   void ForgetMappingsOf(pid_t pid) { mappings_.erase(pid); }
 
   bool has_call_sites() const { return has_call_sites_; }
+  // How many commands ran without times.
+  uint64_t untimed_count() const { return untimed_count_; }
 
  private:
-  enum class SiteKind : uint8_t { kApiCall, kIttTask };
+  enum class SiteKind : uint8_t {
+    kApiCall,
+    kIttTask,
+    kLabelsOnly,  // No event has it. It only takes an id for some labels.
+  };
 
   struct Site {
     SiteKind kind = SiteKind::kApiCall;
     TracedSite on_host;
     TracedSite on_device;  // For an API call. A kernel has a frame of its own on top of the host's stack.
+    uint32_t untimed_twin = kNoSite;  // The site that has its commands without times, if there were any.
   };
 
   // A process's mappings, as they were when its libraries had this version.
@@ -59,12 +72,14 @@ class TraceSiteTable {
   void AddCallerFrames(pid_t pid, const SiteRequest& request, TracedSite& site);
   bool FindCode(pid_t pid, uint64_t libraries_version, uint64_t address, CodeRegion& region);
   void RecordDeviceCommand(TaskId thread, const TraceEvent& event, Site& site);
+  TracedSite* UntimedTwinOf(Site& site);
 
   TraceSink& sink_;
   QueueTracks tracks_;
   std::deque<Site> sites_;                                             // The id is the index plus one.
   std::map<std::pair<std::string, std::string>, uint32_t> itt_sites_;  // By domain and name.
   std::map<pid_t, KnownMappings> mappings_;
+  uint64_t untimed_count_ = 0;
 
   // A metric is declared with the first site that needs it, so that other runs lack its column.
   bool has_call_sites_ = false;

@@ -30,9 +30,10 @@ TraceServer::TraceServer(std::string tracer_dir, uint32_t flags, TraceSink& sink
       listener_(ListenLocally(socket_name_)),
       sites_(sink),
       drain_(sites_, sink),
+      gpu_(sites_, sink),
       jit_objects_(jit_sink),
       sources_(sink),
-      trials_(tracer_dir_ + "/" + kProbeFile) {}
+      trials_(tracer_dir_ + "/" + kProbeFile, sink) {}
 
 void TraceServer::Start() {
   thread_ = std::thread([this] { Serve(); });
@@ -42,6 +43,7 @@ void TraceServer::Finish() {
   constexpr uint64_t kNoticeableWaitNs = kSecond / 2;
   StopThread();
   drain_.Finish();
+  gpu_.Finish();
 
   const bool traces_commands = (flags_ & kTraceCommands) != 0;
   if (traces_commands) NoteUntracedApis();
@@ -50,7 +52,8 @@ void TraceServer::Finish() {
         Severity::kWarning,
         "No OpenCL or Level Zero call was seen. The app made none, or found no device (see 'xprof "
         "-self-test'), or is out of the tracers' reach: it is linked statically or past the loader, "
-        "clears its environment, replaces LD_PRELOAD, or gets all Level Zero functions through dlsym.");
+        "clears its environment, replaces LD_PRELOAD, or gets all its functions by dlsym from a Level Zero "
+        "loader that is too old, as 1.8 is.");
   }
   if (trials_.waited_ns() >= kNoticeableWaitNs) {
     sink_.OnNote(Severity::kNote, "The app waited " + std::to_string(trials_.waited_ns() / kMillisecond) +
@@ -121,8 +124,14 @@ uint32_t TraceServer::AnswerQuestion(const ReceivedRequest& request, UniqueFd& a
     return sites_.AddIttSite(request.text.substr(0, domain_bytes), request.text.substr(domain_bytes));
   }
 
+  DeviceModuleRequest module;
+  if (request.record.As(module)) return gpu_.AddModule(NowNs(), request.text);
+
+  SampledKernelRequest kernel;
+  if (request.record.As(kernel)) return gpu_.AddKernel(kernel);
+
   RingRequest ring;
-  if (request.record.As(ring)) attached = drain_.AddRing(request.pid, NowNs());
+  if (request.record.As(ring)) attached = drain_.AddRing(request.pid, ring.index, NowNs());
   return 0;
 }
 
@@ -153,6 +162,15 @@ void TraceServer::TakeNotice(const ReceivedRequest& request) {
 
   JitNotice jit;
   if (record.As(jit)) jit_objects_.Scan(request.pid, jit);
+
+  StallSamplesNotice stalls;
+  if (record.As(stalls)) gpu_.Record(request.pid, stalls);
+
+  GpuCountersNotice counters;
+  if (record.As(counters)) gpu_.Record(counters);
+
+  GpuStreamNotice gpu_stream;
+  if (record.As(gpu_stream)) gpu_.Record(gpu_stream);
 
   GeneratedFunctionRecord function;
   if (record.As(function)) {

@@ -11,6 +11,7 @@
 #include "drivers/source/data_source.h"
 #include "target/base/posix.h"
 #include "target/inject/server/event_drain.h"
+#include "target/inject/server/gpu_measurements.h"
 #include "target/inject/server/kernel_sources.h"
 #include "target/inject/server/site_table.h"
 #include "target/inject/server/trial_runner.h"
@@ -56,6 +57,7 @@ class TraceServer final : public DataSource {
   UniqueFd listener_;
   TraceSiteTable sites_;
   EventDrain drain_;
+  GpuMeasurements gpu_;
   JitObjects jit_objects_;
   KernelSources sources_;
   TrialRunner trials_;

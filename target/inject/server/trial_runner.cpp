@@ -60,10 +60,12 @@ TrialOutcome TrialRunner::Run(const TrialRequest& trial, int apps_socket) {
     return TrialOutcome::kNotTried;
   }
 
+  const uint64_t end_ns = NowNs();
+  sink_.AddTrialBuild({start_ns, end_ns});
   if (outcome == TrialOutcome::kHangs) {
     MarkHung(trial.device);
   } else {
-    waited_ns_ += NowNs() - start_ns;
+    waited_ns_ += end_ns - start_ns;
   }
   return outcome;
 }

@@ -12,13 +12,14 @@
 
 #include "target/base/posix.h"
 #include "target/inject/abi/trial.h"
+#include "target/record/trace_sink.h"
 
 namespace xprof {
 
 // Only the tracer server's thread calls it, and the main thread once that has ended.
 class TrialRunner {
  public:
-  explicit TrialRunner(std::string probe_path) : probe_path_(std::move(probe_path)) {}
+  TrialRunner(std::string probe_path, TraceSink& sink) : probe_path_(std::move(probe_path)), sink_(sink) {}
   TrialRunner(const TrialRunner&) = delete;
   TrialRunner& operator=(const TrialRunner&) = delete;
   ~TrialRunner() { WaitForAll(); }
@@ -39,6 +40,7 @@ class TrialRunner {
   void MarkHung(const std::string& device);
 
   const std::string probe_path_;
+  TraceSink& sink_;
   std::atomic<uint64_t> waited_ns_{0};
   std::mutex hung_devices_mutex_;
   std::set<std::string> hung_devices_;

@@ -38,6 +38,9 @@ class UnusedTraceSink final : public TraceSink {
   void AddSample(uint64_t, TaskId, TracedSite&, SampleRecord) override {}
   void AddSlice(uint64_t, TaskId, TracedSite&, SliceRecord) override {}
   void AddCounter(uint64_t, CounterRecord) override {}
+  uint32_t AddStallReason(const std::string&) override { return 0; }
+  uint32_t AddDeviceModule(uint64_t, std::string) override { return 0; }
+  void AddTrialBuild(const TrialBuildRecord&) override {}
   void AddSource(const SourceRecord&) override {}
   void AddThreadName(const ThreadNameRecord&) override {}
   void AddGeneratedFunction(const GeneratedFunctionRecord&) override {}

@@ -35,6 +35,9 @@ class UnsampledTimeTest : public ::testing::Test, public TraceSink {
   void OnTopicalNote(const NoteRecord& note) override { notes_.push_back(note); }
 
   uint32_t AddMetric(MetricRole /*role*/) override { return 0; }
+  uint32_t AddStallReason(const std::string&) override { return 0; }
+  uint32_t AddDeviceModule(uint64_t, std::string) override { return 0; }
+  void AddTrialBuild(const TrialBuildRecord&) override {}
   uint32_t AddTrack(TrackRecord /*track*/) override { return 0; }
   AddressSpace SpaceOf(TaskId /*task*/, const std::vector<Mapping>& /*mappings*/) override { return {}; }
   void AddSlice(uint64_t /*start_ns*/, TaskId /*task*/, TracedSite& /*site*/,

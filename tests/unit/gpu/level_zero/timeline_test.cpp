@@ -39,6 +39,8 @@ LevelZeroCalls ScriptedCalls() {
   ze.zeEventQueryKernelTimestamp = scripted::EventQueryKernelTimestamp;
   ze.zeCommandListAppendBarrier = scripted::AppendBarrier;
   ze.zeCommandListAppendQueryKernelTimestamps = scripted::AppendQueryKernelTimestamps;
+  ze.zeCommandListAppendWriteGlobalTimestamp = scripted::AppendWriteGlobalTimestamp;
+  ze.zeDeviceGetCommandQueueGroupProperties = scripted::DeviceGetCommandQueueGroupProperties;
   return ze;
 }
 
@@ -64,24 +66,33 @@ class LevelZeroTimeline : public testing::Test, private CommandSink {
     return reinterpret_cast<ze_device_handle_t>(&driver_.devices[index]);
   }
 
-  CommandList& CreateList(ListKind kind) {
+  CommandList& CreateList(ListKind kind) { return CreateList({.kind = kind}); }
+
+  CommandList& CreateList(ListTraits traits) {
     ze_command_list_handle_t handle = nullptr;
-    scripted::Make(&handle).is_immediate = kind == ListKind::kImmediate;
-    timeline_.AfterListCreate(handle, kind, context_, Device(0));
-    return *timeline_.FindList(handle);
+    scripted::Object& list = scripted::Make(&handle);
+    list.is_immediate = traits.kind == ListKind::kImmediate;
+    list.is_on_copy_engine = !traits.runs_kernels;
+    return timeline_.AfterListCreate(handle, traits, context_, Device(0));
   }
 
   ze_event_handle_t CreateEvent(ze_event_pool_flags_t flags = kTimestampPoolFlags) {
+    return CreateEvent(flags,
+                       flags == kTimestampPoolFlags ? EventTimestamps::kAddedByUs : EventTimestamps::kNone);
+  }
+
+  ze_event_handle_t CreateEvent(ze_event_pool_flags_t flags, EventTimestamps timestamps) {
     ze_event_pool_handle_t pool = nullptr;
     ze_event_handle_t event = nullptr;
     scripted::Make(&pool).pool_flags = flags;
     scripted::Make(&event, pool);
-    timeline_.AfterEventCreate(event, flags == kTimestampPoolFlags);
+    timeline_.AfterEventCreate(event, {.timestamps = timestamps});
     return event;
   }
 
+  // On a copy engine it stands for a copy of that length.
   void Launch(CommandList& list, uint32_t group_count, ze_event_handle_t event = nullptr) {
-    const std::optional<ListedCommand> command = timeline_.BeforeAppend(list, event);
+    const std::optional<ListedCommand> command = timeline_.BeforeAppend(list, event, WaitList());
     const ze_group_count_t groups{group_count, 1, 1};
     const ze_result_t status = scripted::AppendLaunchKernel(list.handle, nullptr, &groups, event, 0, nullptr);
     if (!command) return;
@@ -94,8 +105,22 @@ class LevelZeroTimeline : public testing::Test, private CommandSink {
   }
 
   void AppendReset(CommandList& list, ze_event_handle_t event) {
-    timeline_.BeforeAppendedEventChange(list, event);
+    timeline_.BeforeOtherAppend(list, event, WaitList());
     scripted::AppendEventReset(list.handle, event);
+  }
+
+  // Each query of the tracer runs one command, so after these the next ones are sure to be unfinished.
+  void KeepDeviceBusy() {
+    for (int command = 0; command < 100; ++command) driver_.pending.emplace_back([] {});
+  }
+
+  void AwaitRest(const CommandList& list) {
+    while (!timeline_.IsAtRest(list.handle)) ASSERT_LT(++query_count_, 10000);
+  }
+
+  static uint64_t TicksSeenByApp(ze_event_handle_t event) {
+    const ze_kernel_timestamp_data_t& ticks = scripted::Use(event).timestamps.global;
+    return (ticks.kernelEnd - ticks.kernelStart) & UINT32_MAX;
   }
 
   void HostReset(ze_event_handle_t event) {
@@ -109,9 +134,10 @@ class LevelZeroTimeline : public testing::Test, private CommandSink {
   }
 
   void Execute(CommandList& list, uint64_t call_start_ns = 1) {
-    timeline_.BeforeExecute(list);
+    AwaitRest(list);
+    timeline_.BeforeExecute(list, {.call_start_ns = call_start_ns});
     scripted::CommandQueueExecuteCommandLists(nullptr, 1, &list.handle, nullptr);
-    timeline_.AfterExecute(list, call_start_ns);
+    timeline_.AfterExecute(list, /*has_succeeded=*/true);
   }
 
   void WaitForDevice() {
@@ -134,12 +160,13 @@ class LevelZeroTimeline : public testing::Test, private CommandSink {
   std::vector<TraceEvent> timed_;
   std::vector<std::string> failures_;
   int lost_count_ = 0;
+  int query_count_ = 0;
   int64_t pending_count_ = 0;
   CommandTimeline timeline_{ze_, *this};
 
  private:
   void OnTimed(const TraceEvent& command) override { timed_.push_back(command); }
-  void OnLost() override { ++lost_count_; }
+  void OnUntimed(const TraceEvent& /*command*/) override { ++lost_count_; }
   void OnPendingChange(int64_t change) override { pending_count_ += change; }
   void OnFailure(const char* reason) override { failures_.emplace_back(reason); }
 };
@@ -156,8 +183,8 @@ TEST_F(LevelZeroTimeline, ALaunchWithoutAnEventIsTimedOnceItHasRun) {
 
 TEST_F(LevelZeroTimeline, AKernelStartsAsLongAfterItsCallAsTheDeviceWasBusy) {
   CommandList& list = CreateList(ListKind::kImmediate);
-  Launch(list, 10000);
   const uint64_t before_ns = NowNs();
+  Launch(list, 10000);
   Launch(list, 1);
   const uint64_t after_ns = NowNs();
   WaitForDevice();
@@ -193,10 +220,12 @@ TEST_F(LevelZeroTimeline, TheAppsEventIsReadBeforeTheHostResetsIt) {
 TEST_F(LevelZeroTimeline, TimestampsAreCopiedBeforeTheDeviceResetsTheEvent) {
   CommandList& list = CreateList(ListKind::kImmediate);
   ze_event_handle_t event = CreateEvent();
+  KeepDeviceBusy();
   Launch(list, 3, event);
   AppendReset(list, event);
   WaitForDevice();
   EXPECT_THAT(TimedGroups(), ElementsAre(3));
+  EXPECT_EQ(driver_.timestamp_kernel_count, 1);
 }
 
 TEST_F(LevelZeroTimeline, AnEventMayServeSeveralListsWithoutAReset) {
@@ -229,7 +258,7 @@ TEST_F(LevelZeroTimeline, AnEventWithoutTimestampsIsSignalledAfterItsKernel) {
   EXPECT_THAT(TimedGroups(), ElementsAre(7));
 }
 
-TEST_F(LevelZeroTimeline, OurEventStaysSignalledUntilTheRelayHasSeenIt) {
+TEST_F(LevelZeroTimeline, TheRelayDoesNotDependOnOurEvent) {
   ze_event_handle_t shared = CreateEvent(ZE_EVENT_POOL_FLAG_HOST_VISIBLE | ZE_EVENT_POOL_FLAG_IPC);
   Launch(CreateList(ListKind::kImmediate), 7, shared);
   scripted::RunOneCommand();
@@ -282,12 +311,13 @@ TEST_F(LevelZeroTimeline, EachRunOfARegularListIsTimedEvenWithoutAWaitBetween) {
   EXPECT_EQ(timed_.back().call_end_ns, 60u);
 }
 
-TEST_F(LevelZeroTimeline, ARegularListCopiesTheAppsTimestampsAtItsEnd) {
+TEST_F(LevelZeroTimeline, AnotherListMayResetTheEventOfARegularOne) {
   CommandList& list = CreateList(ListKind::kRegular);
   ze_event_handle_t event = CreateEvent();
   Launch(list, 2, event);
   Close(list);
 
+  KeepDeviceBusy();
   Execute(list);
   AppendReset(CreateList(ListKind::kImmediate), event);
   WaitForDevice();
@@ -322,12 +352,14 @@ TEST_F(LevelZeroTimeline, TheHostMayResetAnEventInTheMiddleOfARegularList) {
 }
 
 TEST_F(LevelZeroTimeline, AResetListForgetsCommandsThatNeverRan) {
-  CommandList& list = CreateList(ListKind::kRegular);
-  Launch(list, 1);
-  Close(list);
-  timeline_.BeforeListReset(list);
-  scripted::CommandListReset(list.handle);
+  CommandList& unused = CreateList(ListKind::kRegular);
+  ze_command_list_handle_t handle = unused.handle;
+  Launch(unused, 1);
+  Close(unused);
+  timeline_.BeforeListReset(handle);
+  scripted::CommandListReset(handle);
 
+  CommandList& list = *timeline_.FindList(handle);
   Launch(list, 9, CreateEvent());
   Close(list);
   Execute(list);
@@ -341,7 +373,8 @@ TEST_F(LevelZeroTimeline, AListIsReadBeforeItIsDestroyed) {
   ze_command_list_handle_t handle = list.handle;
   Launch(list, 2);
   Launch(list, 3);
-  timeline_.BeforeListDestroy(list);
+  AwaitRest(list);
+  timeline_.BeforeListDestroy(handle);
 
   EXPECT_THAT(TimedGroups(), ElementsAre(2, 3));
   EXPECT_EQ(timeline_.FindList(handle), nullptr);
@@ -355,6 +388,145 @@ TEST_F(LevelZeroTimeline, WithoutEventsOfOursTheAppsLaunchIsLeftAlone) {
 
   EXPECT_TRUE(scripted::Use(shared).is_signalled);
   EXPECT_THAT(failures_, ElementsAre("the Level Zero driver gave no more timestamp events"));
+}
+
+TEST_F(LevelZeroTimeline, EventsThatTheHostResetsTakeNoKernelOfOurs) {
+  CommandList& immediate = CreateList(ListKind::kImmediate);
+  CommandList& regular = CreateList(ListKind::kRegular);
+  ze_event_handle_t first = CreateEvent();
+  ze_event_handle_t second = CreateEvent();
+  Launch(regular, 3, second);
+  Close(regular);
+
+  for (int round = 0; round < 3; ++round) {
+    Launch(immediate, 2, first);
+    Execute(regular);
+    WaitForDevice();
+    HostReset(first);
+    HostReset(second);
+  }
+  EXPECT_THAT(TimedGroups(), UnorderedElementsAre(2, 2, 2, 3, 3, 3));
+  EXPECT_EQ(driver_.timestamp_kernel_count, 0);
+}
+
+TEST_F(LevelZeroTimeline, ARegularListMayResetTheEventOfAnEarlierOne) {
+  CommandList& signalling = CreateList(ListKind::kRegular);
+  CommandList& resetting = CreateList(ListKind::kRegular);
+  ze_event_handle_t event = CreateEvent();
+  Launch(signalling, 4, event);
+  Close(signalling);
+  AppendReset(resetting, event);
+  Close(resetting);
+
+  for (int round = 0; round < 2; ++round) {
+    KeepDeviceBusy();
+    Execute(signalling);
+    Execute(resetting);
+    WaitForDevice();
+  }
+  EXPECT_THAT(TimedGroups(), ElementsAre(4, 4));
+}
+
+TEST_F(LevelZeroTimeline, TimestampsThatCannotBeRescuedAreNeverTakenFromALaterCommand) {
+  ze_event_handle_t event = CreateEvent();
+  KeepDeviceBusy();
+  Launch(CreateList(ListKind::kImmediate), 4, event);
+  Launch(CreateList({.runs_kernels = false}), 6, event);
+  WaitForDevice();
+  EXPECT_THAT(TimedGroups(), ElementsAre(6));
+  EXPECT_EQ(lost_count_, 1);
+}
+
+TEST_F(LevelZeroTimeline, ACopyEngineGetsNoKernelWhateverTheAppDoesWithItsEvent) {
+  for (const ListKind kind : {ListKind::kImmediate, ListKind::kRegular}) {
+    CommandList& list = CreateList({.kind = kind, .runs_kernels = false});
+    ze_event_handle_t event = CreateEvent();
+    KeepDeviceBusy();
+    Launch(list, 1, event);
+    AppendReset(list, event);
+    Launch(list, 2, event);
+    Launch(list, 3, event);
+    if (kind == ListKind::kRegular) {
+      Close(list);
+      Execute(list);
+    }
+    WaitForDevice();
+    EXPECT_TRUE(scripted::Use(event).is_signalled);
+  }
+  EXPECT_THAT(TimedGroups(), ElementsAre(1, 2, 3, 1, 2, 3));
+}
+
+TEST_F(LevelZeroTimeline, AnEventWhoseTimestampsTheAppMayReadStaysOnItsCommand) {
+  for (const EventTimestamps timestamps : {EventTimestamps::kAskedByApp, EventTimestamps::kUnknown}) {
+    for (const bool runs_kernels : {true, false}) {
+      ze_event_handle_t event = CreateEvent(kTimestampPoolFlags, timestamps);
+      Launch(CreateList({.is_in_order = true, .runs_kernels = runs_kernels}), 5, event);
+      WaitForDevice();
+      EXPECT_EQ(TicksSeenByApp(event), 5 * scripted::kTicksPerGroup);
+    }
+  }
+
+  // Brackets also hold the seven ticks between two commands.
+  ASSERT_EQ(timed_.size(), 4U);
+  for (const size_t index : {0, 1}) EXPECT_EQ(timed_[index].device_duration_ns, 5 * kNsPerGroup);
+  for (const size_t index : {2, 3}) EXPECT_EQ(timed_[index].device_duration_ns, 5 * kNsPerGroup + 365);
+}
+
+TEST_F(LevelZeroTimeline, ACopyWhoseEventIsTakenOverEarlyStillHasItsBrackets) {
+  CommandList& list = CreateList({.is_in_order = true, .runs_kernels = false});
+  ze_event_handle_t event = CreateEvent(kTimestampPoolFlags, EventTimestamps::kAskedByApp);
+  KeepDeviceBusy();
+  Launch(list, 3, event);
+  Launch(list, 4, event);
+  WaitForDevice();
+
+  ASSERT_EQ(timed_.size(), 2U);
+  EXPECT_EQ(timed_[0].device_duration_ns, 3 * kNsPerGroup + 365);
+  EXPECT_EQ(timed_[1].device_duration_ns, 4 * kNsPerGroup);
+}
+
+TEST_F(LevelZeroTimeline, RelayedLaunchesKeepNoEventsOfOurs) {
+  CommandList& list = CreateList(ListKind::kImmediate);
+  ze_event_handle_t shared = CreateEvent(ZE_EVENT_POOL_FLAG_HOST_VISIBLE | ZE_EVENT_POOL_FLAG_IPC);
+  for (int launch = 0; launch < 600; ++launch) {
+    Launch(list, 1, shared);
+    WaitForDevice();
+  }
+  EXPECT_EQ(timed_.size(), 600U);
+  EXPECT_EQ(scripted::Use(context_).child_count, 2);  // One pool, and one block of memory.
+}
+
+TEST_F(LevelZeroTimeline, ARunThatTheDriverRefusesCountsNothing) {
+  CommandList& list = CreateList(ListKind::kRegular);
+  Launch(list, 2);
+  Close(list);
+  timeline_.BeforeExecute(list, TraceEvent());
+  timeline_.AfterExecute(list, /*has_succeeded=*/false);
+
+  Execute(list);
+  WaitForDevice();
+  EXPECT_THAT(TimedGroups(), ElementsAre(2));
+  EXPECT_EQ(lost_count_, 0);
+}
+
+TEST_F(LevelZeroTimeline, ACloneOutlivesItsOriginal) {
+  CommandList& original = CreateList(ListKind::kRegular);
+  Launch(original, 7);
+  Close(original);
+  const int clone = 0;
+  timeline_.AfterCopyCreate(&clone, original.handle);
+  timeline_.BeforeListDestroy(original.handle);
+
+  CommandList& list = *timeline_.FindList(&clone);
+  Execute(list);
+  WaitForDevice();
+  EXPECT_THAT(TimedGroups(), ElementsAre(7));
+}
+
+TEST_F(LevelZeroTimeline, OnlyAComputeGroupRunsKernels) {
+  EXPECT_TRUE(RunsKernels(ze_, Device(0), 0));
+  EXPECT_FALSE(RunsKernels(ze_, Device(0), 1));
+  EXPECT_FALSE(RunsKernels(ze_, Device(0), 2));
 }
 
 TEST_F(LevelZeroTimeline, ADeviceIsKnownByItsUuidAndBusAddress) {

@@ -41,6 +41,23 @@ TEST(AnalysisTypes, EachSetsWhatItIsFor) {
   EXPECT_NE(PlanOfAnalysis("gpu-offload").request.trace_flags & kTraceCommands, 0U);
 }
 
+TEST(AnalysisTypes, AGpuMeasuresItselfOnlyWhenAskedAndOneThingAtATime) {
+  const auto measured = [](const std::vector<std::string>& knobs) {
+    return PlanOfAnalysis("gpu-hotspots", knobs).request.trace_flags & (kTraceGpuStalls | kTraceGpuCounters);
+  };
+  EXPECT_EQ(measured({}), 0U);
+  EXPECT_EQ(measured({"gpu-profiling-mode=something-else"}), 0U);
+  for (const char* knob : {"source-analysis=stall-sampling", "gpu-profiling-mode=source-analysis",
+                           "profiling-mode=source-analysis", "source-analysis=mem-latency"}) {
+    EXPECT_EQ(measured({knob}), kTraceGpuStalls) << knob;
+    EXPECT_EQ(measured({knob, "characterization-mode=overview"}), kTraceGpuStalls) << knob;
+  }
+  for (const char* knob : {"gpu-profiling-mode=characterization", "profiling-mode=characterization",
+                           "characterization-mode=overview", "characterization-mode=compute-extended"}) {
+    EXPECT_EQ(measured({knob}), kTraceGpuCounters) << knob;
+  }
+}
+
 TEST(AnalysisTypes, TheCollectorsAreVtunesThree) {
   EXPECT_THAT(NamesOf(Collectors()), testing::ElementsAre("runsa", "runsa-knc", "runss"));
 }

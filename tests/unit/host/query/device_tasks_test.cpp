@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "host/model/device_activity.h"
+#include "host/query/selection.h"
 #include "tests/unit/host/query/rows.h"
 
 namespace xprof {
@@ -13,6 +15,14 @@ using testing::FieldsAre;
 
 std::vector<ComputingTask> ComputingTasksIn(const Profile& profile) {
   return GroupComputingTasks(profile, Query(), By({DimensionId::kComputingTask}));
+}
+
+std::vector<std::pair<std::string, uint64_t>> DeviceBusyTimes(const Profile& profile) {
+  std::vector<std::pair<std::string, uint64_t>> times;
+  for (const DeviceActivity& activity : DeviceActivities(profile)) {
+    times.emplace_back(profile.devices[activity.device].name, activity.BusyNs());
+  }
+  return times;
 }
 
 // Its kernel runs from 100 to 860 ms after its start. Each rank's own clock has a different origin.
@@ -55,6 +65,45 @@ TEST(ComputingTasks, WorkSizesStayApartInRowsAndAddUpByName) {
   const Profile profile = Load({stream});
   EXPECT_EQ(ComputingTasksIn(profile).size(), 3U);
   EXPECT_THAT(TotalsOfComputingTask(profile, "saxpy").durations_ns, ElementsAre(5, 7));
+}
+
+TEST(ComputingTasks, ASyclKernelIsDemangledAndGoesByAllItsNames) {
+  Stream stream;
+  stream.Launch({.queue = stream.Queue(), .name = "_ZTSZZ4mainENKUlvE_clEvE5Scale", .length_ns = 70});
+  stream.Launch({.queue = stream.Queue(), .name = "other", .length_ns = 20});
+  const std::string demangled = "main::{lambda()#1}::operator()() const::Scale";
+  EXPECT_EQ(ComputingTasksIn(Load({stream})).front().keys.front().text, demangled);
+
+  for (const std::string name : {demangled.c_str(), "Scale", "_ZTSZZ4mainENKUlvE_clEvE5Scale"}) {
+    const Selection selection{
+        .filters = {{.dimension = &GetDimension(DimensionId::kComputingTask), .value = name}}};
+    EXPECT_EQ(Total(Selected(Load({stream}), selection, Query()), MetricRole::kDeviceTime), 70U) << name;
+  }
+}
+
+TEST(ComputingTasks, AGpusSamplesJoinTheirKernelUnlessItHasSeveralSizes) {
+  Stream stream;
+  const uint32_t queue = stream.Queue();
+  stream.Launch({.queue = queue, .name = "one_size", .length_ns = 70});
+  stream.Launch({.queue = queue, .name = "two_sizes", .length_ns = 20, .global_size = "8"});
+  stream.Launch({.queue = queue, .name = "two_sizes", .length_ns = 10, .global_size = "16"});
+  for (const char* kernel : {"one_size", "two_sizes"}) {
+    const uint32_t labels = stream.Labels({{label::kComputingTask, kernel}, {label::kDevice, "GPU"}}, queue);
+    stream.WriteAt(0, SampleRecord{.stack = stream.Stack({kSolve}),
+                                   .thread = 1,
+                                   .metric = stream.Metric(MetricRole::kGpuStallSamples),
+                                   .weight = 9,
+                                   .labels = labels});
+  }
+
+  const Profile profile = Load({stream});
+  std::vector<std::tuple<std::string, size_t, size_t>> rows;
+  for (const auto& [keys, totals] : ComputingTasksIn(profile)) {
+    rows.emplace_back(profile.LabelOf(totals.labels, label::kGlobalSize), totals.RunCount(),
+                      totals.gpu_samples.size());
+  }
+  EXPECT_THAT(rows, ElementsAre(FieldsAre("1024", 1, 1), FieldsAre("8", 1, 0), FieldsAre("16", 1, 0),
+                                FieldsAre("various", 0, 1)));
 }
 
 TEST(ComputingTasks, EqualGpusDoNotMerge) {

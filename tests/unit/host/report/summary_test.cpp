@@ -91,8 +91,10 @@ TEST_F(SummaryReport, EachDeviceIsBusyForTheUnionOfItsOwnLaunches) {
   AddLaunch("kernel", second, 100 * kMillisecond);
   const std::string text = Report(WriteSummary);
   EXPECT_THAT(text, HasSubstr("1,Kernel Time,0.800000\n1,Kernel Launches,3\n"));
-  EXPECT_THAT(text, HasSubstr("1,Device,gpu 0\n2,Device Busy (%),50.000000\n"
-                              "1,Device,gpu 1\n2,Device Busy (%),10.000000\n"));
+  EXPECT_THAT(
+      text, HasSubstr("1,Device,gpu 0\n2,Device Busy (%),50.000000\n2,Kernels (%),50.000000\n"
+                      "2,Transfers Alone (%),0.0\n2,Device Idle (%),50.000000\n2,Device Idle Time,0.500000\n"
+                      "1,Device,gpu 1\n2,Device Busy (%),10.000000\n"));
 }
 
 TEST_F(SummaryReport, TheTableOfComputingTasksHasTheStatisticsOfTheLaunches) {

@@ -86,19 +86,30 @@ TEST_F(SelfTestStages, ADevicePassesWhenTheTracerAgreesWithTheProbe) {
   const uint32_t queue = AddQueue("gpu");
   AddLaunch("kernel", queue, 500 * kMicrosecond);
   AddLaunch("kernel", queue, 509 * kMicrosecond);
-  EXPECT_THAT(VerdictsOnDevices(), ElementsAre("opencl ok", "level-zero ok"));
+  EXPECT_THAT(VerdictsOnDevices(), ElementsAre("opencl ok", "level-zero ok", "gpu-stalls warn"));
 }
 
 TEST_F(SelfTestStages, ADeviceFailsWhenALaunchIsMissing) {
   AddLaunch("kernel", AddQueue("gpu"), kMillisecond);
-  EXPECT_THAT(VerdictsOnDevices(), ElementsAre("opencl FAIL", "level-zero ok"));
+  EXPECT_THAT(VerdictsOnDevices(), ElementsAre("opencl FAIL", "level-zero ok", "gpu-stalls warn"));
 }
 
 TEST_F(SelfTestStages, ADeviceFailsWhenItsTimeIsOffByMoreThanOnePercent) {
   const uint32_t queue = AddQueue("gpu");
   AddLaunch("kernel", queue, 500 * kMicrosecond);
   AddLaunch("kernel", queue, 511 * kMicrosecond);
-  EXPECT_THAT(VerdictsOnDevices(), ElementsAre("opencl FAIL", "level-zero ok"));
+  EXPECT_THAT(VerdictsOnDevices(), ElementsAre("opencl FAIL", "level-zero ok", "gpu-stalls warn"));
+}
+
+TEST_F(SelfTestStages, StallSamplingPassesWhenTheKernelsSamplesHaveLines) {
+  AddLaunch("kernel", AddQueue("gpu"), kMillisecond);
+  const uint32_t labels_of_kernel = profile.samples.back().labels;
+  AddMetric(MakeMetric(MetricRole::kGpuActiveSamples, 3));
+  Add("kernel", 5).labels = labels_of_kernel;
+  EXPECT_EQ(VerdictsOnDevices().back(), "gpu-stalls warn");
+
+  Add("kernel:7", 5).labels = labels_of_kernel;
+  EXPECT_EQ(VerdictsOnDevices().back(), "gpu-stalls ok");
 }
 
 TEST(OffloadStage, SaysTheBestWayThatWorksAndWhyNoBetterOneDoes) {

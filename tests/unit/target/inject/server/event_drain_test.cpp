@@ -22,8 +22,8 @@ class DrainOfRings : public testing::Test {
   }
 
   // As the process does.
-  TraceRing& AskForRing(pid_t pid) {
-    const UniqueFd file = drain_.AddRing(pid, kSecond);
+  TraceRing& AskForRing(pid_t pid, uint32_t index = 0) {
+    const UniqueFd file = drain_.AddRing(pid, index, kSecond);
     void* memory = mmap(nullptr, sizeof(TraceRing), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
     mapped_.push_back(static_cast<TraceRing*>(memory));
     return *mapped_.back();
@@ -72,11 +72,31 @@ TEST_F(DrainOfRings, AnExecLosesNoEvent) {
   EXPECT_TRUE(sink_.notes.empty());
 }
 
+TEST_F(DrainOfRings, AThreadsRingIsReadBesideTheFirstAndEndsWithIt) {
+  TraceRing& first = AskForRing(getpid());
+  TraceRing& of_thread = AskForRing(getpid(), /*index=*/5);
+  WriteTask(first);
+  WriteTask(of_thread);
+  // One thread has enqueued a command, and another has seen it finish.
+  of_thread.unfinished += 1;
+  first.unfinished -= 1;
+  EXPECT_FALSE(drain_.AddRing(getpid(), /*index=*/5, kSecond));
+  EXPECT_FALSE(drain_.AddRing(getpid(), kMaxRingsOfProcess, kSecond));
+
+  AskForRing(getpid());
+  WriteTask(AskForRing(getpid(), /*index=*/5));
+  drain_.Finish();
+  EXPECT_EQ(sink_.slices.size(), 3U);
+  EXPECT_TRUE(sink_.notes.empty());
+}
+
 TEST_F(DrainOfRings, TheGapsOfAllProcessesAreAddedUp) {
   for (const pid_t pid : {getpid(), kEndedProcess}) {
     TraceRing& ring = AskForRing(pid);
     ring.unfinished = 1;
-    ring.lost = 2;
+    const TraceEvent untimed{
+        .site = sites_.AddCallSite(pid, {}), .device_start_ns = 1, .device_duration_ns = kUntimedNs};
+    for (int command = 0; command < 2; ++command) ASSERT_TRUE(ring.Write(untimed, [] { return false; }));
     ring.unrecorded = 3;
   }
   drain_.Finish();

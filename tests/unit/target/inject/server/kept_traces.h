@@ -22,6 +22,8 @@ struct KeptTraces final : TraceSink {
   MetricRole RoleOf(const KeptSlice& slice) const { return roles.at(slice.record.metric - 1); }
 
   uint32_t AddMetric(MetricRole role) override {
+    const auto known = std::ranges::find(roles, role);
+    if (known != roles.end() && role != MetricRole::kGpuStallReason) return known - roles.begin() + 1;
     roles.push_back(role);
     return roles.size();
   }
@@ -43,8 +45,18 @@ struct KeptTraces final : TraceSink {
   void AddSource(const SourceRecord& source) override { sources.push_back(source); }
   void OnTopicalNote(const NoteRecord& note) override { notes.push_back(note.text); }
 
-  void AddSample(uint64_t, TaskId, TracedSite&, SampleRecord) override { ADD_FAILURE() << "a sample"; }
-  void AddCounter(uint64_t, CounterRecord) override { ADD_FAILURE() << "a counter"; }
+  uint32_t AddStallReason(const std::string& /*reason*/) override {
+    return AddMetric(MetricRole::kGpuStallReason);
+  }
+  uint32_t AddDeviceModule(uint64_t /*time_ns*/, std::string elf) override {
+    return NamedFrame("module", elf).image;
+  }
+  void AddSample(uint64_t /*time_ns*/, TaskId /*task*/, TracedSite& site, SampleRecord sample) override {
+    samples.emplace_back(site.frames.at(0), sample);
+  }
+  void AddCounter(uint64_t /*time_ns*/, CounterRecord counter) override { counters.push_back(counter); }
+
+  void AddTrialBuild(const TrialBuildRecord&) override { ADD_FAILURE() << "a trial build"; }
   void AddThreadName(const ThreadNameRecord&) override { ADD_FAILURE() << "a thread's name"; }
   void AddGeneratedFunction(const GeneratedFunctionRecord&) override { ADD_FAILURE() << "a function"; }
 
@@ -54,6 +66,8 @@ struct KeptTraces final : TraceSink {
   std::vector<TrackRecord> tracks;
   std::vector<std::string> named_images;
   std::vector<KeptSlice> slices;
+  std::vector<std::pair<Frame, SampleRecord>> samples;
+  std::vector<CounterRecord> counters;
   std::vector<SourceRecord> sources;
   std::vector<std::string> notes;
 };
