@@ -1,7 +1,5 @@
 #include "gpu/sampling/stream_failures.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -20,26 +18,28 @@ std::string StatusText(ze_result_t status) {
 }
 
 std::string HowToAllow(const MeasuringRights& rights) {
-  return "run 'sysctl " + rights.closed_setting + "=0' as root";
+  std::string command = "sysctl";
+  for (const std::string& setting : rights.closed_settings) command += " " + setting + "=0";
+  return "To allow it, run '" + command + "' as root. ";
 }
 
+// While a setting is closed, the driver hides what the GPU can do, even from root.
 std::string WarningOfMissingFeature(Measurement measurement, const std::string& device,
                                     const MeasuringRights& rights) {
-  // The driver hides what the user may not use.
-  const std::string or_allow = rights.closed_setting.empty() || rights.is_root
-                                   ? ""
-                                   : " If that is so here, " + HowToAllow(rights) + ".";
-  if (measurement == Measurement::kStalls) {
-    return WarningOfNoMeasurement(measurement, device, "the GPU or its kernel driver cannot sample them",
-                                  "That takes a Data Center GPU Max, or Lunar Lake, Battlemage or later with "
-                                  "Linux 6.15." +
-                                      or_allow +
-                                      " On other GPUs, use -knob gpu-profiling-mode=characterization.");
+  std::string cause = "the GPU or its kernel driver cannot sample them";
+  std::string needs =
+      "It takes a Data Center GPU Max, or Lunar Lake, Battlemage or later with Linux 6.15. On other GPUs, "
+      "use "
+      "-knob gpu-profiling-mode=characterization.";
+  if (measurement == Measurement::kCounters) {
+    cause = "its driver does not offer the group ComputeBasic";
+    needs =
+        "Intel's metrics-discovery and metrics-library must be installed, where the dynamic linker finds "
+        "libigdmd.so.1 and libigdml.so.1.";
   }
-  return WarningOfNoMeasurement(measurement, device, "its driver does not offer the group ComputeBasic",
-                                "Intel's metrics-discovery and metrics-library must be installed, where the "
-                                "dynamic linker finds libigdmd.so.1 and libigdml.so.1." +
-                                    or_allow);
+  if (rights.closed_settings.empty()) return WarningOfNoMeasurement(measurement, device, cause, needs);
+  return WarningOfNoMeasurement(measurement, device, "this machine does not allow measuring its GPUs",
+                                HowToAllow(rights) + needs);
 }
 
 std::string WarningOfRefusal(Measurement measurement, const std::string& device, const StreamFailure& failure,
@@ -47,28 +47,24 @@ std::string WarningOfRefusal(Measurement measurement, const std::string& device,
   const std::string one_at_a_time =
       "Only one process at a time can measure a GPU, so end other profilers, and give each rank a GPU of its "
       "own.";
-  if (rights.closed_setting.empty()) {
+  if (rights.closed_settings.empty()) {
     return WarningOfNoMeasurement(measurement, device,
                                   "its driver refused with " + StatusText(failure.status), one_at_a_time);
   }
-  // In a container, root may lack the capability too.
-  return WarningOfNoMeasurement(
-      measurement, device,
-      rights.closed_setting + " is not 0, so only a process with CAP_PERFMON may measure",
-      "To allow it, " + HowToAllow(rights) + ". " + one_at_a_time);
+  return WarningOfNoMeasurement(measurement, device, "only a process with CAP_PERFMON may measure it here",
+                                HowToAllow(rights) + one_at_a_time);
 }
 
 }  // namespace
 
 MeasuringRights ReadMeasuringRights() {
   MeasuringRights rights;
-  rights.is_root = geteuid() == 0;
   rights.has_variable = std::getenv("ZET_ENABLE_METRICS") != nullptr;  // NOLINT(concurrency-mt-unsafe)
   for (const char* setting : {"dev.i915.perf_stream_paranoid", "dev.xe.observation_paranoid"}) {
     std::string path = setting;
     std::replace(path.begin(), path.end(), '.', '/');
     const std::string value = ReadSmallFile("/proc/sys/" + path);
-    if (!value.empty() && !StartsWith(value, "0")) rights.closed_setting = setting;
+    if (!value.empty() && !StartsWith(value, "0")) rights.closed_settings.emplace_back(setting);
   }
   return rights;
 }

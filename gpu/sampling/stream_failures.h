@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "gpu/sampling/metric_stream.h"
 
@@ -12,9 +13,8 @@ enum class Measurement : uint8_t { kStalls, kCounters };
 
 // What the machine says about the matter.
 struct MeasuringRights {
-  std::string closed_setting;  // The sysctl that keeps ordinary users out. Empty if none does.
-  bool is_root = false;
-  bool has_variable = false;  // The user has set ZET_ENABLE_METRICS.
+  std::vector<std::string> closed_settings;  // The sysctls that keep ordinary users out.
+  bool has_variable = false;                 // The user has set ZET_ENABLE_METRICS.
 };
 
 MeasuringRights ReadMeasuringRights();

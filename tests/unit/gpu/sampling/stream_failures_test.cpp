@@ -8,7 +8,7 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-const MeasuringRights kClosedToUser{.closed_setting = "dev.xe.observation_paranoid"};
+const MeasuringRights kClosedToUser{.closed_settings = {"dev.xe.observation_paranoid"}};
 
 TEST(StreamFailures, AClosedSettingComesWithItsCommand) {
   const StreamFailure refused{StreamObstacle::kRefused, ZE_RESULT_ERROR_UNKNOWN};
