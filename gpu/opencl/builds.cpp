@@ -55,8 +55,7 @@ void AnnounceCodeOf(cl_program program) {
 const char* WhyNoLines(const OpenClProgram& prebuilt) {
   if (prebuilt.origin == ProgramOrigin::kSpirv) {
     return "An OpenCL program came as SPIR-V without line tables, so its kernels have no source lines. "
-           "Compile it "
-           "with -gline-tables-only or -g.";
+           "Compile it with -gline-tables-only or -g.";
   }
   return "An OpenCL program was loaded from a binary, so its kernels have source lines only if that binary "
          "was built "
@@ -83,12 +82,16 @@ class ProgramBuild {
     if (is_prebuilt && IsCpuDevice(next_layer, devices.front())) {
       if (HasFlag(kTraceKernelLines) && !program_->came_with_lines)
         SendNote(Severity::kNote, WhyNoLines(*program_));
+      if (program_->origin == ProgramOrigin::kSpirv && program_->came_with_lines)
+        KeepLinesOfSpirv(devices, std::move(trial));
       return;
     }
 
     const LineOptions lines = LineOptionsFor(devices);
     if (!lines.why_not.empty()) SendNote(Severity::kNote, lines.why_not);
-    if (!lines.options.empty() && program_->directive) TryWithLines(devices.front(), lines, std::move(trial));
+    if (lines.options.empty() || !program_->directive) return;
+    trial.source = QueryText(next_layer.clGetProgramInfo, handle_, CL_PROGRAM_SOURCE);
+    TryWithLines(devices.front(), lines, std::move(trial));
   }
 
   // `call` takes the options, the callback and its data, and calls the runtime. The build is made to block,
@@ -112,6 +115,16 @@ class ProgramBuild {
   }
 
  private:
+  // A runtime that would strip line tables in a link does so here too.
+  void KeepLinesOfSpirv(const std::vector<cl_device_id>& devices, TrialRequest trial) {
+    const LineOptions lines = LineOptionsFor(devices);
+    if (lines.link_options.empty()) return;
+    const std::vector<char> code = QueryList<char>(next_layer.clGetProgramInfo, handle_, CL_PROGRAM_IL);
+    trial.source.assign(code.begin(), code.end());
+    trial.is_spirv = true;
+    TryWithLines(devices.front(), lines, std::move(trial));
+  }
+
   void TryWithLines(cl_device_id device, const LineOptions& lines, TrialRequest trial) {
     if (HasFlag(kTraceUnoptimized)) {
       SendNote(Severity::kWarning,
@@ -119,7 +132,6 @@ class ProgramBuild {
     }
 
     options_with_lines_ = program_->apps_options + " " + lines.options;
-    trial.source = QueryText(next_layer.clGetProgramInfo, handle_, CL_PROGRAM_SOURCE);
     trial.options = options_with_lines_;
     trial.link_options = lines.link_options;
     warning_ = TryBuildElsewhere(device, std::move(trial));

@@ -29,9 +29,7 @@ cl_program OpenClRuntime::CreateProgram(cl_context context, const std::string& s
                                         /*errcode_ret=*/nullptr);
 }
 
-cl_program OpenClRuntime::BuildProgram(cl_context context, const std::string& source,
-                                       const std::string& options) const {
-  cl_program program = CreateProgram(context, source);
+cl_program OpenClRuntime::BuildProgram(cl_program program, const std::string& options) const {
   const cl_int status =
       api_.clBuildProgram(program, /*num_devices=*/0, /*device_list=*/nullptr, options.c_str(),
                           /*pfn_notify=*/nullptr, /*user_data=*/nullptr);

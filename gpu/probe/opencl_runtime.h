@@ -20,7 +20,7 @@ class OpenClRuntime {
 
   cl_context CreateContext(cl_device_id device) const;
   cl_program CreateProgram(cl_context context, const std::string& source) const;
-  cl_program BuildProgram(cl_context context, const std::string& source, const std::string& options) const;
+  cl_program BuildProgram(cl_program program, const std::string& options) const;
 
  private:
   cl_icd_dispatch api_{};

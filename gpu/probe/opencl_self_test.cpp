@@ -32,7 +32,8 @@ uint64_t TimeOpenClKernel(const OpenClRuntime& runtime, cl_device_id device, con
 
   cl_context context = runtime.CreateContext(device);
   if (context == nullptr) return 0;
-  cl_program program = runtime.BuildProgram(context, SelfTestSource(name), /*options=*/"");
+  cl_program program =
+      runtime.BuildProgram(runtime.CreateProgram(context, SelfTestSource(name)), /*options=*/"");
   if (program == nullptr) return 0;
 
   // If any of these fails, so does the launch.

@@ -33,6 +33,12 @@ void TryLink(const OpenClRuntime& runtime, cl_context context, cl_program compil
   if (status == CL_SUCCESS) GenerateCode(runtime, linked);
 }
 
+cl_program ProgramOfTrial(const OpenClRuntime& runtime, cl_context context, const TrialRequest& trial) {
+  if (!trial.is_spirv) return runtime.CreateProgram(context, trial.source);
+  return runtime.api().clCreateProgramWithIL(context, trial.source.data(), trial.source.size(),
+                                             /*errcode_ret=*/nullptr);
+}
+
 bool CompilesWithHeaders(const OpenClRuntime& runtime, cl_context context, const TrialRequest& trial) {
   std::vector<cl_program> headers;
   std::vector<const char*> names;
@@ -42,7 +48,7 @@ bool CompilesWithHeaders(const OpenClRuntime& runtime, cl_context context, const
   }
 
   // OpenCL wants null for an empty list, which is what a vector gives that has never held anything.
-  cl_program program = runtime.CreateProgram(context, trial.source);
+  cl_program program = ProgramOfTrial(runtime, context, trial);
   const cl_int status = runtime.api().clCompileProgram(
       program, /*num_devices=*/0, /*device_list=*/nullptr, trial.options.c_str(),
       static_cast<cl_uint>(headers.size()), headers.data(), names.data(), /*pfn_notify=*/nullptr,
@@ -55,7 +61,7 @@ bool CompilesWithHeaders(const OpenClRuntime& runtime, cl_context context, const
 bool PassesTrial(const OpenClRuntime& runtime, cl_context context, const TrialRequest& trial) {
   if (trial.only_compiles) return CompilesWithHeaders(runtime, context, trial);
 
-  cl_program program = runtime.BuildProgram(context, trial.source, trial.options);
+  cl_program program = runtime.BuildProgram(ProgramOfTrial(runtime, context, trial), trial.options);
   if (program == nullptr) return false;
   GenerateCode(runtime, program);
   return true;

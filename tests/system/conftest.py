@@ -11,6 +11,7 @@ pytest.register_assert_rewrite("harness", "machines")
 import steal_reruns  # noqa: E402
 from harness import Xprof, locked  # noqa: E402
 from machines import card_machine, machine  # noqa: E402, F401
+from runtimes import runtime  # noqa: E402, F401
 from servers import Card, Sshd  # noqa: E402
 
 # The fixtures for the cards, and the variables in which CTest names those that it has booted for all test files.

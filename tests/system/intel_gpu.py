@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from harness import BUILD, ROOT, WORKLOADS, build, locked, run
-from runtimes import EXTRA
+from runtimes import EXTRA, GPU
 
 STACK = EXTRA / "intel-gpu"
 LIBRARIES = STACK / "usr/lib/x86_64-linux-gnu"
@@ -15,6 +15,11 @@ DYNAMIC_LINKER = LIBRARIES / "ld-linux-x86-64.so.2"
 LINK_FLAGS = f"-Wl,--dynamic-linker={DYNAMIC_LINKER},--disable-new-dtags,-rpath,{LIBRARIES},--allow-shlib-undefined"
 FIVE_KERNELS = WORKLOADS / "intel_gpu/five_kernels.cl"
 GPU_NAME = "Intel(R) Arc(TM) B580 Graphics"
+
+
+def require_stack():
+    if not STACK.exists():
+        pytest.skip("Intel's GPU driver is not installed; install/intel-gpu-runtime adds it")
 
 
 def command_on_stack(program):
@@ -59,8 +64,7 @@ class IntelGpu:
     """Runs programs on the stack, in the directory of an Xprof."""
 
     def __init__(self, xprof, device_count=1):
-        if not STACK.exists():
-            pytest.skip("Intel's GPU driver is not installed; install/intel-gpu-runtime adds it")
+        require_stack()
         self.xprof = xprof
         self.log = xprof.dir / "gpu.log"
         self.devices = xprof.dir / "devices"
@@ -87,7 +91,7 @@ class IntelGpu:
         """The words are further options, and the app."""
         self.log.unlink(missing_ok=True)
         settings = [word for name, value in self.settings.items() for word in ("-env", f"{name}={value}")]
-        return self.xprof("-collect", "gpu-hotspots", "-no-summary", "-return-app-exitcode", *settings, *words)
+        return self.xprof(*GPU, "-return-app-exitcode", *settings, *words)
 
     def logged(self, kind):
         """The fields of the lines of that kind which the last profiled run has logged. See stand_in.h."""

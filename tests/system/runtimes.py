@@ -12,6 +12,9 @@ OPENCL = {"debian-pocl": pathlib.Path("/etc/OpenCL/vendors/pocl.icd"),
           "pocl-7": EXTRA / "pocl/etc/OpenCL/vendors/pocl.icd",
           "intel": EXTRA / "intel/etc/OpenCL/vendors/intel-ocl-cpu.icd"}
 KERNELS = WORKLOADS / "regions.cl"
+SOURCE = KERNELS.read_text().splitlines()
+HOT = {line.rpartition("HOT ")[2]: number + 1 for number, line in enumerate(SOURCE) if "HOT " in line}
+GPU = ["-collect", "gpu-hotspots", "-no-summary"]
 
 
 def opencl_environment(name):
@@ -28,6 +31,27 @@ def use_opencl(xprof, name):
     cache = pathlib.Path(xprof.env["XDG_CACHE_HOME"], "xprof")
     cache.mkdir(parents=True, exist_ok=True)
     (cache / "trials").symlink_to(trials)
+
+
+@pytest.fixture(params=OPENCL)
+def runtime(request, xprof):
+    if not OPENCL[request.param].exists():
+        pytest.skip(f"{request.param} is not installed; install/opencl-runtimes adds it")
+    use_opencl(xprof, request.param)
+    return request.param
+
+
+def on(*names):
+    """Runs a test on these runtimes alone."""
+    return pytest.mark.parametrize("runtime", names, indirect=True)
+
+
+def tasks(xprof):
+    return xprof.rows("hotspots", "-group-by", "computing-task")
+
+
+def kernel_lines(xprof, name):
+    return {row["Source Line"]: row for row in xprof.rows("hotspots", "-source-object", f"function={name}")}
 
 
 def opencl_app(*words):

@@ -3,7 +3,9 @@ import re
 
 import pytest
 
+from harness import seconds_by_name
 from intel_gpu import FIVE_KERNELS, GPU_NAME, IntelGpu, level_zero_app, opencl_app, spirv
+from runtimes import tasks
 
 # See workloads/intel_gpu/level_zero_ways.c. Each runs ten commands of a millisecond.
 LAUNCHES = ["plain", "init-drivers", "dlsym", "quick-exit", "in-order", "with-arguments", "with-parameters", "counter",
@@ -17,10 +19,6 @@ RESCUED_LAUNCHES = ["counter-reused-early", "device-reset"]
 @pytest.fixture
 def gpu(xprof):
     return IntelGpu(xprof)
-
-
-def tasks(xprof, *groups):
-    return xprof.rows("hotspots", "-group-by", ",".join(("computing-task", *groups)))
 
 
 def count_and_times(task):
@@ -81,6 +79,29 @@ def test_a_launch_has_the_stack_of_its_call(xprof, gpu):
     profile_way(gpu, "dlsym")
     stacks = xprof.stacks("-metric", "Device Time")
     assert stacks.under("main", "plain", "append_all_then_wait", "launch_once", "launch") == stacks.total() > 0
+
+
+def test_a_call_that_xprof_does_not_know_is_named(xprof, gpu):
+    for app, call in (([level_zero_app("level_zero_ways"), spirv(), "unknown-call"], "zexCommandListAppendMILoadRegImm"),
+                      ([opencl_app(), FIVE_KERNELS, "unknown-call"], "clEnqueueVerifyMemoryINTEL")):
+        bare = gpu.run_bare(*app)
+        done = gpu.profile(*app)
+        assert done.out == bare.stdout
+        assert done.err.count(f"The app calls {call}, which xprof does not trace") == 1
+
+
+@pytest.mark.clock
+def test_idle_time_is_charged_to_what_the_host_did_meanwhile(xprof, gpu):
+    app = [level_zero_app("level_zero_ways"), spirv(), "idle"]
+    gpu.run_bare(*app)
+    truth = seconds_by_name(gpu.profile(*app).out)
+    summary = xprof.summary()
+    stacks = xprof.stacks("-metric", "Device Idle Time")
+    assert summary["Kernel Time"] == pytest.approx(0.2)
+    assert stacks.total() / 1e6 == pytest.approx(summary["Elapsed Time"] - 0.2, abs=0.002)
+    assert stacks.under("prepare_while_idle") / 1e6 == pytest.approx(truth["in_prepare_while_idle"], rel=0.1)
+    assert stacks.under("prepare_while_busy") / 1e6 < 0.1 * truth["in_prepare_while_busy"]
+    assert stacks.under("zeModuleCreate") / 1e6 == pytest.approx(summary["Program Build Time"], abs=0.001)
 
 
 @pytest.mark.parametrize("scenario", ["five", "five-linked", "five-of-spirv"])

@@ -8,34 +8,15 @@ import subprocess
 import pytest
 
 from harness import assert_share, build, run
-from runtimes import KERNELS, OPENCL, opencl_app, opencl_environment, use_opencl
+from runtimes import GPU, HOT, KERNELS, SOURCE, kernel_lines, on, opencl_app, opencl_environment, tasks, use_opencl
 
-GPU = ["-collect", "gpu-hotspots", "-no-summary"]
-SOURCE = KERNELS.read_text().splitlines()
-HOT = {line.rpartition("HOT ")[2]: number + 1 for number, line in enumerate(SOURCE) if "HOT " in line}
 # Of the CPU time that the app spends on launches. The rest is the runtime's, whose idle threads may spin.
 LEAST_KERNEL_SHARE = 0.25
-
-
-@pytest.fixture(params=OPENCL)
-def runtime(request, xprof):
-    if not OPENCL[request.param].exists():
-        pytest.skip(f"{request.param} is not installed; install/opencl-runtimes adds it")
-    use_opencl(xprof, request.param)
-    return request.param
 
 
 @pytest.fixture
 def pocl(xprof):
     use_opencl(xprof, "debian-pocl")
-
-
-def on(*names):
-    return pytest.mark.parametrize("runtime", names, indirect=True)
-
-
-def tasks(xprof):
-    return xprof.rows("hotspots", "-group-by", "computing-task")
 
 
 def launches(xprof, name="tiny"):
@@ -51,15 +32,13 @@ def check_counts(xprof, printed):
         assert (row["Computing Task:Instance Count"], row["Work Size:Local"]) == (count, "64")
         assert row["Computing Task:Total Time"] == pytest.approx(seconds, abs=1e-6)  # Both read the same events.
         assert row["Computing Task:Min Time"] <= row["Computing Task:Median Time"] <= row["Computing Task:Max Time"]
-        assert row["Computing Task:SIMD Width"] >= 1 and row["Device"]
+        # Only Intel's runtime tells the width.
+        width = row["Computing Task:SIMD Width"]
+        assert width == "unavailable" if "pthread" in row["Device"] or "cpu-" in row["Device"] else width in (4, 8, 16)
     assert not kernels
     moved = {row["Computing Task"]: row["Data Transferred:Size"] for row in rows if row["Computing Task"] != "regions"}
     assert moved == {"clEnqueueWriteBuffer": 3000, "clEnqueueCopyBuffer": 512, "clEnqueueReadBufferRect": 128,
                      "clEnqueueReadBuffer": 16384}
-
-
-def kernel_lines(xprof, name, *options):
-    return {row["Source Line"]: row for row in xprof.rows("hotspots", "-source-object", f"function={name}", *options)}
 
 
 def test_counts_bytes_times_and_launch_stacks(xprof, runtime):

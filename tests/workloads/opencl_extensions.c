@@ -156,6 +156,14 @@ static void use_command_buffer(void) {
   printf("%.6f\n", (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec) / 1e9);
 }
 
+// Intel's GPU driver has this function for its own tests.
+static void use_unknown_call(void) {
+  cl_int (*verify)(cl_command_queue, const void*, const void*, size_t, cl_uint) =
+      extension_function("clEnqueueVerifyMemoryINTEL");
+  printf("%d\n", verify(queue, "same", "same", 4, 0));
+  printf("%d\n", verify(queue, "same", "other", 4, 0));
+}
+
 static int native_runs;
 
 static void CL_CALLBACK count_a_run(void* unused) {
@@ -208,6 +216,7 @@ int main(int count, char** arguments) {
   const char* scenario = arguments[2];
   if (strcmp(scenario, "shared-memory") == 0) use_shared_memory();
   if (strcmp(scenario, "command-buffer") == 0) use_command_buffer();
+  if (strcmp(scenario, "unknown-call") == 0) use_unknown_call();
   if (strcmp(scenario, "native") == 0) use_native_kernel();
   if (strcmp(scenario, "linked") == 0)
     run_for_half_a_second(make_kernel(compiled_then_linked(), "regions", 1000));

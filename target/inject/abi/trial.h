@@ -33,8 +33,9 @@ struct TrialRequest {
   bool only_compiles = false;  // As clCompileProgram does.
   std::vector<KernelHeader> headers;
   std::string link_options;  // If there are any, what has only been compiled is then linked with them.
+  bool is_spirv = false;     // That is then what `source` holds.
   XPROF_FIELDS(loader, device, source, options, working_dir, environment, limit_seconds, only_compiles,
-               headers, link_options)
+               headers, link_options, is_spirv)
 };
 
 enum class TrialOutcome : uint8_t {

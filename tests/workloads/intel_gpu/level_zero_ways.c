@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../burn.h"
 #include "level_zero_gpu.h"
 
 enum { kRuns = 10, kGroups = 100, kCopiedBytes = 6400 * 1024 };
@@ -206,6 +207,34 @@ static void many(void) {
   (void)fprintf(stderr, "grown by %ld KiB\n", resident_kib() - after_first_batch);
 }
 
+// The device waits for the first of these, and runs one kernel of 200 ms beside the second.
+KEEP void prepare_while_idle(void) { BURN(0.2); }
+KEEP void prepare_while_busy(void) { BURN(0.05); }
+
+static void run_and_print_time(void (*function)(void), const char* name) {
+  const double start = clock_seconds(CLOCK_MONOTONIC);
+  function();
+  printf("in_%s %.6f\n", name, clock_seconds(CLOCK_MONOTONIC) - start);
+}
+
+static void idle(void) {
+  ze_command_list_handle_t list = make_immediate_list(&gpu, kInOrder);
+  run_and_print_time(prepare_while_idle, "prepare_while_idle");
+  launch(list, kernel, 200 * kGroups, NULL);
+  run_and_print_time(prepare_while_busy, "prepare_while_busy");
+  wait_for_list(list);
+}
+
+// It runs no kernel, but sets a register twice with a function of Intel's own.
+static void unknown_call(void) {
+  enum { kFirstRegister = 0 };
+  ze_result_t (*set_register)(ze_command_list_handle_t, uint32_t, uint32_t);
+  OK(zeDriverGetExtensionFunctionAddress(gpu.driver, "zexCommandListAppendMILoadRegImm",
+                                         (void**)&set_register));
+  ze_command_list_handle_t list = make_regular_list(&gpu, kMutable);
+  for (uint32_t value = 0; value < 2; ++value) printf("%#x\n", set_register(list, kFirstRegister, value));
+}
+
 // Regular lists and graphs.
 
 static void regular(void) { execute_regular_list(launch_once, kOutOfOrder, plain_event()); }
@@ -313,6 +342,8 @@ static const struct {
     {"two-threads", two_threads},
     {"two-devices", two_devices},
     {"many", many},
+    {"idle", idle},
+    {"unknown-call", unknown_call},
     {"regular", regular},
     {"regular-in-order", regular_in_order},
     {"regular-timed", regular_timed},
