@@ -8,6 +8,7 @@
 
 #include "target/inject/client/agent_link.h"
 #include "target/inject/client/forks.h"
+#include "target/inject/client/per_thread.h"
 #include "target/inject/client/waiting.h"
 
 namespace xprof::tracer {
@@ -24,11 +25,16 @@ class HandleTable {
 
   // Null for an unknown handle.
   std::shared_ptr<Value> Find(const void* handle) const {
+    const PerThread<LastFound> last;
+    if (last->handle == handle && last->version == version_) return last->value;
+
     const BoundedLock lock(mutex_);
     if (!lock.is_held()) return nullptr;
-
     const auto found = values_.find(handle);
-    return found != values_.end() ? found->second : nullptr;
+    last->handle = handle;
+    last->version = version_;
+    last->value = found != values_.end() ? found->second : nullptr;
+    return last->value;
   }
 
   // Returns the new entry, or null if tracing had to be turned off.
@@ -42,11 +48,23 @@ class HandleTable {
 
     is_changing_ = true;
     values_[handle] = entry;
+    version_ = ++last_version;
     is_changing_ = false;
     return entry;
   }
 
  private:
+  // A thread mostly uses the same queue and kernel again, and then takes no lock.
+  struct LastFound {
+    const void* handle = nullptr;
+    uint64_t version = 0;
+    std::shared_ptr<Value> value;
+  };
+
+  static inline std::atomic<uint64_t> last_version =
+      0;  // No two tables, nor two states of one, share a version.
+
+  std::atomic<uint64_t> version_ = ++last_version;
   mutable CheckedMutex mutex_;
   std::atomic<bool> is_changing_ = false;
   std::unordered_map<const void*, std::shared_ptr<Value>> values_;

@@ -36,12 +36,16 @@ bool ReadDeviceTimes(PendingCommand& command) {
 
 // Returns false, and does nothing, while the command is still to finish.
 bool PublishIfFinished(PendingCommand& command) {
-  // The status counts down to CL_COMPLETE. A negative one means that the command has failed.
-  const auto status =
-      QueryValue<cl_int>(next_layer.clGetEventInfo, command.event, CL_EVENT_COMMAND_EXECUTION_STATUS);
-  if (status > CL_COMPLETE) return false;
+  // Only a command that is complete has times, so there is mostly no need to ask for its status.
+  bool is_untimed = false;
+  if (!ReadDeviceTimes(command)) {
+    // The status counts down to CL_COMPLETE. A negative one means that the command has failed.
+    const auto status =
+        QueryValue<cl_int>(next_layer.clGetEventInfo, command.event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+    if (status > CL_COMPLETE) return false;
+    is_untimed = status == CL_COMPLETE && !ReadDeviceTimes(command);
+  }
 
-  const bool is_untimed = status == CL_COMPLETE && !ReadDeviceTimes(command);
   next_layer.clReleaseEvent(command.event);
   if (is_untimed) {
     PublishUntimed(command.trace);
@@ -100,17 +104,16 @@ cl_int PendingCommands::GetReferenceCount(cl_event event, size_t room, void* val
 }
 
 void PendingCommands::ReadFinishedWithLock() {
-  TakeArrivals();
-
   auto entry = by_queue_number_.begin();
   while (entry != by_queue_number_.end()) {
     std::deque<PendingCommand>& commands = entry->second;
     PublishFinished(commands);
     entry = commands.empty() ? by_queue_number_.erase(entry) : std::next(entry);
   }
+  ReadArrivals();
 }
 
-void PendingCommands::TakeArrivals() {
+void PendingCommands::ReadArrivals() {
   {
     const BoundedLock lock(arrivals_mutex_);
     if (lock.is_held()) taken_.swap(arrivals_);
@@ -118,6 +121,8 @@ void PendingCommands::TakeArrivals() {
 
   for (PendingCommand& command : taken_) {
     const uint64_t queue_number = command.queue->description.number;
+    const bool waits_for_older = command.queue->is_in_order && by_queue_number_.count(queue_number) != 0;
+    if (!waits_for_older && PublishIfFinished(command)) continue;
     by_queue_number_[queue_number].push_back(std::move(command));
   }
   taken_.clear();

@@ -44,7 +44,7 @@ class PendingCommands {
  private:
   // These three need `reading_mutex_`.
   void ReadFinishedWithLock();
-  void TakeArrivals();
+  void ReadArrivals();
   cl_uint CountOwnReferences(cl_event event) const;
 
   // An enqueue takes only this lock, and the runtime is never called under it.
