@@ -89,8 +89,8 @@ void* WrapExtension(const char* name, void* function, ExtensionHandler handler, 
 void WarnOfUntracedCall(const std::string& name) {
   SendNote(Severity::kWarning,
            "The app calls " + name +
-               ", which xprof does not trace. Work that it gives a device is missing from "
-               "the counts, and shows as idle time. A later xprof may know the call.");
+               ", which xprof does not trace. Work that it gives a device is missing from the counts, and "
+               "shows as idle time. A later xprof may know the call.");
 }
 
 intptr_t ForwardUntraced(ExtensionCall& call) {

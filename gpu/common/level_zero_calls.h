@@ -14,7 +14,7 @@
   X(zeMemFree) X(zeModuleCreate) X(zeKernelCreate) X(zeKernelSetGroupSize) X(zeKernelGetProperties) \
   X(zeKernelSetArgumentValue) \
   X(zeEventPoolCreate) X(zeEventPoolDestroy) X(zeEventCreate) X(zeEventDestroy) X(zeEventHostReset) \
-  X(zeEventHostSynchronize) X(zeEventQueryStatus) X(zeEventQueryKernelTimestamp) X(zeCommandListCreateImmediate) \
+  X(zeEventHostSynchronize) X(zeEventQueryKernelTimestamp) X(zeCommandListCreateImmediate) \
   X(zeCommandListAppendBarrier) X(zeCommandListAppendLaunchKernel) X(zeCommandListAppendQueryKernelTimestamps) \
   X(zeCommandListAppendWriteGlobalTimestamp) X(zeCommandQueueExecuteCommandLists) X(zelTracerCreate) \
   X(zelTracerSetEnabled) X(zetModuleGetDebugInfo) X(zetMetricGroupGet) X(zetMetricGroupGetProperties) \
@@ -36,8 +36,8 @@ struct LevelZeroCalls {
   XPROF_NEWER_LEVEL_ZERO_CALLS(XPROF_DECLARE_CALL)
 #undef XPROF_DECLARE_CALL
   // This one is newer than the headers that we are built with, too.
-  ze_result_t (*zetDeviceEnableMetricsExp)(zet_device_handle_t) =
-      nullptr;  // NOLINT(readability-identifier-naming)
+  // NOLINTNEXTLINE(readability-identifier-naming)
+  ze_result_t (*zetDeviceEnableMetricsExp)(zet_device_handle_t) = nullptr;
 
   // `loader` comes from dlopen, and may be null. Returns false if a function that we need is missing.
   [[nodiscard]] bool LookUp(void* loader) {

@@ -19,7 +19,7 @@ ze_event_handle_t CompletionEventOf(const CommandList& list, const ListedCommand
                                     const AppEvent& event) {
   if (list.is_immediate())
     return command.own_event.handle != nullptr ? command.own_event.handle : command.apps_event;
-  const bool tells_of_this_command = event.kind.is_counter_based || !event.may_be_signalled;
+  const bool tells_of_this_command = !event.kind.is_counter_based && !event.may_be_signalled;
   return tells_of_this_command ? command.apps_event : list.end_marker->handle;
 }
 
@@ -46,7 +46,8 @@ void CommandReader::Follow(CommandList& list, ListedCommand& command) {
   if (event.holder != nullptr) HandOverOrGiveUp(event, command);
   if (command.timing == Timing::kAppsEvent)
     command.completion_event = CompletionEventOf(list, command, event);
-  if (command.timing == Timing::kAppsEvent || command.timing == Timing::kBrackets) {
+  const bool has_loose_brackets = command.timing == Timing::kBrackets && list.is_immediate();
+  if (command.timing == Timing::kAppsEvent || has_loose_brackets) {
     event.holder = &command;
     event.list_of_holder = &list;
   }
@@ -127,8 +128,9 @@ void CommandReader::Withdraw(CommandList& list) {
   GiveUp(list);
 }
 
+// For an event with timestamps on a list in order, Intel's zeEventQueryStatus spins until the kernel ends.
 bool CommandReader::IsSignalled(ze_event_handle_t event) const {
-  return ze_.zeEventQueryStatus(event) == ZE_RESULT_SUCCESS;
+  return ze_.zeEventHostSynchronize(event, /*timeout=*/0) == ZE_RESULT_SUCCESS;
 }
 
 void CommandReader::ReadImmediateList(CommandList& list) {

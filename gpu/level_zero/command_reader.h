@@ -48,7 +48,7 @@ class CommandReader {
 
   // Reads the command whose timestamps are in the event, if it has finished. Returns false if it has not.
   bool ReadHolderIfFinished(AppEvent& event);
-  // The host is about to reset or destroy the event.
+  // The host has seen the event signalled, or is about to reset or destroy it.
   void ReadHolderForTheLastTime(ze_event_handle_t handle, AppEvent& event);
 
   // Reports the list's pending commands as untimed.

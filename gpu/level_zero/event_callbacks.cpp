@@ -110,7 +110,18 @@ void AfterHostWait(LevelZeroState& state, newer::OnHandle& /*given*/) {
   state.timeline.ReadFinished();
 }
 
-void AfterStatusQuery(LevelZeroState& state, newer::OnHandle& /*given*/) { state.timeline.ReadFinished(); }
+void AfterEventWait(LevelZeroState& state, ze_event_host_synchronize_params_t& given, ze_result_t status) {
+  EndTimedCall();
+  if (status == ZE_RESULT_SUCCESS) state.timeline.AfterEventWait(*given.phEvent);
+  state.timeline.ReadFinished();
+}
+
+void AfterEventQuery(LevelZeroState& state, ze_event_query_status_params_t& given) {
+  state.timeline.AfterEventWait(*given.phEvent);
+  state.timeline.ReadFinished();
+}
+
+void AfterFenceQuery(LevelZeroState& state, newer::OnHandle& /*given*/) { state.timeline.ReadFinished(); }
 
 }  // namespace
 
@@ -148,11 +159,12 @@ void AddEventHooks(LevelZeroHooks& hooks) {
   }
 
   for (const char* call : {"zeCommandQueueSynchronize", "zeCommandListHostSynchronize", "zeDeviceSynchronize",
-                           "zeEventHostSynchronize", "zeFenceHostSynchronize"}) {
+                           "zeFenceHostSynchronize"}) {
     hooks.push_back({call, Always<BeforeHostWait>, Always<AfterHostWait>});
   }
-  after("zeEventQueryStatus", OnSuccess<AfterStatusQuery>);
-  after("zeFenceQueryStatus", OnSuccess<AfterStatusQuery>);
+  hooks.push_back({"zeEventHostSynchronize", Always<BeforeHostWait>, WithStatus<AfterEventWait>});
+  after("zeEventQueryStatus", OnSuccess<AfterEventQuery>);
+  after("zeFenceQueryStatus", OnSuccess<AfterFenceQuery>);
 }
 
 }  // namespace xprof::tracer

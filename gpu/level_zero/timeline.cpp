@@ -10,6 +10,12 @@ void CommandTimeline::AfterEventCreate(ze_event_handle_t event, EventKind kind) 
   app_events_[event].kind = kind;
 }
 
+// The app may use the event again, or exit, before our barrier behind the command is done.
+void CommandTimeline::AfterEventWait(ze_event_handle_t event) {
+  AppEvent* known = FindEventWithTimestamps(event);
+  if (known != nullptr && known->kind.is_counter_based) reader_.ReadHolderForTheLastTime(event, *known);
+}
+
 void CommandTimeline::BeforeEventHostReset(ze_event_handle_t event) {
   AppEvent* known = FindEventWithTimestamps(event);
   if (known == nullptr) return;
@@ -129,10 +135,11 @@ Timing CommandTimeline::ChooseTiming(const CommandList& list, ze_event_handle_t 
 
   // Inside a graph, the host cannot count on seeing the app's events.
   const bool can_be_read = kind.has_timestamps() && list.traits.runs_kernels && list.captured_into == nullptr;
-  // A regular list often resets its events itself, which would take a rescue. In order, a barrier costs less.
-  const bool is_relay_cheaper = !list.is_immediate() && list.traits.is_in_order && !list.next_command_id &&
-                                kind.timestamps == EventTimestamps::kAddedByUs;
-  if (can_be_read && !is_relay_cheaper) return Timing::kAppsEvent;
+  // In order, a barrier costs little. It saves a rescue, and on a kernel the timestamps that we have added
+  // would make the app's own zeEventQueryStatus wait.
+  const bool is_relay_better =
+      list.traits.is_in_order && !list.next_command_id && kind.timestamps == EventTimestamps::kAddedByUs;
+  if (can_be_read && !is_relay_better) return Timing::kAppsEvent;
 
   const bool is_unread_by_app =
       kind.timestamps == EventTimestamps::kNone || kind.timestamps == EventTimestamps::kAddedByUs;
@@ -143,11 +150,12 @@ Timing CommandTimeline::ChooseTiming(const CommandList& list, ze_event_handle_t 
   return may_be_moved ? Timing::kRelay : Timing::kBrackets;
 }
 
-// An app's event that may be signalled already cannot tell when this command is done. A barrier of ours can.
+// An app's event that may be signalled already cannot tell when this command is done. Asking a counter-based
+// one makes some GPUs finish all their work first. A barrier of ours has neither fault.
 bool CommandTimeline::NeedsOwnEvent(const CommandList& list, const ListedCommand& command) {
   if (command.timing != Timing::kAppsEvent) return true;
   const AppEvent& event = app_events_[command.apps_event];
-  return list.is_immediate() && event.may_be_signalled && !event.kind.is_counter_based;
+  return list.is_immediate() && (event.may_be_signalled || event.kind.is_counter_based);
 }
 
 // Before something is appended that changes the event. It adds a rescue only if timestamps would be lost.

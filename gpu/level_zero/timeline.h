@@ -6,7 +6,7 @@
 //   no event                                kOwnEvent
 //   an event without timestamps             kRelay, since the app cannot tell where that is signalled
 //   an event with timestamps                kAppsEvent, so that the app's own timings stay true
-//   one with timestamps that we added       the same, but kRelay on a copy engine or a regular list in order
+//   one with timestamps that we added       the same, but kRelay on a copy engine or a list in order
 //   one whose timestamps it may read        kBrackets on a copy engine or in a graph
 //   an event that we know nothing of        kBrackets
 //
@@ -70,6 +70,8 @@ class CommandTimeline {
   // Events and commands, in timeline.cpp.
 
   void AfterEventCreate(ze_event_handle_t event, EventKind kind);
+  // The app has found the event signalled.
+  void AfterEventWait(ze_event_handle_t event);
   void BeforeEventHostReset(ze_event_handle_t event);
   void BeforeEventHostSignal(ze_event_handle_t event);
   void BeforeEventDestroy(ze_event_handle_t event);

@@ -58,8 +58,7 @@ const char* WhyNoLines(const OpenClProgram& prebuilt) {
            "Compile it with -gline-tables-only or -g.";
   }
   return "An OpenCL program was loaded from a binary, so its kernels have source lines only if that binary "
-         "was built "
-         "with them. If the app caches its kernels, empty that cache.";
+         "was built with them. If the app caches its kernels, empty that cache.";
 }
 
 // One call of clBuildProgram or clCompileProgram. It lives on the stack of the app's thread.

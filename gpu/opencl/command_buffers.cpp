@@ -49,8 +49,8 @@ intptr_t CreateCommandBuffer(ExtensionCall& call) {
     buffer.queue = *ArgumentAt<const cl_command_queue*>(call, 1);
     const auto queue = FindQueue(buffer.queue);
     buffer.has_transfer_properties = queue != nullptr && HasTransferProperties(queue->device);
-    KnownBuffers().Set(reinterpret_cast<void*>(handle),
-                       std::move(buffer));  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the word is the handle.
+    KnownBuffers().Set(reinterpret_cast<void*>(handle), std::move(buffer));
   });
   return handle;
 }

@@ -21,8 +21,11 @@ constexpr size_t kKernelNameLetters = 3;
 std::string KernelNameOf(int device_index) { return "z" + std::to_string(10 + device_index % 90); }
 
 // SPIR-V 1.0 for a kernel that runs long enough for a GPU to sample it:
-//   kernel void NAME(global uint* out) { uint x = 1; for (uint i = 1; i < 200000; ++i) x = x * x + i; *out =
-//   x; }
+//   kernel void NAME(global uint* out) {
+//     uint x = 1;
+//     for (uint i = 1; i < 200000; ++i) x = x * x + i;
+//     *out = x;
+//   }
 std::vector<uint32_t> SpinningKernel(const std::string& name) {
   uint32_t packed = 0;
   std::memcpy(&packed, name.data(), kKernelNameLetters);

@@ -100,8 +100,8 @@ void GpuMeter::Send() {
   if (!stream_->has_lost_data()) return;
 
   SendNote(Severity::kWarning, device_.name +
-                                   " lost some of its measurements, so its counts are too low. Its buffer "
-                                   "is emptied by a thread in the app, which needs a share of a CPU.");
+                                   " lost some of its measurements, so its counts are too low. Its buffer is "
+                                   "emptied by a thread in the app, which needs a share of a CPU.");
 }
 
 std::pair<uint32_t, uint64_t> GpuMeter::InstructionAt(uint64_t address) {

@@ -76,8 +76,8 @@ const LevelZeroCalls* LoadLevelZero(GpuMeters& meters) {
   LevelZeroCalls ze;
   const bool is_ready =
       ze.LookUp(dlopen(kLevelZeroLoader, RTLD_NOW)) && ze.zeInit(ZE_INIT_FLAG_GPU_ONLY) == ZE_RESULT_SUCCESS;
-  (void)
-      dlerror();  // NOLINT(concurrency-mt-unsafe): the app must not find our error. Each thread has its own.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): the app must not find our error. Each thread has its own.
+  (void)dlerror();
   if (!is_ready) return nullptr;
   return &meters.loader_for_opencl.emplace(ze);
 }
@@ -144,11 +144,10 @@ GpuMeter* MeterOfOpenClDevice(const DeviceDescription& description) {
     const bool has_uuid = !description.identity.uuid.empty();
     const LevelZeroCalls* ze = has_uuid ? LoadLevelZero(meters) : nullptr;
     if (ze != nullptr && StartThroughLevelZero(*ze, meter)) return;
-    meter.GiveUp(
-        WarningOfNoMeasurement(WantedMeasurement(), description.name,
-                               "xprof reads them through Level Zero, which does not have this device",
-                               "For an Intel GPU, install libze1 and libze-intel-gpu1. Other makers' "
-                               "GPUs are not measured."));
+    meter.GiveUp(WarningOfNoMeasurement(
+        WantedMeasurement(), description.name,
+        "xprof reads them through Level Zero, which does not have this device",
+        "For an Intel GPU, install libze1 and libze-intel-gpu1. Other makers' GPUs are not measured."));
   });
 }
 
@@ -168,8 +167,8 @@ std::shared_ptr<ModuleCode> DescribeModule(const std::string& elf, const KernelB
   if (module->kernels.empty()) {
     SendNote(
         Severity::kWarning,
-        "The GPU's driver did not say where the kernels of a module lie, so their samples count as "
-        "[Outside the app's kernels]. Update Intel's compute runtime, or build the module again with it.");
+        "The GPU's driver did not say where the kernels of a module lie, so their samples count as [Outside "
+        "the app's kernels]. Update Intel's compute runtime, or build the module again with it.");
     return module;
   }
   module->number = SendToAgent({EncodeRecord(DeviceModuleRequest()), elf});

@@ -29,8 +29,7 @@ std::string WarningOfMissingFeature(Measurement measurement, const std::string& 
   std::string cause = "the GPU or its kernel driver cannot sample them";
   std::string needs =
       "It takes a Data Center GPU Max, or Lunar Lake, Battlemage or later with Linux 6.15. On other GPUs, "
-      "use "
-      "-knob gpu-profiling-mode=characterization.";
+      "use -knob gpu-profiling-mode=characterization.";
   if (measurement == Measurement::kCounters) {
     cause = "its driver does not offer the group ComputeBasic";
     needs =
@@ -83,10 +82,9 @@ std::string WarningOfFailure(Measurement measurement, const std::string& device,
   const bool needs_variable =
       failure.obstacle == StreamObstacle::kNotEnabled && !failure.can_enable && !rights.has_variable;
   if (!needs_variable) return WarningOfMissingFeature(measurement, device, rights);
-  return WarningOfNoMeasurement(measurement, device,
-                                "its Level Zero driver or loader cannot turn metrics on while it runs",
-                                "Add -env ZET_ENABLE_METRICS=1. If the app then finds no GPU, the driver has "
-                                "no metrics for this one.");
+  return WarningOfNoMeasurement(
+      measurement, device, "its Level Zero driver or loader cannot turn metrics on while it runs",
+      "Add -env ZET_ENABLE_METRICS=1. If the app then finds no GPU, the driver has no metrics for this one.");
 }
 
 }  // namespace xprof::tracer

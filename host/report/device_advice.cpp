@@ -26,8 +26,7 @@ void AdviseOnTransfers(const Profile& profile, const DeviceActivity& activity,
   if (!activity.is_known || !has_kernels || !IsWorthAdvice(exposed_ns, activity.ObservedNs())) return;
   advice.push_back(
       fmt::format("On {}, transfers ran for {} with no kernel beside them. Keep data on the device, or copy "
-                  "the next part on "
-                  "another queue while a kernel works on this one.",
+                  "the next part on another queue while a kernel works on this one.",
                   profile.devices[activity.device].name, TimeAndShare(exposed_ns, activity.ObservedNs())));
 }
 
@@ -57,12 +56,11 @@ void AdviseOnSmallLaunches(const Profile& profile, const std::vector<ComputingTa
   const auto mean_us = [&totals](uint64_t sum_ns) {
     return static_cast<double>(sum_ns) / static_cast<double>(totals.durations_ns.size()) / kMicrosecond;
   };
-  advice.push_back(
-      fmt::format("{} was launched {} times, and is too small to pay: it runs for {:.1f} us, and its call "
-                  "takes {:.1f} us. "
-                  "Give each launch more work, or record the launches once in a graph or a command list.",
-                  most_launched->keys.front().text, totals.RunCount(), mean_us(totals.device_ns),
-                  mean_us(totals.host_ns)));
+  advice.push_back(fmt::format(
+      "{} was launched {} times, and is too small to pay: it runs for {:.1f} us, and its call takes {:.1f} "
+      "us. Give each launch more work, or record the launches once in a graph or a command list.",
+      most_launched->keys.front().text, totals.RunCount(), mean_us(totals.device_ns),
+      mean_us(totals.host_ns)));
 }
 
 void AdviseOnBuilds(const Profile& profile, const std::vector<ComputingTask>& tasks, uint64_t run_ns,

@@ -50,6 +50,10 @@ void SourceText::AppendCells(uint32_t file, uint32_t line, Row& row) {
   row.cells.push_back(has_text ? Cell::Text(WithPlainSpaces(lines[line - 1])) : Cell());
 }
 
+void SourceText::AppendCellsOfNoLine(Row& row) {
+  row.cells.insert(row.cells.end(), {Cell::Text(kUnknownName), Cell(), Cell()});
+}
+
 const std::vector<std::string>& SourceText::LinesOf(uint32_t file) {
   const auto [entry, is_new] = lines_of_file_.try_emplace(file);
   if (is_new) {

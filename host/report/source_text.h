@@ -23,6 +23,8 @@ class SourceText {
   // Three columns: the name of the file, the number of the line, and its text.
   static std::vector<std::string> Titles();
   void AppendCells(uint32_t file, uint32_t line, Row& row);
+  // The same cells as for kNoFile, without the warning.
+  static void AppendCellsOfNoLine(Row& row);
 
  private:
   const std::vector<std::string>& LinesOf(uint32_t file);

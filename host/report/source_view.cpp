@@ -171,7 +171,12 @@ class CodeListing {
       const WeightByMetric& weights = hit ? hit.mapped() : no_weight_;
       Row& row = AddInstruction(instruction.address, Cell::Text(instruction.text), weights);
       const LineRow line = block.LineAt(instruction.address);
-      source_.AppendCells(image.first_file + line.file, line.line, row);
+      // Padding has no line either, which is no reason for a warning.
+      if (hit.empty() && line.file == kUnknownFile) {
+        SourceText::AppendCellsOfNoLine(row);
+      } else {
+        source_.AppendCells(image.first_file + line.file, line.line, row);
+      }
       if (has_offsets_) row.cells.push_back(Cell::Count(instruction.address - block.address));
     }
   }

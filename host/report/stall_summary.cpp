@@ -20,28 +20,23 @@ struct StallMeaning {
 constexpr StallMeaning kStallMeanings[] = {
     {"Sbid",
      "threads waited for the result of an earlier load, store or maths function. Let neighbouring work items "
-     "read "
-     "neighbouring addresses, keep reused data in local memory, or start loads earlier"},
+     "read neighbouring addresses, keep reused data in local memory, or start loads earlier"},
     {"Send",
      "threads waited to send a request to memory or another shared unit, which was busy. Make fewer and "
-     "wider "
-     "memory accesses"},
+     "wider memory accesses"},
     {"Dist",
      "instructions waited for the result of one just before them. Break long chains of dependent arithmetic, "
-     "as "
-     "with several accumulators"},
+     "as with several accumulators"},
     {"Pipe",
      "instructions waited for an arithmetic pipeline that was busy. The kernel is bound by that arithmetic, "
-     "so do "
-     "less of it, or use narrower types"},
+     "so do less of it, or use narrower types"},
     {"Control",
      "threads waited on branches. Let the work items of a sub-group take the same path, or unroll short "
      "loops"},
     {"Sync", "threads waited at barriers. Use fewer barriers, or give the work items of a group equal work"},
     {"InstrFetch",
      "threads waited for their instructions, which missed the cache. Make the kernel's hot code smaller, by "
-     "less "
-     "unrolling and inlining"},
+     "less unrolling and inlining"},
     {"PSDep",
      "threads waited for earlier pixel shaders, so graphics work shares this GPU. Profile on one that drives "
      "no display"},

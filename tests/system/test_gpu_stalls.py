@@ -143,6 +143,7 @@ def test_instructions_come_from_intels_disassembler(sampled, monkeypatch):
     xprof = sampled.xprof
     without = xprof("-report", "hotspots", "-source-object", "function=sets", "-group-by", "address")
     assert shutil.which("iga64") or "iga64 is not in PATH" in without.err
+    assert "no source lines" not in without.err
 
     write_script(xprof.dir / "iga64", command_on_stack(STACK / "usr/bin/iga64"))
     monkeypatch.setitem(xprof.env, "PATH", f"{xprof.dir}:{xprof.env['PATH']}")
@@ -178,5 +179,5 @@ def test_the_self_test_samples_a_kernel_through_both_apis(xprof, gpu):
         write_script(probe, command_on_stack(moved))
     xprof.env.update(gpu.settings)
     lines = [line for line in xprof("-self-test").out.splitlines() if GPU_NAME in line]
-    assert [line.split()[:2] for line in lines] == [["ok", "opencl"], ["ok", "level-zero"], ["ok", "gpu-stalls"], ["ok", "gpu-stalls"]]
+    assert [line.split()[:2] for line in lines] == [["ok", stage] for stage in ("opencl", "level-zero", *["gpu-stalls"] * 2)]
     assert "with source lines" in lines[2]

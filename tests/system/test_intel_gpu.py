@@ -9,8 +9,8 @@ from runtimes import tasks
 
 # See workloads/intel_gpu/level_zero_ways.c. Each runs ten commands of a millisecond.
 LAUNCHES = ["plain", "init-drivers", "dlsym", "quick-exit", "in-order", "with-arguments", "with-parameters", "counter",
-            "counter-without-timestamps", "ipc", "two-threads", "regular", "regular-in-order", "regular-timed",
-            "immediate-append", "mutated", "graph", "forked-graph"]
+            "counter-without-timestamps", "ipc", "poll-behind-gate", "two-threads",
+            "regular", "regular-in-order", "regular-timed", "immediate-append", "mutated", "graph", "forked-graph"]
 COPIES = ["copy-engine", "copy-immediate", "copy-timed"]
 # These take an event with timestamps back before the host can have read it. Only the driver's own kernel can save them.
 RESCUED_LAUNCHES = ["counter-reused-early", "device-reset"]

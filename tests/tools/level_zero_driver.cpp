@@ -1,8 +1,7 @@
 // The driver of scripted_level_zero.h, as a library for the real Level Zero loader.
 //   SCRIPTED_TWO_DEVICES   if set, it has two equal devices
 //   SCRIPTED_IDENTITIES    if set, its devices have UUIDs and PCI addresses
-//   SCRIPTED_GENERATION    0, 1 or 2: it has counters, under the names of that generation (see
-//   scripted_gpu_counters.h)
+//   SCRIPTED_GENERATION    0, 1 or 2: it has the counters of scripted_gpu_counters.h, under those names
 #include <level_zero/ze_ddi.h>
 #include <level_zero/zet_ddi.h>
 

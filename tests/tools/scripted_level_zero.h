@@ -285,7 +285,8 @@ inline ze_result_t EventQueryStatus(ze_event_handle_t event) {
   return ZE_RESULT_NOT_READY;
 }
 
-inline ze_result_t EventHostSynchronize(ze_event_handle_t event, uint64_t) {
+inline ze_result_t EventHostSynchronize(ze_event_handle_t event, uint64_t timeout_ns) {
+  if (timeout_ns == 0) return EventQueryStatus(event);
   while (!HostSeesSignal(event)) {
     if (!RunOneCommand()) return ZE_RESULT_NOT_READY;
   }

@@ -30,19 +30,18 @@ void CheckGpuSamples(const Profile& profile, Findings& findings) {
   if (without_file > 0) {
     findings.push_back(
         {.severity = Severity::kWarning,
-         .text = fmt::format("{} samples of the GPU have no function, because the code of their "
-                             "module did not reach this host. -group-by computing-task has their "
-                             "kernels. Profile again, and finalize at once.",
-                             without_file)});
+         .text = fmt::format(
+             "{} samples of the GPU have no function, because the code of their module did not reach this "
+             "host. -group-by computing-task has their kernels. Profile again, and finalize at once.",
+             without_file)});
   }
   if (without_lines > whole / kPartsOfWhole) {
     findings.push_back(
         {.severity = Severity::kWarning,
-         .text =
-             fmt::format("{} % of the GPU's samples are in kernels without source lines. Compile SYCL or "
-                         "SPIR-V with -gline-tables-only or -g; an option at run time comes too late. If the "
-                         "app caches built OpenCL kernels, empty that cache.",
-                         100 * without_lines / whole)});
+         .text = fmt::format("{} % of the GPU's samples are in kernels without source lines. Compile SYCL or "
+                             "SPIR-V with -gline-tables-only or -g; an option at run time comes too late. If "
+                             "the app caches built OpenCL kernels, empty that cache.",
+                             100 * without_lines / whole)});
   }
 }
 

@@ -113,8 +113,7 @@ GpuListing DisassembleGpuKernel(const std::string& architecture, const CodeBlock
     texts = InstructionsInListing(RunGpuAssembler(platform.name, block.bytes).value_or(""));
     listing.why_bytes = fmt::format(
         "The instructions are shown as bytes, because Intel's {} is not in PATH, or does not know {}. It "
-        "comes "
-        "with Intel's graphics compiler, in Debian's libigc2-tools.",
+        "comes with Intel's graphics compiler, in Debian's libigc2-tools.",
         kGpuAssembler, platform.name);
   }
   if (!texts.empty()) listing.why_bytes.clear();

@@ -71,8 +71,8 @@ void GpuMeasurements::Record(const GpuCountersNotice& notice) {
 void GpuMeasurements::Finish() {
   if (open_stream_count_ <= 0) return;
   sink_.OnNote(Severity::kWarning,
-               "A process ended without running its exit handlers, so the last 0.1 s of its GPU's samples "
-               "or counters may be missing. Let it return from main or call exit.");
+               "A process ended without running its exit handlers, so the last 0.1 s of its GPU's samples or "
+               "counters may be missing. Let it return from main or call exit.");
 }
 
 TracedSite& GpuMeasurements::SiteOf(const StallCounts& counts) {

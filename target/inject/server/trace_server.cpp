@@ -48,12 +48,11 @@ void TraceServer::Finish() {
   const bool traces_commands = (flags_ & kTraceCommands) != 0;
   if (traces_commands) NoteUntracedApis();
   if (traces_commands && !sites_.has_call_sites()) {
-    sink_.OnNote(
-        Severity::kWarning,
-        "No OpenCL or Level Zero call was seen. The app made none, or found no device (see 'xprof "
-        "-self-test'), or is out of the tracers' reach: it is linked statically or past the loader, "
-        "clears its environment, replaces LD_PRELOAD, or gets all its functions by dlsym from a Level Zero "
-        "loader that is too old, as 1.8 is.");
+    sink_.OnNote(Severity::kWarning,
+                 "No OpenCL or Level Zero call was seen. The app made none, or found no device (see 'xprof "
+                 "-self-test'), or is out of the tracers' reach: it is linked statically or past the loader, "
+                 "clears its environment, replaces LD_PRELOAD, or gets all its functions by dlsym from a "
+                 "Level Zero loader that is too old, as 1.8 is.");
   }
   if (trials_.waited_ns() >= kNoticeableWaitNs) {
     sink_.OnNote(Severity::kNote, "The app waited " + std::to_string(trials_.waited_ns() / kMillisecond) +

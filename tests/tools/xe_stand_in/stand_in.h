@@ -10,8 +10,7 @@
 //                           kernel GPU ADDRESS GROUPS
 //                           query GPU                            the driver's kernel that copies timestamps
 //                           stall GPU GROUPS ADDRESS ACTIVE REASON STALLED
-//   XE_STAND_IN_STALLS    "absent" for a kernel without stall sampling, "forbidden" for a user without the
-//   right
+//   XE_STAND_IN_STALLS    "absent" for a kernel without stall sampling, "forbidden" for a closed sysctl
 //
 // The layouts of commands and records are those of Intel's public definitions for Xe2.
 #pragma once
@@ -43,8 +42,8 @@ inline uint64_t TicksAt(uint64_t ns) {
 
 // Empty if the variable is not set.
 inline std::string_view Setting(const char* variable) {
-  const char* value =
-      std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): no test changes its environment.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no test changes its environment.
+  const char* value = std::getenv(variable);
   return value != nullptr ? value : "";
 }
 

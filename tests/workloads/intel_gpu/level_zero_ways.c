@@ -161,6 +161,28 @@ static void launch_and_reset(ze_command_list_handle_t list, ze_event_handle_t ev
 
 static void device_reset(void) { append_all_then_wait(launch_and_reset, kInOrder, timed_event()); }
 
+// The device waits at a gate that only this thread opens. So a call that waited for a launch would not
+// return, or would do so only when the driver gives up.
+static void poll_behind_gate(void) {
+  enum { kSeveralPollsMicroseconds = 30000, kDriversPatienceSeconds = 5 };
+  ze_command_list_handle_t list = make_immediate_list(&gpu, kInOrder);
+  ze_event_handle_t gate = plain_event();
+  ze_event_handle_t events[] = {plain_event(), counter_event(0), counter_event(0)};
+  const double start = clock_seconds(CLOCK_MONOTONIC);
+  OK(zeCommandListAppendWaitOnEvents(list, 1, &gate));
+  launch_once(list, counter_event(ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP));
+  launch_once(list, events[0]);
+  launch_once(list, events[1]);
+  usleep(kSeveralPollsMicroseconds);
+  for (int run = 3; run < kRuns; ++run) launch_once(list, NULL);
+  OK(zeCommandListAppendBarrier(list, events[2], 0, NULL));
+
+  for (int index = 0; index < 3; ++index) printf("status: %#x\n", zeEventQueryStatus(events[index]));
+  printf("held up: %d\n", clock_seconds(CLOCK_MONOTONIC) - start >= kDriversPatienceSeconds);
+  OK(zeEventHostSignal(gate));
+  for (int index = 0; index < 3; ++index) wait_for_event(events[index]);
+}
+
 static void* launch_half(void* unused) {
   ze_kernel_handle_t own_kernel = make_kernel(&gpu, "scales");
   ze_command_list_handle_t list = make_immediate_list(&gpu, kInOrder);
@@ -339,6 +361,7 @@ static const struct {
     {"counter-reused-early", counter_reused_early},
     {"ipc", ipc},
     {"device-reset", device_reset},
+    {"poll-behind-gate", poll_behind_gate},
     {"two-threads", two_threads},
     {"two-devices", two_devices},
     {"many", many},

@@ -35,7 +35,6 @@ LevelZeroCalls ScriptedCalls() {
   ze.zeEventDestroy = scripted::Destroy;
   ze.zeEventHostReset = scripted::EventHostReset;
   ze.zeEventHostSynchronize = scripted::EventHostSynchronize;
-  ze.zeEventQueryStatus = scripted::EventQueryStatus;
   ze.zeEventQueryKernelTimestamp = scripted::EventQueryKernelTimestamp;
   ze.zeCommandListAppendBarrier = scripted::AppendBarrier;
   ze.zeCommandListAppendQueryKernelTimestamps = scripted::AppendQueryKernelTimestamps;
