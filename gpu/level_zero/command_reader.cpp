@@ -20,7 +20,7 @@ ze_event_handle_t CompletionEventOf(const CommandList& list, const ListedCommand
   if (list.is_immediate())
     return command.own_event.handle != nullptr ? command.own_event.handle : command.apps_event;
   const bool tells_of_this_command = !event.kind.is_counter_based && !event.may_be_signalled;
-  return tells_of_this_command ? command.apps_event : list.end_marker->handle;
+  return tells_of_this_command || !list.end_marker ? command.apps_event : list.end_marker->handle;
 }
 
 }  // namespace

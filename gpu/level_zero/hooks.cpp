@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstring>
 #include <string_view>
 #include <utility>
 
@@ -90,14 +91,15 @@ void AfterGetExtensionFunction(LevelZeroState& /*state*/, newer::GetExtensionFun
 
 // Calls that only a later loader has.
 
-constexpr std::string_view kRegistrationPrefix = "zelTracer";
-constexpr std::string_view kRegistrationSuffix = "RegisterCallback";
-constexpr std::string_view kCallPrefix = "ze";
+constexpr const char* kRegistrationPrefix = "zelTracer";
+constexpr const char* kRegistrationSuffix = "RegisterCallback";
+constexpr const char* kCallPrefix = "ze";
 
 void WarnOfThisCall(void* /*arguments*/, ze_result_t /*status*/) {
   static std::atomic<const char*> last_warned = nullptr;
   const char* call = CallOfThisThread().name;
-  if (last_warned.exchange(call) != call) RunIfTracing([call] { WarnOfUntracedCall(call); });
+  if (call == nullptr || last_warned.exchange(call) == call) return;
+  RunIfTracing([call] { WarnOfUntracedCall(call); });
 }
 
 // The loader exports a function to register callbacks for each call that it has.
@@ -106,10 +108,9 @@ void AddHooksOfUnknownCalls(LevelZeroHooks& hooks) {
   if (dladdr(reinterpret_cast<void*>(level_zero_loader.zelTracerCreate), &loader) == 0) return;
 
   for (const std::string& symbol : DynamicNamesOf(loader.dli_fname)) {
-    if (!StartsWith(symbol, kRegistrationPrefix.data()) || !EndsWith(symbol, kRegistrationSuffix.data()))
-      continue;
-    const size_t length = symbol.size() - kRegistrationPrefix.size() - kRegistrationSuffix.size();
-    const std::string call = std::string(kCallPrefix) + symbol.substr(kRegistrationPrefix.size(), length);
+    if (!StartsWith(symbol, kRegistrationPrefix) || !EndsWith(symbol, kRegistrationSuffix)) continue;
+    const size_t length = symbol.size() - std::strlen(kRegistrationPrefix) - std::strlen(kRegistrationSuffix);
+    const std::string call = kCallPrefix + symbol.substr(std::strlen(kRegistrationPrefix), length);
     if (FindHook(hooks, call) != nullptr || !MaySubmitLevelZeroWork(call)) continue;
 
     const auto* lasting_name = new std::string(call);
@@ -124,8 +125,8 @@ bool RegisterWithLayer(void* loader, zel_tracer_handle_t tracer, size_t index) {
   using Register = ze_result_t (*)(zel_tracer_handle_t, int when, LayerCallback);
 
   const LevelZeroHook& hook = (*installed_hooks)[index];
-  const std::string symbol =
-      std::string(kRegistrationPrefix) + (hook.call + kCallPrefix.size()) + std::string(kRegistrationSuffix);
+  const std::string call_without_prefix = hook.call + std::strlen(kCallPrefix);
+  const std::string symbol = kRegistrationPrefix + call_without_prefix + kRegistrationSuffix;
   const auto register_callback = reinterpret_cast<Register>(dlsym(loader, symbol.c_str()));
   if (register_callback == nullptr) return false;
 

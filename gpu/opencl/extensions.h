@@ -14,8 +14,8 @@ namespace xprof::tracer {
 // The argument at that position, from 0. The upper half of a narrow one's word is not defined.
 template <typename Type>
 Type ArgumentAt(const ExtensionCall& call, size_t position) {
-  return (Type)
-      call.arguments[position];  // NOLINT(performance-no-int-to-ptr): it may be a number or a pointer.
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it may be a number or a pointer.
+  return (Type)call.arguments[position];
 }
 
 // Makes a call that enqueues a command, and has the place for the command's event at that position.

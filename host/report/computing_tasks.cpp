@@ -49,7 +49,7 @@ auto TimeColumn(TimeNs time_ns) {
 }
 
 Cell SimdWidthCell(const Profile& profile, const TaskTotals& totals) {
-  const Cell width = NumericLabelCell(profile, totals.labels, label::kSimdWidth);
+  Cell width = NumericLabelCell(profile, totals.labels, label::kSimdWidth);
   if (width.count > 0) return width;
   const bool is_kernel = profile.LabelOf(totals.labels, label::kPurpose) == purpose::kCompute;
   return is_kernel ? Cell::Unavailable() : Cell();

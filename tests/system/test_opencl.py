@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import assert_share, build, run
+from harness import BUILD, assert_share, build, run
 from runtimes import GPU, HOT, KERNELS, SOURCE, kernel_lines, on, opencl_app, opencl_environment, tasks, use_opencl
 
 # Of the CPU time that the app spends on launches. The rest is the runtime's, whose idle threads may spin.
@@ -145,6 +145,12 @@ def test_a_loader_that_knows_no_layers(xprof, pocl):
     assert b"OPENCL_LAYERS" in loader
     (xprof.dir / "libOpenCL.so.1").write_bytes(loader.replace(b"OPENCL_LAYERS", b"NO_SUCH_THING"))
     check_counts(xprof, xprof(*GPU, "-env", f"LD_LIBRARY_PATH={xprof.dir}", *opencl_app("counts")).out)
+
+
+def test_a_loader_that_starts_layers_with_properties_and_ends_them(xprof, pocl):
+    xprof.env["OPENCL_LAYERS"] = str(build("../tools/newer_layer_entry.c", "-shared", "-fPIC", name="layer.so"))
+    xprof.env["WRAPPED_LAYER"] = str(BUILD / "libexec/xprof" / platform.machine() / "libxprof-tracer.so")
+    check_counts(xprof, xprof(*GPU, "-return-app-exitcode", *opencl_app("counts")).out)
 
 
 def test_an_app_that_dlopens_the_loader(xprof, pocl):

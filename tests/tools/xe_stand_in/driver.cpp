@@ -144,7 +144,7 @@ int Bind(const drm_xe_vm_bind& request) {
 
 int TellName(drm_version& request) {
   constexpr std::string_view kName = "xe";
-  if (request.name != nullptr) std::strncpy(request.name, kName.data(), request.name_len);
+  if (request.name != nullptr) kName.copy(request.name, request.name_len);
   request.name_len = kName.size();
   return 0;
 }

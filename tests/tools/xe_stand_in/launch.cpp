@@ -40,8 +40,8 @@ std::vector<uint32_t> ArgumentWordsOf(const EngineState& engine, const uint32_t*
   std::vector<uint32_t> words(command + kFirstArguments, command + kEndOfFirstArguments);
   const uint64_t offset = uint64_t{command[kMoreArgumentsOffset]} / kOffsetAlignment * kOffsetAlignment;
   const auto* more = engine.Find<uint32_t>(engine.arguments_base + offset);
-  if (more != nullptr)
-    words.insert(words.end(), more, more + Field(command[kMoreArgumentsLength], 0, 17) / sizeof(uint32_t));
+  const size_t more_count = Field(command[kMoreArgumentsLength], 0, 17) / sizeof(uint32_t);
+  if (more != nullptr) words.insert(words.end(), more, more + more_count);
   return words;
 }
 

@@ -19,7 +19,7 @@ intptr_t ReplaceTheLast(ExtensionCall& call) {
 }
 
 TEST(ExtensionCalls, AWrapperPassesEveryArgumentOnAndIsMadeOnce) {
-  static const int kLast = 7;
+  static constexpr int kLast = 7;
   void* original = reinterpret_cast<void*>(WeighTwelve);
   void* wrapper = WrapExtension("weigh", original, ReplaceTheLast, &kLast);
   ASSERT_NE(wrapper, original);

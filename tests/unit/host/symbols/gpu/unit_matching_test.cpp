@@ -58,6 +58,7 @@ TEST(GpuDisassembler, CodeOfAnUnknownGenerationIsSplitIntoItsInstructions) {
       DisassembleGpuKernel(GpuArchitectureName({99, 1}), {.address = 0x100, .bytes = code});
 
   std::vector<uint64_t> addresses;
+  addresses.reserve(listing.instructions.size());
   for (const Instruction& instruction : listing.instructions) addresses.push_back(instruction.address);
   EXPECT_THAT(addresses, ElementsAre(0x100, 0x110, 0x118, 0x128));
   EXPECT_EQ(listing.instructions[1].text, "(bytes 0000002000000000)");

@@ -12,6 +12,7 @@ class MeasurementsOfGpu : public testing::Test {
   // Each is an offset, a role and a weight.
   std::vector<std::tuple<uint64_t, MetricRole, uint64_t>> Samples() const {
     std::vector<std::tuple<uint64_t, MetricRole, uint64_t>> samples;
+    samples.reserve(sink_.samples.size());
     for (const auto& [frame, sample] : sink_.samples) {
       samples.emplace_back(frame.offset, sink_.roles.at(sample.metric - 1), sample.weight);
     }
