@@ -98,10 +98,10 @@ void AddResourceLabels(cl_kernel kernel, cl_device_id device, std::vector<Label>
 
 // Zeros for null.
 WorkSize ToWorkSize(const size_t* items, cl_uint axis_count) {
-  WorkSize size{};
-  if (items == nullptr) return size;
-  for (cl_uint axis = 0; axis < axis_count; ++axis) size[axis] = items[axis];
-  return size;
+  const auto along = [&](cl_uint axis) -> uint64_t {
+    return items != nullptr && axis < axis_count ? items[axis] : 0;
+  };
+  return {along(0), along(1), along(2)};
 }
 
 cl_int EnqueueNdRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axis_count,

@@ -34,6 +34,7 @@ struct TraceEvent {
 struct TraceRing {
   static constexpr uint64_t kCapacity = 1 << 15;
   static constexpr size_t kCacheLineBytes = 64;
+  static constexpr uint64_t kSlotsFetchedAhead = 8;
 
   enum class SlotState : uint8_t {
     kFree,          // A writer may take it.
@@ -52,6 +53,8 @@ struct TraceRing {
         events[slot] = event;
         states[slot].store(SlotState::kFull, std::memory_order_release);
         written.fetch_add(1, std::memory_order_release);
+        // The agent's CPU had that memory last, and the next atomic operation would wait for it.
+        __builtin_prefetch(&events[(slot + kSlotsFetchedAhead) % kCapacity], /*rw=*/1);
         return true;
       }
 

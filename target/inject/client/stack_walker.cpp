@@ -51,6 +51,7 @@ void StackWalker::Walk(HostStack& stack) {
   stack.libraries_version = LibrariesVersion();
   if (stack.libraries_version != libraries_version_) {
     rules_.Clear();
+    recent_frames_.fill(WalkedFrame());
     libraries_version_ = stack.libraries_version;
   }
 
@@ -69,9 +70,12 @@ void StackWalker::Walk(HostStack& stack) {
   uint64_t fp = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   CallerState state = StateOfCaller();
 
-  while (state.return_address != 0) {
+  for (size_t depth = 0; state.return_address != 0; ++depth) {
     if (!IsOwnCode(state.return_address)) return_addresses.push_back(state.return_address);
-    const CompactRule rule = CachedRuleAt(state.return_address);
+    WalkedFrame& recent = recent_frames_[depth % kRecentDepth];
+    if (recent.return_address != state.return_address)
+      recent = {state.return_address, CachedRuleAt(state.return_address)};
+    const CompactRule& rule = recent.rule;
     if (rule.kind == CompactRule::Kind::kOutermost) return true;
     if (!rule.has_cfa() || rule.return_slot == 0) return false;
 

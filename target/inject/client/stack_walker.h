@@ -1,6 +1,7 @@
 // Takes the stack of the thread that makes a traced call.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -32,7 +33,16 @@ class StackWalker {
   bool WalkByCompactRules(std::vector<uint64_t>& return_addresses);
   CompactRule CachedRuleAt(uint64_t return_address);
 
+  struct WalkedFrame {
+    uint64_t return_address = 0;
+    CompactRule rule;
+  };
+  static constexpr size_t kRecentDepth = 64;
+
   FlatMap<CompactRule> rules_;  // By return address.
+  // By depth. A loop makes the same call again and again, and finds its rules here without waiting for a
+  // hash.
+  std::array<WalkedFrame, kRecentDepth> recent_frames_{};
   uint64_t libraries_version_ = 0;
   uint64_t slow_walk_count_ = 0;
 };
