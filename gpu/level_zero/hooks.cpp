@@ -1,6 +1,7 @@
 #include "gpu/level_zero/hooks.h"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include <algorithm>
 #include <array>
@@ -12,7 +13,6 @@
 #include "gpu/common/extension_calls.h"
 #include "gpu/level_zero/newer_api.h"
 #include "target/base/text.h"
-#include "target/inject/abi/traced_apis.h"
 
 namespace xprof::tracer {
 namespace {
@@ -102,12 +102,29 @@ void WarnOfThisCall(void* /*arguments*/, ze_result_t /*status*/) {
   RunIfTracing([call] { WarnOfUntracedCall(call); });
 }
 
+// The names that the loader exports or imports, from its memory.
+std::vector<std::string> DynamicNamesOfLoader() {
+  Dl_info symbol{};
+  link_map* loader = nullptr;
+  void* function_of_loader = reinterpret_cast<void*>(level_zero_loader.zelTracerCreate);
+  if (dladdr1(function_of_loader, &symbol, reinterpret_cast<void**>(&loader), RTLD_DL_LINKMAP) == 0)
+    return {};
+
+  uintptr_t address = 0;
+  size_t size = 0;
+  for (const ElfW(Dyn)* entry = loader->l_ld; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_STRTAB) address = entry->d_un.d_ptr;
+    if (entry->d_tag == DT_STRSZ) size = entry->d_un.d_val;
+  }
+  // The dynamic linker has relocated the address, except where that table is read-only, as on RISC-V.
+  if (address < loader->l_addr) address += loader->l_addr;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the table holds addresses as numbers.
+  return Split(std::string(reinterpret_cast<const char*>(address), size), '\0');
+}
+
 // The loader exports a function to register callbacks for each call that it has.
 void AddHooksOfUnknownCalls(LevelZeroHooks& hooks) {
-  Dl_info loader{};
-  if (dladdr(reinterpret_cast<void*>(level_zero_loader.zelTracerCreate), &loader) == 0) return;
-
-  for (const std::string& symbol : DynamicNamesOf(loader.dli_fname)) {
+  for (const std::string& symbol : DynamicNamesOfLoader()) {
     if (!StartsWith(symbol, kRegistrationPrefix) || !EndsWith(symbol, kRegistrationSuffix)) continue;
     const size_t length = symbol.size() - std::strlen(kRegistrationPrefix) - std::strlen(kRegistrationSuffix);
     const std::string call = kCallPrefix + symbol.substr(std::strlen(kRegistrationPrefix), length);

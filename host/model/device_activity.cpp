@@ -70,6 +70,8 @@ std::vector<DeviceActivity> DeviceActivities(const Profile& profile) {
     activity.kernels = TimeRanges(std::move(commands.kernels));
     activity.exposed_transfers = TimeRanges(std::move(commands.transfers)).Without(activity.kernels);
     activity.idle = observed.Without(activity.kernels).Without(activity.exposed_transfers);
+    const TimeRanges not_busy = whole_run.Without(activity.kernels).Without(activity.exposed_transfers);
+    activity.observed_ns = whole_run.LengthNs() - not_busy.LengthNs() + activity.idle.LengthNs();
     activity.is_known = commands.lost_count * kTimedForEachLost <= commands.timed.size();
     activity.commands = std::move(commands.timed);
     std::ranges::stable_sort(activity.commands, {},

@@ -12,13 +12,13 @@ namespace xprof {
 // Times are on the result's clock, and within Profile::time_range. The three sets do not overlap.
 struct DeviceActivity {
   uint64_t BusyNs() const { return kernels.LengthNs() + exposed_transfers.LengthNs(); }
-  uint64_t ObservedNs() const { return BusyNs() + idle.LengthNs(); }
 
   uint32_t device = 0;
   TimeRanges kernels;            // At least one was running, from whichever process or rank.
   TimeRanges exposed_transfers;  // A transfer was, and no kernel.
   // The rest of the run, but for pauses and xprof's trial builds, which are not the app's doing.
   TimeRanges idle;
+  uint64_t observed_ns = 0;            // The part of the run that these cover, of which they are shares.
   bool is_known = true;                // False if so many commands have no times that the sets mean little.
   std::vector<const Slice*> commands;  // Those with times, by their start.
 };

@@ -1,7 +1,6 @@
 #include "host/query/key_tree.h"
 
 #include <algorithm>
-#include <compare>
 #include <numeric>
 
 #include "host/model/arithmetic.h"
@@ -104,14 +103,20 @@ void KeyTree::NoteFormulaSet(uint32_t node, const Sample& sample) {
   self_[node * width_ + set.presence] += sample.count;
 }
 
+// Earlier releases did not work out idle time, and a stored result must keep the order of its rows.
+bool KeyTree::BreaksTies(size_t metric) const {
+  return profile_.metrics[metric].role != MetricRole::kDeviceIdleTime;
+}
+
 bool KeyTree::IsHeavier(uint32_t first, uint32_t second) const {
   const std::span<const uint64_t> own = Total(first);
   const std::span<const uint64_t> other = Total(second);
   if (own[sorting_metric_] != other[sorting_metric_]) return own[sorting_metric_] > other[sorting_metric_];
 
-  const std::strong_ordering order =
-      std::lexicographical_compare_three_way(own.begin(), own.end(), other.begin(), other.end());
-  return std::is_eq(order) ? first < second : std::is_gt(order);
+  for (size_t metric = 0; metric < width_; ++metric) {
+    if (own[metric] != other[metric] && BreaksTies(metric)) return own[metric] > other[metric];
+  }
+  return first < second;
 }
 
 }  // namespace xprof

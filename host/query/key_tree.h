@@ -50,6 +50,7 @@ class KeyTree {
   // Visits parents before children, and the heavier of two siblings first. Ends early when `visit` returns
   // false. `arrange` may drop and reorder the children of each node.
   void Walk(const Visitor& visit, const Arranger& arrange = {}) const;
+  bool BreaksTies(size_t metric) const;
   // By the total of the sorting metric. The other metrics break ties, and then the order of first appearance.
   void SortByWeight(std::vector<uint32_t>& nodes) const;
 

@@ -23,11 +23,11 @@ void AdviseOnTransfers(const Profile& profile, const DeviceActivity& activity,
                        std::vector<std::string>& advice) {
   const uint64_t exposed_ns = activity.exposed_transfers.LengthNs();
   const bool has_kernels = !activity.kernels.ranges().empty();
-  if (!activity.is_known || !has_kernels || !IsWorthAdvice(exposed_ns, activity.ObservedNs())) return;
+  if (!activity.is_known || !has_kernels || !IsWorthAdvice(exposed_ns, activity.observed_ns)) return;
   advice.push_back(
       fmt::format("On {}, transfers ran for {} with no kernel beside them. Keep data on the device, or copy "
                   "the next part on another queue while a kernel works on this one.",
-                  profile.devices[activity.device].name, TimeAndShare(exposed_ns, activity.ObservedNs())));
+                  profile.devices[activity.device].name, TimeAndShare(exposed_ns, activity.observed_ns)));
 }
 
 // A launch costs the host its call, and a device some microseconds until it starts.
@@ -87,7 +87,7 @@ std::vector<std::string> AdviceOnDevices(const Profile& profile,
 
   for (const DeviceActivity& activity : activities) AdviseOnTransfers(profile, activity, advice);
   // The ranks of a job each spend their own time on the host.
-  const uint64_t run_ns = activities.front().ObservedNs() * std::max<size_t>(profile.Ranks().size(), 1);
+  const uint64_t run_ns = activities.front().observed_ns * std::max<size_t>(profile.Ranks().size(), 1);
   AdviseOnSmallLaunches(profile, tasks, run_ns, advice);
   AdviseOnBuilds(profile, tasks, run_ns, advice);
   return advice;

@@ -59,7 +59,7 @@ void AddTotalsByPurpose(const Profile& profile, const std::vector<ComputingTask>
 void AddDevice(const Profile& profile, const DeviceActivity& activity, Outline& outline) {
   const auto add_share = [&](const char* name, uint64_t part_ns) {
     outline.AddDetail(name,
-                      activity.is_known ? Cell::Share(part_ns, activity.ObservedNs()) : Cell::Unavailable());
+                      activity.is_known ? Cell::Share(part_ns, activity.observed_ns) : Cell::Unavailable());
   };
 
   const DeviceInfo& device = profile.devices[activity.device];

@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "host/base/error.h"
+#include "host/base/console.h"
 #include "host/query/counters.h"
 #include "host/report/arrange.h"
 #include "host/report/titles.h"
@@ -71,9 +71,9 @@ std::vector<CounterColumn> GpuCounterColumns(const Profile& profile) {
 void WriteGpuCounters(const Profile& profile, const ReportOptions& options, Output& out) {
   const std::vector<CounterColumn> columns = GpuCounterColumns(profile);
   if (columns.empty()) {
-    throw Error(
-        "this result holds no counters of a GPU",
-        "collect with -collect gpu-hotspots -knob gpu-profiling-mode=characterization, and read its summary");
+    Warn(
+        "This result holds no counters of a GPU. Collect with -collect gpu-hotspots -knob "
+        "gpu-profiling-mode=characterization, and read its summary.");
   }
 
   Table table{.columns = {title::kTime, title::kDevice}, .key_count = 2};

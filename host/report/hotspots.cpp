@@ -15,6 +15,7 @@ namespace {
 // Rows that are equal in the sorting metric are ordered by the columns that are shown, from the left.
 void SortByShownColumns(Groups& groups, const MetricColumns& metrics) {
   std::vector<size_t> order = metrics.shown_metrics();
+  std::erase_if(order, [&](size_t metric) { return !groups.tree.BreaksTies(metric); });
   order.insert(order.begin(), groups.tree.sorting_metric());
   std::ranges::stable_sort(groups.leaves, [&](uint32_t first, uint32_t second) {
     for (const size_t metric : order) {

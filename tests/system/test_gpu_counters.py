@@ -53,4 +53,4 @@ def test_intels_driver_without_its_metrics_libraries_says_so_and_still_gives_tim
     errors = gpu.profile(*COUNTERS, *app).err
     assert f"{GPU_NAME} has times, but no counters" in errors and "libigdmd.so.1" in errors
     assert xprof.summary()["Kernel Launches"] == 10
-    xprof.refuses("-report", "gpu-counters", status=2, saying="holds no counters")
+    assert not xprof.rows("gpu-counters") and "holds no counters" in xprof("-report", "gpu-counters").err

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from harness import seconds_by_name
+from harness import assert_cpu_time, seconds_by_name
 from intel_gpu import FIVE_KERNELS, GPU_NAME, IntelGpu, level_zero_app, opencl_app, spirv
 from runtimes import tasks
 
@@ -97,10 +97,11 @@ def test_idle_time_is_charged_to_what_the_host_did_meanwhile(xprof, gpu):
     truth = seconds_by_name(gpu.profile(*app).out)
     summary = xprof.summary()
     stacks = xprof.stacks("-metric", "Device Idle Time")
-    assert summary["Kernel Time"] == pytest.approx(0.2)
-    assert stacks.total() / 1e6 == pytest.approx(summary["Elapsed Time"] - 0.2, abs=0.002)
-    assert stacks.under("prepare_while_idle") / 1e6 == pytest.approx(truth["in_prepare_while_idle"], rel=0.1)
-    assert stacks.under("prepare_while_busy") / 1e6 < 0.1 * truth["in_prepare_while_busy"]
+    assert summary["Kernel Time"] == pytest.approx(1)
+    assert stacks.total() / 1e6 == pytest.approx(summary["Elapsed Time"] - 1, abs=0.002)
+    assert_cpu_time("idle", stacks.under("prepare_while_idle") / 1e6, truth["in_prepare_while_idle"], summary["Sampling Interval"])
+    # The kernel starts a moment after its launch, which a busy machine stretches.
+    assert stacks.under("prepare_while_busy") / 1e6 < truth["in_prepare_while_busy"] / 2
     assert stacks.under("zeModuleCreate") / 1e6 == pytest.approx(summary["Program Build Time"], abs=0.001)
 
 

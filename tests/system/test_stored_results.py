@@ -17,9 +17,27 @@ def commands_and_outputs(transcript):
     return list(zip(parts[0::2], parts[1::2]))
 
 
+# The advice on missing symbols is only given where they hide much of the time.
+VARYING_ROWS = r"^.*\tNote\tSymbols are missing.*\n"
+# What later releases work out about a device's idle time, from the same stored data.
+ADDED_ROWS = [r"^2\t(Kernels \(%\)|Transfers Alone \(%\)|Device Idle \(%\)|Device Idle Time)\t.*\n",
+              r"^1\tAdvice\tThe app built kernels.*\n",
+              r"^0\tHost While Devices Were Idle\t\n(1\t.*\n)*",
+              r"^ ?\[Host not running\]\t.*\n",
+              r"^\[Unknown\]\t0.0\t0.0\t0\t0.0\t.*\n"]  # The module of that row.
+
+
 def values_in(report):
-    """The report's lines, less the advice on missing symbols, which is only given where they hide much of the time."""
-    return [line for line in report.splitlines() if "\tNote\tSymbols are missing" not in line]
+    return re.sub(VARYING_ROWS, "", report, flags=re.MULTILINE).splitlines()
+
+
+def without_additions(report):
+    """A later release may add rows, and columns at the end."""
+    for pattern in ADDED_ROWS:
+        report = re.sub(pattern, "", report, flags=re.MULTILINE)
+    rows = [line.split("\t") for line in report.splitlines()]
+    added_count = sum(title.startswith("Device Idle Time") for title in rows[0])
+    return "".join("\t".join(row[:len(row) - added_count]) + "\n" for row in rows)
 
 
 @pytest.mark.parametrize("transcript", TRANSCRIPTS, ids=lambda path: f"{path.parent.name}-{path.stem}")
@@ -28,7 +46,7 @@ def test_a_stored_result_reports_what_its_writer_reported(xprof, transcript):
     assert len(steps) >= 5
     for command, expected in steps:
         printed = xprof(*shlex.split(command), "-r", transcript.with_suffix("")).out
-        assert values_in(printed) == values_in(expected), command
+        assert values_in(without_additions(printed)) == values_in(expected), command
 
 
 def test_each_kind_of_run_is_kept_from_the_first_release():

@@ -6,20 +6,17 @@
 
 namespace xprof {
 
-std::vector<std::string> DynamicNamesOf(const std::string& library_path) {
-  const auto file = FileSource::Open(library_path);
-  if (file == nullptr) return {};
+TracedApis ApisOfTracer(const std::string& tracer_path) {
+  TracedApis apis;
+  const auto file = FileSource::Open(tracer_path);
+  if (file == nullptr) return apis;
 
   const ElfLayout layout = ReadElfLayout(*file);
   const auto* section = layout.FindSection(".dynstr");
-  if (section == nullptr) return {};
-  return Split(file->Read(section->sh_offset, section->sh_size), '\0');
-}
+  if (section == nullptr) return apis;
 
-TracedApis ApisOfTracer(const std::string& tracer_path) {
-  TracedApis apis;
   // The library imports neither entry point, so a dynamic symbol of such a name is one that it exports.
-  for (const std::string& name : DynamicNamesOf(tracer_path)) {
+  for (const std::string& name : Split(file->Read(section->sh_offset, section->sh_size), '\0')) {
     if (name == kOpenClEntryPoint) apis.has_opencl = true;
     if (name == kLevelZeroEntryPoint) apis.has_level_zero = true;
   }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 namespace xprof {
 
@@ -17,9 +16,6 @@ struct TracedApis {
   bool has_opencl = false;
   bool has_level_zero = false;
 };
-
-// The names that a shared library exports or imports. Empty if its file cannot be read.
-std::vector<std::string> DynamicNamesOf(const std::string& library_path);
 
 // Reads the library's file, which may be for another architecture. A file that cannot be read has neither
 // API.

@@ -229,20 +229,20 @@ static void many(void) {
   (void)fprintf(stderr, "grown by %ld KiB\n", resident_kib() - after_first_batch);
 }
 
-// The device waits for the first of these, and runs one kernel of 200 ms beside the second.
+// The device waits for the first of these, and runs one kernel of a second beside the second.
 KEEP void prepare_while_idle(void) { BURN(0.2); }
 KEEP void prepare_while_busy(void) { BURN(0.05); }
 
 static void run_and_print_time(void (*function)(void), const char* name) {
-  const double start = clock_seconds(CLOCK_MONOTONIC);
+  const double start = cpu_seconds();
   function();
-  printf("in_%s %.6f\n", name, clock_seconds(CLOCK_MONOTONIC) - start);
+  printf("in_%s %.6f\n", name, cpu_seconds() - start);
 }
 
 static void idle(void) {
   ze_command_list_handle_t list = make_immediate_list(&gpu, kInOrder);
   run_and_print_time(prepare_while_idle, "prepare_while_idle");
-  launch(list, kernel, 200 * kGroups, NULL);
+  launch(list, kernel, 1000 * kGroups, NULL);
   run_and_print_time(prepare_while_busy, "prepare_while_busy");
   wait_for_list(list);
 }

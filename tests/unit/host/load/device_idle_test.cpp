@@ -95,7 +95,7 @@ TEST_F(DeviceIdleTime, LeavesOutTrialBuildsAndPauses) {
 
   const Profile profile = Charged();
   EXPECT_EQ(Total(profile, MetricRole::kDeviceIdleTime), 400 * kMillisecond);
-  EXPECT_EQ(DeviceActivities(profile).at(0).ObservedNs(), 500 * kMillisecond);
+  EXPECT_EQ(DeviceActivities(profile).at(0).observed_ns, 500 * kMillisecond);
 }
 
 TEST_F(DeviceIdleTime, IsNotMadeUpForCommandsWithoutTimes) {
