@@ -89,6 +89,7 @@ void DeepStacks::DeliverUserSample(StackSample& sample) {
   // shallow stacks are cut, and stops must give them all.
   const bool has_gap = !sample.IsDeep();
   if (has_gap && !HasLastingGap(sample)) return;
+  if (!thread && !HasLostAPeriod(sample)) return;
   if (!thread) thread = Adopt(sample.task);
   if (thread && has_gap) thread->CoverAllStacks();
 }
@@ -106,6 +107,20 @@ bool DeepStacks::HasLastingGap(const StackSample& sample) {
     time.last_sample_ns = sample.time_ns;
   }
   return time.total_ns >= kLastingNs;
+}
+
+// A program's first moments are sampled faster, and there a library that is deep for a moment is often seen.
+// But once a thread has had an event of its own, the kernel can no longer swap its events with those of its
+// siblings, and each of its context switches costs more for the rest of the run.
+bool DeepStacks::HasLostAPeriod(const StackSample& sample) {
+  const auto is_of_sample = [&sample](const DeepEvent& event) { return event.metric == sample.metric; };
+  const auto event = std::find_if(context_.events.begin(), context_.events.end(), is_of_sample);
+  if (event == context_.events.end() || sample.weight >= event->attr.period) return true;
+
+  if (cut_weights_.size() >= kMostThreadsRemembered) cut_weights_.clear();
+  uint64_t& cut_weight = cut_weights_[sample.task.tid];
+  cut_weight += sample.weight;
+  return cut_weight >= event->attr.period;
 }
 
 std::shared_ptr<DeepThread> DeepStacks::Find(uint32_t tid) {
@@ -133,6 +148,7 @@ std::shared_ptr<DeepThread> DeepStacks::Adopt(TaskId task) {
 
 void DeepStacks::Forget(uint32_t tid) {
   gap_times_.erase(tid);
+  cut_weights_.erase(tid);
   const std::lock_guard<std::mutex> lock(mutex_);
   refused_tids_.erase(tid);
   const auto found = threads_.find(tid);

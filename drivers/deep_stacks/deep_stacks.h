@@ -58,13 +58,16 @@ class DeepStacks {
   void DeliverKernelSample(const StackSample& sample);
   void DeliverUserSample(StackSample& sample);
   bool HasLastingGap(const StackSample& sample);
+  bool HasLostAPeriod(const StackSample& sample);
   std::shared_ptr<DeepThread> Find(uint32_t tid);
   std::shared_ptr<DeepThread> Adopt(TaskId task);
   void Remove(uint32_t tid, DeepThread& thread);
 
   DeepStackContext context_;
   std::atomic<bool> needs_tending_{false};
-  std::map<uint32_t, GapTime> gap_times_;  // By thread; only the delivering thread uses it.
+  // These two are by thread, and only the delivering thread uses them.
+  std::map<uint32_t, GapTime> gap_times_;
+  std::map<uint32_t, uint64_t> cut_weights_;  // Of samples that weigh less than a period.
 
   std::mutex mutex_;  // For the rest. It is taken before a TracerThread's, never after.
   std::map<uint32_t, std::shared_ptr<DeepThread>> threads_;

@@ -1,4 +1,5 @@
-"""Level Zero through the real loader and its validation layer, on a strict driver with scripted timestamps."""
+"""Level Zero on a scripted driver, for what test_intel_gpu.py cannot have: a timer that wraps, the oldest loader, and a driver
+that fails the test on any misuse of an event."""
 import pytest
 
 from harness import build, run

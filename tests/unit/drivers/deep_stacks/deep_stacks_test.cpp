@@ -36,6 +36,7 @@ class DeepStacksTest : public testing::Test {
     EXPECT_FALSE(memory.Read(kFakeSp + depth_bytes, word));
 
     StackSample sample{.time_ns = time_ns, .task = task};
+    sample.weight = weight_;
     sample.stack = {.kernel_chain = kernel_chain_, .registers = &registers, .memory = &memory};
     deep_.Deliver(sample);
   }
@@ -44,7 +45,9 @@ class DeepStacksTest : public testing::Test {
   struct sigaction saved_action_ {};
   std::vector<uint64_t> kernel_chain_;
   StopSink sink_;
-  DeepStacks deep_{std::vector<DeepEvent>(1), kCopyBytes, /*limit_bytes=*/0, sink_, [] {}};
+  uint64_t weight_ = kMillisecond;
+  DeepStacks deep_{std::vector<DeepEvent>{{.attr = {.period = kMillisecond}}}, kCopyBytes, /*limit_bytes=*/0,
+                   sink_, [] {}};
 };
 
 TEST_F(DeepStacksTest, AThreadIsAdoptedOnceAndKeepsItsSamplesUntilAStopCoversThem) {
@@ -52,6 +55,14 @@ TEST_F(DeepStacksTest, AThreadIsAdoptedOnceAndKeepsItsSamplesUntilAStopCoversThe
   Deliver(kBeyondCopy);
   EXPECT_EQ(wake_ups, 1);
   EXPECT_EQ(sink_.weights.size(), 2U);
+}
+
+TEST_F(DeepStacksTest, TheFastSamplesOfTheStartLeadToStopsOnlyOnceTheyAddUpToAPeriod) {
+  weight_ = kMillisecond / 10;
+  for (int sample = 0; sample < 9; ++sample) Deliver(kBeyondCopy);
+  EXPECT_EQ(wake_ups, 0);
+  Deliver(kBeyondCopy);
+  EXPECT_EQ(wake_ups, 1);
 }
 
 TEST_F(DeepStacksTest, NeitherASampleInTheKernelNorAStackThatEndsOtherwiseLeadsToStops) {
