@@ -99,7 +99,8 @@ def test_idle_time_is_charged_to_what_the_host_did_meanwhile(xprof, gpu):
     stacks = xprof.stacks("-metric", "Device Idle Time")
     assert summary["Kernel Time"] == pytest.approx(1)
     assert stacks.total() / 1e6 == pytest.approx(summary["Elapsed Time"] - 1, abs=0.002)
-    assert_cpu_time("idle", stacks.under("prepare_while_idle") / 1e6, truth["in_prepare_while_idle"], summary["Sampling Interval"])
+    charged_seconds = stacks.under("prepare_while_idle") / 1e6
+    assert_cpu_time("idle", charged_seconds, truth["in_prepare_while_idle"], summary["Sampling Interval"])
     # The kernel starts a moment after its launch, which a busy machine stretches.
     assert stacks.under("prepare_while_busy") / 1e6 < truth["in_prepare_while_busy"] / 2
     assert stacks.under("zeModuleCreate") / 1e6 == pytest.approx(summary["Program Build Time"], abs=0.001)
