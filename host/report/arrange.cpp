@@ -179,8 +179,8 @@ Table ChooseColumns(Table table, const ReportOptions& options) {
     const bool is_key = column < table.key_count;
     if (is_key || IsColumnChosen(table.columns[column], options)) shown.push_back(column);
   }
-  std::ranges::stable_partition(shown,
-                                [&](size_t column) { return !IsColumnOfLaterMetric(table.columns[column]); });
+  std::stable_partition(shown.begin(), shown.end(),
+                        [&](size_t column) { return !IsColumnOfLaterMetric(table.columns[column]); });
 
   std::vector<std::string> shown_titles;
   shown_titles.reserve(shown.size());

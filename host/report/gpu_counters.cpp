@@ -43,7 +43,7 @@ std::vector<std::pair<uint64_t, uint32_t>> MomentsOfChange(const Profile& profil
     moments.emplace_back(std::max(time_ns, profile.time_range.from_ns), reading.track);
   }
   std::ranges::sort(moments);
-  moments.erase(std::ranges::unique(moments).begin(), moments.end());
+  moments.erase(std::unique(moments.begin(), moments.end()), moments.end());
   return moments;
 }
 
