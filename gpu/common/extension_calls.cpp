@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cstring>
-#include <tuple>
 #include <utility>
 
 #include "target/inject/client/agent_link.h"
@@ -31,6 +30,10 @@ using WordAt = intptr_t;
 template <size_t... Positions>
 struct WordFunctions {
   using Function = intptr_t (*)(WordAt<Positions>...);
+
+  XPROF_CALLS_BY_ANOTHER_TYPE static intptr_t Forward(const ExtensionCall& call) {
+    return reinterpret_cast<Function>(call.function)(call.arguments[Positions]...);
+  }
 
   template <size_t Index>
   static intptr_t Wrapper(WordAt<Positions>... words) {
@@ -63,9 +66,7 @@ size_t IndexOfWrapped(const char* name, const void* function) {
 
 }  // namespace
 
-intptr_t ExtensionCall::Forward() const {
-  return std::apply(reinterpret_cast<ByWords::Function>(function), arguments);
-}
+intptr_t ExtensionCall::Forward() const { return ByWords::Forward(*this); }
 
 void* WrapExtension(const char* name, void* function, ExtensionHandler handler, const void* data) {
   const size_t known = IndexOfWrapped(name, function);

@@ -7,6 +7,13 @@
 #include <cstdint>
 #include <string>
 
+// For a function that calls another by a type other than its own, and relies on how our machines pass words.
+#ifdef __clang__
+#define XPROF_CALLS_BY_ANOTHER_TYPE [[clang::no_sanitize("function")]]
+#else
+#define XPROF_CALLS_BY_ANOTHER_TYPE
+#endif
+
 namespace xprof::tracer {
 
 // One call of such a function. No call of either API has more arguments than this, or a floating-point one.

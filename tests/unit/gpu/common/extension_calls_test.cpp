@@ -18,6 +18,10 @@ intptr_t ReplaceTheLast(ExtensionCall& call) {
   return call.Forward();
 }
 
+XPROF_CALLS_BY_ANOTHER_TYPE int CallAsWeighTwelve(void* function) {
+  return reinterpret_cast<decltype(&WeighTwelve)>(function)(1, 1, 1, 1, 1, 1, 1, 1, -1, 2, "\3", 0);
+}
+
 TEST(ExtensionCalls, AWrapperPassesEveryArgumentOnAndIsMadeOnce) {
   static constexpr int kLast = 7;
   void* original = reinterpret_cast<void*>(WeighTwelve);
@@ -25,7 +29,7 @@ TEST(ExtensionCalls, AWrapperPassesEveryArgumentOnAndIsMadeOnce) {
   ASSERT_NE(wrapper, original);
   EXPECT_EQ(WrapExtension("weigh", original, ReplaceTheLast, &kLast), wrapper);
   EXPECT_NE(WrapExtension("alias", original, ForwardUntraced), wrapper);
-  EXPECT_EQ(reinterpret_cast<decltype(&WeighTwelve)>(wrapper)(1, 1, 1, 1, 1, 1, 1, 1, -1, 2, "\3", 0), 73207);
+  EXPECT_EQ(CallAsWeighTwelve(wrapper), 73207);
 }
 
 TEST(ExtensionCalls, ACallIsSuspectedOfWorkByItsName) {
