@@ -61,7 +61,7 @@ std::vector<DeviceActivity> DeviceActivities(const Profile& profile) {
   constexpr size_t kTimedForEachLost = 100;
   const TimeRanges whole_run(
       {{profile.time_range.from_ns, std::min(profile.time_range.until_ns, profile.ElapsedNs())}});
-  const TimeRanges observed = whole_run.Without(UnobservedTimes(profile));
+  const TimeRanges unobserved = UnobservedTimes(profile);
 
   std::vector<DeviceActivity> activities;
   for (auto& [device, commands] : CommandsByDevice(profile)) {
@@ -69,8 +69,8 @@ std::vector<DeviceActivity> DeviceActivities(const Profile& profile) {
     activity.device = device;
     activity.kernels = TimeRanges(std::move(commands.kernels));
     activity.exposed_transfers = TimeRanges(std::move(commands.transfers)).Without(activity.kernels);
-    activity.idle = observed.Without(activity.kernels).Without(activity.exposed_transfers);
     const TimeRanges not_busy = whole_run.Without(activity.kernels).Without(activity.exposed_transfers);
+    activity.idle = not_busy.Without(unobserved);
     activity.observed_ns = whole_run.LengthNs() - not_busy.LengthNs() + activity.idle.LengthNs();
     activity.is_known = commands.lost_count * kTimedForEachLost <= commands.timed.size();
     activity.commands = std::move(commands.timed);
