@@ -59,8 +59,7 @@ std::map<uint32_t, CommandsOfDevice> CommandsByDevice(const Profile& profile) {
 
 std::vector<DeviceActivity> DeviceActivities(const Profile& profile) {
   constexpr size_t kTimedForEachLost = 100;
-  const TimeRanges whole_run(
-      {{profile.time_range.from_ns, std::min(profile.time_range.until_ns, profile.ElapsedNs())}});
+  const TimeRanges whole_run = ChosenPartOfRun(profile);
   const TimeRanges unobserved = UnobservedTimes(profile);
 
   std::vector<DeviceActivity> activities;

@@ -35,4 +35,9 @@ TimeRanges TimeRanges::Without(const TimeRanges& other) const {
   return rest;
 }
 
+TimeRanges ChosenPartOfRun(const Profile& profile) {
+  const TimeRange& chosen = profile.time_range;
+  return TimeRanges({{chosen.from_ns, std::min(chosen.until_ns, profile.ElapsedNs())}});
+}
+
 }  // namespace xprof

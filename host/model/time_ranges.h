@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "host/model/timeline.h"
+#include "host/model/profile.h"
 
 namespace xprof {
 
@@ -19,9 +19,13 @@ class TimeRanges {
   uint64_t LengthNs() const;
 
   TimeRanges Without(const TimeRanges& other) const;
+  TimeRanges Within(const TimeRanges& other) const { return Without(Without(other)); }
 
  private:
   std::vector<TimeRange> ranges_;
 };
+
+// As much of the run as Profile::time_range has.
+TimeRanges ChosenPartOfRun(const Profile& profile);
 
 }  // namespace xprof

@@ -7,52 +7,16 @@
 
 #include "host/model/arithmetic.h"
 #include "host/model/sides.h"
+#include "host/model/time_ranges.h"
 #include "target/base/posix.h"
 
 namespace xprof {
 namespace {
 
-// Stretches of time that are in order and apart, unless a name says that they are loose.
-using TimeSet = std::vector<TimeRange>;
+// Stretches of time in any order, which may overlap.
+using LooseRanges = std::vector<TimeRange>;
 
-TimeSet UnionOf(TimeSet loose) {
-  std::ranges::sort(loose, {}, &TimeRange::from_ns);
-  TimeSet joined;
-  for (const TimeRange& range : loose) {
-    if (range.from_ns >= range.until_ns) continue;
-    if (joined.empty() || range.from_ns > joined.back().until_ns) {
-      joined.push_back(range);
-    } else {
-      joined.back().until_ns = std::max(joined.back().until_ns, range.until_ns);
-    }
-  }
-  return joined;
-}
-
-TimeSet IntersectionOf(const TimeSet& first, const TimeSet& second) {
-  TimeSet common;
-  auto one = first.begin();
-  auto other = second.begin();
-  while (one != first.end() && other != second.end()) {
-    const TimeRange overlap{.from_ns = std::max(one->from_ns, other->from_ns),
-                            .until_ns = std::min(one->until_ns, other->until_ns)};
-    if (overlap.from_ns < overlap.until_ns) common.push_back(overlap);
-    if (one->until_ns < other->until_ns) {
-      ++one;
-    } else {
-      ++other;
-    }
-  }
-  return common;
-}
-
-uint64_t TotalNs(const TimeSet& set) {
-  uint64_t sum_ns = 0;
-  for (const TimeRange& range : set) sum_ns += range.until_ns - range.from_ns;
-  return sum_ns;
-}
-
-void AddUnpausedTimes(const StreamInfo& stream, TimeSet& loose) {
+void AddUnpausedTimes(const StreamInfo& stream, LooseRanges& loose) {
   const auto add = [&](uint64_t from_ns, uint64_t until_ns) {
     loose.push_back({.from_ns = stream.ToResultClock(from_ns),
                      .until_ns = stream.ToResultClock(std::min(until_ns, stream.end.time_ns))});
@@ -66,8 +30,8 @@ void AddUnpausedTimes(const StreamInfo& stream, TimeSet& loose) {
 }
 
 // When the side's CPU time was being sampled. Empty if its samples would not tell when it worked.
-std::optional<TimeSet> ObservedTimesOf(const Profile& profile, const Side& side, MetricIndex cpu_time) {
-  TimeSet loose;
+std::optional<TimeRanges> ObservedTimesOf(const Profile& profile, const Side& side, MetricIndex cpu_time) {
+  LooseRanges loose;
   bool samples_cpu_time = false;
   for (size_t index = 0; index < profile.streams.size(); ++index) {
     const StreamInfo& stream = profile.streams[index];
@@ -77,12 +41,12 @@ std::optional<TimeSet> ObservedTimesOf(const Profile& profile, const Side& side,
     AddUnpausedTimes(stream, loose);
   }
   if (!samples_cpu_time) return std::nullopt;
-  return UnionOf(std::move(loose));
+  return TimeRanges(std::move(loose));
 }
 
 // Timers fire a little early or late, so the stretches of one CPU overlap here and leave gaps there. Moving
 // each behind the one before keeps their sum. The delay is bounded, in case that sum is more than fits.
-void MoveApart(TimeSet& loose) {
+void MoveApart(LooseRanges& loose) {
   constexpr uint64_t kLongestDelayNs = 20 * kMillisecond;
   std::ranges::sort(loose, {}, &TimeRange::until_ns);
   uint64_t free_from_ns = 0;
@@ -95,9 +59,9 @@ void MoveApart(TimeSet& loose) {
 }
 
 // A sample stands for the time before it.
-TimeSet BusyTimesOf(const Profile& profile, bool is_on_card, MetricIndex cpu_time) {
+TimeRanges BusyTimesOf(const Profile& profile, bool is_on_card, MetricIndex cpu_time) {
   // A lane does one thing at a time. It is a stream's CPU, or a thread where the CPUs may not be known.
-  std::map<std::pair<uint32_t, uint32_t>, TimeSet> lanes;
+  std::map<std::pair<uint32_t, uint32_t>, LooseRanges> lanes;
   for (const Sample& sample : profile.samples) {
     const StreamInfo& stream = profile.StreamOf(sample);
     if (sample.metric != cpu_time || stream.is_on_card != is_on_card || !stream.IsFirstRun()) continue;
@@ -109,13 +73,13 @@ TimeSet BusyTimesOf(const Profile& profile, bool is_on_card, MetricIndex cpu_tim
         {.from_ns = SaturatingSubtract(until_ns, sample.weight), .until_ns = until_ns});
   }
 
-  TimeSet loose;
+  LooseRanges loose;
   for (auto& [key, lane] : lanes) {
     MoveApart(lane);
-    const TimeSet joined = UnionOf(std::move(lane));
-    loose.insert(loose.end(), joined.begin(), joined.end());
+    const TimeRanges joined(std::move(lane));
+    loose.insert(loose.end(), joined.ranges().begin(), joined.ranges().end());
   }
-  return UnionOf(std::move(loose));
+  return TimeRanges(std::move(loose));
 }
 
 // A card's account of CPU time is read less often than samples are taken.
@@ -136,22 +100,22 @@ std::optional<WorkTimes> WorkTimesOf(const Profile& profile) {
     return std::nullopt;
   }
 
-  const TimeSet whole = IntersectionOf({{.until_ns = profile.ElapsedNs()}}, {profile.time_range});
-  TimeSet observed = whole;
+  const TimeRanges whole = ChosenPartOfRun(profile);
+  TimeRanges observed = whole;
   for (const Side& side : sides) {
-    const std::optional<TimeSet> of_side = ObservedTimesOf(profile, side, *cpu_time);
+    const std::optional<TimeRanges> of_side = ObservedTimesOf(profile, side, *cpu_time);
     if (!of_side) return std::nullopt;
-    observed = IntersectionOf(observed, *of_side);
+    observed = observed.Within(*of_side);
   }
 
-  const TimeSet host = IntersectionOf(observed, BusyTimesOf(profile, /*is_on_card=*/false, *cpu_time));
-  const TimeSet card = IntersectionOf(observed, BusyTimesOf(profile, /*is_on_card=*/true, *cpu_time));
+  const TimeRanges host = observed.Within(BusyTimesOf(profile, /*is_on_card=*/false, *cpu_time));
+  const TimeRanges card = observed.Within(BusyTimesOf(profile, /*is_on_card=*/true, *cpu_time));
   WorkTimes times{.resolution_ns = ResolutionNs(profile, *cpu_time)};
-  times.both_ns = TotalNs(IntersectionOf(host, card));
-  times.only_host_ns = TotalNs(host) - times.both_ns;
-  times.only_card_ns = TotalNs(card) - times.both_ns;
-  times.neither_ns = TotalNs(observed) - times.only_host_ns - times.only_card_ns - times.both_ns;
-  times.unobserved_ns = TotalNs(whole) - TotalNs(observed);
+  times.both_ns = host.Within(card).LengthNs();
+  times.only_host_ns = host.LengthNs() - times.both_ns;
+  times.only_card_ns = card.LengthNs() - times.both_ns;
+  times.neither_ns = observed.LengthNs() - times.only_host_ns - times.only_card_ns - times.both_ns;
+  times.unobserved_ns = whole.LengthNs() - observed.LengthNs();
   return times;
 }
 
