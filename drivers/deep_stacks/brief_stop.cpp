@@ -204,7 +204,7 @@ void BriefStop::RepairUnlessNoticed(TraceeRegisters& registers) {
 
 // The system call began within one poll, so a timeout that begins anew is not worth a warning.
 void BriefStop::Repair(TraceeRegisters& registers) {
-  if (repair_.Repair(registers, access_.NowNs()) != SystemCallRepair::Result::kInterrupted) return;
+  if (repair_.Repair(registers) != SystemCallRepair::Result::kInterrupted) return;
   history_.has_interrupted_system_call = true;
   ReportChange("had a system call interrupted");
 }

@@ -61,7 +61,7 @@ void StopHandler::OnAppSignal(TracedThread& thread, TraceeRegisters& registers, 
   const bool follows_group_stop = thread.group_stop != GroupStop::kNone;
   thread.group_stop = GroupStop::kNone;
   if (is_unnoticed && !follows_group_stop) {
-    ReportRepair(thread.repair.Repair(registers, access_.NowNs()), thread.id, sink_);
+    ReportRepair(thread.repair.Repair(registers), thread.id, sink_);
   } else {
     thread.repair.OnNoticedSignal(registers);
     thread.pacing.OnNoticedSignal();

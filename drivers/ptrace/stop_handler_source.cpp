@@ -46,7 +46,7 @@ void StopHandler::RepairAfterOwnStop(TracedThread& thread, TraceeRegisters& regi
   if (thread.group_stop != GroupStop::kNone || !IsUnnoticedSignal(access_, thread.id, kSampleSignal)) return;
 
   const TraceeRegisters unrepaired = registers;
-  SystemCallRepair::Result result = thread.repair.Repair(registers, access_.NowNs());
+  SystemCallRepair::Result result = thread.repair.Repair(registers);
   // Such a repair needs the tracer again at its end.
   if (is_letting_go_ && thread.repair.is_active()) {
     unrepaired.Store();

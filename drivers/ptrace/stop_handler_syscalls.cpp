@@ -31,7 +31,10 @@ void StopHandler::OnFilterStop(TracedThread& thread) {
 
   thread.group_stop = GroupStop::kNone;
   thread.current.needs_exit_stop = ignored_signals_.HasSeveralThreads(thread.id.pid);
-  thread.repair.Remember(registers, access_.NowNs());
+  // If there was a stop at the entry, the app's wait began there.
+  const bool is_first_stop = thread.position == Position::kInOwnCode;
+  if (is_first_stop) thread.repair.Remember(registers, access_.NowNs());
+  if (thread.repair.is_active()) thread.repair.ShortenTimeout(registers, access_.NowNs());
   if (call.number == SYS_clone) TraceClone(thread, registers);
 }
 
@@ -83,7 +86,7 @@ void StopHandler::OnSystemCallEntry(TracedThread& thread, TraceeRegisters& regis
   thread.pacing.OnSystemCallEntry();
   thread.repair.Remember(registers, access_.NowNs());
   if (thread.repair.is_active()) {
-    thread.repair.OnSystemCallEntry(registers);
+    thread.repair.ShortenTimeout(registers, access_.NowNs());
     return;
   }
 
@@ -152,7 +155,7 @@ void StopHandler::RepairAtExit(TracedThread& thread, TraceeRegisters& registers)
   if (thread.repair.is_active()) thread.repair.OnSystemCallExit(registers);
   if (!thread.repair.LooksInterrupted(registers)) return;
   if (!ignored_signals_.CameDuringSystemCall(thread.id, thread.ignored_signals_before_call)) return;
-  ReportRepair(thread.repair.Repair(registers, access_.NowNs()), thread.id, sink_);
+  ReportRepair(thread.repair.Repair(registers), thread.id, sink_);
 }
 
 }  // namespace xprof

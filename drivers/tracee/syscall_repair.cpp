@@ -43,7 +43,7 @@ bool SystemCallRepair::LooksInterrupted(const TraceeRegisters& registers) const 
   return !is_active() && IsRemembered(registers) && IsInterrupted(call_, registers.result());
 }
 
-SystemCallRepair::Result SystemCallRepair::Repair(TraceeRegisters& registers, uint64_t now_ns) {
+SystemCallRepair::Result SystemCallRepair::Repair(TraceeRegisters& registers) {
   if (is_active() || !registers.IsLeavingSystemCall()) return Result::kUnharmed;
   const int64_t first_result = registers.result();
   if (!IsInterrupted(registers.system_call(), first_result)) return Result::kUnharmed;
@@ -62,7 +62,7 @@ SystemCallRepair::Result SystemCallRepair::Repair(TraceeRegisters& registers, ui
     rest.arguments[kLengthArgument] -= static_cast<uint64_t>(written_bytes_);
     state_ = State::kRepeatingWithChanges;
   } else {
-    outcome = ShortenTimeout(registers, now_ns, rest);
+    outcome = PrepareTimeout(registers, rest);
   }
 
   registers.Reissue(rest);
@@ -90,7 +90,7 @@ bool SystemCallRepair::RecallUnseen(TraceeRegisters& registers) {
   return registers.RecallSystemCall(call_);
 }
 
-SystemCallRepair::Result SystemCallRepair::ShortenTimeout(const TraceeRegisters& registers, uint64_t now_ns,
+SystemCallRepair::Result SystemCallRepair::PrepareTimeout(const TraceeRegisters& registers,
                                                           SystemCall& rest) {
   const TimedSystemCall* timed = FindTimedSystemCall(call_.number);
   if (timed == nullptr) {
@@ -103,40 +103,45 @@ SystemCallRepair::Result SystemCallRepair::ShortenTimeout(const TraceeRegisters&
   if (!HasTimeout(timed->form, argument)) return Result::kUnharmed;
   if (start_ != Start::kSeen) return Result::kTimeoutRenewed;
 
-  const uint64_t elapsed_ns = now_ns - start_ns_;
-  if (timed->form == TimeoutForm::kMilliseconds) {
-    argument = RemainingMilliseconds(argument, elapsed_ns);
-  } else {
-    if (!PrepareTimespec(registers, argument, elapsed_ns)) return Result::kTimeoutRenewed;
+  if (timed->form == TimeoutForm::kTimespec) {
+    if (!PrepareTimespec(registers, argument)) return Result::kTimeoutRenewed;
     argument = scratch_address_;
   }
-
-  // This holds even if nothing was taken off. Otherwise the second attempt would be remembered as a new
-  // system call, and many signals in a row would each renew the timeout.
   state_ = State::kRepeatingWithChanges;
   return Result::kUnharmed;
 }
 
 // False if the thread's memory cannot be read.
-bool SystemCallRepair::PrepareTimespec(const TraceeRegisters& registers, uint64_t apps_address,
-                                       uint64_t elapsed_ns) {
+bool SystemCallRepair::PrepareTimespec(const TraceeRegisters& registers, uint64_t apps_address) {
   TraceeAccess& access = registers.access();
   const uint64_t scratch_address = ScratchAddress(call_sp_, sizeof(timespec));
-  timespec timeout{};
-  if (!access.ReadMemory(registers.tid(), apps_address, &timeout, sizeof timeout)) return false;
+  if (!access.ReadMemory(registers.tid(), apps_address, &whole_timeout_, sizeof whole_timeout_)) return false;
   if (!access.ReadMemory(registers.tid(), scratch_address, &saved_scratch_, sizeof saved_scratch_))
     return false;
 
-  remaining_timeout_ = RemainingTimespec(timeout, elapsed_ns);
   scratch_address_ = scratch_address;
   return true;
 }
 
-// The timeout is written only now, since a signal handler that came in between would have written over it.
-void SystemCallRepair::OnSystemCallEntry(const TraceeRegisters& registers) {
-  if (scratch_address_ == 0 || registers.sp() != call_sp_) return;
-  registers.access().WriteMemory(registers.tid(), scratch_address_, &remaining_timeout_,
-                                 sizeof remaining_timeout_);
+// The timeout is shortened only now, so that the stops on the way here count against it. On a crowded host
+// each takes tens of milliseconds. Also, a signal handler that came in between would have written over a
+// timespec in borrowed memory.
+void SystemCallRepair::ShortenTimeout(TraceeRegisters& registers, uint64_t now_ns) {
+  SystemCall rest = registers.system_call();
+  const bool is_second_attempt = registers.sp() == call_sp_ && rest.number == call_.number;
+  const TimedSystemCall* timed = FindTimedSystemCall(call_.number);
+  if (!is_second_attempt || timed == nullptr) return;
+
+  const uint64_t elapsed_ns = now_ns - start_ns_;
+  if (timed->form == TimeoutForm::kTimespec) {
+    const timespec remaining = RemainingTimespec(whole_timeout_, elapsed_ns);
+    registers.access().WriteMemory(registers.tid(), scratch_address_, &remaining, sizeof remaining);
+    return;
+  }
+  const size_t argument = timed->timeout_argument;
+  rest.arguments[argument] = RemainingMilliseconds(call_.arguments[argument], elapsed_ns);
+  registers.ReplaceSystemCall(rest);
+  registers.Store();
 }
 
 void SystemCallRepair::OnSystemCallExit(TraceeRegisters& registers) {

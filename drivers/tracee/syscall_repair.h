@@ -33,11 +33,12 @@ class SystemCallRepair {
   // At the exit from a system call: whether it ended as a signal would have made it end.
   bool LooksInterrupted(const TraceeRegisters& registers) const;
   // At such an exit, or at the stop for a signal that the app ignores.
-  Result Repair(TraceeRegisters& registers, uint64_t now_ns);
+  Result Repair(TraceeRegisters& registers);
 
   // While this is true, the tracer must trace the thread's system calls and pass their stops on.
   bool is_active() const { return state_ == State::kRepeatingWithChanges; }
-  void OnSystemCallEntry(const TraceeRegisters& registers);
+  // At every stop at the start of a system call, the filter's too.
+  void ShortenTimeout(TraceeRegisters& registers, uint64_t now_ns);
   void OnSystemCallExit(TraceeRegisters& registers);
 
  private:
@@ -53,8 +54,8 @@ class SystemCallRepair {
   bool IsRemembered(const TraceeRegisters& registers) const;
   bool MayBeLeavingHandler(const TraceeRegisters& registers) const;
   bool RecallUnseen(TraceeRegisters& registers);
-  Result ShortenTimeout(const TraceeRegisters& registers, uint64_t now_ns, SystemCall& rest);
-  bool PrepareTimespec(const TraceeRegisters& registers, uint64_t apps_address, uint64_t elapsed_ns);
+  Result PrepareTimeout(const TraceeRegisters& registers, SystemCall& rest);
+  bool PrepareTimespec(const TraceeRegisters& registers, uint64_t apps_address);
 
   State state_ = State::kIdle;
   Start start_ = Start::kNotSeen;
@@ -69,7 +70,7 @@ class SystemCallRepair {
 
   // The app's own timespec may be constant or shared, so the remaining time goes into borrowed stack memory.
   uint64_t scratch_address_ = 0;  // Zero when none is borrowed.
-  timespec remaining_timeout_{};
+  timespec whole_timeout_{};
   timespec saved_scratch_{};
 };
 

@@ -159,7 +159,7 @@ int InterruptSampler::HandleStop(Stop& stop, int status) {
 void InterruptSampler::RepairIfUnnoticed(Stop& stop, TraceeRegisters& registers, int signal) {
   if (!IsUnnoticedSignal(access_, stop.task, signal)) {
     stop.repair.OnNoticedSignal(registers);
-  } else if (stop.repair.Repair(registers, access_.NowNs()) == SystemCallRepair::Result::kInterrupted) {
+  } else if (stop.repair.Repair(registers) == SystemCallRepair::Result::kInterrupted) {
     ReportInterruptedCall(stop.task);
   }
 }

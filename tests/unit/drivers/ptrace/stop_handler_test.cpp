@@ -274,11 +274,32 @@ TEST_F(StopHandlerTest, AnIgnoredSignalIsRepairedAtItsOwnStop) {
   kernel_.now_ns += 400 * kMillisecond;
   main_.Exit(-EINTR);
   EXPECT_EQ(Signal(main_, SignalInfo(SIGWINCH)), (FakeRestart{PTRACE_SYSCALL, SIGWINCH}));
-  const SystemCall rest = main_.ReissuedCall().value_or(SystemCall());
-  EXPECT_EQ(rest.arguments[3], 600U);
-  Enter(main_, rest);
+  Enter(main_, main_.ReissuedCall().value_or(SystemCall()));
+  EXPECT_EQ(main_.EnteredCall().arguments[3], 600U);
   EXPECT_EQ(Exit(main_, /*result=*/0), kRunsFreely);
   EXPECT_THAT(sink_.notes, IsEmpty());
+}
+
+// On a crowded host each stop takes tens of milliseconds.
+TEST_F(StopHandlerTest, TheDriversOwnStopsCountAgainstTheTimeoutOfARepairedWait) {
+  constexpr uint64_t kStopNs = 20 * kMillisecond;
+  LaunchAndSettle();
+  Spawn(kFakeChild);
+  Spawn(kFakeSibling);
+  Enter(main_, kEpollForOneSecond);
+  kernel_.now_ns += kStopNs;
+  HitFilter(main_, kEpollForOneSecond);
+  kernel_.now_ns += 400 * kMillisecond;
+  main_.shared_pending = SignalBit(SIGCHLD);
+  Exit(main_, -EINTR);
+  const SystemCall second_attempt = main_.ReissuedCall().value_or(SystemCall());
+
+  kernel_.now_ns += kStopNs;
+  Enter(main_, second_attempt);
+  EXPECT_EQ(main_.EnteredCall().arguments[3], 560U);
+  kernel_.now_ns += kStopNs;
+  HitFilter(main_, main_.EnteredCall());
+  EXPECT_EQ(main_.EnteredCall().arguments[3], 540U);
 }
 
 TEST_F(StopHandlerTest, AHandledSignalInterruptsAsItShould) {

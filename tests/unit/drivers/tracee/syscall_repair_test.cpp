@@ -20,9 +20,9 @@ class RepairFixture {
   // As a tracer that traces system calls does.
   void SeeEntry(const SystemCall& call) {
     thread_.Enter(call);
-    const TraceeRegisters registers = kernel_.RegistersOf(thread_);
+    TraceeRegisters registers = kernel_.RegistersOf(thread_);
     repair_.Remember(registers, kernel_.now_ns);
-    if (repair_.is_active()) repair_.OnSystemCallEntry(registers);
+    if (repair_.is_active()) repair_.ShortenTimeout(registers, kernel_.now_ns);
   }
 
   void SeeExit(int64_t result) {
@@ -34,7 +34,7 @@ class RepairFixture {
   RepairResult StopForIgnoredSignal() {
     thread_.StopFor(SignalInfo(SIGCHLD));
     TraceeRegisters registers = kernel_.RegistersOf(thread_);
-    return repair_.Repair(registers, kernel_.now_ns);
+    return repair_.Repair(registers);
   }
 
   RepairResult Interrupt(int64_t result = -EINTR) {
@@ -61,13 +61,13 @@ TEST_P(SystemCallRepairTest, AWaitGoesOnWithTheRestOfItsTimeout) {
   SeeEntry(kEpollFor100Ms);
   kernel_.now_ns += 30 * kMillisecond;
   EXPECT_EQ(Interrupt(), RepairResult::kUnharmed);
-  EXPECT_EQ(Reissued(), (SystemCall{SYS_epoll_pwait, {7, kFakeDataAddress, 16, 70}}));
   const bool has_copy_of_number = GetParam()->pending_number != GetParam()->number;
   if (has_copy_of_number) {
     EXPECT_EQ(thread_.EnteredCall().number, kNoSystemCall) << "or the kernel might restart it too";
   }
 
   SeeEntry(Reissued());
+  EXPECT_EQ(thread_.EnteredCall(), (SystemCall{SYS_epoll_pwait, {7, kFakeDataAddress, 16, 70}}));
   SeeExit(/*result=*/2);
   EXPECT_EQ(thread_.result(), 2);
   EXPECT_EQ(thread_.Arguments()[3], 100U) << "the app must find its register as it left it";
@@ -102,6 +102,33 @@ TEST_P(SystemCallRepairTest, ATimespecIsShortenedInBorrowedMemoryThatIsPutBack) 
   SeeExit(-EAGAIN);
   EXPECT_TRUE(kernel_.memory == memory_before);
   EXPECT_EQ(thread_.Arguments()[2], kFakeDataAddress);
+}
+
+TEST_P(SystemCallRepairTest, TheTimeUntilTheSecondAttemptBeginsIsTakenOffMilliseconds) {
+  SeeEntry(kEpollFor100Ms);
+  kernel_.now_ns += 30 * kMillisecond;
+  Interrupt();
+  kernel_.now_ns += 45 * kMillisecond;
+  SeeEntry(Reissued());
+  EXPECT_EQ(thread_.EnteredCall(), (SystemCall{SYS_epoll_pwait, {7, kFakeDataAddress, 16, 25}}));
+}
+
+TEST_P(SystemCallRepairTest, TheTimeUntilTheSecondAttemptBeginsIsTakenOffATimespec) {
+  kernel_.Poke(kFakeDataAddress, timespec{.tv_sec = 0, .tv_nsec = 100000000});
+  SeeEntry({SYS_rt_sigtimedwait, {1, 0, kFakeDataAddress}});
+  kernel_.now_ns += 30 * kMillisecond;
+  Interrupt();
+  kernel_.now_ns += 45 * kMillisecond;
+  SeeEntry(Reissued());
+  EXPECT_EQ(kernel_.Peek<timespec>(thread_.EnteredCall().arguments[2]).tv_nsec, 25000000);
+}
+
+// A signal handler that came in between has jumped out of the wait.
+TEST_P(SystemCallRepairTest, AnotherSystemCallFromTheSameFrameGetsNoTimeout) {
+  SeeEntry(kEpollFor100Ms);
+  Interrupt();
+  SeeEntry(kWriteOf1000Bytes);
+  EXPECT_EQ(thread_.EnteredCall(), kWriteOf1000Bytes);
 }
 
 TEST_P(SystemCallRepairTest, AShortWriteIsFinishedAndReturnsTheWholeCount) {
