@@ -70,9 +70,12 @@ def test_arguments_and_streams_pass_through_busybox(xprof, card):
     assert done.raw == b"[a b][][$x\n']" + b"\0\xff" * 99999
 
 
+# The app times a fork and a wait by the card's real clock. While the card's CPUs take turns on the host, each stop of any
+# tracer lasts tens of milliseconds, and the app cannot tell those from a timeout that began again.
+@pytest.mark.alone
 def test_ptrace_disturbs_nothing_on_arm(xprof, card):
-    app = build("undisturbed.c", cross=True)
-    assert xprof(*card.options("mic0-user"), app).out == run(build("undisturbed.c"))
+    done = xprof(*card.options("mic0-user"), build("undisturbed.c", cross=True))
+    assert done.out == run(build("undisturbed.c")), done.err
 
 
 def test_results_outlive_their_card(xprof):
