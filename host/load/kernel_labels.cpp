@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "host/symbols/names/names.h"
+#include "target/format/labels.h"
 
 namespace xprof {
 namespace {
@@ -35,7 +36,7 @@ void GiveSamplesTheirWorkSizes(Profile& profile) {
     const auto found = sizes_of_kernels.find(kernel_of(set));
     if (found == sizes_of_kernels.end() || IsOfLaunch(profile.label_sets[set])) continue;
     const WorkSizes sizes =
-        found->second.size() == 1 ? *found->second.begin() : WorkSizes("various", "various");
+        found->second.size() == 1 ? *found->second.begin() : WorkSizes(label::kVarious, label::kVarious);
     profile.label_sets[set].labels.push_back({label::kGlobalSize, sizes.first});
     profile.label_sets[set].labels.push_back({label::kLocalSize, sizes.second});
   }

@@ -22,12 +22,7 @@ TimeRanges UnobservedTimes(const Profile& profile) {
     for (const TrialBuildRecord& trial : stream.trial_builds) {
       ranges.push_back({stream.ToResultClock(trial.start_ns), stream.ToResultClock(trial.end_ns)});
     }
-    for (size_t index = 0; index < stream.pauses.size(); ++index) {
-      if (!stream.pauses[index].is_paused) continue;
-      const bool is_last = index + 1 == stream.pauses.size();
-      const uint64_t end_ns = is_last ? stream.end.time_ns : stream.pauses[index + 1].time_ns;
-      ranges.push_back({stream.ToResultClock(stream.pauses[index].time_ns), stream.ToResultClock(end_ns)});
-    }
+    for (const TimeRange& pause : stream.PausedRanges()) ranges.push_back(pause);
   }
   return TimeRanges(std::move(ranges));
 }

@@ -12,14 +12,20 @@ StreamTotal StreamInfo::TotalOf(MetricIndex metric) const {
   return found != totals.end() ? found->second : StreamTotal();
 }
 
-uint64_t StreamInfo::PausedNs() const {
-  uint64_t sum_ns = 0;
+std::vector<TimeRange> StreamInfo::PausedRanges() const {
+  std::vector<TimeRange> ranges;
   for (size_t index = 0; index < pauses.size(); ++index) {
     if (!pauses[index].is_paused) continue;
     const bool is_last = index + 1 == pauses.size();
     const uint64_t until_ns = is_last ? end.time_ns : std::min(end.time_ns, pauses[index + 1].time_ns);
-    sum_ns += SaturatingSubtract(until_ns, pauses[index].time_ns);
+    ranges.push_back({.from_ns = ToResultClock(pauses[index].time_ns), .until_ns = ToResultClock(until_ns)});
   }
+  return ranges;
+}
+
+uint64_t StreamInfo::PausedNs() const {
+  uint64_t sum_ns = 0;
+  for (const TimeRange& range : PausedRanges()) sum_ns += SaturatingSubtract(range.until_ns, range.from_ns);
   return sum_ns;
 }
 

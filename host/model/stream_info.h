@@ -9,6 +9,7 @@
 
 #include "host/model/clock_map.h"
 #include "host/model/metric_info.h"
+#include "host/model/timeline.h"
 #include "host/result/chunk_file.h"
 #include "target/format/records.h"
 
@@ -58,6 +59,7 @@ struct StreamInfo {
   uint64_t Losses(LossKind kind) const { return losses[static_cast<size_t>(kind)]; }
   StreamTotal TotalOf(MetricIndex metric) const;
   uint64_t ElapsedNs() const { return ToResultClock(end.time_ns) - delay_ns; }
+  std::vector<TimeRange> PausedRanges() const;
   uint64_t PausedNs() const;
 
   // A time before the stream's start counts as its start.

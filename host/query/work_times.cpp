@@ -17,16 +17,10 @@ namespace {
 using LooseRanges = std::vector<TimeRange>;
 
 void AddUnpausedTimes(const StreamInfo& stream, LooseRanges& loose) {
-  const auto add = [&](uint64_t from_ns, uint64_t until_ns) {
-    loose.push_back({.from_ns = stream.ToResultClock(from_ns),
-                     .until_ns = stream.ToResultClock(std::min(until_ns, stream.end.time_ns))});
-  };
-  PauseRecord state{.time_ns = stream.start.time_ns, .is_paused = false};
-  for (const PauseRecord& change : stream.pauses) {
-    if (!state.is_paused) add(state.time_ns, change.time_ns);
-    state = change;
-  }
-  if (!state.is_paused) add(state.time_ns, stream.end.time_ns);
+  const TimeRanges run(
+      {{stream.ToResultClock(stream.start.time_ns), stream.ToResultClock(stream.end.time_ns)}});
+  const TimeRanges unpaused = run.Without(TimeRanges(stream.PausedRanges()));
+  loose.insert(loose.end(), unpaused.ranges().begin(), unpaused.ranges().end());
 }
 
 // When the side's CPU time was being sampled. Empty if its samples would not tell when it worked.

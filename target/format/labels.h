@@ -55,6 +55,9 @@ constexpr const char* kSpillMemory = "spill-memory";
 constexpr const char* kTask = "task";
 constexpr const char* kTaskDomain = "task-domain";
 
+// The value of a label that stands for several work sizes or queues.
+constexpr const char* kVarious = "various";
+
 }  // namespace label
 
 namespace untimed {

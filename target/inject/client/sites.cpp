@@ -153,7 +153,7 @@ TraceEvent BeginEvent(const SiteKey& key, const DescribeSite& describe) {
 void MarkWorkSizesAsVarious(SiteRequest& site) {
   for (Label& site_label : site.labels) {
     const bool is_work_size = site_label.key == label::kGlobalSize || site_label.key == label::kLocalSize;
-    if (is_work_size) site_label.value = "various";
+    if (is_work_size) site_label.value = label::kVarious;
   }
 }
 
