@@ -55,7 +55,7 @@ constexpr const char* kSpillMemory = "spill-memory";
 constexpr const char* kTask = "task";
 constexpr const char* kTaskDomain = "task-domain";
 
-// The value of a label that stands for several work sizes or queues.
+// The value of a work size that stands for several.
 constexpr const char* kVarious = "various";
 
 }  // namespace label

@@ -1,7 +1,5 @@
 #include "target/inject/server/queue_tracks.h"
 
-#include "target/format/labels.h"
-
 namespace xprof {
 
 uint32_t QueueTracks::TrackOf(pid_t pid, const QueueDescription& queue) {
@@ -12,7 +10,7 @@ uint32_t QueueTracks::TrackOf(pid_t pid, const QueueDescription& queue) {
   own_key.number = queue.number;
 
   const bool has_own_track = queue_tracks_.size() < kMaxQueueTracks || queue_tracks_.count(own_key) != 0;
-  if (!has_own_track) return FindOrAddQueueTrack(shared_key, label::kVarious);
+  if (!has_own_track) return FindOrAddQueueTrack(shared_key, "various");
   return FindOrAddQueueTrack(own_key, std::to_string(queue.number));
 }
 
