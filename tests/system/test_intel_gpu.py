@@ -90,6 +90,8 @@ def test_a_call_that_xprof_does_not_know_is_named(xprof, gpu):
         assert done.err.count(f"The app calls {call}, which xprof does not trace") == 1
 
 
+# The kernel starts a moment after its launch. A busy machine stretches that moment, in which the device is truly idle.
+@pytest.mark.alone
 @pytest.mark.clock
 def test_idle_time_is_charged_to_what_the_host_did_meanwhile(xprof, gpu):
     app = [level_zero_app("level_zero_ways"), spirv(), "idle"]
@@ -101,8 +103,7 @@ def test_idle_time_is_charged_to_what_the_host_did_meanwhile(xprof, gpu):
     assert stacks.total() / 1e6 == pytest.approx(summary["Elapsed Time"] - 1, abs=0.002)
     charged_seconds = stacks.under("prepare_while_idle") / 1e6
     assert_cpu_time("idle", charged_seconds, truth["in_prepare_while_idle"], summary["Sampling Interval"])
-    # The kernel starts a moment after its launch, which a busy machine stretches.
-    assert stacks.under("prepare_while_busy") / 1e6 < truth["in_prepare_while_busy"] / 2
+    assert stacks.under("prepare_while_busy") / 1e6 < 0.1 * truth["in_prepare_while_busy"]
     assert stacks.under("zeModuleCreate") / 1e6 == pytest.approx(summary["Program Build Time"], abs=0.001)
 
 
