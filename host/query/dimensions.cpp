@@ -76,6 +76,37 @@ Cell OriginName(const Place& at) {
   return origin < origins.size() ? Cell::Text(origins[origin].name) : Cell();
 }
 
+// Cores and packages.
+
+// Null if the result does not say where the sample's CPU lies.
+const CpuPlace* CpuPlaceAt(const Place& at) {
+  const std::vector<CpuPlace>& topology = at.profile.StreamOf(at.sample).description.topology;
+  const auto found = std::ranges::find(topology, uint32_t{at.sample.cpu}, &CpuPlace::cpu);
+  return found != topology.end() ? &*found : nullptr;
+}
+
+// Every host has a core 0, so in a result of several hosts the number alone would not say which is meant.
+template <uint32_t CpuPlace::*Part>
+Cell PartOfMachine(const Place& at) {
+  const CpuPlace* place = CpuPlaceAt(at);
+  if (place == nullptr) return Cell::Unavailable();
+
+  const std::string& host = at.profile.StreamOf(at.sample).description.host;
+  const auto is_of_another_host = [&](const StreamInfo& stream) {
+    return stream.IsDescribed() && stream.description.host != host;
+  };
+  if (std::ranges::none_of(at.profile.streams, is_of_another_host)) return Cell::Count(place->*Part);
+  return Cell::Text(fmt::format("{} on {}", place->*Part, host));
+}
+
+// A filter may give the number alone, which then means that part of every host.
+template <uint32_t CpuPlace::*Part>
+std::vector<std::string> NumberOfPart(const Place& at) {
+  const CpuPlace* place = CpuPlaceAt(at);
+  if (place == nullptr) return {};
+  return {std::to_string(place->*Part)};
+}
+
 // Labels.
 
 const std::string& LabelAt(const Place& at, std::string_view key) {
@@ -204,6 +235,18 @@ constexpr Dimension kDimensions[] = {
      .header = "Logical Core",
      .basis = Basis::kCpu,
      .value = LogicalCore},
+    {.id = DimensionId::kCore,
+     .name = "core",
+     .header = "Physical Core",
+     .basis = Basis::kCpuOfStream,
+     .value = PartOfMachine<&CpuPlace::core>,
+     .other_names = NumberOfPart<&CpuPlace::core>},
+    {.id = DimensionId::kPackage,
+     .name = "package",
+     .header = "Package",
+     .basis = Basis::kCpuOfStream,
+     .value = PartOfMachine<&CpuPlace::package>,
+     .other_names = NumberOfPart<&CpuPlace::package>},
     {.id = DimensionId::kComputingTask,
      .name = "computing-task",
      .header = "Computing Task",
@@ -245,6 +288,8 @@ size_t BasisIndex(Basis basis, const Place& at) {
       return at.sample.thread;
     case Basis::kCpu:
       return at.sample.cpu;
+    case Basis::kCpuOfStream:
+      return at.sample.cpu * at.profile.streams.size() + at.thread().stream;
     case Basis::kLabels:
     case Basis::kTask:
       return at.sample.labels;

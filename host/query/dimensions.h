@@ -43,6 +43,8 @@ enum class DimensionId : uint8_t {
   kThread,
   kThreadId,
   kCpu,
+  kCore,
+  kPackage,
   kComputingTask,
   kComputingTaskPurpose,
   kTask,
@@ -60,6 +62,7 @@ struct Dimension {
     kLine,  // The site too, but of the frame that Profile::charged_frames gives.
     kThread,
     kCpu,
+    kCpuOfStream,  // The CPU and the stream, since each machine has a topology of its own.
     kLabels,
     kTask,  // The labels too, but those that a sample has from the app's task around it.
   };
@@ -79,8 +82,9 @@ struct Dimension {
   bool IsOfCode() const { return basis == Basis::kFunction || basis == Basis::kSite || IsByLine(); }
   bool IsByLine() const { return basis == Basis::kLine; }
   bool IsOfTasks() const { return basis == Basis::kTask; }
+  bool IsOfCpus() const { return basis == Basis::kCpu || basis == Basis::kCpuOfStream; }
   // Detail::kSums has lost what it depends on.
-  bool NeedsEverySample() const { return basis == Basis::kCpu || IsOfTasks(); }
+  bool NeedsEverySample() const { return IsOfCpus() || IsOfTasks(); }
 };
 
 std::span<const Dimension> Dimensions();

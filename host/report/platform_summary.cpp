@@ -48,6 +48,15 @@ void AddOrigins(const Manifest& manifest, Outline& outline) {
   outline.AddItem("Merged From", Cell::Text(Join(names, ", ")));
 }
 
+void AddVectors(const StreamRecord& machine, Outline& outline) {
+  const bool is_known = !machine.vector_set.empty();
+  outline.AddDetail("Vector Instruction Set",
+                    is_known ? Cell::Text(machine.vector_set) : Cell::Unavailable());
+  Outline::Entry& width = outline.AddDetail(
+      "Vector Register Width", is_known ? Cell::Count(machine.vector_bits) : Cell::Unavailable());
+  if (is_known) width.value_for_people = fmt::format("{} bits", machine.vector_bits);
+}
+
 void AddCpu(const StreamRecord& machine, Outline& outline) {
   outline.AddItem(title::kCpu);
   outline.AddDetail(title::kName, Cell::Text(machine.cpu_name));
@@ -57,6 +66,7 @@ void AddCpu(const StreamRecord& machine, Outline& outline) {
     frequency.value_for_people = fmt::format("{:.3f} GHz", static_cast<double>(machine.cpu_hertz) / 1e9);
   }
   outline.AddDetail(title::kCpuCount, Cell::Count(machine.cpu_count));
+  AddVectors(machine, outline);
 }
 
 }  // namespace

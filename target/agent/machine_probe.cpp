@@ -12,6 +12,7 @@
 #include "drivers/perf_event/pmus.h"
 #include "drivers/perf_event/ring_plan.h"
 #include "drivers/ptrace/attach.h"
+#include "target/agent/cpu_topology.h"
 #include "target/agent/driver_choice.h"
 #include "target/arch/native.h"
 #include "target/base/posix.h"
@@ -77,14 +78,20 @@ StreamRecord DescribeMachine() {
   const std::string distribution =
       Trim(Between(ReadSmallFile("/etc/os-release"), "PRETTY_NAME=", "\n"), "\"");
   const std::string cpuinfo = ReadCpuInfo();
+  const std::vector<int> cpus = OnlineCpus();
+  const VectorUnit vectors = NativeVectorUnit();
 
   StreamRecord machine;
   machine.host = system.nodename;
   machine.architecture = system.machine;
   machine.operating_system = Trim(std::string(system.sysname) + " " + system.release + " " + distribution);
   machine.cpu_name = CpuName(cpuinfo);
-  machine.cpu_count = static_cast<uint32_t>(OnlineCpus().size());
+  machine.cpu_count = static_cast<uint32_t>(cpus.size());
   machine.cpu_hertz = CpuHertz(cpuinfo);
+  machine.vector_bits = vectors.bits;
+  machine.vector_set = vectors.set;
+  machine.is_emulated = IsCpuEmulated();
+  machine.topology = ReadCpuTopology(kCpuDirectory, cpus);
   return machine;
 }
 

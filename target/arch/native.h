@@ -18,12 +18,24 @@ struct SystemCallNumbers {
   long seccomp = 0;           // Linux 3.17
 };
 
+// The widest floating-point vectors that a program may use. StreamRecord lists the names of the sets.
+struct VectorUnit {
+  const char* set;
+  uint32_t bits;
+};
+
 // These constants are set before any code runs, so they may be read between fork and exec.
 extern const SystemCallNumbers kNativeSystemCalls;
 extern const TraceeAbi kNativeTraceeAbi;
 
 // Whether the kernel's watchdog for lock-ups takes a hardware counter while it is on.
 bool WatchdogTakesCounter();
+
+// What both the CPU and the kernel support.
+VectorUnit NativeVectorUnit();
+
+// Whether software carries out the instructions. False where that cannot be told.
+bool IsCpuEmulated();
 
 // The bits of a return address that are the address, without those of pointer authentication.
 uint64_t NativeCodeAddressMask();

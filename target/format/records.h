@@ -21,6 +21,15 @@ constexpr const char* kPerfEventDriverName = "perf_event";
 constexpr const char* kPtraceDriverName = "ptrace";
 constexpr const char* kImportDriverName = "perf record";
 
+// Where a logical CPU lies. Cores and packages are each numbered from zero through the whole machine, in the
+// order of their first CPUs, so no two packages share the number of a core.
+struct CpuPlace {
+  uint32_t cpu = 0;
+  uint32_t core = 0;
+  uint32_t package = 0;
+  XPROF_FIELDS(cpu, core, package)
+};
+
 // The machine and the command of one run of the app.
 struct StreamRecord {
   static constexpr uint32_t kType = 1;
@@ -37,8 +46,16 @@ struct StreamRecord {
   bool samples_kernel = false;
   bool is_offload_target = false;   // It has what ran on a card while the app ran on the host.
   bool stops_at_overflows = false;  // perf_event stopped each thread for its samples, which are of user code.
+  // The widest floating-point vectors that the CPU and the kernel offer to the app. The set is "SSE2", "AVX",
+  // "AVX2", "AVX-512", "KNC", "NEON", "SVE", "RVV", or "none" with a width of zero. It is empty, and the
+  // width zero too, where they are not known.
+  uint32_t vector_bits = 0;
+  std::string vector_set;
+  bool is_emulated = false;        // Software carries out the instructions. False where that cannot be told.
+  std::vector<CpuPlace> topology;  // In the order of the CPUs. It lacks those whose place is not known.
   XPROF_FIELDS(host, rank, run, architecture, operating_system, cpu_name, cpu_count, cpu_hertz, command,
-               driver, samples_kernel, is_offload_target, stops_at_overflows)
+               driver, samples_kernel, is_offload_target, stops_at_overflows, vector_bits, vector_set,
+               is_emulated, topology)
 };
 
 // No time at all. A writer that learns the start of the run only later puts it into its first clock record.

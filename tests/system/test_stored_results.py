@@ -21,6 +21,7 @@ def commands_and_outputs(transcript):
 VARYING_ROWS = r"^.*\tNote\tSymbols are missing.*\n"
 # What later releases work out about a device's idle time, from the same stored data.
 ADDED_ROWS = [r"^2\t(Kernels \(%\)|Transfers Alone \(%\)|Device Idle \(%\)|Device Idle Time)\t.*\n",
+              r"^2\tVector (Instruction Set|Register Width)\tunavailable\n",  # These results did not record them.
               r"^1\tAdvice\tThe app built kernels.*\n",
               r"^0\tHost While Devices Were Idle\t\n(1\t.*\n)*",
               r"^ ?\[Host not running\]\t.*\n",

@@ -1,5 +1,6 @@
 #include "target/arch/native.h"
 
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 
@@ -37,6 +38,17 @@ constexpr SystemCallNumbers kNativeSystemCalls = Aarch64SystemCallNumbers();
 constexpr TraceeAbi kNativeTraceeAbi = Aarch64TraceeAbi();
 
 bool WatchdogTakesCounter() { return true; }
+
+VectorUnit NativeVectorUnit() {
+  constexpr int kGetSveLength = 51;  // PR_SVE_GET_VL, which is refused if the CPU or the kernel lacks SVE.
+  constexpr uint32_t kLengthBytesMask = 0xffff;
+  const int setting = prctl(kGetSveLength, 0UL, 0UL, 0UL, 0UL);
+  if (setting < 0) return {"NEON", 128};
+  return {"SVE", (static_cast<uint32_t>(setting) & kLengthBytesMask) * 8};
+}
+
+// An emulator gives the ids of the CPU that it plays.
+bool IsCpuEmulated() { return false; }
 
 uint64_t NativeCodeAddressMask() {
   // Bit 55 tells user addresses from the kernel's, so this is a user address with every other bit set.

@@ -47,6 +47,8 @@ TEST(DimensionTable, EachDimensionGivesItsFactOfASample) {
                                                             {"thread", "worker (TID: 51)"},
                                                             {"thread-id", "51"},
                                                             {"cpuid", "6"},
+                                                            {"core", "2"},
+                                                            {"package", "1"},
                                                             {"computing-task", "saxpy"},
                                                             {"computing-task-purpose", "Compute"},
                                                             {"task", "phase"},
@@ -56,6 +58,7 @@ TEST(DimensionTable, EachDimensionGivesItsFactOfASample) {
                                                             {"result", "before"}};
   Profile profile = Load({stream});
   profile.manifest.origins = {{.name = "before"}};
+  profile.streams[0].description.topology = {{.cpu = 6, .core = 2, .package = 1}};
   EXPECT_EQ(ValueInEachDimension(profile), expected);
 }
 
@@ -68,6 +71,8 @@ TEST(DimensionTable, WhatASampleLacksIsMarkedOrEmpty) {
   EXPECT_EQ(values["task"], "[Outside any task]");
   EXPECT_EQ(values["source-line"], "");
   EXPECT_EQ(values["rank"], "");
+  EXPECT_EQ(values["core"], "unavailable");
+  EXPECT_EQ(values["package"], "unavailable");
 }
 
 TEST(DimensionTable, IdsAndNamesFindTheSameRow) {
@@ -83,7 +88,7 @@ TEST(DimensionTable, OnlyCpusAndTasksNeedEverySample) {
   for (const Dimension& dimension : Dimensions()) {
     if (dimension.NeedsEverySample()) needy.push_back(dimension.id);
   }
-  EXPECT_THAT(needy, ElementsAre(kCpu, kTask, kTaskDomain));
+  EXPECT_THAT(needy, ElementsAre(kCpu, kCore, kPackage, kTask, kTaskDomain));
 }
 
 TEST(DimensionTable, FunctionsOfOneNameMergeOnlyByNameAlone) {
@@ -101,6 +106,30 @@ TEST(DimensionTable, SamplesAreKeptApartByCpu) {
     stream.Write(SampleRecord{.stack = stream.Stack({kMain}), .cpu = cpu, .weight = 1});
   }
   EXPECT_THAT(Rows(Load({stream}), {kCpu}), ElementsAre("4 2", "7 1"));
+}
+
+// The sample on CPU N weighs 2 to the power of N.
+Stream StreamOnFourCpus(const std::string& host, std::vector<CpuPlace> topology) {
+  Stream stream({.host = host});
+  stream.Write(StreamRecord{.host = host, .driver = kPerfEventDriverName, .topology = std::move(topology)});
+  for (uint32_t cpu = 0; cpu < 4; ++cpu) {
+    stream.Write(SampleRecord{.stack = stream.Stack({kMain}), .cpu = cpu, .weight = uint64_t{1} << cpu});
+  }
+  return stream;
+}
+
+TEST(DimensionTable, SiblingsAddUpInTheirCoreAndCoresInTheirPackage) {
+  const Profile profile = Load({StreamOnFourCpus("node", {{0, 0, 0}, {1, 1, 0}, {2, 0, 0}, {3, 2, 1}})});
+  EXPECT_THAT(Rows(profile, {kCore}), ElementsAre("2 8", "0 5", "1 2"));
+  EXPECT_THAT(Rows(profile, {kPackage}), ElementsAre("1 8", "0 7"));
+}
+
+TEST(DimensionTable, EachHostHasCoresOfItsOwn) {
+  const Profile profile = Load({StreamOnFourCpus("a", {{0, 0, 0}, {1, 0, 0}, {2, 1, 0}, {3, 1, 0}}),
+                                StreamOnFourCpus("b", {{0, 0, 0}, {1, 1, 0}, {2, 0, 0}})});
+  EXPECT_THAT(Rows(profile, {kCore}),
+              ElementsAre("1 on a 12", "unavailable 8", "0 on b 5", "0 on a 3", "1 on b 2"));
+  EXPECT_THAT(Rows(profile, {kPackage}), ElementsAre("0 on a 15", "unavailable 8", "0 on b 7"));
 }
 
 }  // namespace

@@ -76,11 +76,16 @@ TEST_F(SummaryReport, AFormulaBeyondItsLimitGivesAdvice) {
 
 TEST_F(SummaryReport, EachKindOfCpuIsListedOnce) {
   AddStream("twin");
-  AddStream("card").description.architecture = "aarch64";
+  StreamRecord& card = AddStream("card").description;
+  card.architecture = "aarch64";
+  card.vector_set = "SVE";
+  card.vector_bits = 256;
   EXPECT_THAT(Report(WriteSummary),
               testing::EndsWith("1,Collector Type,perf_event\n"
                                 "1,CPU,\n2,Name,\n2,Architecture,x86_64\n2,Logical CPU Count,4\n"
-                                "1,CPU,\n2,Name,\n2,Architecture,aarch64\n2,Logical CPU Count,4\n"));
+                                "2,Vector Instruction Set,unavailable\n2,Vector Register Width,unavailable\n"
+                                "1,CPU,\n2,Name,\n2,Architecture,aarch64\n2,Logical CPU Count,4\n"
+                                "2,Vector Instruction Set,SVE\n2,Vector Register Width,256\n"));
 }
 
 TEST_F(SummaryReport, EachDeviceIsBusyForTheUnionOfItsOwnLaunches) {
