@@ -117,6 +117,24 @@ std::string JsonString(std::string_view text) {
   return json;
 }
 
+std::string XmlText(std::string_view text) {
+  std::string escaped;
+  for (const char letter : Printable(text)) {
+    if (letter == '<') {
+      escaped += "&lt;";
+    } else if (letter == '>') {
+      escaped += "&gt;";
+    } else if (letter == '&') {
+      escaped += "&amp;";
+    } else if (letter == '"') {
+      escaped += "&quot;";
+    } else {
+      escaped += letter;
+    }
+  }
+  return escaped;
+}
+
 std::string ShellQuote(std::string_view word) {
   constexpr std::string_view kSafeLetters =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";

@@ -1,5 +1,5 @@
-// Makes text from users and targets safe for where it goes: a terminal, JSON or a shell. Such text is any
-// bytes, and need not be UTF-8.
+// Makes text from users and targets safe for where it goes: a terminal, JSON, markup or a shell. Such text
+// is any bytes, and need not be UTF-8.
 #pragma once
 
 #include <cstddef>
@@ -19,6 +19,8 @@ std::string Printable(std::string_view text);
 std::string ValidUtf8(std::string_view text);
 // ValidUtf8(text) as a JSON string, with its quotes.
 std::string JsonString(std::string_view text);
+// Printable(text) for XML or HTML, as the content of an element or between the double quotes of an attribute.
+std::string XmlText(std::string_view text);
 
 // One word, or a whole command, for a POSIX shell.
 std::string ShellQuote(std::string_view word);

@@ -21,22 +21,6 @@ constexpr double kTextMargin = 3;
 
 constexpr double kLeastVisibleShare = kNarrowestBox / kPictureWidth;
 
-std::string XmlText(const std::string& raw) {
-  std::string text;
-  for (const char letter : Printable(raw)) {
-    if (letter == '<') {
-      text += "&lt;";
-    } else if (letter == '>') {
-      text += "&gt;";
-    } else if (letter == '&') {
-      text += "&amp;";
-    } else {
-      text += letter;
-    }
-  }
-  return text;
-}
-
 // As much of the name as fits in the box; nothing if that would be too little to read.
 std::string BoxCaption(const std::string& name, double box_width) {
   constexpr std::string_view kEllipsis = "..";

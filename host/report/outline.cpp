@@ -6,8 +6,10 @@
 
 #include "host/base/escape.h"
 #include "host/report/cell_text.h"
+#include "host/report/html_writer.h"
 #include "host/report/text_table.h"
 #include "host/report/writers.h"
+#include "host/report/xml_writer.h"
 #include "target/base/check.h"
 
 namespace xprof {
@@ -91,6 +93,12 @@ void Outline::Write(const Style& style, Output& out) const {
       break;
     case Format::kJson:
       WriteAsJson(out);
+      break;
+    case Format::kHtml:
+      WriteHtmlDocument(*this, out);
+      break;
+    case Format::kXml:
+      WriteXmlDocument(*this, out);
       break;
   }
 }

@@ -7,7 +7,7 @@
 
 namespace xprof {
 
-enum class Format : uint8_t { kText, kCsv, kJson };
+enum class Format : uint8_t { kText, kCsv, kJson, kHtml, kXml };
 
 constexpr size_t kUnlimitedWidth = 0;
 

@@ -4,8 +4,10 @@
 
 #include "host/base/escape.h"
 #include "host/report/cell_text.h"
+#include "host/report/html_writer.h"
 #include "host/report/text_table.h"
 #include "host/report/titles.h"
+#include "host/report/xml_writer.h"
 #include "target/base/text.h"
 
 namespace xprof {
@@ -135,6 +137,12 @@ void WriteTable(const Table& table, const Style& style, Output& out) {
       out.Write("{");
       WriteJsonMembers(table, out);
       out.Write("}\n");
+      break;
+    case Format::kHtml:
+      WriteHtmlDocument(table, out);
+      break;
+    case Format::kXml:
+      WriteXmlDocument(table, out);
       break;
   }
 }

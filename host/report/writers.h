@@ -1,4 +1,4 @@
-// Tables as text, CSV and JSON.
+// Writes a table in any format. CSV and JSON are here, and the others have files of their own.
 #pragma once
 
 #include "host/report/output.h"

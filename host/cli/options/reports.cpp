@@ -2,14 +2,18 @@
 #include "host/base/choices.h"
 #include "host/base/values.h"
 #include "host/cli/options.h"
+#include "host/cli/options/report_knobs.h"
 #include "host/cli/options/report_values.h"
 
 namespace xprof {
 namespace {
 
 void SetFormat(Command& command, const std::string& value) {
-  constexpr Named<Format> kFormats[] = {
-      {"text", Format::kText}, {"csv", Format::kCsv}, {"json", Format::kJson}};
+  constexpr Named<Format> kFormats[] = {{"text", Format::kText},
+                                        {"csv", Format::kCsv},
+                                        {"json", Format::kJson},
+                                        {"html", Format::kHtml},
+                                        {"xml", Format::kXml}};
   command.report_options.style.format = Choose(kFormats, Lower(value), "format").value;
 }
 
@@ -31,11 +35,6 @@ void SetShowAs(Command& command, const std::string& value) {
   command.report_options.shows_percent = unit == ShowAs::kPercent;
 }
 
-void SetReportKnob(Command& command, const std::string& value) {
-  constexpr Named<bool> kShowsAdvice[] = {{"show-issues=true", true}, {"show-issues=false", false}};
-  command.report_options.shows_advice = Choose(kShowsAdvice, value, "report knob").value;
-}
-
 void SetRegressionPercent(Command& command, const std::string& value) {
   command.regression_percent = ParseReal(value, "-fail-on-regression", /*least=*/0, /*most=*/1e6);
 }
@@ -54,7 +53,7 @@ void CheckLoopMode(Command& /*command*/, const std::string& value) {
 
 constexpr Option kOptionsOfReports[] = {
     {.name = "format",
-     .value = "text|csv|json",
+     .value = "text|csv|json|html|xml",
      .completion = Completion::kAlternatives,
      .actions = kActionsWithFormat,
      .help = "The output's format",
@@ -142,9 +141,9 @@ constexpr Option kOptionsOfReports[] = {
                  const std::string& value) { command.report_width = ParseCount(value, "-report-width"); }},
     {.name = "report-knob",
      .value = "show-issues=false",
-     .actions = {Action::kCollect, Action::kReport, Action::kMerge},
-     .help = "Leave notes and advice out of the summary",
-     .apply = SetReportKnob},
+     .actions = {Action::kCollect, Action::kReport, Action::kImport, Action::kMerge},
+     .help = "Leave notes and advice out of the summary; repeatable, and ? lists the knobs",
+     .apply = ApplyReportKnob},
     {.name = "fail-on-regression",
      .value = "PERCENT",
      .actions = {Action::kReport},

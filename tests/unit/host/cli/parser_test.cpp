@@ -168,6 +168,27 @@ TEST(CommandParser, AHarmlessOptionOfVtuneIsSkippedWithItsValue) {
             "xprof: -log-to has no effect here: xprof keeps no log.\n");
 }
 
+TEST(CommandParser, AReportKnobTakesEverySpellingOfATruthValueAndTheLastCounts) {
+  for (const char* value : {"false", "False", "off", "no", "0"}) {
+    const Command command = ParseLine(std::string("-R summary -report-knob show-issues=") + value);
+    EXPECT_FALSE(command.report_options.shows_advice) << value;
+  }
+  const Command command = ParseLine("-R summary -report-knob=show-issues=0 -report-knob show-issues=1");
+  EXPECT_TRUE(command.report_options.shows_advice);
+}
+
+TEST(CommandParser, AReportKnobWithoutEffectSaysSo) {
+  testing::internal::CaptureStderr();
+  ParseLine("-R hotspots -report-knob viewpoint=bottom-up");
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("viewpoint has no effect here"));
+}
+
+TEST(CommandParser, AReportKnobNeedsAKnownNameAndAValue) {
+  EXPECT_THAT(RefusalOf("-R summary -report-knob show-isues=false"), HasSubstr("did you mean show-issues?"));
+  EXPECT_THAT(RefusalOf("-R summary -report-knob show-issues"), HasSubstr("needs a value"));
+  EXPECT_THAT(RefusalOf("-R summary -report-knob show-issues=maybe"), HasSubstr("truth value"));
+}
+
 TEST(CommandParser, AnUnreadableSshConfigMattersOnlyForARemoteTarget) {
   EXPECT_EQ(ParseLine("-ssh-config /no/such/file app").target.ssh_config, "/no/such/file");
   EXPECT_THAT(RefusalOf("-ssh-config /no/such/file -target mic0 app"),

@@ -87,7 +87,7 @@ TEST(ReportRequest, AQuestionMarkAsksForTheChoices) {
     const MadeProfile made;
     return ErrorThrownBy([&] { ReportOptionsFor(ParseLine(line), made.profile); }).choices_asked_for();
   };
-  EXPECT_THAT(choices_for("-R hotspots -format ?"), ElementsAre("text", "csv", "json"));
+  EXPECT_THAT(choices_for("-R hotspots -format ?"), ElementsAre("text", "csv", "json", "html", "xml"));
   EXPECT_THAT(choices_for("-R hotspots -group-by ?"), testing::IsSupersetOf({"module", "callstack"}));
   EXPECT_THAT(choices_for("-R hotspots -metric ?"), ElementsAre("CPU Time"));
   EXPECT_THAT(choices_for("-R hotspots -metric misses"), testing::IsEmpty());

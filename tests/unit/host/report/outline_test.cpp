@@ -42,5 +42,37 @@ TEST(OutlineWriters, JsonKeepsTablesApartFromTheRows) {
 )");
 }
 
+TEST(OutlineWriters, XmlHasPlainValuesAndNamedTables) {
+  EXPECT_EQ(SmallOutlineAs(Format::kXml), R"(<?xml version="1.0" encoding="UTF-8"?>
+<report>
+<metric level="0" name="Run">1</metric>
+<metric level="1" name="Size">2048</metric>
+<metric level="1" name="Note">Odd.</metric>
+<table name="Top">
+<columns><column>N</column></columns>
+<row><cell column="N">7</cell></row>
+</table>
+</report>
+)");
+}
+
+TEST(OutlineWriters, HtmlHasHeadingsAndTheValuesForPeople) {
+  const std::string page = SmallOutlineAs(Format::kHtml);
+  EXPECT_EQ(page.substr(page.find("<body>")), R"(<body>
+<h2>Run: 1</h2>
+<p style="margin-left: 2em">Size: 2 KiB</p>
+<p style="margin-left: 2em">Note: Odd.</p>
+<h2>Top</h2>
+<table>
+<thead><tr><th>N</th></tr></thead>
+<tbody>
+<tr><td class="number">7</td></tr>
+</tbody>
+</table>
+</body>
+</html>
+)");
+}
+
 }  // namespace
 }  // namespace xprof

@@ -1,7 +1,7 @@
-// How cells and tables are spelled as text, CSV and JSON.
+// How cells and tables are spelled in each format.
 #include "host/report/writers.h"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "host/report/cell_text.h"
 
@@ -99,6 +99,27 @@ TEST(TableWriters, JsonHasNumbersNullsAndTheDepthOfATree) {
 {"A": "\"", "B": 1e-09, "C": null, "Depth": 3}
 ]}
 )");
+}
+
+Table TreeWithMarkupInItsNames() {
+  Table table =
+      Table::Of({"\"A\"", "B", "C"},
+                {{.cells = {Cell::Text("f<a&b>\x01\xff"), Cell::Time(1'500'000'000), Cell()}, .depth = 2}});
+  table.is_tree = true;
+  return table;
+}
+
+TEST(TableWriters, XmlEscapesNamesAndGivesATreesDepth) {
+  EXPECT_THAT(
+      Written(TreeWithMarkupInItsNames(), {.format = Format::kXml}),
+      testing::HasSubstr(R"(<row depth="2"><cell column="&quot;A&quot;">f&lt;a&amp;b&gt;\x01\xff</cell>)"
+                         R"(<cell column="B">1.500000</cell><cell column="C"></cell></row>)"));
+}
+
+TEST(TableWriters, HtmlEscapesNamesAndIndentsATree) {
+  EXPECT_THAT(Written(TreeWithMarkupInItsNames(), {.format = Format::kHtml}),
+              testing::HasSubstr(R"(<tr><td style="text-indent: 2em">f&lt;a&amp;b&gt;\x01\xff</td>)"
+                                 R"(<td class="number">1.500s</td><td></td></tr>)"));
 }
 
 }  // namespace
