@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "target/format/records.h"
+#include "target/link/messages.h"
 
 namespace xprof {
 
