@@ -7,6 +7,7 @@
 
 #include "host/base/console.h"
 #include "host/cli/argument_reader.h"
+#include "host/cli/job_part.h"
 #include "host/cli/launch_style.h"
 #include "host/cli/option_names.h"
 
@@ -105,6 +106,19 @@ void CheckWordsSuitAction(const Command& command) {
                    "name a result with -r DIR; see 'xprof -help'");
 }
 
+// Only samples tell which process, or which mode of the CPU, a part of a total belongs to.
+void CheckExclusions(const Command& command) {
+  const Exclusions& exclusions = command.plan.request.exclusions;
+  if (!exclusions.rules.empty() && command.plan.events.counts_only) {
+    throw UsageError("a run that only counts events cannot leave processes out",
+                     "drop -strategy and -no-follow-child, or collect general-exploration");
+  }
+  if (exclusions.mode != EventMode::kAll && command.Offloads()) {
+    throw UsageError("an offload target accounts for all of its user's time, in both modes",
+                     "drop -knob event-mode, and report with -filter module!=vmlinux");
+  }
+}
+
 void ChooseSshConfig(Command& command) {
   TargetOptions& target = command.Offloads() ? command.offload_targets : command.target;
   if (target.ssh_config.empty()) target.ssh_config = Environment("XPROF_SSH_CONFIG");
@@ -149,7 +163,11 @@ Command ParseCommand(const std::vector<std::string>& arguments) {
     CheckWordsSuitAction(command);
   }
   if (command.Offloads() && command.action != Action::kHelp) ResolveOffloadTargets(command);
-  if (command.action == Action::kCollect) ResolveLaunchStyle(command);
+  if (command.action == Action::kCollect) {
+    ResolveLaunchStyle(command);
+    CheckExclusions(command);
+  }
+  if (command.action == Action::kReport || command.action == Action::kFinalize) ResolveJobPart(command);
   ChooseSshConfig(command);
   return command;
 }

@@ -24,6 +24,7 @@ constexpr size_t kCollectorCount = 3;  // They are the last rows.
 
 constexpr Analysis kAnalyses[] = {
     {.name = "hotspots", .code = "hs", .help = "CPU time with call stacks"},
+    {.name = "hotspot", .code = "hs", .help = "The same as hotspots"},
     {.name = "advanced-hotspots",
      .code = "ah",
      .help = "CPU time, cycles, instructions and CPI, with call stacks",
@@ -80,6 +81,8 @@ constexpr Analysis kAnalyses[] = {
      .code = "tr",
      .help = "CPU time, and where threads wait or are preempted",
      .prepare = MeasureWaits},
+    {.name = "concurrency", .code = "cc", .help = "The same as threading", .prepare = MeasureWaits},
+    {.name = "locksandwaits", .code = "lw", .help = "The same as threading", .prepare = MeasureWaits},
     {.name = "gpu-hotspots",
      .code = "gh",
      .help = "OpenCL and Level Zero kernels and transfers, and CPU time",

@@ -65,6 +65,12 @@ void SetSamplingMode(CollectionPlan& plan, const std::string& value) {
   plan.events.topics |= Choose(kAddedTopics, value, "sampling mode").value;
 }
 
+void SetEventMode(CollectionPlan& plan, const std::string& value) {
+  static constexpr Named<EventMode> kModes[] = {
+      {"all", EventMode::kAll}, {"user", EventMode::kUser}, {"os", EventMode::kKernel}};
+  plan.request.exclusions.mode = Choose(kModes, Lower(value), "event mode").value;
+}
+
 void SetCollectionDetail(CollectionPlan& plan, const std::string& value) {
   struct Detail {
     std::string_view name;
@@ -148,6 +154,7 @@ constexpr Knob kKnobs[] = {
      "Stop an attached process briefly, for whole stacks; off by default", SetStopAttached},
     {"event-config", "EVENT[:sa=N][:MODIFIER],...", "Events to sample; ? lists them", AddEvents},
     {"sampling-mode", "sw|hw", "hw adds cycles, instructions and CPI", SetSamplingMode},
+    {"event-mode", "all|user|os", "Sample only user code, or only the kernel; all by default", SetEventMode},
     {"collection-detail", "hotspots-sampling|stack-sampling|stack-and-callcount",
      "No stacks, stacks, or stacks and call counts", SetCollectionDetail},
     {"enable-call-counts", "true|false", "Count the calls of the hottest functions", SetCallCounts},
@@ -179,7 +186,8 @@ constexpr Knob kKnobs[] = {
     WithoutEffect("collect-memory-bandwidth", "memory bandwidth is not measured"),
     WithoutEffect("dram-bandwidth-limits", "memory bandwidth is not measured"),
     WithoutEffect("analyze-mem-objects", "accesses are not traced to allocations"),
-    WithoutEffect("analyze-loops", "loops are shown by -group-by source-line"),
+    WithoutEffect("analyze-loops", "loops are always found; see -group-by loop"),
+    WithoutEffect("analyze-openmp", "OpenMP regions are not traced; -report imbalance compares the threads"),
     WithoutEffect("sampling-and-waits", "waits always come from the kernel's context switches"),
     WithoutEffect("collect-cpu-sampling", "the CPU is always sampled"),
     WithoutEffect("computing-tasks-of-interest", "every kernel is traced; choose with -filter"),

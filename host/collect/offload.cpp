@@ -182,6 +182,7 @@ OffloadPlans PlanOffload(const CollectionPlan& plan, bool are_events_for_card) {
   card.trace_flags = 0;
   card.call_counting = CallCounting::kOff;
   card.measures_waits = false;
+  card.exclusions.rules.clear();
   const bool is_whole_system = plan.request.scope.is_whole_system;
   card.scope = {.is_whole_system = is_whole_system, .is_whole_user = !is_whole_system};
   card.schedule = {.starts_paused = plan.request.schedule.starts_paused};

@@ -74,6 +74,17 @@ void CountCpuTimeAndFaults(const TryGroups& try_groups, MetricIds& metric_ids, S
   }
 }
 
+// An event that is already bound to one mode, by a modifier or by its nature, stays so.
+void ApplyEventMode(EventMode mode, std::vector<EventGroup>& groups) {
+  for (EventGroup& group : groups) {
+    for (EventSpec& event : group.events) {
+      if (!event.user || !event.kernel) continue;
+      event.user = mode != EventMode::kKernel;
+      event.kernel = mode != EventMode::kUser;
+    }
+  }
+}
+
 std::vector<StartRequest> PlanRunsWithEvents(const CollectionPlan& plan, const TargetQueries& target) {
   EventRequest request = plan.events;
   request.period_scale *= plan.duration_scale;
@@ -99,6 +110,7 @@ std::vector<StartRequest> PlanRunsWithEvents(const CollectionPlan& plan, const T
   if (request.counts_only && !first.samples_clock) {
     CountCpuTimeAndFaults(target.try_groups, metric_ids, runs.front());
   }
+  for (StartRequest& run : runs) ApplyEventMode(plan.request.exclusions.mode, run.groups);
   return runs;
 }
 

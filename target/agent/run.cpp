@@ -30,6 +30,14 @@ ExitRecord DescribeExit(int wait_status, const CpuTime& children_before) {
   return exit;
 }
 
+Problem CheckEventMode(EventMode mode, const DriverDescription& driver) {
+  if (mode != EventMode::kKernel || driver.samples_kernel) return {};
+  return {
+      "-knob event-mode=os would leave no samples, since the " + driver.name +
+          " driver cannot sample the kernel here",
+      "drop the knob, or use -knob driver=perf as root or after 'sudo sysctl kernel.perf_event_paranoid=1'"};
+}
+
 }  // namespace
 
 Run::Run(const RunContext& context, StartRequest request, AppCommand command)
@@ -39,6 +47,7 @@ Run::Run(const RunContext& context, StartRequest request, AppCommand command)
       job_access_(context.tree, context.link),
       sources_(request_, context.recorder) {
   context_.recorder.AddUnwindTables(request_.unwind_tables);
+  context_.recorder.Exclude(request_.exclusions);
   for (const EventGroup& group : request_.groups) {
     for (const EventSpec& event : group.events) context_.recorder.metric_ids().SkipPast(event.metric.id);
   }
@@ -101,6 +110,8 @@ Problem Run::LaunchAndBeginStream() {
   if (app_) pid_ = app_->pid();
   if (orphans_) orphans_->AddFirstProcess(pid_);
   problem = sources_.Probe(std::move(launch.value().driver), pid_);
+  if (problem.failed()) return problem;
+  problem = CheckEventMode(request_.exclusions.mode, sources_.driver().Describe());
   if (problem.failed()) return problem;
 
   if (app_ && context_.relay != nullptr) {

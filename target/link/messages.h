@@ -10,6 +10,6 @@
 // The line that an agent prints for --version and before its first frame. It is also how the host recognises
 // an agent file that it cannot run.
 #define XPROF_AGENT_BANNER_PREFIX "xprof-agent version "
-#define XPROF_AGENT_BANNER XPROF_AGENT_BANNER_PREFIX XPROF_VERSION " protocol 2"
+#define XPROF_AGENT_BANNER XPROF_AGENT_BANNER_PREFIX XPROF_VERSION " protocol 3"
 // What an agent that cannot start prints in place of the banner, before a line of cause and one of remedy.
 #define XPROF_AGENT_REFUSAL "xprof-agent cannot start\n"

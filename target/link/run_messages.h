@@ -11,6 +11,7 @@
 #include "target/format/records.h"
 #include "target/link/app_messages.h"
 #include "target/link/event_messages.h"
+#include "target/link/exclusions.h"
 #include "target/link/unwind_table.h"
 
 namespace xprof {
@@ -80,10 +81,11 @@ struct StartRequest {
   uint32_t silence_limit_s = 0;
   bool is_offload_target = false;  // The app runs elsewhere. The agent sends SamplingBegan.
   bool may_stop_attached = false;  // A process that the agent did not start may be stopped, for its stacks.
+  Exclusions exclusions;
   XPROF_FIELDS(app, driver, interval_ns, stacks, trace_flags, tracer_dir, samples_clock, groups, run,
                preamble, call_counting, counted_functions, stack_bytes, unwind_tables, scope, schedule,
                measures_waits, rank, host_name, clock_offset_ns, silence_limit_s, is_offload_target,
-               may_stop_attached)
+               may_stop_attached, exclusions)
 };
 
 // From an offload target, once nothing that starts there can be missed.

@@ -78,6 +78,7 @@ SampleOutcome DriverInput::OnStackSample(const StackSample& sample) {
       if (!is_second_source) state->encoder.CountPausedWeight(sample.metric, sample.weight);
       return SampleOutcome::Dropped();
     }
+    if (!state->gate.AdmitSample(sample)) return SampleOutcome::Dropped();
     if (!pending.Begin(state)) return SampleOutcome::Dropped();
   }
 
@@ -105,6 +106,7 @@ void DriverInput::OnWait(const Wait& wait) {
   uint64_t start_ns = 0;
   {
     const LockedState state = context_.state.Lock();
+    if (!state->gate.AdmitsTask(wait.end_ns, wait.task)) return;
     const Pauses& pauses = state->encoder.pauses();
     const uint64_t paused_ns = pauses.Overlap(wait.start_ns, wait.end_ns);
     if (paused_ns != 0) state->encoder.CountPausedWeight(wait.metric, paused_ns);

@@ -39,6 +39,10 @@ void Recorder::AddUnwindTables(const std::vector<UnwindTable>& tables) {
 
 void Recorder::AddStackSource(const StackSource& source) { parts_->drivers.AddStackSource(source); }
 
+void Recorder::Exclude(const Exclusions& exclusions) {
+  parts_->context.state.Lock()->gate.Exclude(exclusions);
+}
+
 void Recorder::Begin(const StreamRecord& stream, const std::vector<MetricRecord>& metrics,
                      const ClockRecord& start, const std::string& preamble) {
   for (const MetricRecord& metric : metrics) metric_ids().SkipPast(metric.id);
@@ -55,14 +59,22 @@ void Recorder::CorrectMetric(const MetricRecord& metric) {
 
 void Recorder::Checkpoint(const ClockRecord& now, const std::vector<TotalRecord>& totals) {
   SweepImages(parts_->context);
-  parts_->context.state.Lock()->encoder.Checkpoint(now, totals);
+  const LockedState state = parts_->context.state.Lock();
+  std::vector<TotalRecord> kept_totals;
+  kept_totals.reserve(totals.size());
+  for (const TotalRecord& total : totals) kept_totals.push_back(state->gate.KeptPartOf(total));
+  state->encoder.Checkpoint(now, kept_totals);
 }
 
-void Recorder::AddExit(const ExitRecord& exit) { parts_->context.state.Lock()->encoder.writer().Write(exit); }
+void Recorder::AddExit(const ExitRecord& exit) {
+  const LockedState state = parts_->context.state.Lock();
+  state->encoder.writer().Write(state->gate.KeptPartOf(exit));
+}
 
 void Recorder::End() {
   const LockedState state = parts_->context.state.Lock();
   for (const NoteRecord& note : state->model.NotesOnLosses()) state->encoder.AddNote(note);
+  for (const NoteRecord& note : state->gate.NotesOnExclusions()) state->encoder.AddNote(note);
   state->encoder.End();
 }
 

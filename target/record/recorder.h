@@ -52,6 +52,9 @@ class Recorder final {
   void AddUnwindTables(const std::vector<UnwindTable>& tables);
   void AddStackSource(const StackSource& source);
 
+  // It must come before a driver tells of the first task.
+  void Exclude(const Exclusions& exclusions);
+
   // `preamble` holds encoded records from the host.
   void Begin(const StreamRecord& stream, const std::vector<MetricRecord>& metrics, const ClockRecord& start,
              const std::string& preamble = {});

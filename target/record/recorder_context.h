@@ -14,6 +14,7 @@
 #include "target/record/image_files.h"
 #include "target/record/process_model.h"
 #include "target/record/recorder_limits.h"
+#include "target/record/sample_gate.h"
 #include "target/record/stream_encoder.h"
 #include "target/record/unwind_workspace.h"
 #include "target/unwind/unwinder.h"
@@ -26,11 +27,13 @@ struct RecorderState {
   RecorderState(ChunkOutput& output, const RecorderLimits& limits)
       : encoder(output, limits, [this](uint32_t image) { return model.images().Declare(image); }),
         model(encoder.writer(), limits.idle_images),
-        workspaces(model.images()) {}
+        workspaces(model.images()),
+        gate(model.tasks()) {}
 
   StreamEncoder encoder;
   ProcessModel model;
   WorkspacePool workspaces;
+  SampleGate gate;
 };
 
 // A function that takes one is called with the lock held. If it gives the lock up for a while, it says so.

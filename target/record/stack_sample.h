@@ -71,7 +71,8 @@ struct Wait {
 class SampleOutcome {
  public:
   static SampleOutcome Recorded(StackEnd end) { return SampleOutcome(/*is_recorded=*/true, end); }
-  // It was taken in a pause, its depth filter refused it, or the link is too far behind.
+  // It was taken in a pause, the user excluded it, its depth filter refused it, or the link is too far
+  // behind.
   static SampleOutcome Dropped() { return SampleOutcome(/*is_recorded=*/false, StackEnd::kNotCollected); }
 
   bool is_recorded() const { return is_recorded_; }

@@ -4,9 +4,12 @@
 #include <utility>
 
 #include "target/base/posix.h"
+#include "target/record/process_rules.h"
 
 namespace xprof {
 namespace {
+
+constexpr const char* kUnknownProcessName = "[Unknown]";
 
 // For a process that ends before its own environment is read.
 void InheritRank(const ProcessRecord& from, ProcessRecord& to) {
@@ -22,12 +25,29 @@ ProcessCode& Process::EditCode() {
   return *code;
 }
 
+bool TaskTable::IsProfiled(const Process& process) const {
+  return !process.is_barred && RuleFor(rules_, process.record.name).profiles_process;
+}
+
+// The process that the agent launches has no name until it becomes the app, which no rule may bar.
+bool TaskTable::BarsChildren(const Process& process) const {
+  if (process.record.name == kUnknownProcessName) return false;
+  return process.is_barred || !RuleFor(rules_, process.record.name).profiles_children;
+}
+
+// The new program counts as a child of the old, so it makes no difference whether a wrapper forks first. But
+// a driver also reports an exec when it only describes a process anew, which then keeps its name.
+bool TaskTable::IsBarredAfterExec(const Process& before, const std::string& new_name) const {
+  return new_name == before.record.name ? before.is_barred : BarsChildren(before);
+}
+
 void TaskTable::Fork(uint64_t time_ns, TaskId parent, TaskId child) {
   const std::shared_ptr<Thread> creator = Get(time_ns, parent);
   std::shared_ptr<Process> process = creator->process;
   if (child.pid != parent.pid) {
     process = NewProcess(child.pid, creator->process->record.name);
     process->code = creator->process->code;
+    process->is_barred = BarsChildren(*creator->process);
     InheritRank(creator->process->record, process->record);
   }
   NewThread(time_ns, child.tid, std::move(process), creator->record.name);
@@ -44,7 +64,10 @@ void TaskTable::Exec(uint64_t time_ns, uint32_t pid, const std::string& name, bo
   } else {
     process = NewProcess(pid, name);
     process->may_be_in_exec = true;
-    if (old_thread) InheritRank(old_thread->process->record, process->record);
+    if (old_thread) {
+      InheritRank(old_thread->process->record, process->record);
+      process->is_barred = IsBarredAfterExec(*old_thread->process, name);
+    }
   }
   const uint64_t start_ns = old_thread ? old_thread->record.start_ns : time_ns;
   NewThread(start_ns, pid, std::move(process), name);
@@ -86,7 +109,7 @@ const std::shared_ptr<Thread>& TaskTable::Get(uint64_t time_ns, TaskId task) {
   }
 
   std::shared_ptr<Process> process = processes_[task.pid].lock();
-  if (!process) process = NewProcess(task.pid, "[Unknown]");
+  if (!process) process = NewProcess(task.pid, kUnknownProcessName);
   return NewThread(time_ns, task.tid, process, process->record.name);
 }
 

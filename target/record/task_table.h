@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "target/format/records.h"
+#include "target/link/exclusions.h"
 #include "target/record/process_code.h"
 #include "target/record/stream_writer.h"
 #include "target/system/ranks.h"
@@ -28,6 +29,7 @@ struct Process {
   uint64_t sample_count = 0;
   bool may_be_in_exec = false;     // No sample has shown the new program's stack yet.
   bool is_being_searched = false;  // A thread is looking for the binary behind some of its code.
+  bool is_barred = false;          // The rule of an ancestor leaves it out of the profile.
 };
 
 struct Thread {
@@ -41,6 +43,10 @@ struct Thread {
 class TaskTable {
  public:
   explicit TaskTable(StreamWriter& writer) : writer_(writer) {}
+
+  // It must come before the first task.
+  void SetRules(const std::vector<ProcessRule>& rules) { rules_ = rules; }
+  bool IsProfiled(const Process& process) const;
 
   void Fork(uint64_t time_ns, TaskId parent, TaskId child);
   // An exec that is not certain may be a rename, so the mappings stay.
@@ -62,6 +68,8 @@ class TaskTable {
   size_t thread_count() const { return threads_.size(); }
 
  private:
+  bool BarsChildren(const Process& process) const;
+  bool IsBarredAfterExec(const Process& before, const std::string& new_name) const;
   ProcessRecord NewProcessRecord(uint32_t pid, const std::string& name);
   std::shared_ptr<Process> NewProcess(uint32_t pid, const std::string& name);
   const std::shared_ptr<Thread>& NewThread(uint64_t start_ns, uint32_t tid, std::shared_ptr<Process> process,
@@ -70,6 +78,7 @@ class TaskTable {
   void ForgetThreadsEndedBefore(uint64_t time_ns);
 
   StreamWriter& writer_;
+  std::vector<ProcessRule> rules_;
   std::unordered_map<uint32_t, std::shared_ptr<Thread>> threads_;   // By tid.
   std::unordered_map<uint32_t, std::weak_ptr<Process>> processes_;  // By pid. Their threads own them.
   std::deque<ThreadRecord> ended_;                                  // In the order of their exits.

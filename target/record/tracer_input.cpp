@@ -58,6 +58,7 @@ void TracerInput::AddAtSite(uint64_t time_ns, TaskId task, TracedSite& site, Rec
   LockedState state = context_.state.Lock();
   StreamEncoder& encoder = state->encoder;
   if (site.heeds_pauses && encoder.pauses().Contain(time_ns)) return;
+  if (!state->gate.AdmitsTask(time_ns, task)) return;
   // A site's stack is written once in an epoch, so cutting it would save the link nothing.
   if (encoder.MakeRoom() == LinkRoom::kNone) return;
 

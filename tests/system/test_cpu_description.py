@@ -65,3 +65,8 @@ def test_an_arm_card_with_sve_has_its_kernels_default_length(xprof, exact_card):
     default_bytes = int(exact_card.shell("cat /proc/sys/abi/sve_default_vector_length"))
     xprof(*exact_card.options(), "ls")
     assert vectors_in(xprof.summary()) == ("SVE", 8 * default_bytes)
+
+
+def test_a_risc_v_card_without_the_extension_has_no_vectors(xprof, riscv_card):
+    xprof(*riscv_card.options(), "ls")
+    assert vectors_in(xprof.summary()) == ("none", 0)

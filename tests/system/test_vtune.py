@@ -9,13 +9,14 @@ import pty
 import re
 import shlex
 import shutil
+import socket
 import struct
 import subprocess
 import termios
 
 import pytest
 
-from harness import BUILD, Stacks, assert_cpu_time, assert_share, build, run
+from harness import BUILD, Stacks, assert_cpu_time, assert_share, build, needs_root, run
 from servers import free_port
 
 TOP_DOWN = ('-report top-down -call-stack-mode all -column="CPU Time:Self","Module" -report-out out.csv '
@@ -134,6 +135,91 @@ def test_collections(xprof, line):
     assert_true_shares({"shared_leaf": xprof.stacks().share("shared_leaf")}, truth, xprof.summary())
     caller = "[No call stack information]" if "lightweight" in line else "heavy_caller"
     assert typed(xprof, "-R callstacks").out.splitlines()[3].lstrip().startswith(caller)
+
+
+@pytest.mark.parametrize("analysis, result, column", [("hotspot", "r000hs", "CPU Time"), ("concurrency", "r000cc", "Wait Time"),
+                                                      ("locksandwaits", "r000lw", "Wait Time")])
+def test_the_other_names_of_analysis_types(xprof, analysis, result, column):
+    typed(xprof, f"-collect {analysis} -- sh -c 'sleep 0.1; ls'")
+    assert xprof.summary("-r", result)[column] > 0
+
+
+def test_words_without_effect_say_so(xprof):
+    said = typed(xprof, "-collect threading -run-pass-thru=--no-altstack -run-pass-thru -timestamp=sys "
+                        "-knob analyze-openmp=true ls").err
+    assert said.count("-run-pass-thru has no effect") == 2 and "analyze-openmp has no effect" in said
+    assert "viewpoint has no effect" in typed(xprof, "-R hotspots -report-knob viewpoint=bottom-up").err
+
+
+def write_family(xprof):
+    """The script `outer` runs `first` and the script `inner`, which becomes `second`. Each of the two burns 0.2 s."""
+    for name in ("first", "second"):
+        shutil.copy(build("budget.c"), xprof.dir / name)
+    for name, commands in {"outer": "./first 0.2 0; ./inner; exit", "inner": "exec ./second 0.2 0"}.items():
+        (xprof.dir / name).write_text(f"#!/bin/sh\n{commands}\n")
+        (xprof.dir / name).chmod(0o755)
+
+
+@pytest.mark.parametrize("driver", ["perf", "ptrace"])
+@pytest.mark.parametrize("options, profiled_programs", [
+    ("-strategy ldconfig:notrace:notrace", {"first", "second"}),
+    ("-strategy first:notrace:notrace", {"second"}),
+    ("-strategy inner:notrace:notrace", {"first"}),
+    ("-strategy inner:notrace:trace", {"first", "second"}),
+    ("-strategy :notrace:trace,second:trace:notrace", {"second"})])
+def test_a_strategy_leaves_programs_out(xprof, driver, options, profiled_programs):
+    write_family(xprof)
+    typed(xprof, f"-collect hotspots -knob driver={driver} {options} ./outer")
+    assert set(names(xprof, "-group-by", "process")) & {"first", "second"} == profiled_programs
+
+
+@pytest.mark.clock
+@pytest.mark.parametrize("driver", ["perf", "ptrace"])
+def test_what_is_left_out_is_named_and_is_not_taken_for_missed_time(xprof, driver):
+    write_family(xprof)
+    done = typed(xprof, f"-collect hotspots -knob driver={driver} -no-follow-child sh -c 'while [ $((n += 1)) -lt 200000 ]; "
+                        "do :; done; ./first 0.5 0; exit'")
+    assert names(xprof, "-group-by", "process") == ["sh"]
+    assert "left out, as asked: first" in done.out and "Warning" not in done.out + done.err
+    assert xprof.summary()["Unsampled CPU Time"] < 0.1
+
+
+def test_a_strategy_leaves_out_waits_too(xprof):
+    typed(xprof, "-collect threading -strategy sleep:notrace:notrace sh -c 'sleep 0.2; ls'")
+    waits = {row["Process"]: row["Wait Time"] for row in xprof.rows("hotspots", "-group-by", "process")}
+    assert waits["sh"] >= 0.2 and "sleep" not in waits
+
+
+@needs_root
+@pytest.mark.parametrize("mode, expected", [("all", {"user", "kernel"}), ("user", {"user"}), ("os", {"kernel"})])
+def test_the_event_mode_chooses_the_samples(xprof, mode, expected):
+    done = typed(xprof, f"-collect hotspots -knob event-mode={mode} sh -c '{build('budget.c')} 0.3 0; {build('in_kernel.c')}'")
+    assert {"kernel" if module == "vmlinux" else "user" for module in names(xprof, "-group-by", "module")} == expected
+    assert ("was sampled, as -knob event-mode" in done.out) == (mode != "all")
+    assert "escaped" not in done.out and xprof.summary()["Unsampled CPU Time"] < 0.3
+
+
+@needs_root
+def test_the_event_mode_divides_the_count_of_an_event(xprof):
+    """A read into fresh memory faults in the kernel, once for each of its 256 pages."""
+    faults = {}
+    for mode in ("user", "os"):
+        typed(xprof, f"-collect performance-snapshot -knob event-mode={mode} dd if=/dev/zero of=/dev/null bs=1M count=1")
+        faults[mode] = xprof.summary()["Page Faults"]
+    assert 0 < faults["user"] < 256 <= faults["os"]
+
+
+def test_the_kernel_alone_cannot_be_sampled_by_ptrace(xprof):
+    xprof.refuses("-knob", "driver=ptrace", "-knob", "event-mode=os", "ls", status=2, saying="cannot sample the kernel")
+
+
+def test_the_names_of_a_hosts_and_a_ranks_result_mean_parts_of_the_job(xprof):
+    launcher = ["mpirun.mpich", "-n", "2"]
+    typed(xprof, f"-collect hotspots -trace-mpi -r res.v1 {build('budget.c')} 0.1 0", wrapper=launcher)
+    assert sorted(names(xprof, "-group-by", "rank", "-r", f"res.v1.{socket.gethostname()}")) == [0, 1]
+    assert names(xprof, "-group-by", "rank", "-r", "res.v1.1") == [1]
+    typed(xprof, "-finalize -r res.v1.0")
+    assert "No sample has host=elsewhere" in typed(xprof, "-R hotspots -r res.v1.elsewhere", status=None).err
 
 
 def test_the_card_launch_styles(xprof, exact_card):

@@ -5,6 +5,7 @@
 #include "host/base/values.h"
 #include "host/cli/option_values.h"
 #include "host/cli/options.h"
+#include "host/cli/options/strategy.h"
 #include "target/base/text.h"
 
 namespace xprof {
@@ -86,6 +87,15 @@ constexpr Option kOptionsOfCollections[] = {
          [](Command& command, const std::string& value) {
            command.plan.request.scope.is_whole_system = ParseBool(value);
          }},
+    {.name = "strategy",
+     .value = "PROGRAM:MODE:MODE,...",
+     .actions = {Action::kCollect},
+     .help = "Whether to profile a program, and its children: each MODE is trace or notrace",
+     .apply = AddStrategy},
+    {.name = "follow-child",
+     .actions = {Action::kCollect},
+     .help = "-no-follow-child leaves the app's child processes out",
+     .apply = SetFollowChild},
     {.name = "ranks",
      .value = "0,8-15",
      .actions = {Action::kCollect},

@@ -8,12 +8,6 @@ namespace {
 
 void ApplyQuiet(Command& /*command*/, const std::string& value) { SetQuiet(ParseBool(value)); }
 
-void CheckFollowChild(Command& /*command*/, const std::string& value) {
-  if (ParseBool(value)) return;
-  throw UsageError("child processes are always followed",
-                   "drop the option, and report with -filter process=NAME");
-}
-
 constexpr Option IgnoredOption(std::string_view name, std::string_view value, std::string_view reason) {
   return {
       .name = name, .value = value, .kind = OptionKind::kIgnored, .actions = kActionsButHelp, .help = reason};
@@ -30,10 +24,6 @@ constexpr Option kOtherOptions[] = {
      .actions = kActionsButHelp,
      .help = "Print only warnings and errors",
      .apply = ApplyQuiet},
-    {.name = "follow-child",
-     .actions = {Action::kCollect},
-     .help = "Child processes are always followed",
-     .apply = CheckFollowChild},
     {.name = "verbose",
      .short_name = "v",
      .kind = OptionKind::kIgnored,
@@ -44,9 +34,14 @@ constexpr Option kOtherOptions[] = {
     IgnoredOption("discard-raw-data", "", "the samples are the result, and small"),
     IgnoredOption("mrte-mode", "MODE", "generated code is always named where its runtime tells of it"),
     IgnoredOption("log-to", "DIR", "xprof keeps no log"),
+    {.name = "run-pass-thru",
+     .release = 2,
+     .value = "OPTION",
+     .kind = OptionKind::kIgnored,
+     .actions = kActionsButHelp,
+     .help = "it passes an option to VTune's own collector"},
     RefusedOption("ring-buffer", "SECONDS", "the whole run is kept; report its end with -time-filter"),
     RefusedOption("cpu-mask", "CPUS", "every CPU is sampled; report some with -filter cpuid=N"),
-    RefusedOption("strategy", "RULES", "every process is followed; report some with -filter process=NAME"),
     RefusedOption("custom-collector", "COMMAND", "no other collector can be merged in; run it beside xprof"),
 };
 

@@ -189,6 +189,21 @@ TEST(CommandParser, AReportKnobNeedsAKnownNameAndAValue) {
   EXPECT_THAT(RefusalOf("-R summary -report-knob show-issues=maybe"), HasSubstr("truth value"));
 }
 
+TEST(CommandParser, AStrategyIsAListOfRules) {
+  const Command command = ParseLine("-strategy :notrace:trace,/bin/tool:trace:notrace -no-follow-child app");
+  EXPECT_THAT(command.plan.request.exclusions.rules,
+              ElementsAre(testing::FieldsAre("", false, true), testing::FieldsAre("tool", true, false),
+                          testing::FieldsAre("", true, false)));
+  EXPECT_THAT(RefusalOf("-strategy tool:trace app"), StartsWith("'tool:trace' is not a rule"));
+  EXPECT_THAT(RefusalOf("-strategy tool:trace:notrac app"), HasSubstr("did you mean notrace?"));
+}
+
+TEST(CommandParser, AnExclusionThatCannotBeKeptIsRefused) {
+  EXPECT_THAT(RefusalOf("-c performance-snapshot -strategy a:notrace:trace app"),
+              HasSubstr("only counts events"));
+  EXPECT_THAT(RefusalOf("-offload-target mic0 -knob event-mode=user app"), HasSubstr("in both modes"));
+}
+
 TEST(CommandParser, AnUnreadableSshConfigMattersOnlyForARemoteTarget) {
   EXPECT_EQ(ParseLine("-ssh-config /no/such/file app").target.ssh_config, "/no/such/file");
   EXPECT_THAT(RefusalOf("-ssh-config /no/such/file -target mic0 app"),

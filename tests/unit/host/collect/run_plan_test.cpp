@@ -49,6 +49,18 @@ TEST(RunPlan, TheDurationTypeScalesPeriodsToo) {
   EXPECT_EQ(run.groups.at(0).events.at(0).metric.period, 2000U);
 }
 
+TEST(RunPlan, TheEventModeHoldsForEachEventThatHasNoneOfItsOwn) {
+  const auto user_and_kernel = [](const std::string& event, EventMode mode) {
+    const CollectionPlan plan{.request = {.exclusions = {.mode = mode}}, .events = {.named = {event}}};
+    const EventSpec spec = RunsOn(Zen3Target(), KernelWithCounters(4), plan).at(0).groups.at(0).events.at(0);
+    return std::pair(spec.user, spec.kernel);
+  };
+  EXPECT_EQ(user_and_kernel("branches", EventMode::kAll), std::pair(true, true));
+  EXPECT_EQ(user_and_kernel("branches", EventMode::kUser), std::pair(true, false));
+  EXPECT_EQ(user_and_kernel("branches", EventMode::kKernel), std::pair(false, true));
+  EXPECT_EQ(user_and_kernel("branches:k", EventMode::kUser), std::pair(false, true));
+}
+
 TEST(RunPlan, TimeTracesAndNotesComeFromTheFirstRunAlone) {
   CollectionPlan plan{.events = {.named = {"CPU_CLK_UNHALTED.THREAD", "branches"}, .may_rerun = true}};
   plan.request.trace_flags = kTraceCommands | kTraceItt;

@@ -40,8 +40,9 @@ struct ThreadInLeaf {
 class ScriptedRun {
  public:
   // The app has started, and has mapped its program.
-  explicit ScriptedRun(const RecorderLimits& limits = {})
+  explicit ScriptedRun(const RecorderLimits& limits = {}, const Exclusions& exclusions = {})
       : recorder({&x86_64::kArch}, files, stream, limits) {
+    recorder.Exclude(exclusions);
     recorder.Begin({}, {MakeMetric(MetricRole::kCpuTime, kCpuTimeMetric, kMillisecond)}, {kSecond, kSecond});
     files.Add("/app");
     sink().OnExec(now_ns, kApp.pid, "app", /*is_certain=*/true);
