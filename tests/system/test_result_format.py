@@ -10,7 +10,7 @@ import pytest
 
 from harness import ROOT, build
 
-METRIC, TOTAL, IMAGE, FRAME, STACKS, SAMPLE, END, SLICE = 3, 4, 7, 8, 9, 11, 15, 23
+STREAM, METRIC, TOTAL, IMAGE, FRAME, STACKS, SAMPLE, END, SLICE = 1, 3, 4, 7, 8, 9, 11, 15, 23
 SYMBOLS_HEADER, FUNCTION, LOCATION = 32, 34, 35
 COLUMN_OF_ROLE = {2: "CPU Time", 3: "Thread Hold Time", 4: "Wait Time", 5: "Wait Count", 6: "Preemption Time",
                   7: "Call Count", 8: "Device Time", 9: "Data Transferred", 10: "Host API Time", 11: "Task Time",
@@ -271,3 +271,31 @@ def test_the_example_of_the_page_means_what_the_page_says(xprof, tmp_path):
     report = xprof("-report", "hotspots", "-group-by", "thread", "-time-filter", ":0.007", "-format", "json", "-r", tmp_path)
     assert json.loads(report.out)["rows"] == [
         {"Thread": "app (TID: 42)", "CPU Time": 0.001, "Wait Time": 0.001, "Wait Count": 1}]
+
+
+def read_cpu(result):
+    """The last four fields of the first Stream record."""
+    _, _, records = next(chunks_of((result / "stream-0.xps").read_bytes()))
+    stream = next(fields for kind, fields in records if kind == STREAM)
+    stream.text()  # The host.
+    stream.uints(2)  # The rank and the run.
+    for _ in ("architecture", "operating_system", "cpu_name"):
+        stream.text()
+    stream.uints(2)  # The CPUs' count and frequency.
+    for _ in range(stream.uint()):
+        stream.text()  # A word of the command.
+    stream.text()  # The driver.
+    stream.uints(3)  # How it sampled.
+    return {"vector_bits": stream.uint(), "vector_set": stream.text().decode(), "is_emulated": bool(stream.uint()),
+            "topology": [Cursor(stream.text()).uints(3) for _ in range(stream.uint())]}
+
+
+def test_the_stream_tells_an_emulated_cpu_from_a_real_one(xprof, x86_card):
+    xprof("-r", "here", "ls")
+    assert not read_cpu(xprof.dir / "here")["is_emulated"]
+
+    xprof(*x86_card.options(), "-r", "card", "ls")
+    summary = xprof.summary("-r", "card")
+    assert read_cpu(xprof.dir / "card") == {"vector_bits": summary["Vector Register Width"],
+                                            "vector_set": summary["Vector Instruction Set"],
+                                            "is_emulated": True, "topology": [[0, 0, 0]]}
