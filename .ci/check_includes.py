@@ -13,7 +13,7 @@ INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 COMMENT = re.compile(r"//.*")
 NAMES_AN_INSTRUCTION_SET = re.compile(
     r"__(x86_64|i386|aarch64|arm|riscv|k1om)(__)?\b"  # The compiler's macros.
-    r"|\b(EM_(?!NONE)|R_X86_64_|R_AARCH64_|AUDIT_ARCH_|CS_ARCH_)\w+"  # ELF's, seccomp's and Capstone's constants.
+    r"|\b(EM_(?!NONE)|R_X86_64_|R_AARCH64_|AUDIT_ARCH_|ZYDIS_)\w+"  # ELF's, seccomp's and Zydis's constants.
     r"|\b\w*(X86|Aarch64)\w*|\bis_(x86|arm|aarch64)\b"
     r'|"(x86_64|aarch64|arm64|riscv64|k1om)"')
 

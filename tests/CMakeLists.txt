@@ -21,6 +21,8 @@ endif()
 
 add_executable(replay bench/replay.cpp)
 target_link_libraries(replay xprof_host_result xprof_drivers_files xprof_drivers_perf)
+add_executable(list_instructions tools/list_instructions.cpp)
+target_link_libraries(list_instructions xprof_host_symbols)
 
 # Debian's pytest belongs to Debian's Python, which need not be the first in PATH.
 find_program(XPROF_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED)

@@ -8,7 +8,13 @@
 namespace xprof {
 namespace perf {
 
-enum Type : uint32_t { kTypeHardware = 0, kTypeSoftware = 1, kTypeRaw = 4, kTypeBreakpoint = 5 };
+enum Type : uint32_t {
+  kTypeHardware = 0,
+  kTypeSoftware = 1,
+  kTypeHardwareCache = 3,
+  kTypeRaw = 4,
+  kTypeBreakpoint = 5
+};
 enum HardwareEvent : uint64_t { kCycles = 0 };
 enum SoftwareEvent : uint64_t {
   kCpuClock = 0,

@@ -9,6 +9,7 @@
 #include "host/cli/parser.h"
 #include "host/cli/roomy_stack.h"
 #include "host/pmu/pfm_tables.h"
+#include "target/arch/host_decoder.h"
 #include "target/base/failure.h"
 #include "target/base/text.h"
 
@@ -95,6 +96,9 @@ int Main(const std::vector<std::string>& arguments) {
     return RunAction(ParseCommand(arguments));
   } catch (const Error& error) {
     return TellUserAbout(error);
+  } catch (const MissingPlugin& error) {
+    return TellUserAbout(Error(std::string("cannot load the disassembler for this code: ") + error.what(),
+                               "install xprof again, with the whole of its libexec folder"));
   } catch (const std::bad_alloc&) {
     return TellUserAbout(Error("out of memory", "raise 'ulimit -v', or use a machine with more"));
   } catch (const std::exception& error) {

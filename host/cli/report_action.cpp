@@ -27,7 +27,7 @@ Output OpenReportOutput(const Command& command) {
 Profile OpenSelectedProfile(const Command& command, size_t index) {
   const ResultDir result = OpenResult(command, index);
   Profile whole = OpenProfile(result, ImageStore(command.paths), DetailNeeded(command));
-  Profile profile = Selected(std::move(whole), command.selection, command.report_options.query);
+  Profile profile = Selected(std::move(whole), SelectionFor(command), command.report_options.query);
   if (command.regression_percent && !profile.IsUsable()) {
     throw Error(result.path().string() + " is incomplete or empty, so a verdict on it would mean nothing",
                 "profile that run again");

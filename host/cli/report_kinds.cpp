@@ -5,6 +5,7 @@
 #include "host/export/folded.h"
 #include "host/export/pprof.h"
 #include "host/export/sqlite.h"
+#include "host/report/advice_report.h"
 #include "host/report/call_graph.h"
 #include "host/report/callstacks.h"
 #include "host/report/differences.h"
@@ -49,6 +50,7 @@ constexpr ReportKind kReportKinds[] = {
      .help = "Each function's least, mean and most time over ranks or threads",
      .write = WriteImbalance,
      .callers = Callers::kHidden},
+    {.name = "advice", .help = "What to change, by the time at stake", .write = WriteAdvice},
     {.name = "gpu-counters",
      .help = "A GPU's counters over time",
      .write = WriteGpuCounters,
@@ -62,7 +64,8 @@ constexpr ReportKind kReportKinds[] = {
      .write = WritePage,
      .compare = ComparePages,
      .shape = ReportShape::kFile,
-     .detail = Detail::kEverySample},
+     .detail = Detail::kEverySample,
+     .has_lines = true},
     {.name = "flamegraph",
      .help = "A flame graph as plain SVG",
      .write = WriteFlameGraph,
@@ -71,7 +74,8 @@ constexpr ReportKind kReportKinds[] = {
     {.name = "pprof",
      .help = "For pprof and the tools that read its format",
      .write = WritePprof,
-     .shape = ReportShape::kFile},
+     .shape = ReportShape::kFile,
+     .has_lines = true},
     {.name = "trace",
      .help = "Chrome trace JSON, for Perfetto",
      .write = WriteChromeTrace,
@@ -81,7 +85,8 @@ constexpr ReportKind kReportKinds[] = {
      .help = "A database of every sample",
      .write = WriteSqlite,
      .shape = ReportShape::kFile,
-     .detail = Detail::kEverySample},
+     .detail = Detail::kEverySample,
+     .has_lines = true},
 };
 
 }  // namespace

@@ -30,6 +30,7 @@ struct ReportKind {
   ReportShape shape = ReportShape::kTable;
   Callers callers = Callers::kShown;  // Whether incomplete stacks matter to it.
   Detail detail = Detail::kSums;      // What it needs to have loaded.
+  bool has_lines = false;             // It shows source lines whatever the grouping.
 
   bool IsTable() const { return shape == ReportShape::kGroups || shape == ReportShape::kTable; }
 };

@@ -66,9 +66,9 @@ void CheckReportRequest(const Command& command) {
     throw cannot_take("-fail-on-regression without two results", "write -r BASELINE -r NEW");
   }
 
-  const bool takes_source_object = report.shape == ReportShape::kGroups && !compares;
+  const bool takes_source_object = report.shape == ReportShape::kGroups && !command.regression_percent;
   if (!command.report_options.source_function.empty() && !takes_source_object) {
-    throw cannot_take("-source-object here", "use it with -report hotspots and one result");
+    throw cannot_take("-source-object here", "use it with -report hotspots, and without -fail-on-regression");
   }
   if (ShapesRowsOrColumns(command) && !report.IsTable()) {
     throw cannot_take("options for rows and columns", "use them with -report hotspots");
@@ -85,10 +85,29 @@ Detail DetailNeeded(const Command& command) {
   return groups_need_all || filters_need_all ? Detail::kEverySample : command.report->detail;
 }
 
+Selection SelectionFor(const Command& command) {
+  Selection selection = command.selection;
+  const auto uses_dimension_that = [&](bool (Dimension::*holds)() const) {
+    return std::ranges::any_of(command.report_options.group_by, holds) ||
+           std::ranges::any_of(selection.filters, holds, &Filter::dimension);
+  };
+  selection.finds_loops = uses_dimension_that(&Dimension::IsOfLoops);
+
+  const bool shows_instructions = uses_dimension_that(&Dimension::IsOfInstructions) ||
+                                  !command.report_options.source_function.empty() ||
+                                  selection.loop_mode != LoopMode::kFunctionOnly ||
+                                  (command.report != nullptr && command.report->has_lines);
+  if (shows_instructions && selection.skid_correction != SkidCorrection::kOff) {
+    selection.skid_correction = SkidCorrection::kOfInstructions;
+  }
+  return selection;
+}
+
 Callers CallersInReport(const Command& command) {
   // Hiding system frames charges their time to callers, so it needs whole stacks as much as a tree does.
   const bool hides_frames = command.selection.stack_mode != StackMode::kAll;
-  if (hides_frames || command.report_options.by_call_stack) return Callers::kShown;
+  if (hides_frames || !command.selection.stack_filters.empty() || command.report_options.by_call_stack)
+    return Callers::kShown;
   return command.report->callers;
 }
 

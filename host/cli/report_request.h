@@ -13,6 +13,9 @@ void CheckReportRequest(const Command& command);
 // How much of each result must be loaded.
 Detail DetailNeeded(const Command& command);
 
+// The command's selection, completed so that it decodes as much code as the report shows, and no more.
+Selection SelectionFor(const Command& command);
+
 // Whether the report depends on whole stacks, and so repeats the warnings about them.
 Callers CallersInReport(const Command& command);
 

@@ -6,6 +6,7 @@
 
 #include "host/base/console.h"
 #include "host/cli/actions.h"
+#include "host/cli/report_request.h"
 #include "host/collect/job.h"
 #include "host/diagnosis/diagnosis.h"
 #include "host/load/open_profile.h"
@@ -72,7 +73,7 @@ int FinalizeAndSummarize(const Command& command, const ResultDir& result, const 
   Say(ResultPathMessage(result));
   FinalizedProfile finalized = FinalizeNewResult(command, result, store);
   const Profile profile =
-      Selected(std::move(finalized.profile), command.selection, command.report_options.query);
+      Selected(std::move(finalized.profile), SelectionFor(command), command.report_options.query);
 
   if (!command.plan.defers_symbols) {
     if (command.prints_summary) {

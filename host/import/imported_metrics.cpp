@@ -30,6 +30,14 @@ bool IsSoftwareEvent(const RecordedEvent& event, perf::SoftwareEvent which) {
   return event.attr.type == perf::kTypeSoftware && event.attr.config == which;
 }
 
+// Other types, such as tracepoints and AMD's instruction sampling, give exact addresses.
+bool IsImpreciseCounter(const RecordedEvent& event) {
+  const uint32_t type = event.attr.type;
+  const bool is_counter =
+      type == perf::kTypeHardware || type == perf::kTypeHardwareCache || type == perf::kTypeRaw;
+  return is_counter && (event.attr.flags & perf::kPreciseMask) == 0;
+}
+
 }  // namespace
 
 ImportedMetrics::ImportedMetrics(const std::vector<RecordedEvent>& events, MetricIds& ids) {
@@ -48,6 +56,7 @@ ImportedMetrics::ImportedMetrics(const std::vector<RecordedEvent>& events, Metri
 
     // An event that is recorded twice gets its place in the list, so that the two are not added up.
     metric = MakeEventMetric(NameOfEvent(event), ids.Next());
+    metric.is_imprecise = is_clock || IsImpreciseCounter(event);
     const bool is_new_name = names.insert(metric.name).second;
     if (!is_new_name) metric.name += fmt::format("#{}", sums_.size());
   }

@@ -65,6 +65,7 @@ class SymbolBinder {
     const BuildStart next{.function = NextIndex(profile_.functions), .file = NextIndex(profile_.files)};
     const auto [entry, is_new] = build_starts_.try_emplace(image.symbols, next);
     image.first_file = entry->second.file;
+    image.first_function = entry->second.function;
     if (!is_new) return;
 
     for (const SourceFile& file : image.symbols->files) profile_.files.push_back(&file);
@@ -108,12 +109,8 @@ class SymbolBinder {
       profile_.sites.push_back({.frame = index, .function = PlaceholderOfFrame(index)});
     } else {
       frame.address = location->address;
-      const BuildStart& start = build_starts_.at(symbols);
       for (const SourceSite& site : location->sites) {
-        profile_.sites.push_back({.frame = index,
-                                  .function = start.function + site.function,
-                                  .file = start.file + site.file,
-                                  .line = site.line});
+        profile_.sites.push_back(profile_.images[frame.image].Bound(site, index));
       }
     }
     frame.site_count = NextIndex(profile_.sites) - frame.first_site;

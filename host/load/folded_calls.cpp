@@ -5,8 +5,6 @@
 #include <optional>
 #include <utility>
 
-#include "host/model/arithmetic.h"
-
 namespace xprof {
 namespace {
 
@@ -22,24 +20,15 @@ std::optional<uint32_t> FunctionMeantByCall(const Profile& profile, const FrameI
   const auto proof = std::ranges::find(call->calls, folded, &FoldedCall::folded);
   if (proof == call->calls.end()) return std::nullopt;
 
-  const uint32_t first_function_of_image = profile.sites[callee.first_site].function - folded;
-  return first_function_of_image + proof->meant;
+  return profile.images[callee.image].first_function + proof->meant;
 }
 
 // Adds a frame that differs from this one only in its outermost function.
-uint32_t CopyFrameAs(Profile& profile, FrameInfo frame, uint32_t function) {
-  const uint32_t copy = NextIndex(profile.frames);
-  const uint32_t first_site = NextIndex(profile.sites);
-  for (uint32_t index = 0; index < frame.site_count; ++index) {
-    Site site = profile.sites[frame.first_site + index];
-    site.frame = copy;
-    profile.sites.push_back(site);
-  }
-  profile.sites[first_site].function = function;
-
-  frame.first_site = first_site;
-  profile.frames.push_back(frame);
-  return copy;
+uint32_t CopyFrameAs(Profile& profile, const FrameInfo& frame, uint32_t function) {
+  const std::span<const Site> own_sites = profile.SitesOf(frame);
+  std::vector<Site> sites(own_sites.begin(), own_sites.end());
+  sites.front().function = function;
+  return profile.AddFrame(frame, sites);
 }
 
 }  // namespace

@@ -50,6 +50,19 @@ uint64_t Profile::ElapsedNs() const {
   return latest_end_ns;
 }
 
+uint64_t Profile::UnpausedNs() const {
+  return streams.empty() ? 0 : SaturatingSubtract(ElapsedNs(), streams.front().PausedNs());
+}
+
+uint64_t Profile::CpuCountOfAllHosts() const {
+  std::map<std::string, uint32_t> cpus_of_host;
+  for (const StreamInfo& stream : streams)
+    cpus_of_host[stream.description.host] = stream.description.cpu_count;
+  uint64_t count = 0;
+  for (const auto& [host, cpu_count] : cpus_of_host) count += cpu_count;
+  return count;
+}
+
 uint64_t Profile::StartUnixNs() const {
   uint64_t first_ns = 0;
   for (const StreamInfo& stream : streams) {
@@ -149,6 +162,14 @@ bool Profile::IsCountedOnly() const {
 uint64_t Profile::UnsampledCpuNs() const {
   const MetricInfo* cpu = CpuTime();
   return cpu != nullptr ? SaturatingSubtract(cpu->counted, cpu->sampled) : 0;
+}
+
+uint64_t Profile::UnsampledSystemNs() const {
+  uint64_t system_ns = 0;
+  for (const StreamInfo& stream : streams) {
+    if (stream.exit && !stream.description.samples_kernel) system_ns += stream.exit->system_ns;
+  }
+  return std::min(system_ns, UnsampledCpuNs());
 }
 
 uint64_t Profile::AccountedCpuNs() const {

@@ -3,14 +3,17 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "host/model/code_info.h"
+#include "host/model/loop_info.h"
 #include "host/model/metric_info.h"
 #include "host/model/stream_info.h"
 #include "host/model/timeline.h"
@@ -45,6 +48,10 @@ struct Profile {
   bool IsUsable() const { return IsComplete() && HasData(); }
   bool IsImport() const { return manifest.analysis == "import"; }
   uint64_t ElapsedNs() const;
+  // Without the time in which the first stream was paused.
+  uint64_t UnpausedNs() const;
+  // A host counts once, however many ranks ran on it.
+  uint64_t CpuCountOfAllHosts() const;
   // When the first stream began, and the last ended. Zero if none knows the wall clock.
   uint64_t StartUnixNs() const;
   uint64_t EndUnixNs() const;
@@ -79,6 +86,9 @@ struct Profile {
   // It has totals, and nothing to show by function.
   bool IsCountedOnly() const;
   uint64_t UnsampledCpuNs() const;
+  // The part of that which was spent in a kernel that could not be sampled. The kernel splits user from
+  // system time by its own coarse ticks, so this is an estimate.
+  uint64_t UnsampledSystemNs() const;
   // CPU time that a card only accounted for. It has entries among the samples, and so is not in the above.
   uint64_t AccountedCpuNs() const;
   // The part of the unsampled CPU time that the sampler could not follow at all.
@@ -143,13 +153,36 @@ struct Profile {
   // below an OpenCL kernel: the runtime's maths library has no lines, and the line that called it is the one
   // to change.
   void ExtendChargedFrames();
+  // Gives each sample the stack that `shown_for` makes of its present one, which is asked once for each.
+  void ShowStacksAs(const std::function<uint32_t(uint32_t stack)>& shown_for);
+  // What the sample's stack was before that.
+  uint32_t WholeStackOf(const Sample& sample) const {
+    return sample.stack < whole_stacks.size() ? whole_stacks[sample.stack] : sample.stack;
+  }
+  // Adds a frame that no stream had, with these sites, and returns its index.
+  uint32_t AddFrame(FrameInfo frame, const std::vector<Site>& frame_sites);
+  std::span<const Site> SitesOf(const FrameInfo& frame) const {
+    return std::span(sites).subspan(frame.first_site, frame.site_count);
+  }
+  // Those that a frame at this location would have.
+  std::vector<Site> SitesOf(uint32_t image, const CodeLocation& location) const;
   const Site& InnermostSite(const FrameInfo& frame) const;
   const Site& InnermostSite(const Sample& sample) const;
   std::string ModuleName(const FunctionInfo& function) const;
+  // By any of the names that a user may give.
+  std::set<uint32_t> FunctionsNamed(const std::string& name) const;
+  std::vector<std::string> FunctionNames() const;
+  // By image: the sorted ELF addresses at which the program was interrupted, and where instructions so start.
+  std::map<uint32_t, std::vector<uint64_t>> SampledAddresses() const;
 
   // What a selection leaves behind.
 
   TimeRange time_range;
+  bool is_filtered = false;  // It then lacks samples, so its CPU time says nothing about its elapsed time.
+  std::vector<uint32_t> whole_stacks;  // By stack. Empty unless it hides frames or adds loops.
+  // Both are empty unless it asked for loops.
+  std::vector<LoopInfo> loops;
+  std::vector<uint32_t> loop_of_stack;  // The innermost.
   // The diagnosis of the whole result, which the selected samples alone would not give.
   std::optional<std::vector<NoteRecord>> findings;
 };

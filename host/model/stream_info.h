@@ -56,6 +56,8 @@ struct StreamInfo {
   // Later runs repeat the app, to count more events or calls.
   bool IsFirstRun() const { return description.run == 0; }
   bool IsSampledByPtrace() const { return description.driver == kPtraceDriverName; }
+  // Whether its threads were stopped for each sample, and so have whole stacks and no samples in the kernel.
+  bool IsSampledByStops() const { return IsSampledByPtrace() || description.stops_at_overflows; }
   uint64_t Losses(LossKind kind) const { return losses[static_cast<size_t>(kind)]; }
   StreamTotal TotalOf(MetricIndex metric) const;
   uint64_t ElapsedNs() const { return ToResultClock(end.time_ns) - delay_ns; }

@@ -40,6 +40,14 @@ FormulaRecord RecordWithoutExpression(const Formula& formula) {
 }
 
 // Chooses the events one by one, asking the target's kernel about each, and then has them packed into groups.
+// The kernel's other events are counted by the code that they are about, such as its handler of page faults.
+bool IsSampledByInterrupt(const EventSpec& spec) {
+  if (spec.codes.empty()) return false;
+  const EventCode& code = spec.codes.front();
+  if (code.type != PERF_TYPE_SOFTWARE) return spec.precise == 0;
+  return code.config == PERF_COUNT_SW_CPU_CLOCK || code.config == PERF_COUNT_SW_TASK_CLOCK;
+}
+
 class EventPlanner {
  public:
   EventPlanner(const EventRequest& request, const TargetInfo& target, const TryGroups& try_groups,
@@ -81,6 +89,7 @@ class EventPlanner {
   void Choose(Event event) {
     MetricRecord& metric = event.spec.metric;
     metric.id = metric_ids_.Next();
+    metric.is_imprecise = IsSampledByInterrupt(event.spec);
     if (request_.counts_only) {
       metric.period = 0;
       metric.kind = MetricKind::kCountedOnly;

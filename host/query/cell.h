@@ -30,6 +30,7 @@ struct Cell {
   std::string text;
 
   static Cell Text(std::string text) { return {.kind = Kind::kText, .text = std::move(text)}; }
+  static Cell TextIfAny(std::string text) { return text.empty() ? Cell() : Text(std::move(text)); }
   // For a value that applies, and that the target did not give.
   static Cell Unavailable() { return Text("unavailable"); }
   static Cell Count(uint64_t count) { return {.kind = Kind::kCount, .count = count}; }

@@ -51,6 +51,8 @@ Cell SourceLine(const Place& at) {
   return line;
 }
 
+Cell LoopName(const Place& at) { return Cell::Text(at.loop().name); }
+
 // Where the code ran.
 
 const ProcessRecord& ProcessAt(const Place& at) { return at.profile.processes[at.thread().process]; }
@@ -208,6 +210,12 @@ constexpr Dimension kDimensions[] = {
      .basis = Basis::kSite,
      .value = CodeAddress,
      .needs = DimensionId::kModule},
+    {.id = DimensionId::kLoop,
+     .name = "loop",
+     .header = "Loop",
+     .basis = Basis::kLoop,
+     .value = LoopName,
+     .is_distinct = true},
     {.id = DimensionId::kProcess,
      .name = "process",
      .header = "Process",
@@ -284,6 +292,8 @@ size_t BasisIndex(Basis basis, const Place& at) {
     case Basis::kSite:
     case Basis::kLine:
       return static_cast<size_t>(&at.site - at.profile.sites.data());
+    case Basis::kLoop:
+      return at.profile.loop_of_stack[at.sample.stack];
     case Basis::kThread:
       return at.sample.thread;
     case Basis::kCpu:

@@ -22,6 +22,8 @@ struct Place {
 
   const FunctionInfo& function() const { return profile.functions[site.function]; }
   const ThreadInfo& thread() const { return profile.threads[sample.thread]; }
+  // Only for a profile whose selection asked for loops.
+  const LoopInfo& loop() const { return profile.loops[profile.loop_of_stack[sample.stack]]; }
 };
 
 enum class DimensionId : uint8_t {
@@ -38,6 +40,7 @@ enum class DimensionId : uint8_t {
   kSourceFilePath,
   kSourceLine,
   kAddress,
+  kLoop,
   kProcess,
   kProcessId,
   kThread,
@@ -60,6 +63,7 @@ struct Dimension {
     kFunction,
     kSite,
     kLine,  // The site too, but of the frame that Profile::charged_frames gives.
+    kLoop,  // The innermost in the sample's whole stack.
     kThread,
     kCpu,
     kCpuOfStream,  // The CPU and the stream, since each machine has a topology of its own.
@@ -81,6 +85,9 @@ struct Dimension {
 
   bool IsOfCode() const { return basis == Basis::kFunction || basis == Basis::kSite || IsByLine(); }
   bool IsByLine() const { return basis == Basis::kLine; }
+  bool IsOfLoops() const { return basis == Basis::kLoop; }
+  // Whether two instructions of one function can differ in it.
+  bool IsOfInstructions() const { return basis == Basis::kSite || IsByLine() || IsOfLoops(); }
   bool IsOfTasks() const { return basis == Basis::kTask; }
   bool IsOfCpus() const { return basis == Basis::kCpu || basis == Basis::kCpuOfStream; }
   // Detail::kSums has lost what it depends on.

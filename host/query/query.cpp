@@ -4,17 +4,12 @@
 
 #include <algorithm>
 
+#include "host/query/inclusive.h"
 #include "target/base/check.h"
 #include "target/base/text.h"
 
 namespace xprof {
 namespace {
-
-bool CountsInQuery(const Profile& profile, const Query& query, const Sample& sample) {
-  if (!query.includes_spans && profile.metrics[sample.metric].kind == MetricKind::kSpan) return false;
-  if (!query.has_stream.empty() && !query.has_stream[profile.threads[sample.thread].stream]) return false;
-  return !query.only_traced || !profile.LabelOf(sample.labels, label::kComputingTask).empty();
-}
 
 template <typename Visit>
 void ForEachCountedSample(const Profile& profile, const Query& query, Visit visit) {
@@ -30,6 +25,38 @@ std::vector<DimensionKeys> LevelsFor(const std::vector<const Dimension*>& dimens
   levels.reserve(dimensions.size());
   for (const Dimension* dimension : dimensions) levels.emplace_back(*dimension);
   return levels;
+}
+
+// Adds the leaf to `new_leaves` if it is new.
+uint32_t LeafOfPlace(const Place& place, size_t sample, Groups& groups, std::vector<uint32_t>& new_leaves) {
+  const size_t old_size = groups.tree.size();
+  uint32_t node = kRootNode;
+  for (DimensionKeys& level : groups.levels) {
+    node = groups.tree.Child(node, level.KeyOf(place), place.site, sample);
+  }
+  if (node >= old_size) new_leaves.push_back(node);
+  return node;
+}
+
+// The tree can still grow.
+Groups UnfinishedGroups(const Profile& profile, const Query& query,
+                        const std::vector<const Dimension*>& dimensions, const OnGroupedSample& on_sample) {
+  const bool is_by_line = std::ranges::any_of(dimensions, &Dimension::IsByLine);
+  Groups groups{.levels = LevelsFor(dimensions), .tree = KeyTree(profile, query.metric)};
+
+  ForEachCountedSample(profile, query, [&](const Sample& sample, size_t index) {
+    const Site& site = ChargedSite(profile, query, sample, is_by_line);
+    const uint32_t leaf =
+        LeafOfPlace({.profile = profile, .sample = sample, .site = site}, index, groups, groups.leaves);
+    groups.tree.AddSelf(leaf, sample);
+    if (on_sample) on_sample(leaf, index);
+  });
+  return groups;
+}
+
+void FinishGroups(Groups& groups) {
+  groups.tree.Finish();
+  groups.tree.SortByWeight(groups.leaves);
 }
 
 // Adds samples to a call tree. It remembers the node of each stack, so a sample costs only its new frames.
@@ -99,9 +126,15 @@ class CallTreeBuilder {
 
 }  // namespace
 
+bool CountsInQuery(const Profile& profile, const Query& query, const Sample& sample) {
+  if (!query.includes_spans && profile.metrics[sample.metric].kind == MetricKind::kSpan) return false;
+  if (!query.has_stream.empty() && !query.has_stream[profile.threads[sample.thread].stream]) return false;
+  return !query.only_traced || !profile.LabelOf(sample.labels, label::kComputingTask).empty();
+}
+
 std::span<const Site> VisibleSites(const Profile& profile, const Query& query, uint32_t frame) {
   const FrameInfo& info = profile.frames[frame];
-  return {&profile.sites[info.first_site], query.show_inlined ? info.site_count : 1};
+  return {&profile.sites[info.first_site], query.show_inlined || info.has_loop_sites ? info.site_count : 1};
 }
 
 const Site& ChargedSite(const Profile& profile, const Query& query, const Sample& sample, bool is_by_line) {
@@ -125,27 +158,25 @@ std::vector<Cell> Groups::ValuesOf(uint32_t leaf) const {
 
 Groups GroupSamples(const Profile& profile, const Query& query,
                     const std::vector<const Dimension*>& dimensions, const OnGroupedSample& on_sample) {
-  const bool is_by_line = std::ranges::any_of(dimensions, &Dimension::IsByLine);
-  Groups groups{.levels = LevelsFor(dimensions), .tree = KeyTree(profile, query.metric)};
-
-  ForEachCountedSample(profile, query, [&](const Sample& sample, size_t index) {
-    const Site& site = ChargedSite(profile, query, sample, is_by_line);
-    const Place place{.profile = profile, .sample = sample, .site = site};
-    const size_t old_size = groups.tree.size();
-    uint32_t node = kRootNode;
-    for (DimensionKeys& level : groups.levels) {
-      node = groups.tree.Child(node, level.KeyOf(place), site, index);
-    }
-
-    const bool is_new_leaf = node >= old_size;
-    if (is_new_leaf) groups.leaves.push_back(node);
-    groups.tree.AddSelf(node, sample);
-    if (on_sample) on_sample(node, index);
-  });
-
-  groups.tree.Finish();
-  groups.tree.SortByWeight(groups.leaves);
+  Groups groups = UnfinishedGroups(profile, query, dimensions, on_sample);
+  FinishGroups(groups);
   return groups;
+}
+
+InclusiveGroups GroupSamplesAndCallers(const Profile& profile, const Query& query,
+                                       const std::vector<const Dimension*>& dimensions) {
+  InclusiveGroups all{.groups = UnfinishedGroups(profile, query, dimensions, /*on_sample=*/{})};
+  all.inclusive = InclusiveWeights(profile, query, [&](uint32_t frame, std::vector<uint32_t>& leaves) {
+    for (const Site& site : VisibleSites(profile, query, frame)) {
+      // A dimension of code does not look at the sample, so any will do.
+      const Place place{.profile = profile, .sample = profile.samples.front(), .site = site};
+      leaves.push_back(LeafOfPlace(place, /*sample=*/0, all.groups, all.callers));
+    }
+  });
+  FinishGroups(all.groups);
+  all.inclusive.resize(all.groups.tree.size());
+  std::ranges::stable_sort(all.callers, std::greater(), [&](uint32_t leaf) { return all.inclusive[leaf]; });
+  return all;
 }
 
 const Cell& CallTree::ValueOf(uint32_t node) const {

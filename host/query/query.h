@@ -25,6 +25,8 @@ struct Query {
   std::vector<bool> has_stream;  // For each of the profile's streams, whether it counts. Empty for all.
 };
 
+bool CountsInQuery(const Profile& profile, const Query& query, const Sample& sample);
+
 // The sites of a frame that a query shows, outermost first. Never empty.
 std::span<const Site> VisibleSites(const Profile& profile, const Query& query, uint32_t frame);
 
@@ -47,6 +49,16 @@ using OnGroupedSample = std::function<void(uint32_t leaf, size_t sample)>;
 
 Groups GroupSamples(const Profile& profile, const Query& query,
                     const std::vector<const Dimension*>& dimensions, const OnGroupedSample& on_sample = {});
+
+struct InclusiveGroups {
+  Groups groups;
+  std::vector<uint32_t> callers;    // Further leaves, which have no samples of their own. Heaviest first.
+  std::vector<uint64_t> inclusive;  // By leaf, of the query's metric. See InclusiveWeights().
+};
+
+// All the dimensions must be of code.
+InclusiveGroups GroupSamplesAndCallers(const Profile& profile, const Query& query,
+                                       const std::vector<const Dimension*>& dimensions);
 
 // Samples by their whole stack. Each site stands for its value in the last dimension, which must be one of
 // code. The dimensions before it are levels above the stacks.

@@ -8,6 +8,7 @@
 #include "host/diagnosis/diagnosis.h"
 #include "host/model/arithmetic.h"
 #include "host/query/dimension_filter.h"
+#include "host/query/stack_filter.h"
 #include "host/query/system_frames.h"
 #include "host/query/time_filter.h"
 
@@ -19,6 +20,9 @@ class SampleFilter {
  public:
   SampleFilter(const Profile& profile, const Selection& selection, const Query& query)
       : profile_(profile), query_(query) {
+    if (!selection.stack_filters.empty()) {
+      stack_passes_ = StacksThatPass(profile, query, selection.stack_filters, warnings_of_stacks_);
+    }
     for (const Filter& filter : selection.filters) {
       const auto entry = by_dimension_.try_emplace(filter.dimension->id, *filter.dimension).first;
       entry->second.Add(filter);
@@ -28,6 +32,7 @@ class SampleFilter {
   // Every dimension sees every sample, so that it knows all the values that there are.
   bool Passes(const Sample& sample) {
     bool passes = profile_.time_range.Contains(profile_.TimeOf(sample));
+    if (!stack_passes_.empty() && !stack_passes_[profile_.WholeStackOf(sample)]) passes = false;
     for (auto& [id, filter] : by_dimension_) {
       if (!filter.Passes(profile_, query_, sample)) passes = false;
     }
@@ -36,12 +41,15 @@ class SampleFilter {
 
   void WarnOfUnmatched(std::vector<NoteRecord>& findings) const {
     for (const auto& [id, filter] : by_dimension_) filter.WarnOfUnmatched(findings);
+    findings.insert(findings.end(), warnings_of_stacks_.begin(), warnings_of_stacks_.end());
   }
 
  private:
   const Profile& profile_;
   const Query& query_;
   std::map<DimensionId, DimensionFilter> by_dimension_;
+  std::vector<bool> stack_passes_;  // Empty where no filter looks at whole stacks.
+  std::vector<NoteRecord> warnings_of_stacks_;
 };
 
 void TakeOutOfSums(const Sample& sample, Profile& profile) {
@@ -116,9 +124,14 @@ Profile Selected(Profile whole, const Selection& selection, const Query& query) 
   std::vector<NoteRecord> findings = Diagnose(whole);
   Profile profile = std::move(whole);
 
+  CorrectSkid(profile, selection.skid_correction);
   if (selection.stack_mode != StackMode::kAll) HideSystemFrames(profile, selection.stack_mode);
-  const bool has_filters = !selection.filters.empty() || selection.HasTimeFilter();
-  if (has_filters) ApplyFilters(profile, selection, query, findings);
+  if (selection.finds_loops || selection.loop_mode != LoopMode::kFunctionOnly) {
+    AddLoops(profile, selection.loop_mode, query);
+  }
+  profile.is_filtered =
+      !selection.filters.empty() || !selection.stack_filters.empty() || selection.HasTimeFilter();
+  if (profile.is_filtered) ApplyFilters(profile, selection, query, findings);
   if (selection.counts_samples) CountInsteadOfWeighing(profile);
 
   profile.findings = std::move(findings);

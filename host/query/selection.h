@@ -5,13 +5,21 @@
 #include <string>
 #include <vector>
 
+#include "host/query/loop_frames.h"
 #include "host/query/query.h"
+#include "host/query/skid_correction.h"
 
 namespace xprof {
 
 struct Filter {
   const Dimension* dimension = nullptr;
   std::string value;
+  bool is_negated = false;
+};
+
+// Asks for a function anywhere in a sample's stack, or if it is negated, nowhere.
+struct StackFilter {
+  std::string function;
   bool is_negated = false;
 };
 
@@ -25,11 +33,15 @@ enum class StackMode : uint8_t {
 struct Selection {
   // For each dimension, a sample needs one of the values that are wanted, and none of those that are negated.
   std::vector<Filter> filters;
+  std::vector<StackFilter> stack_filters;  // Likewise. They see the frames that `stack_mode` hides.
   // On the result's clock. A slice that crosses one of these counts for the part between them.
   uint64_t from_ns = 0;
   uint64_t until_ns = UINT64_MAX;
   StackMode stack_mode = StackMode::kAll;
   bool counts_samples = false;  // Instead of weighing them.
+  SkidCorrection skid_correction = SkidCorrection::kOfFunctions;
+  LoopMode loop_mode = LoopMode::kFunctionOnly;
+  bool finds_loops = false;  // Even where they are no frames.
 
   bool HasTimeFilter() const { return from_ns != 0 || until_ns != UINT64_MAX; }
 };

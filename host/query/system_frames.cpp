@@ -28,10 +28,7 @@ void HideSystemFrames(Profile& profile, StackMode mode) {
     has_user_code.push_back(has_user_code[stack.parent] || is_user_frame);
   }
 
-  for (Sample& sample : profile.samples) {
-    if (has_user_code[sample.stack]) sample.stack = shortened[sample.stack];
-  }
-  profile.ExtendChargedFrames();
+  profile.ShowStacksAs([&](uint32_t stack) { return has_user_code[stack] ? shortened[stack] : stack; });
 }
 
 }  // namespace xprof

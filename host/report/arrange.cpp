@@ -90,6 +90,7 @@ Table ArrangeRows(const Table& table, const ReportOptions& options) {
   for (const uint32_t item : items) rows.push_back(std::move(all_rows[item]));
   Table arranged = Table::Of(table.columns, std::move(rows));
   arranged.key_count = table.key_count;
+  arranged.last_count = table.last_count;
   return arranged;
 }
 
@@ -163,6 +164,15 @@ void ArrangeItems(std::vector<uint32_t>& items, const RowOfItem& row_of,
   items.resize(std::min(items.size(), options.limit));
 }
 
+bool AsksForColumnButNotFor(const std::string& column, const std::string& other,
+                            const ReportOptions& options) {
+  const auto tells_apart = [&](const std::string& wanted) {
+    return NamesColumnInPart(wanted, column) && !NamesColumnInPart(wanted, other);
+  };
+  return std::ranges::any_of(options.columns, tells_apart) ||
+         std::ranges::any_of(options.sort, tells_apart, &SortKey::column);
+}
+
 bool IsColumnChosen(const std::string& column, const ReportOptions& options) {
   const auto names_it = [&](const std::string& wanted) { return NamesColumnInPart(wanted, column); };
   return options.columns.empty() || std::ranges::any_of(options.columns, names_it);
@@ -179,7 +189,8 @@ Table ChooseColumns(Table table, const ReportOptions& options) {
     const bool is_key = column < table.key_count;
     if (is_key || IsColumnChosen(table.columns[column], options)) shown.push_back(column);
   }
-  std::stable_partition(shown.begin(), shown.end(),
+  const auto first_of_last = std::ranges::lower_bound(shown, table.columns.size() - table.last_count);
+  std::stable_partition(shown.begin(), first_of_last,
                         [&](size_t column) { return !IsColumnOfLaterMetric(table.columns[column]); });
 
   std::vector<std::string> shown_titles;

@@ -86,6 +86,15 @@ void MetricColumns::Append(std::span<const uint64_t> values, Row& row) const {
   for (size_t column = 0; column < titles_.size(); ++column) row.cells.push_back(Value(column, values));
 }
 
+std::string MetricColumns::InclusiveTitle() const {
+  return profile_->metrics[sorting_metric_].ColumnTitle() + title::kTotalSuffix;
+}
+
+Cell MetricColumns::InclusiveValue(uint64_t weight) const {
+  const MetricInfo& metric = profile_->metrics[sorting_metric_];
+  return shows_percent_ ? Cell::Share(weight, metric.sampled) : Cell::Amount(weight, metric.unit);
+}
+
 ReportOptions SortedByShownMetric(const Profile& profile, ReportOptions options, MetricChoice choice) {
   if (options.is_metric_named) return options;
 

@@ -35,6 +35,10 @@ class MetricColumns {
   // Appends the value of every column, and gives the row the weight of the metric that sorts.
   void Append(std::span<const uint64_t> values, Row& row) const;
 
+  // The column of the sorting metric together with all that is called.
+  std::string InclusiveTitle() const;
+  Cell InclusiveValue(uint64_t weight) const;
+
  private:
   bool IsFormula(size_t column) const { return column >= metrics_.size(); }
 

@@ -1,24 +1,20 @@
 #include "host/report/differences.h"
 
-#include <cmath>
 #include <memory>
 
 #include "host/query/comparison.h"
 #include "host/report/arrange.h"
 #include "host/report/columns.h"
+#include "host/report/compared_columns.h"
 #include "host/report/grouping.h"
 #include "host/report/outline.h"
+#include "host/report/source_comparison.h"
 #include "host/report/titles.h"
 
 namespace xprof {
 namespace {
 
-Cell FirstMinusSecond(const Comparison::Pair& values, Unit unit) {
-  return Cell::Change(-Comparison::Growth(values), unit);
-}
-
-// A comparison as columns and rows. Each value takes three columns: the first result's, the second's, and
-// their difference. A tree has that for both the total and the self value of each metric.
+// A comparison as columns and rows. A tree has both the total and the self value of each metric.
 class ComparisonRows {
  public:
   ComparisonRows(const Profile& first, const Profile& second, const Grouping& grouping,
@@ -49,47 +45,22 @@ class ComparisonRows {
         AppendThreeTitles(metric->ColumnTitle(), table);
       }
     }
-    table.columns.emplace_back("Beyond Noise");
+    AppendNoiseTitle(table);
     return table;
   }
 
   Row RowOf(uint32_t index) const {
     const Comparison::Node& node = both_.nodes()[index];
-    const Comparison::Pair& sorting_values = node.total.front();
-    Row row{.cells = node.keys,
-            .weight = static_cast<uint64_t>(std::abs(Comparison::Growth(sorting_values)))};
+    Row row{.cells = node.keys};
     for (size_t metric = 0; metric < both_.metrics().size(); ++metric) {
-      AppendThreeCells(metric, node.total[metric], row);
-      if (is_tree_) AppendThreeCells(metric, node.self[metric], row);
+      AppendThreeCells(both_, metric, node.total[metric], shows_percent_, row);
+      if (is_tree_) AppendThreeCells(both_, metric, node.self[metric], shows_percent_, row);
     }
-    row.cells.push_back(Cell::Text(both_.IsBeyondNoise(sorting_values) ? "yes" : "no"));
+    AppendNoiseCell(both_, node.total.front(), row);
     return row;
   }
 
  private:
-  static void AppendThreeTitles(const std::string& value_title, Table& table) {
-    table.columns.push_back(title::kFirstResultPrefix + value_title);
-    table.columns.push_back(title::kSecondResultPrefix + value_title);
-    table.columns.push_back(title::kDifferencePrefix + value_title);
-  }
-
-  void AppendThreeCells(size_t metric, const Comparison::Pair& values, Row& row) const {
-    const auto [first, second] = values;
-    if (shows_percent_) {
-      const auto [first_whole, second_whole] = both_.nodes()[kRootNode].total[metric];
-      const Cell first_share = Cell::Share(first, first_whole);
-      const Cell second_share = Cell::Share(second, second_whole);
-      row.cells.push_back(first_share);
-      row.cells.push_back(second_share);
-      row.cells.push_back(Cell::Percent(first_share.real - second_share.real));
-    } else {
-      const Unit unit = both_.metrics()[metric].front()->unit;
-      row.cells.push_back(Cell::Amount(first, unit));
-      row.cells.push_back(Cell::Amount(second, unit));
-      row.cells.push_back(FirstMinusSecond(values, unit));
-    }
-  }
-
   const Comparison both_;
   const Grouping grouping_;
   const bool is_tree_;
@@ -158,6 +129,10 @@ uint64_t SummaryTotalOf(const MetricInfo& metric) {
 }  // namespace
 
 void CompareHotspots(const Profile& first, const Profile& second, const ReportOptions& options, Output& out) {
+  if (!options.source_function.empty()) {
+    CompareSourceViews(first, second, options, out);
+    return;
+  }
   if (options.by_call_stack) {
     CompareTopDown(first, second, options, out);
     return;

@@ -7,11 +7,6 @@
 namespace xprof {
 namespace {
 
-// Some dimensions share a title, and a table cannot have two columns with one title.
-bool WouldRepeatTitle(const Grouping& grouping, const Dimension& dimension) {
-  return std::ranges::count(grouping, dimension.header, &Dimension::header) > 0;
-}
-
 void AddLevel(const Dimension& dimension, Grouping& grouping) {
   if (!WouldRepeatTitle(grouping, dimension)) grouping.push_back(&dimension);
 }
@@ -20,6 +15,10 @@ void AddLevel(const Dimension& dimension, Grouping& grouping) {
 
 bool HasDimension(const Grouping& grouping, DimensionId id) {
   return std::ranges::count(grouping, id, &Dimension::id) > 0;
+}
+
+bool WouldRepeatTitle(const Grouping& grouping, const Dimension& dimension) {
+  return std::ranges::count(grouping, dimension.header, &Dimension::header) > 0;
 }
 
 Grouping FlatGrouping(const ReportOptions& options) {

@@ -15,6 +15,8 @@ namespace xprof {
 using Grouping = std::vector<const Dimension*>;
 
 bool HasDimension(const Grouping& grouping, DimensionId id);
+// Some dimensions share a title, and a table cannot have two columns with one title.
+bool WouldRepeatTitle(const Grouping& grouping, const Dimension& dimension);
 
 // The levels of a flat table: those of -group-by, each after any that it needs, or else the function.
 Grouping FlatGrouping(const ReportOptions& options);

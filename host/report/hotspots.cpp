@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "host/query/inclusive.h"
 #include "host/report/arrange.h"
 #include "host/report/callstacks.h"
 #include "host/report/columns.h"
 #include "host/report/computing_tasks.h"
 #include "host/report/grouping.h"
+#include "host/report/loop_columns.h"
 #include "host/report/source_view.h"
 
 namespace xprof {
@@ -27,23 +29,55 @@ void SortByShownColumns(Groups& groups, const MetricColumns& metrics) {
   });
 }
 
+// The columns that describe a row, before its metrics and after them.
+struct Descriptions {
+  Grouping before;
+  Grouping after;
+};
+
+Descriptions DescriptionsFor(const Grouping& grouping) {
+  if (!HasDimension(grouping, DimensionId::kLoop)) return {.after = FunctionDetails(grouping)};
+  return {.before = LoopPlace(grouping), .after = LoopDetails(grouping)};
+}
+
+void AppendDescriptions(const Grouping& columns, const Place& place, Row& row) {
+  for (const Dimension* column : columns) row.cells.push_back(column->value(place));
+}
+
 void WriteGroups(const Profile& profile, const Grouping& grouping, const ReportOptions& options,
                  MetricChoice choice, Output& out) {
   const MetricColumns metrics(profile, options, choice);
-  const Grouping details = FunctionDetails(grouping);
-  Groups groups = GroupSamples(profile, options.query, grouping);
+  const Descriptions descriptions = DescriptionsFor(grouping);
+  const bool has_inclusive = choice == MetricChoice::kAll && HasInclusiveWeights(profile, options.query) &&
+                             std::ranges::all_of(grouping, &Dimension::IsOfCode);
+  InclusiveGroups all = has_inclusive
+                            ? GroupSamplesAndCallers(profile, options.query, grouping)
+                            : InclusiveGroups{.groups = GroupSamples(profile, options.query, grouping)};
+  Groups& groups = all.groups;
   SortByShownColumns(groups, metrics);
 
   Table table{.key_count = grouping.size()};
   AppendTitles(grouping, table.columns);
+  AppendTitles(descriptions.before, table.columns);
   table.columns.insert(table.columns.end(), metrics.titles().begin(), metrics.titles().end());
-  AppendTitles(details, table.columns);
+  AppendTitles(descriptions.after, table.columns);
+  if (has_inclusive) {
+    table.columns.push_back(metrics.InclusiveTitle());
+    table.last_count = 1;
+    // Code that only calls is no hotspot, so it has a row only for those who ask about this column.
+    const std::string self_title = profile.metrics[options.query.metric].ColumnTitle();
+    if (AsksForColumnButNotFor(metrics.InclusiveTitle(), self_title, options)) {
+      groups.leaves.insert(groups.leaves.end(), all.callers.begin(), all.callers.end());
+    }
+  }
 
   table.rows = [&](const RowSink& sink) {
     for (const uint32_t leaf : groups.leaves) {
       Row row{.cells = groups.ValuesOf(leaf)};
+      AppendDescriptions(descriptions.before, groups.tree.PlaceOf(leaf), row);
       metrics.Append(groups.tree.Self(leaf), row);
-      for (const Dimension* detail : details) row.cells.push_back(detail->value(groups.tree.PlaceOf(leaf)));
+      AppendDescriptions(descriptions.after, groups.tree.PlaceOf(leaf), row);
+      if (has_inclusive) row.cells.push_back(metrics.InclusiveValue(all.inclusive[leaf]));
       if (!sink(row)) return;
     }
   };

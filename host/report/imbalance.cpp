@@ -8,12 +8,24 @@
 #include <set>
 
 #include "host/base/error.h"
-#include "host/report/activity.h"
+#include "host/model/activity.h"
 #include "host/report/arrange.h"
 #include "host/report/titles.h"
 
 namespace xprof {
 namespace {
+
+enum class WorkOrWait : uint8_t { kWork, kMpi, kOpenMpWaiting };
+
+WorkOrWait WorkOrWaitOf(Activity activity) {
+  if (activity == Activity::kMpi) return WorkOrWait::kMpi;
+  return activity == Activity::kOpenMpWaiting ? WorkOrWait::kOpenMpWaiting : WorkOrWait::kWork;
+}
+
+const char* NameOf(WorkOrWait activity) {
+  if (activity == WorkOrWait::kMpi) return "MPI";
+  return activity == WorkOrWait::kOpenMpWaiting ? "OpenMP waiting" : "Work";
+}
 
 DimensionId DefaultMemberDimension(const Profile& profile) {
   if (!profile.Ranks().empty()) return DimensionId::kRank;
@@ -71,7 +83,7 @@ class ImbalanceTally {
     std::vector<Row> rows;
     rows.reserve(by_activity_.size() + by_function_.size());
     for (const auto& [activity, weights] : by_activity_) {
-      rows.push_back(RowFor(fmt::format("[{}]", ActivityName(activity)), Cell(), activity, weights));
+      rows.push_back(RowFor(fmt::format("[{}]", NameOf(activity)), Cell(), activity, weights));
     }
     for (const auto& [key, weights] : by_function_) {
       const FunctionInfo& function = profile_.functions[key.function];
@@ -88,7 +100,7 @@ class ImbalanceTally {
  private:
   // One function of the C library, say, may both work and wait.
   struct FunctionKey {
-    Activity activity;
+    WorkOrWait activity;
     uint32_t function;
     auto operator<=>(const FunctionKey&) const = default;
   };
@@ -99,10 +111,11 @@ class ImbalanceTally {
     // The launcher of an MPI job has no rank.
     if (members_.Value(member).kind == Cell::Kind::kEmpty) return;
 
-    const uint32_t function = stack.activity == Activity::kWork ? site.function : stack.entry_function;
+    const WorkOrWait activity = WorkOrWaitOf(stack.activity);
+    const uint32_t function = activity == WorkOrWait::kWork ? site.function : stack.entry_function;
     sampled_members_.insert(member);
-    AddToMember(member, sample.weight, by_activity_[stack.activity]);
-    AddToMember(member, sample.weight, by_function_[{.activity = stack.activity, .function = function}]);
+    AddToMember(member, sample.weight, by_activity_[activity]);
+    AddToMember(member, sample.weight, by_function_[{.activity = activity, .function = function}]);
   }
 
   std::vector<std::string> Columns() const {
@@ -118,7 +131,7 @@ class ImbalanceTally {
   }
 
   // A member that never ran the function counts with zero.
-  Row RowFor(std::string name, Cell module, Activity activity, const WeightByMember& weights) const {
+  Row RowFor(std::string name, Cell module, WorkOrWait activity, const WeightByMember& weights) const {
     const auto slowest = static_cast<uint32_t>(std::ranges::max_element(weights) - weights.begin());
     const uint64_t most = weights[slowest];
     uint64_t least = most;
@@ -130,17 +143,16 @@ class ImbalanceTally {
     const double most_over_mean = mean > 0 ? static_cast<double>(most) / mean : 1;
 
     const Unit unit = profile_.metrics[query_.metric].unit;
-    return {.cells = {Cell::Text(std::move(name)), Cell::Text(ActivityName(activity)),
-                      Cell::Amount(least, unit), Cell::Amount(static_cast<uint64_t>(mean), unit),
-                      Cell::Amount(most, unit), Cell::Ratio(most_over_mean), members_.Value(slowest),
-                      std::move(module)}};
+    return {.cells = {Cell::Text(std::move(name)), Cell::Text(NameOf(activity)), Cell::Amount(least, unit),
+                      Cell::Amount(static_cast<uint64_t>(mean), unit), Cell::Amount(most, unit),
+                      Cell::Ratio(most_over_mean), members_.Value(slowest), std::move(module)}};
   }
 
   const Profile& profile_;
   const Query& query_;
   DimensionKeys members_;
   std::set<uint32_t> sampled_members_;
-  std::map<Activity, WeightByMember> by_activity_;
+  std::map<WorkOrWait, WeightByMember> by_activity_;
   std::map<FunctionKey, WeightByMember> by_function_;
 };
 

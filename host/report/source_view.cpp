@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 
-#include "host/base/choices.h"
 #include "host/base/console.h"
+#include "host/base/error.h"
 #include "host/report/arrange.h"
 #include "host/report/columns.h"
+#include "host/report/function_hits.h"
 #include "host/report/grouping.h"
 #include "host/report/source_text.h"
 #include "host/report/titles.h"
@@ -19,70 +19,18 @@
 namespace xprof {
 namespace {
 
-using WeightByMetric = std::vector<uint64_t>;
-using HitsByLine = std::map<uint32_t, WeightByMetric>;
-using HitsByAddress = std::map<uint64_t, WeightByMetric>;  // ELF addresses.
-
-// The samples that were taken in the function, or in what was inlined into it.
-struct FunctionHits {
-  std::map<uint32_t, HitsByLine> by_file;
-  std::map<uint32_t, HitsByAddress> by_image;
-};
-
-bool GoesByName(const FunctionSymbol& symbol, const std::string& name) {
-  if (name == symbol.name || name == symbol.full_name) return true;
-  return std::ranges::count(OtherNamesOf(symbol.name, symbol.linkage_name), name) > 0;
-}
-
-std::set<uint32_t> FindFunctionsNamed(const Profile& profile, const std::string& name) {
-  std::set<uint32_t> found;
-  std::vector<std::string> all_names;
-  for (uint32_t index = 0; index < profile.functions.size(); ++index) {
-    const FunctionSymbol& symbol = *profile.functions[index].symbol;
-    if (GoesByName(symbol, name)) found.insert(index);
-    all_names.push_back(symbol.name);
+// Takes the hits within an instruction out of `hits`, and adds them up.
+Hit TakeHitsOf(const Instruction& instruction, HitsByAddress& hits) {
+  Hit sum;
+  auto entry = hits.lower_bound(instruction.address);
+  while (entry != hits.end() && entry->first - instruction.address < instruction.size) {
+    const Hit& hit = entry->second;
+    sum.self.resize(std::max(sum.self.size(), hit.self.size()));
+    for (size_t metric = 0; metric < hit.self.size(); ++metric) sum.self[metric] += hit.self[metric];
+    sum.total += hit.total;
+    entry = hits.erase(entry);
   }
-  if (!found.empty()) return found;
-
-  const std::string nearest = Nearest(name, all_names);
-  throw Error(
-      fmt::format("no sampled function is named '{}'", name),
-      nearest.empty() ? "take a name from -report hotspots" : fmt::format("did you mean '{}'?", nearest));
-}
-
-FunctionHits CountHits(const Profile& profile, const ReportOptions& options) {
-  const std::set<uint32_t> functions = FindFunctionsNamed(profile, options.source_function);
-  const auto is_in_function = [&](const Site& site) { return functions.contains(site.function); };
-  const auto add = [&](const Sample& sample, WeightByMetric& weights) {
-    weights.resize(profile.metrics.size());
-    weights[sample.metric] += sample.weight;
-  };
-
-  FunctionHits hits;
-  for (const Sample& sample : profile.samples) {
-    if (!profile.metrics[sample.metric].HasInstructions()) continue;
-    const uint32_t frame_index = profile.charged_frames[sample.stack];
-    const std::span<const Site> sites = VisibleSites(profile, options.query, frame_index);
-    if (std::ranges::none_of(sites, is_in_function)) continue;
-
-    const FrameInfo& frame = profile.frames[frame_index];
-    add(sample, hits.by_file[sites.back().file][sites.back().line]);
-    add(sample, hits.by_image[frame.image][frame.address]);
-  }
-
-  const auto is_on_device = [&](uint32_t function) {
-    return profile.images[profile.functions[function].image].record.path == kDeviceModuleName;
-  };
-  if (hits.by_file.empty() && std::ranges::all_of(functions, is_on_device)) {
-    throw Error(fmt::format("the kernel '{}' has times, but no samples", options.source_function),
-                "on an Intel GPU, collect with -knob source-analysis=stall-sampling, and read the summary");
-  }
-  if (hits.by_file.empty()) {
-    throw Error(
-        fmt::format("no sample was taken in '{}' itself, only in what it calls", options.source_function),
-        "find its hot callees with -report top-down");
-  }
-  return hits;
+  return sum;
 }
 
 // Makes either of the two tables, once.
@@ -92,70 +40,76 @@ class CodeListing {
       : profile_(profile),
         source_(profile),
         metrics_(profile, options, MetricChoice::kSampled),
-        no_weight_(profile.metrics.size()) {}
+        no_weight_(profile.metrics.size()),
+        has_labels_in_front_(options.style.format == Format::kText) {}
 
   Table ByLine(const FunctionHits& hits) {
-    for (const auto& [file, lines] : hits.by_file) AddLinesOfFile(file, lines);
+    for (const auto& [file, lines] : hits.by_file) {
+      for (const uint32_t line : LinesToList(lines)) {
+        AddLine(file, line, lines.contains(line) ? lines.at(line) : Hit());
+      }
+    }
 
     std::vector<std::string> columns = SourceText::Titles();
     const size_t key_count = columns.size();
     columns.insert(columns.end(), metrics_.titles().begin(), metrics_.titles().end());
-    return TakeTable(std::move(columns), key_count);
+    return TakeTable(std::move(columns), key_count, {metrics_.InclusiveTitle()});
   }
 
   Table ByAddress(const FunctionHits& hits) {
-    for (const auto& [image, addresses] : hits.by_image) AddCodeOfImage(profile_.images[image], addresses);
+    for (const auto& [image, addresses] : hits.by_image) AddCodeOfImage(image, addresses);
 
-    std::vector<std::string> columns = {title::Of(DimensionId::kAddress), title::kAssembly};
+    constexpr const char* kLabelTitle = "Label";
+    std::vector<std::string> columns = {title::Of(DimensionId::kAddress)};
+    if (has_labels_in_front_) columns.emplace_back(kLabelTitle);
+    columns.emplace_back(title::kAssembly);
     const size_t key_count = columns.size();
     columns.insert(columns.end(), metrics_.titles().begin(), metrics_.titles().end());
     for (const std::string& source_title : SourceText::Titles()) columns.push_back(source_title);
     if (has_offsets_) columns.emplace_back("Offset");
-    return TakeTable(std::move(columns), key_count);
+
+    std::vector<std::string> last_columns = {metrics_.InclusiveTitle()};
+    if (!has_labels_in_front_) last_columns.emplace_back(kLabelTitle);
+    return TakeTable(std::move(columns), key_count, last_columns);
   }
 
  private:
-  Table TakeTable(std::vector<std::string> columns, size_t key_count) {
+  Table TakeTable(std::vector<std::string> columns, size_t key_count,
+                  const std::vector<std::string>& last_columns) {
+    columns.insert(columns.end(), last_columns.begin(), last_columns.end());
     Table table = Table::Of(std::move(columns), std::move(rows_));
     table.key_count = key_count;
+    table.last_count = last_columns.size();
     return table;
   }
 
-  void AddLinesOfFile(uint32_t file, const HitsByLine& lines) {
-    // The cold lines between two hot ones are shown, as context, if the hot ones are this close.
-    constexpr uint32_t kMaxDistance = 12;
-    uint32_t previous = SourceText::kNoLine;
-    for (const auto& [line, weights] : lines) {
-      if (previous != SourceText::kNoLine && line - previous <= kMaxDistance) {
-        for (uint32_t cold = previous + 1; cold < line; ++cold) AddLine(file, cold, no_weight_);
-      }
-      AddLine(file, line, weights);
-      previous = line;
-    }
+  void AppendSelf(const Hit& hit, Row& row) const {
+    metrics_.Append(hit.self.empty() ? no_weight_ : hit.self, row);
   }
 
-  void AddLine(uint32_t file, uint32_t line, const WeightByMetric& weights) {
+  void AddLine(uint32_t file, uint32_t line, const Hit& hit) {
     Row& row = rows_.emplace_back();
     source_.AppendCells(file, line, row);
-    metrics_.Append(weights, row);
+    AppendSelf(hit, row);
+    row.cells.push_back(metrics_.InclusiveValue(hit.total));
   }
 
-  void AddCodeOfImage(const ImageInfo& image, const HitsByAddress& hits) {
-    // An instruction certainly starts where a sample was taken, which keeps the disassembler in step.
-    std::vector<uint64_t> known_starts;
-    for (const auto& [address, weights] : hits) known_starts.push_back(address);
-
+  void AddCodeOfImage(uint32_t index, const HitsByAddress& hits) {
+    const ImageInfo& image = profile_.images[index];
     HitsByAddress unlisted = hits;
     if (image.symbols != nullptr) {
+      const std::vector<uint64_t> known_starts = profile_.SampledAddresses()[index];
       for (const CodeBlock& block : image.symbols->code) AddBlockIfHit(image, block, known_starts, unlisted);
     }
     if (unlisted.empty()) return;
 
-    Warn("The result holds no code bytes for some of these addresses, as is so for the kernel.");
-    for (const auto& [address, weights] : unlisted) {
-      Row& row = AddInstruction(address, Cell(), weights);
+    Warn(
+        "The result holds no code bytes for some of these addresses, as is so for the kernel, and for a "
+        "function without samples of its own.");
+    for (const auto& [address, hit] : unlisted) {
+      Row& row = StartRow({.address = address}, hit);
       source_.AppendCells(SourceText::kNoFile, SourceText::kNoLine, row);
-      if (has_offsets_) row.cells.emplace_back();
+      EndRow({.address = address}, hit, /*offset=*/{}, row);
     }
   }
 
@@ -163,21 +117,19 @@ class CodeListing {
   void AddBlockIfHit(const ImageInfo& image, const CodeBlock& block,
                      const std::vector<uint64_t>& known_starts, HitsByAddress& unlisted) {
     const auto next_hit = unlisted.lower_bound(block.address);
-    const bool is_hit = next_hit != unlisted.end() && next_hit->first - block.address < block.bytes.size();
-    if (!is_hit) return;
+    if (next_hit == unlisted.end() || !block.Contains(next_hit->first)) return;
 
     for (const Instruction& instruction : InstructionsOf(image.symbols->architecture, block, known_starts)) {
-      const auto hit = unlisted.extract(instruction.address);
-      const WeightByMetric& weights = hit ? hit.mapped() : no_weight_;
-      Row& row = AddInstruction(instruction.address, Cell::Text(instruction.text), weights);
+      const Hit hit = TakeHitsOf(instruction, unlisted);
+      Row& row = StartRow(instruction, hit);
       const LineRow line = block.LineAt(instruction.address);
       // Padding has no line either, which is no reason for a warning.
-      if (hit.empty() && line.file == kUnknownFile) {
+      if (hit.self.empty() && line.file == kUnknownFile) {
         SourceText::AppendCellsOfNoLine(row);
       } else {
         source_.AppendCells(image.first_file + line.file, line.line, row);
       }
-      if (has_offsets_) row.cells.push_back(Cell::Count(instruction.address - block.address));
+      EndRow(instruction, hit, Cell::Count(instruction.address - block.address), row);
     }
   }
 
@@ -196,19 +148,28 @@ class CodeListing {
     if (!warning.empty() && warnings_.insert(warning).second) Warn(warning);
   }
 
-  // The row still lacks its source.
-  Row& AddInstruction(uint64_t elf_address, Cell assembly, const WeightByMetric& weights) {
+  // These two give the cells before and after those of the source.
+  Row& StartRow(const Instruction& instruction, const Hit& hit) {
     Row& row = rows_.emplace_back();
-    row.cells.push_back(Cell::Text(fmt::format("{:#x}", elf_address)));
-    row.cells.push_back(std::move(assembly));
-    metrics_.Append(weights, row);
+    row.cells.push_back(Cell::Text(fmt::format("{:#x}", instruction.address)));
+    if (has_labels_in_front_) row.cells.push_back(Cell::TextIfAny(instruction.label));
+    row.cells.push_back(Cell::TextIfAny(instruction.text));
+    AppendSelf(hit, row);
     return row;
+  }
+
+  void EndRow(const Instruction& instruction, const Hit& hit, Cell offset, Row& row) const {
+    if (has_offsets_) row.cells.push_back(std::move(offset));
+    row.cells.push_back(metrics_.InclusiveValue(hit.total));
+    if (!has_labels_in_front_) row.cells.push_back(Cell::TextIfAny(instruction.label));
   }
 
   const Profile& profile_;
   SourceText source_;
   const MetricColumns metrics_;
-  const WeightByMetric no_weight_;
+  const std::vector<uint64_t> no_weight_;
+  // People read a label before its instruction, and scripts count columns.
+  const bool has_labels_in_front_;
   // A GPU's jumps name their targets by the offset in the kernel, in decimal.
   const bool has_offsets_ = profile_.FindMetric(MetricRole::kGpuStallSamples).has_value();
   std::set<std::string> warnings_;
@@ -217,15 +178,20 @@ class CodeListing {
 
 }  // namespace
 
-void WriteSourceView(const Profile& profile, const ReportOptions& options, Output& out) {
+void CheckGroupingOfSourceView(const ReportOptions& options) {
   for (const Dimension* dimension : options.group_by) {
     if (dimension->IsByLine() || dimension->id == DimensionId::kAddress) continue;
     throw UsageError(fmt::format("-source-object cannot be grouped by {}", dimension->name),
                      "use -group-by source-line or address");
   }
+}
 
+void WriteSourceView(const Profile& profile, const ReportOptions& options, Output& out) {
+  CheckGroupingOfSourceView(options);
   const ReportOptions sorted = SortedByShownMetric(profile, options, MetricChoice::kSampled);
   const FunctionHits hits = CountHits(profile, sorted);
+  if (hits.by_file.empty()) RefuseFunctionWithoutHits(profile, sorted);
+
   CodeListing listing(profile, sorted);
   const bool is_by_address = HasDimension(options.group_by, DimensionId::kAddress);
   ArrangeAndWrite(is_by_address ? listing.ByAddress(hits) : listing.ByLine(hits), sorted, out);

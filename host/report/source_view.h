@@ -9,5 +9,7 @@ namespace xprof {
 
 // Throws an Error if no sample was taken in options.source_function.
 void WriteSourceView(const Profile& profile, const ReportOptions& options, Output& out);
+// Throws a usage error for a grouping that is neither by line nor by address.
+void CheckGroupingOfSourceView(const ReportOptions& options);
 
 }  // namespace xprof

@@ -1,6 +1,7 @@
 #include "host/report/summary.h"
 
 #include "host/diagnosis/diagnosis.h"
+#include "host/report/advice_report.h"
 #include "host/report/device_summary.h"
 #include "host/report/event_summary.h"
 #include "host/report/platform_summary.h"
@@ -17,7 +18,7 @@ void AddHeadline(const char* name, Cell value, Outline& outline) {
   outline.AddItem(name, std::move(value)).role = Outline::Role::kHeadline;
 }
 
-void AddCpuTime(const Profile& profile, Outline& outline) {
+void AddCpuTime(const Profile& profile, const std::optional<TimeUse>& use, Outline& outline) {
   const MetricInfo* cpu_time = profile.CpuTime();
   const ExitRecord* exit = profile.Exit();
   if (cpu_time == nullptr && exit == nullptr) return;
@@ -33,7 +34,9 @@ void AddCpuTime(const Profile& profile, Outline& outline) {
     unsampled_ns = shown_ns;
   }
   AddHeadline(TitleOf(MetricRole::kCpuTime), Cell::Time(shown_ns), outline);
+  if (use) AddTimeByActivity(*use, outline);
   outline.AddItem(title::kUnsampledCpuTime, Cell::Time(unsampled_ns));
+  if (use) AddConcurrency(*use, outline);
 }
 
 void AddThreadsAndRanks(const Profile& profile, Outline& outline) {
@@ -83,14 +86,16 @@ void AddFindings(const Profile& profile, const ReportOptions& options, Outline& 
 }  // namespace
 
 Outline SummaryOf(const Profile& profile, const ReportOptions& options) {
+  const std::optional<TimeUse> use = MeasureTimeUse(profile);
   Outline outline;
   outline.AddSection(title::kElapsedTime, Cell::Time(profile.ElapsedNs())).role = Outline::Role::kHeadline;
-  AddCpuTime(profile, outline);
+  AddCpuTime(profile, use, outline);
   AddWaitTotals(profile, outline);
   AddDerivedMetrics(profile, options, outline);
   AddThreadsAndRanks(profile, outline);
   AddSamplingFacts(profile, outline);
   AddEndOfRun(profile, outline);
+  if (use && options.shows_advice) AddFirstAdvice(*use, outline);
   AddFindings(profile, options, outline);
 
   AddDeviceSummary(profile, options, outline);

@@ -28,7 +28,8 @@ struct Table {
   std::vector<std::string> columns;
   std::function<void(const RowSink&)> rows;  // Called more than once for text, which is measured first.
   bool is_tree = false;
-  size_t key_count = 1;  // The first columns say what a row is, and are always shown.
+  size_t key_count = 1;   // The first columns say what a row is, and are always shown.
+  size_t last_count = 0;  // So many columns came latest, and stay behind all others.
 
   // A table that owns its rows.
   static Table Of(std::vector<std::string> columns, std::vector<Row> rows) {

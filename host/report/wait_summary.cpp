@@ -13,17 +13,6 @@ bool IsMetricOfWaits(const MetricInfo& metric) {
          metric.role == MetricRole::kPreemptionTime;
 }
 
-// A host counts once, however many ranks ran on it.
-uint64_t CpuCountOfAllHosts(const Profile& profile) {
-  std::map<std::string, uint32_t> cpus_of_host;
-  for (const StreamInfo& stream : profile.streams) {
-    cpus_of_host[stream.description.host] = stream.description.cpu_count;
-  }
-  uint64_t count = 0;
-  for (const auto& [host, cpu_count] : cpus_of_host) count += cpu_count;
-  return count;
-}
-
 // Every wait ends in the C library, so it goes to the innermost function that is not system code, if any.
 uint32_t WaitingFunction(const Profile& profile, const Query& query, const Sample& wait) {
   uint32_t frame = profile.stacks[wait.stack].frame;
@@ -46,10 +35,9 @@ void AddWaitTotals(const Profile& profile, Outline& outline) {
   }
 
   const uint64_t busy_ns = std::max(cpu_time->counted, cpu_time->sampled);
-  const uint64_t paused_ns = std::min(profile.ElapsedNs(), profile.streams.front().PausedNs());
-  const uint64_t observed_ns = profile.ElapsedNs() - paused_ns;
+  const uint64_t observed_ns = profile.UnpausedNs();
   const double percent_of_one_cpu = Cell::Share(busy_ns, observed_ns).real;
-  outline.AddItem("CPU Utilization (%)", Cell::Share(busy_ns, observed_ns * CpuCountOfAllHosts(profile)));
+  outline.AddItem("CPU Utilization (%)", Cell::Share(busy_ns, observed_ns * profile.CpuCountOfAllHosts()));
   outline.AddDetail("Average Busy CPUs", Cell::Ratio(percent_of_one_cpu / 100));
 }
 

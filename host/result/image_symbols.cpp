@@ -178,6 +178,11 @@ LineRow CodeBlock::LineAt(uint64_t elf_address) const {
   return next == lines.begin() ? LineRow() : *std::prev(next);
 }
 
+const Callee* CodeBlock::CalleeAt(uint64_t target) const {
+  const auto found = std::ranges::lower_bound(callees, target, {}, &Callee::address);
+  return found != callees.end() && found->address == target ? &*found : nullptr;
+}
+
 const CodeLocation* ImageSymbols::LocationAt(uint64_t offset) const {
   const auto found = std::ranges::lower_bound(locations, offset, {}, &CodeLocation::offset);
   return found != locations.end() && found->offset == offset ? &*found : nullptr;

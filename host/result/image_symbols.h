@@ -62,14 +62,18 @@ struct FoldedCall {
   XPROF_FIELDS(folded, meant)
 };
 
-// What is known of one instruction that a stack refers to.
+// What is known of one instruction that a stack refers to, that a sample is charged to, or that controls a
+// loop.
 struct CodeLocation {
   static constexpr uint32_t kType = 35;
   uint64_t offset = 0;  // A frame's offset, less one if it is a return address.
   uint64_t address = 0;
   std::vector<SourceSite> sites;  // The real function, then each one inlined into it.
   std::vector<FoldedCall> calls;  // For a return address.
-  XPROF_FIELDS(offset, address, sites, calls)
+  // For a sampled instruction: the offset of the location that an imprecise sample here is charged to, which
+  // may be its own. Zero where the code was not analysed.
+  uint64_t held_up_by = 0;
+  XPROF_FIELDS(offset, address, sites, calls, held_up_by)
 };
 
 // It holds up to the next row.
@@ -80,14 +84,32 @@ struct LineRow {
   XPROF_FIELDS(distance, file, line)
 };
 
-// The machine code of a function that has samples.
+// What a call or jump out of a block leads to.
+struct Callee {
+  uint64_t address = 0;      // As MachineInstruction::target.
+  std::string name;          // The linker's.
+  bool is_own_part = false;  // It lies in another block of the same function.
+  XPROF_FIELDS(address, name, is_own_part)
+};
+
+// The machine code of a function that has samples, or of one part of such a function.
 struct CodeBlock {
   static constexpr uint32_t kType = 36;
   uint64_t address = 0;
   std::string bytes;
   std::vector<LineRow> lines;
-  XPROF_FIELDS(address, bytes, lines)
+  uint64_t function_address = 0;  // The same for a function and its cold part. Zero where it is not known.
+  std::vector<Callee> callees;    // By address.
+  std::string unoptimized_by;     // The compiler and its flags, if it is known not to have optimised this.
+  XPROF_FIELDS(address, bytes, lines, function_address, callees, unoptimized_by)
 
+  bool Contains(uint64_t elf_address) const { return elf_address - address < bytes.size(); }
+  // From an address that it contains. It gives fewer where the block ends.
+  std::string_view BytesAt(uint64_t elf_address, size_t size) const {
+    return std::string_view(bytes).substr(elf_address - address, size);
+  }
+  // Null when it has no name.
+  const Callee* CalleeAt(uint64_t target) const;
   // An empty row when the address is before the first.
   LineRow LineAt(uint64_t elf_address) const;
 };

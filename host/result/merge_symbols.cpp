@@ -1,5 +1,6 @@
 #include "host/result/merge_symbols.h"
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <set>
@@ -18,7 +19,7 @@ std::set<uint32_t> FunctionsWithOwnCode(const ImageSymbols& image) {
   return functions;
 }
 
-// These three give values by which the better of two descriptions is the greater. One result may have been
+// These four give values by which the better of two descriptions is the greater. One result may have been
 // finalized with a debug file, or with sources, that the other lacked.
 auto QualityOf(const SourceFile& file) { return std::tuple(!file.text.empty(), !file.is_newer_than_binary); }
 
@@ -29,6 +30,8 @@ auto QualityOf(const FunctionSymbol& function, bool has_own_code) {
 auto QualityOf(const CodeLocation& location) {
   return std::tuple(location.sites.back().line != 0, location.sites.size(), location.calls.size());
 }
+
+auto QualityOf(const CodeBlock& block) { return std::tuple(block.lines.size(), block.function_address != 0); }
 
 // Adds one description of a build to another. Each numbers its files and functions in its own way.
 class BuildMerger {
@@ -118,7 +121,10 @@ class BuildMerger {
     for (CodeLocation& known : all_.locations) by_offset[known.offset] = std::move(known);
     for (const CodeLocation& location : more_.locations) {
       const auto [entry, is_new] = by_offset.try_emplace(location.offset);
+      // One result may have had only a return address here, or come from an earlier release.
+      const uint64_t held_up_by = std::max(location.held_up_by, entry->second.held_up_by);
       if (is_new || QualityOf(location) > QualityOf(entry->second)) entry->second = Renumbered(location);
+      entry->second.held_up_by = held_up_by;
     }
 
     all_.locations.clear();
@@ -131,7 +137,7 @@ class BuildMerger {
     for (CodeBlock block : more_.code) {
       for (LineRow& row : block.lines) row.file = new_file_[row.file];
       const auto [entry, is_new] = by_address.try_emplace(block.address);
-      if (is_new || block.lines.size() > entry->second.lines.size()) entry->second = std::move(block);
+      if (is_new || QualityOf(block) > QualityOf(entry->second)) entry->second = std::move(block);
     }
 
     all_.code.clear();

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <memory>
 #include <optional>
@@ -19,14 +20,13 @@
 #include "host/symbols/dwarf/folded_functions.h"
 #include "host/symbols/go/go_symbols.h"
 #include "host/symbols/names/names.h"
+#include "host/symbols/sampled_code.h"
 #include "host/symbols/source_files.h"
 #include "host/symbols/symbols_builder.h"
 #include "target/arch/arch.h"
 
 namespace xprof {
 namespace {
-
-constexpr uint64_t kMaxCodeBlockBytes = 1 << 20;  // docs/result-format.md states this limit.
 
 // Null when the binary has its own debug data, or none is to be had.
 std::unique_ptr<ElfFile> OpenDebugFile(const ElfFile& binary, const std::vector<fs::path>& binary_paths,
@@ -59,20 +59,26 @@ class LocationResolver {
         builder_(symbols) {}
 
   void Resolve(const WantedOffsets& wanted) {
-    std::vector<uint64_t> addresses;
+    std::vector<uint64_t> sampled;
     for (const auto& [file_offset, is_sampled] : wanted) {
       uint64_t elf_address = 0;
       if (!binary_.layout().OffsetToAddress(file_offset, elf_address)) continue;
       symbols_.locations.push_back({.offset = file_offset, .address = elf_address});
-      addresses.push_back(elf_address);
+      addresses_.push_back(elf_address);
+      if (is_sampled) sampled.push_back(elf_address);
     }
+    std::ranges::sort(sampled);
+    std::ranges::sort(addresses_);
 
-    std::ranges::sort(addresses);
-    const std::vector<DebugPoint> points = debug_info_.Describe(addresses);
+    SampledCode code = ReadSampledCode(binary_, functions_, sampled, addresses_);
+    AddFurtherLocations(code);
+    points_ = debug_info_.Describe(addresses_);
     for (CodeLocation& location : symbols_.locations) {
-      const auto index = std::ranges::lower_bound(addresses, location.address) - addresses.begin();
-      ResolveLocation(location, points[index], /*is_sampled=*/wanted.at(location.offset));
+      const bool is_in_sampled_code = std::ranges::binary_search(sampled, location.address) ||
+                                      code.further_addresses.contains(location.address);
+      ResolveLocation(location, is_in_sampled_code);
     }
+    for (SampledCode::Part& part : code.parts) StoreCode(std::move(part));
 
     // A caller may come before the function that it calls, so this waits until all folds are known.
     if (!folds_by_name_.empty()) {
@@ -86,11 +92,43 @@ class LocationResolver {
   const std::set<uint32_t>& shown_files() const { return shown_files_; }
 
  private:
-  void ResolveLocation(CodeLocation& location, const DebugPoint& point, bool is_sampled) {
-    FunctionExtent extent = functions_.Find(location.address);
-    std::optional<GoSymbols::Description> in_go;
-    if (point.scope == nullptr && go_symbols_) in_go = go_symbols_->Describe(location.address);
+  const DebugPoint& PointAt(uint64_t address) const {
+    return points_[std::ranges::lower_bound(addresses_, address) - addresses_.begin()];
+  }
 
+  // Zero for an address that is not in the file.
+  uint64_t OffsetOf(uint64_t elf_address) const {
+    uint64_t file_offset = 0;
+    uint64_t available = 0;
+    return binary_.layout().AddressToOffset(elf_address, file_offset, available) ? file_offset : 0;
+  }
+
+  void AddFurtherLocations(const SampledCode& code) {
+    for (CodeLocation& location : symbols_.locations) {
+      const auto holder = code.held_up_by.find(location.address);
+      if (holder != code.held_up_by.end()) location.held_up_by = OffsetOf(holder->second);
+    }
+
+    std::vector<uint64_t> further;
+    std::ranges::set_difference(code.further_addresses, addresses_, std::back_inserter(further));
+    for (const uint64_t address : further) {
+      symbols_.locations.push_back({.offset = OffsetOf(address), .address = address});
+      addresses_.push_back(address);
+    }
+    std::ranges::sort(addresses_);
+    std::ranges::sort(symbols_.locations, {}, &CodeLocation::offset);
+  }
+
+  // Nothing where DWARF describes the address, and for other languages.
+  std::optional<GoSymbols::Description> DescribeInGo(uint64_t address) const {
+    if (PointAt(address).scope != nullptr || !go_symbols_) return std::nullopt;
+    return go_symbols_->Describe(address);
+  }
+
+  void ResolveLocation(CodeLocation& location, bool shows_inlined_files) {
+    const DebugPoint& point = PointAt(location.address);
+    FunctionExtent extent = functions_.Find(location.address);
+    const std::optional<GoSymbols::Description> in_go = DescribeInGo(location.address);
     if (in_go) {
       if (extent.name.empty()) extent = {.range = in_go->function, .own_start = in_go->function.start};
       location.sites = builder_.Sites(in_go->point, extent, /*fold=*/nullptr);
@@ -99,17 +137,17 @@ class LocationResolver {
     }
 
     shown_files_.insert(location.sites.front().file);
-    if (!is_sampled) return;
+    if (!shows_inlined_files) return;
     for (const SourceSite& site : location.sites) shown_files_.insert(site.file);
+  }
 
-    const bool is_new_block = stored_blocks_.insert(extent.range.start).second;
-    if (!is_new_block) return;
-    const uint64_t size = std::min(extent.range.end - extent.range.start, kMaxCodeBlockBytes);
-    CodeBlock block{.address = extent.range.start, .bytes = binary_.ReadAtAddress(extent.range.start, size)};
-    const AddressRange stored{block.address, block.address + block.bytes.size()};
+  void StoreCode(SampledCode::Part part) {
+    const uint64_t described = part.address_in_unit;
+    const AddressRange stored{part.block.address, part.block.address + part.block.bytes.size()};
     const std::vector<DebugLine> lines =
-        in_go ? go_symbols_->LinesIn(stored) : debug_info_.LinesIn(stored, location.address);
-    builder_.AddCode(std::move(block), lines);
+        DescribeInGo(described) ? go_symbols_->LinesIn(stored) : debug_info_.LinesIn(stored, described);
+    part.block.unoptimized_by = debug_info_.UnoptimizedBy(described, PointAt(described).OutermostScope());
+    builder_.AddCode(std::move(part.block), lines);
     // The assembly view shows the source of every instruction, also of those without samples.
     for (const LineRow& row : symbols_.code.back().lines) shown_files_.insert(row.file);
   }
@@ -152,9 +190,10 @@ class LocationResolver {
   std::unique_ptr<GoSymbols> go_symbols_;  // Null for other languages.
   FoldFinder folds_;
   SymbolsBuilder builder_;
+  std::vector<uint64_t> addresses_;  // Of all locations, sorted.
+  std::vector<DebugPoint> points_;   // One for each of those.
   std::set<const Fold*> seen_folds_;
   std::multimap<std::string, const Fold*> folds_by_name_;  // By each name that a caller may use.
-  std::set<uint64_t> stored_blocks_;                       // By their start.
   std::set<uint32_t> shown_files_;
 };
 

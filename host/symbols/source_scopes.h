@@ -19,6 +19,7 @@ struct DebugScope {
   std::string qualified_name;          // Only where there is no linkage name.
   SourcePlace declaration;
   uint64_t start = 0;  // An ELF address.
+  bool describes_all_calls = false;
 
   // Empty when it is in a file that is missing.
   const std::string& name() const { return linkage_name.empty() ? qualified_name : linkage_name; }

@@ -134,12 +134,8 @@ uint32_t SymbolsBuilder::FunctionOfExtent(const FunctionExtent& extent, const So
 
   const bool is_named = !extent.name.empty();
   const std::string name = is_named ? extent.name : fmt::format("func@{:#x}", extent.own_start);
-  const std::string_view suffix = name.ends_with(kPltSuffix) ? kPltSuffix : "";
-  FunctionName names = Demangle(name.substr(0, name.size() - suffix.size()));
-  names.name += suffix;
-  names.full_name += suffix;
-
-  FunctionSymbol function = MakeFunction(names, name, FileIndex(place.file), extent.own_start);
+  FunctionSymbol function =
+      MakeFunction(DemangleWithStubSuffix(name), name, FileIndex(place.file), extent.own_start);
   function.is_named = is_named;
   return Intern(key, std::move(function));
 }

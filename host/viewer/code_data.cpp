@@ -58,12 +58,7 @@ class CodeCollector {
   }
 
   void Collect(const std::vector<uint32_t>& frames_hottest_first) {
-    for (const uint32_t index : frames_hottest_first) {
-      const FrameInfo& frame = profile_.frames[index];
-      known_starts_[frame.image].push_back(frame.address);
-    }
-    for (auto& [image, addresses] : known_starts_) std::ranges::sort(addresses);
-
+    known_starts_ = profile_.SampledAddresses();
     const Query with_inlined_functions;
     for (const uint32_t index : frames_hottest_first) {
       for (const Site& site : VisibleSites(profile_, with_inlined_functions, index)) AddText(site.file);
@@ -131,7 +126,8 @@ class CodeCollector {
     for (const Instruction& instruction :
          Disassemble(image.symbols->architecture, block, known_starts_[image_index])) {
       const LineRow line = block.LineAt(instruction.address);
-      instructions.push_back({fmt::format("{:#x}", instruction.address), instruction.text,
+      const std::string label = instruction.label.empty() ? "" : instruction.label + ": ";
+      instructions.push_back({fmt::format("{:#x}", instruction.address), label + instruction.text,
                               image.first_file + line.file, line.line});
     }
     return instructions;

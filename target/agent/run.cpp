@@ -133,6 +133,7 @@ void Run::BeginStream(const Problem& why_not_better_driver) {
   stream.samples_kernel = driver.samples_kernel;
   stream.stops_at_overflows = driver.stops_at_overflows;
   stream.is_offload_target = request_.is_offload_target;
+  stream.has_exclusions = request_.exclusions.any();
 
   started_ = ReadClocks();
   context_.recorder.Begin(stream, driver.metrics, started_, request_.preamble);

@@ -34,4 +34,9 @@ const HostArch& HostArchNamed(const std::string& name) {
 
 const HostArch& HostArchOf(uint16_t elf_machine) { return HostArchNamed(ArchitectureName(elf_machine)); }
 
+std::unique_ptr<InstructionDecoder> MakeDecoder(const std::string& machine_name) {
+  const HostArch& arch = HostArchNamed(machine_name);
+  return arch.make_decoder != nullptr ? arch.make_decoder() : nullptr;
+}
+
 }  // namespace xprof

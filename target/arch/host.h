@@ -2,32 +2,16 @@
 // and each folder here defines it in host.cpp. The agent has none of this, so it may use C++20 and libraries.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
 
+#include "target/arch/host_decoder.h"
 #include "target/arch/list.h"
 
 namespace xprof {
-
-// Turns machine code into assembly text. For one thread at a time.
-class InstructionDecoder {
- public:
-  struct Decoded {
-    size_t size = 0;
-    std::string text;
-  };
-
-  virtual ~InstructionDecoder() = default;
-
-  // The first instruction of `code`, which lies at `address`. Nothing if the bytes are not a known
-  // instruction.
-  virtual std::optional<Decoded> Decode(std::string_view code, uint64_t address) = 0;
-};
 
 // The bytes of a binary at an ELF address. It gives fewer where the segment ends, and none outside one.
 using ReadCode = std::function<std::string(uint64_t address, uint64_t size)>;
@@ -42,11 +26,9 @@ struct PltStub {
 
 // Any function may be null. xprof then does without: it shows raw bytes, or leaves stubs unnamed.
 struct HostArch {
-  // It gives null if the library was built without this instruction set.
   std::unique_ptr<InstructionDecoder> (*make_decoder)() = nullptr;
-  // How many bytes to show as data before trying again, where `code`, which is not empty, starts with no
-  // instruction that the decoder knows.
-  size_t (*undecoded_bytes)(std::string_view code) = nullptr;
+  // Whether its CPUs are known to finish the instruction that they wait for before they take an interrupt.
+  bool samples_skid = false;
 
   // The stub that holds `address`, in the PLT section that starts at `section_start`.
   std::optional<PltStub> (*find_plt_stub)(const ReadCode& read, uint64_t section_start,
@@ -76,5 +58,7 @@ XPROF_FOR_EACH_ARCH(XPROF_DECLARE_HOST_ARCH)
 // A machine that xprof does not know gets the default table. `name` is as ArchitectureName gives it.
 const HostArch& HostArchNamed(const std::string& name);
 const HostArch& HostArchOf(uint16_t elf_machine);
+// Null for a machine that has none.
+std::unique_ptr<InstructionDecoder> MakeDecoder(const std::string& machine_name);
 
 }  // namespace xprof

@@ -81,11 +81,15 @@ struct MetricRecord {
   MetricRole role = MetricRole::kOther;
   std::string title;  // For an event whose column is not named after it.
   Aggregation aggregation = Aggregation::kSum;
-  XPROF_FIELDS(id, name, unit, period, kind, role, title, aggregation)
+  // For an event: it is sampled by an interrupt, and not by a fault or by a precise counter.
+  bool is_imprecise = false;
+  XPROF_FIELDS(id, name, unit, period, kind, role, title, aggregation, is_imprecise)
 
   // Whether one occurrence in many is recorded. Otherwise each one is traced, or they are only counted.
   bool IsSampled() const { return period != 0; }
   bool IsEvent() const { return role == MetricRole::kEvent; }
+  // Whether its samples may land past the instruction that they are about.
+  bool HasSkid() const { return IsSampled() && (role == MetricRole::kCpuTime || is_imprecise); }
   // Such a sample stands for all that were taken at one instruction in a while, so it has no period.
   bool IsOfGpuInstructions() const {
     return role == MetricRole::kGpuActiveSamples || role == MetricRole::kGpuStallSamples ||

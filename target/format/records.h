@@ -53,9 +53,10 @@ struct StreamRecord {
   std::string vector_set;
   bool is_emulated = false;        // Software carries out the instructions. False where that cannot be told.
   std::vector<CpuPlace> topology;  // In the order of the CPUs. It lacks those whose place is not known.
+  bool has_exclusions = false;  // The user had programs or a mode of the CPU left out, also from the totals.
   XPROF_FIELDS(host, rank, run, architecture, operating_system, cpu_name, cpu_count, cpu_hertz, command,
                driver, samples_kernel, is_offload_target, stops_at_overflows, vector_bits, vector_set,
-               is_emulated, topology)
+               is_emulated, topology, has_exclusions)
 };
 
 // No time at all. A writer that learns the start of the run only later puts it into its first clock record.

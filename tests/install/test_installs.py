@@ -56,6 +56,8 @@ class Root:
     def check(self, xprof):
         self.check_here(xprof)
         self.check_profile(xprof, target="-target mic0", app="./for-card")
+        listing = self.shell(f"{xprof} -R hotspots -source-object function=shared_leaf -group-by address")
+        assert re.search(r"b\.ne 0x\w+ <\.L\d>", listing), listing
 
     def check_opencl(self, xprof):
         self.make_home()
@@ -97,7 +99,8 @@ def unpack_tarball(root):
 def test_the_tarball_runs_on_glibc_2_17_alone(work, card):
     old = Root(work / "old", card)
     prefix = unpack_tarball(old)
-    for file in [prefix / "bin/xprof", *prefix.glob("lib/*"), *prefix.glob(f"libexec/xprof/{platform.machine()}/*")]:
+    for file in [prefix / "bin/xprof", prefix / "libexec/xprof-llvm.so", *prefix.glob("lib/*"),
+                 *prefix.glob(f"libexec/xprof/{platform.machine()}/*")]:
         assert all(int(minor) <= 17 for minor in re.findall(r"Name: GLIBC_2\.(\d+)", run("readelf", "-V", file))), file
     assert {path.parent.name for path in prefix.glob("libexec/xprof/*/xprof-agent")} >= {"x86_64", "aarch64", "riscv64"}
     sysroot = next(BUILD.glob("portable/tools/*/sysroot"))

@@ -133,7 +133,7 @@ def test_names_lines_and_code_come_from_a_true_k1om_executable(xprof, k1om_progr
     rows = xprof.rows("hotspots", "-source-object", "function=square_often", "-group-by", "address")
     listing = [row["Assembly"] for row in rows if row["Assembly"]]
     assert any(text.startswith("imul") for text in listing)
-    assert sum("Knights Corner" in text for text in listing) == 1 and not any("zmm" in text for text in listing)
+    assert [text for text in listing if "zmm" in text] == ["vaddpd zmm0, zmm0, zmm1"]
 
 
 def test_a_k1om_executable_is_not_started_here(xprof, k1om_program):

@@ -37,8 +37,7 @@ def test_samples_have_their_source_lines_and_instructions(xprof, riscv):
     rows = xprof.rows("hotspots", *by_address)
     listed = re.findall(r"^ +(\w+):\t", run(f"{riscv.tool_prefix}objdump", "--disassemble=count_down", app), re.MULTILINE)
     assert [row["Code Location"] for row in rows] == [f"0x{address}" for address in listed]
-    is_decoded = any("bnez" in row["Assembly"] for row in rows)
-    assert is_decoded != ("Capstone 5" in xprof("-R", "hotspots", *by_address).err)
+    assert any(row["Assembly"].startswith("bnez") and row["Assembly"].endswith("<.L1>") for row in rows)
 
 
 def test_functions_are_told_apart_without_symbols_or_unwind_data(xprof, riscv):

@@ -11,7 +11,7 @@ BLOCK = re.compile(r"^```(console|diff)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 def shape_of(line):
     """A line without what differs from run to run: measured numbers, and the widths of columns. A source line's number stays."""
-    line = re.sub(r"\d+\.\d+|\d+(?=s\b)|(?<=: )\d+$", "N", line.rstrip())
+    line = re.sub(r"\d+\.\d+|\d+(?=s\b)|(?:(?<=: )|(?<= of ))\d+$", "N", line.rstrip())
     return " ".join(re.sub(r"--+", "--", line).split())
 
 

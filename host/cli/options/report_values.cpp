@@ -71,9 +71,13 @@ void AddFilter(Command& command, const std::string& value) {
   std::string name = value.substr(0, equals);
   const bool is_negated = name.ends_with('!');
   if (is_negated) name.pop_back();
-  command.selection.filters.push_back({.dimension = &DimensionTheUserMeans(Trim(name)),
-                                       .value = Trim(value.substr(equals + 1)),
-                                       .is_negated = is_negated});
+  const std::string wanted = Trim(value.substr(equals + 1));
+  if (Trim(name) == "under") {
+    command.selection.stack_filters.push_back({.function = wanted, .is_negated = is_negated});
+    return;
+  }
+  command.selection.filters.push_back(
+      {.dimension = &DimensionTheUserMeans(Trim(name)), .value = wanted, .is_negated = is_negated});
 }
 
 void SetTimeFilter(Command& command, const std::string& value) {

@@ -46,9 +46,15 @@ void SetCallStackMode(Command& command, const std::string& value) {
   command.selection.stack_mode = Choose(kModes, value, "call stack mode").value;
 }
 
-void CheckLoopMode(Command& /*command*/, const std::string& value) {
-  if (value == "function-only") return;
-  throw UsageError("xprof does not find loops", "use -group-by source-line, or -loop-mode function-only");
+void SetLoopMode(Command& command, const std::string& value) {
+  constexpr Named<LoopMode> kModes[] = {{"function-only", LoopMode::kFunctionOnly},
+                                        {"loop-and-function", LoopMode::kLoopAndFunction},
+                                        {"loop-only", LoopMode::kLoopOnly}};
+  command.selection.loop_mode = Choose(kModes, value, "loop mode").value;
+}
+
+void SetSkidCorrection(Command& command, const std::string& value) {
+  command.selection.skid_correction = ParseBool(value) ? SkidCorrection::kOfFunctions : SkidCorrection::kOff;
 }
 
 constexpr Option kOptionsOfReports[] = {
@@ -98,7 +104,8 @@ constexpr Option kOptionsOfReports[] = {
      .value = "NAME=VALUE",
      .completion = Completion::kGrouping,
      .actions = {Action::kReport},
-     .help = "Keep the samples with this value of a grouping, or with != the others; repeatable",
+     .help =
+         "Keep the samples with this value of a grouping, or under=FUNCTION; != keeps the others; repeatable",
      .apply = AddFilter},
     {.name = "time-filter",
      .value = "FROM:UNTIL",
@@ -156,10 +163,18 @@ constexpr Option kOptionsOfReports[] = {
      .help = "Which frames of the kernel and system libraries to show; all by default",
      .apply = SetCallStackMode},
     {.name = "loop-mode",
-     .value = "function-only",
+     .value = "function-only|loop-and-function|loop-only",
+     .completion = Completion::kAlternatives,
      .actions = kActionsOnResult,
-     .help = "The only mode: loops are not told from their functions",
-     .apply = CheckLoopMode},
+     .help = "Show loops as frames, beside their functions or alone",
+     .apply = SetLoopMode},
+    {.name = "skid-correction",
+     .release = 2,
+     .value = "on|off",
+     .completion = Completion::kAlternatives,
+     .actions = kActionsOnResult,
+     .help = "Charge a timer's sample to the instruction that held it up; on by default",
+     .apply = SetSkidCorrection},
     {.name = "inline-mode",
      .value = "on|off",
      .completion = Completion::kAlternatives,

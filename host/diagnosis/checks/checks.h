@@ -34,20 +34,12 @@ inline std::string Duration(uint64_t ns) {
 // False where the user asked for no stacks.
 bool WereStacksCollected(const Profile& profile);
 
-// Whether its threads were stopped for each sample, and so have whole stacks and no samples in the kernel.
-inline bool IsSampledByStops(const StreamInfo& stream) {
-  return stream.IsSampledByPtrace() || stream.description.stops_at_overflows;
-}
-
 // Remedies, as sentences without a full stop.
 std::string HowToSampleLess(const Profile& profile);
 // The same, unless most of the data are waits. Those are all recorded, whatever the interval.
 std::string HowToRecordLess(const Profile& profile);
 // Empty where nothing gives more samples.
 std::string HowToSampleMore(const Profile& profile);
-
-// The kernel splits user from system time by its own coarse ticks, so this is an estimate.
-uint64_t UnsampledSystemNs(const Profile& profile);
 
 void CheckIntegrity(const Profile& profile, Findings& findings);
 void CheckExit(const Profile& profile, Findings& findings);

@@ -28,7 +28,7 @@ bool Reaches(const Threshold& threshold, uint64_t part_ns, uint64_t whole_ns) {
 }
 
 std::string ExplainSystemTime(const Profile& profile) {
-  const bool is_by_stops = std::ranges::any_of(profile.streams, IsSampledByStops);
+  const bool is_by_stops = std::ranges::any_of(profile.streams, &StreamInfo::IsSampledByStops);
   return fmt::format(
       "It is mostly system time, which {} only as root or after 'sudo sysctl kernel.perf_event_paranoid=1'.",
       is_by_stops ? "needs -knob driver=perf, and is sampled" : "is sampled");
@@ -69,14 +69,6 @@ std::string ExplainUserTime(const Profile& profile, uint64_t unsampled_ns) {
 
 }  // namespace
 
-uint64_t UnsampledSystemNs(const Profile& profile) {
-  uint64_t system_ns = 0;
-  for (const StreamInfo& stream : profile.streams) {
-    if (stream.exit && !stream.description.samples_kernel) system_ns += stream.exit->system_ns;
-  }
-  return std::min(system_ns, profile.UnsampledCpuNs());
-}
-
 void CheckCoverage(const Profile& profile, Findings& findings) {
   const MetricInfo* cpu = profile.CpuTime();
   if (cpu == nullptr || !cpu->IsSampled() || !profile.IsComplete()) return;
@@ -84,7 +76,7 @@ void CheckCoverage(const Profile& profile, Findings& findings) {
   const uint64_t unsampled_ns = SaturatingSubtract(profile.UnsampledCpuNs(), profile.EscapedNs());
   if (!Reaches(kCoverageNote, unsampled_ns, cpu->counted)) return;
 
-  const uint64_t system_ns = std::min(UnsampledSystemNs(profile), unsampled_ns);
+  const uint64_t system_ns = std::min(profile.UnsampledSystemNs(), unsampled_ns);
   const uint64_t user_ns = unsampled_ns - system_ns;
   const bool misses_user_time =
       Reaches(kMuchUserTime, user_ns, cpu->counted) || Reaches(kMostUserTime, user_ns, cpu->counted);

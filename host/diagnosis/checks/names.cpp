@@ -7,6 +7,7 @@
 
 #include "host/diagnosis/checks/checks.h"
 #include "host/diagnosis/checks/name_gaps.h"
+#include "host/model/activity.h"
 #include "target/base/text.h"
 
 namespace xprof {
@@ -15,13 +16,6 @@ namespace {
 constexpr const char* kFindDebugParts =
     "Put a sound file of the same build into DIR, then run 'xprof -finalize -search-dir DIR'.";
 constexpr const char* kRebuildWithoutSplit = "Build it without -gsplit-dwarf, and profile it again.";
-
-bool ComesWithTheSystem(const ImageRecord& image) {
-  const auto is_in = [&](const char* directory) { return image.path.starts_with(directory); };
-  const std::initializer_list<const char*> directories = {"/bin/",      "/sbin/",    "/usr/bin/",
-                                                          "/usr/sbin/", "/usr/lib/", "/usr/libexec/"};
-  return IsSystemCode(image) || std::ranges::any_of(directories, is_in);
-}
 
 // Adds up the samples of modules that lack something, and words those that matter: one note for each remedy.
 class GapTally {
@@ -112,6 +106,8 @@ void CheckUnnamedCode(const Profile& profile, const std::vector<uint64_t>& sampl
   GapTally tally(profile);
   for (const auto& [index, count] : unnamed) {
     const ImageInfo& image = profile.images[index];
+    // The summary says what this time is, and the runtime's own names would add nothing to that.
+    if (IsParallelRuntime(BaseName(image.record.path))) continue;
     const std::optional<NameGap> gap = WhyUnnamed(image, profile.IsImport());
     if (gap) tally.Add(image.record, *gap, count);
   }

@@ -27,6 +27,9 @@ std::string WhySoFewSamples(const Profile& profile) {
 
   const uint64_t cpu_ns = std::max(cpu->counted, cpu->sampled);
   const bool was_mostly_asleep = elapsed_ns >= kShortRunNs && cpu_ns < elapsed_ns / 10;
+  if (was_mostly_asleep && stream.description.has_exclusions) {
+    return "the app slept, or ran what -strategy, -no-follow-child or event-mode leaves out";
+  }
   if (was_mostly_asleep) {
     return fmt::format(
         "the app slept nearly all the time, and used {} of CPU in {}. Only running code is sampled; check "
@@ -44,7 +47,7 @@ std::string WhySoFewSamples(const Profile& profile) {
   if (profile.Losses(LossKind::kThrottled) > 0 || profile.LostSampleCount() > 0) {
     return "sampling was throttled or samples were lost";
   }
-  if (2 * UnsampledSystemNs(profile) >= cpu_ns) {
+  if (2 * profile.UnsampledSystemNs() >= cpu_ns) {
     return "the app ran mostly in the kernel, which was not sampled";
   }
   if (2 * profile.ThreadCount() * cpu->period >= cpu_ns) {

@@ -64,7 +64,7 @@ std::string ExplainFramePointers(const StreamInfo& stream) {
 }
 
 std::string ExplainDeepStacks(const StreamInfo& stream, EndCode code) {
-  if (IsSampledByStops(stream)) return "whose frame leads to memory that could not be read";
+  if (stream.IsSampledByStops()) return "whose frame leads to memory that could not be read";
   std::string cause = "and go on past the kernel's copy, which ends at its size or at an untouched page";
   if (code == EndCode::kGo) cause += ", or they go on in a goroutine's stack";
 

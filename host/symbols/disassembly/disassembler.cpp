@@ -1,71 +1,88 @@
 #include "host/symbols/disassembly/disassembler.h"
 
-#include <algorithm>
-#include <memory>
-#include <optional>
-#include <string_view>
-#include <utility>
+#include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <set>
+#include <string_view>
+
+#include "host/code/sweep.h"
+#include "host/symbols/names/names.h"
 #include "target/arch/host.h"
 #include "target/base/bytes.h"
 
 namespace xprof {
 namespace {
 
-// Null for an instruction set that xprof or this build of Capstone has no decoder for.
-std::unique_ptr<InstructionDecoder> MakeDecoder(const HostArch& arch) {
-  return arch.make_decoder != nullptr ? arch.make_decoder() : nullptr;
+using LabelsByAddress = std::map<uint64_t, std::string>;
+
+std::string AsData(std::string_view bytes) { return "(bytes " + ToHex(std::string(bytes)) + ")"; }
+
+std::vector<Instruction> RowsOfUnknownMachine(const CodeBlock& block) {
+  // So that every sample in code of two- and four-byte instructions still starts a row.
+  constexpr size_t kBytesInRow = 2;
+  std::vector<Instruction> rows;
+  for (size_t distance = 0; distance < block.bytes.size(); distance += kBytesInRow) {
+    const std::string_view bytes = block.BytesAt(block.address + distance, kBytesInRow);
+    rows.push_back({.address = block.address + distance, .size = bytes.size(), .text = AsData(bytes)});
+  }
+  return rows;
 }
 
-size_t UndecodedBytes(const HostArch& arch, std::string_view code) {
-  // So that every sample in unknown code of two- and four-byte instructions still falls on a row.
-  constexpr size_t kBytesOfUnknownMachine = 2;
-  return arch.undecoded_bytes != nullptr ? arch.undecoded_bytes(code) : kBytesOfUnknownMachine;
+LabelsByAddress LabelsOf(const std::vector<MachineInstruction>& instructions) {
+  std::set<uint64_t> targets;
+  for (const MachineInstruction& instruction : instructions) {
+    if (instruction.IsDirectJump()) targets.insert(instruction.target);
+  }
+
+  LabelsByAddress labels;
+  for (const MachineInstruction& instruction : instructions) {
+    if (!targets.contains(instruction.address)) continue;
+    labels.emplace(instruction.address, fmt::format(".L{}", labels.size() + 1));
+  }
+  return labels;
 }
 
-// No instruction can reach past the start of another.
-std::string_view UpToNextKnownStart(std::string_view code, uint64_t address,
-                                    const std::vector<uint64_t>& known_starts) {
-  const auto next = std::ranges::upper_bound(known_starts, address);
-  return next != known_starts.end() ? code.substr(0, *next - address) : code;
+// Empty if it has no target, or the target no name.
+std::string NameOfTarget(const MachineInstruction& instruction, const CodeBlock& block,
+                         const LabelsByAddress& labels) {
+  const auto label = labels.find(instruction.target);
+  if (instruction.IsDirectJump() && label != labels.end()) return label->second;
+  const Callee* callee = block.CalleeAt(instruction.target);
+  if (callee == nullptr) return "";
+  return (callee->is_own_part ? "another part of " : "") + DemangleWithStubSuffix(callee->name).name;
 }
 
 }  // namespace
 
 std::vector<Instruction> Disassemble(const std::string& architecture, const CodeBlock& block,
                                      const std::vector<uint64_t>& known_starts) {
-  const HostArch& arch = HostArchNamed(architecture);
-  const std::unique_ptr<InstructionDecoder> decoder = MakeDecoder(arch);
+  const std::unique_ptr<InstructionDecoder> decoder = MakeDecoder(architecture);
+  if (!decoder) return RowsOfUnknownMachine(block);
 
-  std::vector<Instruction> instructions;
-  std::string_view code = block.bytes;
-  uint64_t address = block.address;
-  while (!code.empty()) {
-    const std::string_view room = UpToNextKnownStart(code, address, known_starts);
-    std::optional<InstructionDecoder::Decoded> decoded;
-    if (decoder) decoded = decoder->Decode(room, address);
-    if (!decoded) {
-      const std::string bytes(room.substr(0, UndecodedBytes(arch, room)));
-      decoded = {.size = bytes.size(), .text = "(bytes " + ToHex(bytes) + ")"};
-    }
+  const std::vector<MachineInstruction> instructions = Sweep(*decoder, block, known_starts);
+  const LabelsByAddress labels = LabelsOf(instructions);
+  std::vector<Instruction> rows;
+  for (const MachineInstruction& instruction : instructions) {
+    Instruction& row =
+        rows.emplace_back(Instruction{.address = instruction.address, .size = instruction.size});
+    if (const auto label = labels.find(row.address); label != labels.end()) row.label = label->second;
 
-    instructions.push_back({.address = address, .size = decoded->size, .text = std::move(decoded->text)});
-    code.remove_prefix(decoded->size);
-    address += decoded->size;
+    const std::string_view bytes = block.BytesAt(row.address, row.size);
+    if (instruction.is_decoded) row.text = decoder->TextOf(bytes, instruction);
+    if (row.text.empty()) row.text = AsData(bytes);
+    const std::string target = NameOfTarget(instruction, block, labels);
+    if (!target.empty()) row.text += " <" + target + ">";
   }
-  return instructions;
+  return rows;
 }
 
 std::string WhyNotDisassembled(const std::string& architecture) {
-  const HostArch& arch = HostArchNamed(architecture);
-  if (MakeDecoder(arch) != nullptr) return "";
-
-  const std::string shown = "The instructions are shown as bytes, because ";
-  const std::string by_hand = "look these addresses up in what the target's objdump -d prints.";
-  if (arch.make_decoder == nullptr)
-    return shown + "xprof cannot disassemble " + architecture + " code; " + by_hand;
-  return shown + "this xprof's Capstone library does not know " + architecture +
-         ". Build xprof with a whole Capstone 5 or later, or " + by_hand;
+  if (HostArchNamed(architecture).make_decoder != nullptr) return "";
+  return "The instructions are shown as bytes, because xprof cannot disassemble " + architecture +
+         " code; look these addresses up in what the target's objdump -d prints.";
 }
 
 }  // namespace xprof

@@ -12,7 +12,8 @@ namespace xprof {
 struct Instruction {
   uint64_t address = 0;
   uint64_t size = 0;
-  std::string text;
+  std::string text;   // A call ends with its target's name, and a jump with its target's label: <.L2>.
+  std::string label;  // Empty unless a jump of the block leads here.
 };
 
 // Covers every byte; those that the decoder does not know appear as data. `known_starts` are sorted addresses

@@ -9,6 +9,8 @@
 
 #include "host/result/image_symbols.h"
 #include "host/symbols/dwarf/dwarf_entries.h"
+#include "host/symbols/dwarf/producer.h"
+#include "target/base/text.h"
 
 namespace xprof {
 namespace {
@@ -115,6 +117,7 @@ class DebugInfo::UnitWalk {
     DebugScope& scope = info_.scopes_.NewScope(die);
     scope.caller = caller;
     scope.start = ranges.front().start;
+    scope.describes_all_calls = dwarf_hasattr(&die, DW_AT_call_all_calls) != 0;
     if (caller != nullptr) scope.call = info_.scopes_.PlaceOfCall(die);
     for (const size_t index : covered) points_[index].scope = &scope;
     return &scope;
@@ -187,6 +190,21 @@ bool DebugInfo::IsOptimizedAtLinkTime(uint64_t described_address) const {
   if (unit == nullptr) return false;
   const char* name = TextAttribute(unit->content(), DW_AT_name);
   return name != nullptr && name == kNameOfUnitMadeWhileLinking;
+}
+
+std::string DebugInfo::UnoptimizedBy(uint64_t described_address, const DebugScope* function) const {
+  const CompileUnit* unit = UnitAt(described_address);
+  const char* text = unit != nullptr ? TextAttribute(unit->content(), DW_AT_producer) : nullptr;
+  if (text == nullptr) return "";
+  const std::string producer = text;
+  if (FlagsTurnOffOptimization(producer)) return producer;
+
+  // Clang records no flags by default. But from DWARF 5 on, it promises to describe all the calls of a
+  // function just when it has optimised that.
+  constexpr int kFirstVersionWithCallSites = 5;
+  const bool tells_by_calls = Contains(producer, "clang version") && function != nullptr &&
+                              HeaderOf(unit->root.cu).version >= kFirstVersionWithCallSites;
+  return tells_by_calls && !function->describes_all_calls && !Contains(producer, " -O") ? producer : "";
 }
 
 }  // namespace xprof

@@ -26,7 +26,7 @@ class DebugInfo {
   // What Describe lacked, as in "app.dwo was not found". Empty when nothing.
   const std::string& problem() const { return problem_; }
 
-  // These four are for an address that was described.
+  // These five are for an address that was described.
   std::vector<DebugLine> LinesIn(AddressRange range, uint64_t described_address);
   // The function that the source calls in the instruction whose last byte is at the address; null when
   // unknown.
@@ -34,6 +34,8 @@ class DebugInfo {
   // Null when no unit covers the address.
   const CompileUnit* UnitAt(uint64_t described_address) const;
   bool IsOptimizedAtLinkTime(uint64_t described_address) const;
+  // The compiler and its flags, if `function` is known to be built without optimisation. Otherwise empty.
+  std::string UnoptimizedBy(uint64_t described_address, const DebugScope* function) const;
 
   DefinitionIndex& definitions() { return definitions_; }
 

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "host/symbols/elf/function_starts.h"
-#include "host/symbols/elf/plt.h"
 #include "host/symbols/names/names.h"
 #include "target/unwind/cfi_sections.h"
 
@@ -166,13 +165,18 @@ FunctionExtent FunctionTable::ExtentOfSymbol(const Symbol& symbol, uint64_t end)
   return {.range = {symbol.start, end}, .name = std::move(name), .own_start = own_start};
 }
 
+std::string FunctionTable::NameBehindSlot(uint64_t slot) {
+  if (!slots_) slots_.emplace(binary_);
+  const PltTarget target = slots_->TargetOf(slot);
+  const Symbol* resolver = target.resolver ? SymbolAt(*target.resolver) : nullptr;
+  return resolver != nullptr ? OriginalName(resolver->name) : target.name;
+}
+
 FunctionExtent FunctionTable::ExtentOfStub(const PltStub& stub) {
   const auto [entry, is_new] = stub_names_.try_emplace(stub.start);
   std::string& name = entry->second;
-  if (is_new) {
-    const PltTarget target = FindPltTarget(binary_, stub);
-    const Symbol* resolver = target.resolver ? SymbolAt(*target.resolver) : nullptr;
-    name = resolver != nullptr ? OriginalName(resolver->name) : target.name;
+  if (is_new && stub.slot) {
+    name = NameBehindSlot(*stub.slot);
     if (!name.empty()) name += kPltSuffix;
   }
   return {.range = {stub.start, stub.end}, .name = name, .own_start = stub.start};

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "host/symbols/elf/elf_file.h"
+#include "host/symbols/elf/plt.h"
 #include "target/arch/host.h"
 #include "target/unwind/address_range.h"
 #include "target/unwind/cfi_table.h"
@@ -41,6 +42,8 @@ class FunctionTable {
 
   // Never gives a neighbour's name.
   FunctionExtent Find(uint64_t address);
+  // The function whose address the loader puts into the pointer at `slot`. Empty when unknown.
+  std::string NameBehindSlot(uint64_t slot);
   bool HasNameStartingWith(std::string_view prefix) const;
   // The names of the functions of one size that start here, each once.
   std::vector<SharedName> NamesAt(uint64_t start) const;
@@ -77,6 +80,7 @@ class FunctionTable {
   uint32_t unit_count_ = 0;
 
   // Made on first need.
+  std::optional<SlotTable> slots_;
   std::unordered_map<uint64_t, std::string> stub_names_;  // By start.
   std::optional<std::vector<CfiTable>> unwind_tables_;
   std::unordered_multimap<std::string_view, const Symbol*> by_stem_;    // By the name up to any '.' or '@'.

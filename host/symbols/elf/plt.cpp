@@ -1,19 +1,8 @@
 #include "host/symbols/elf/plt.h"
 
+#include <algorithm>
+
 namespace xprof {
-namespace {
-
-std::optional<GElf_Rela> FindRelocationOf(const ElfFile& binary, uint64_t address) {
-  for (const ElfFile::Section& table : binary.SectionsOfType(SHT_RELA)) {
-    GElf_Rela relocation;
-    for (int index = 0; gelf_getrela(table.data, index, &relocation) != nullptr; ++index) {
-      if (relocation.r_offset == address) return relocation;
-    }
-  }
-  return std::nullopt;
-}
-
-}  // namespace
 
 std::optional<PltStub> FindPltStub(const ElfFile& binary, uint64_t address) {
   const ElfSection* section = binary.layout().FindPlt(address);
@@ -27,17 +16,26 @@ std::optional<PltStub> FindPltStub(const ElfFile& binary, uint64_t address) {
   return stub;
 }
 
-PltTarget FindPltTarget(const ElfFile& binary, const PltStub& stub) {
-  if (!stub.slot) return {};
-  const std::optional<GElf_Rela> relocation = FindRelocationOf(binary, *stub.slot);
-  if (!relocation) return {};
+SlotTable::SlotTable(const ElfFile& binary) : binary_(binary) {
+  for (const ElfFile::Section& table : binary.SectionsOfType(SHT_RELA)) {
+    GElf_Rela relocation;
+    for (int index = 0; gelf_getrela(table.data, index, &relocation) != nullptr; ++index) {
+      relocations_.push_back(relocation);
+    }
+  }
+  std::ranges::stable_sort(relocations_, {}, &GElf_Rela::r_offset);
+}
+
+PltTarget SlotTable::TargetOf(uint64_t slot) const {
+  const auto relocation = std::ranges::lower_bound(relocations_, slot, {}, &GElf_Rela::r_offset);
+  if (relocation == relocations_.end() || relocation->r_offset != slot) return {};
 
   const auto index = static_cast<int>(GELF_R_SYM(relocation->r_info));
   if (index == STN_UNDEF) return {.resolver = static_cast<uint64_t>(relocation->r_addend)};
-  for (const ElfFile::Section& symbols : binary.SectionsOfType(SHT_DYNSYM)) {
+  for (const ElfFile::Section& symbols : binary_.SectionsOfType(SHT_DYNSYM)) {
     GElf_Sym symbol;
     if (gelf_getsym(symbols.data, index, &symbol) == nullptr) continue;
-    return {.name = binary.StringAt(symbols.header.sh_link, symbol.st_name)};
+    return {.name = binary_.StringAt(symbols.header.sh_link, symbol.st_name)};
   }
   return {};
 }

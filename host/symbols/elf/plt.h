@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "host/symbols/elf/elf_file.h"
 #include "target/arch/host.h"
@@ -21,6 +22,16 @@ struct PltTarget {
   std::optional<uint64_t> resolver;
 };
 
-PltTarget FindPltTarget(const ElfFile& binary, const PltStub& stub);
+// The binary must outlive it.
+class SlotTable {
+ public:
+  explicit SlotTable(const ElfFile& binary);
+
+  PltTarget TargetOf(uint64_t slot) const;
+
+ private:
+  const ElfFile& binary_;
+  std::vector<GElf_Rela> relocations_;  // By the address that they change.
+};
 
 }  // namespace xprof

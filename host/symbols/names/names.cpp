@@ -54,6 +54,14 @@ FunctionName Demangle(const std::string& linkage_name) {
           .full_name = WithoutTypeNamePrefix(DemangleWithinLimit(linkage_name, Parameters::kShow))};
 }
 
+FunctionName DemangleWithStubSuffix(const std::string& linkage_name) {
+  const std::string_view suffix = linkage_name.ends_with(kPltSuffix) ? kPltSuffix : "";
+  FunctionName names = Demangle(linkage_name.substr(0, linkage_name.size() - suffix.size()));
+  names.name += suffix;
+  names.full_name += suffix;
+  return names;
+}
+
 std::string OriginalName(const std::string& symbol) {
   size_t end = symbol.ends_with(kPltSuffix) ? std::string::npos : symbol.find('@', 1);
   for (const std::string_view suffix : kCloneSuffixes) end = std::min(end, FindCloneSuffix(symbol, suffix));

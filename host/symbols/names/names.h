@@ -18,6 +18,8 @@ struct FunctionName {
 bool IsMangled(std::string_view name);
 // Also knows gfortran's rules. Any other name comes back as it is, within the limit of bounded_names.h.
 FunctionName Demangle(const std::string& linkage_name);
+// The same for a name that may end in kPltSuffix, which stays.
+FunctionName DemangleWithStubSuffix(const std::string& linkage_name);
 
 // Drops a symbol version, and the suffix of a compiler's clone such as .cold or .isra.0.
 std::string OriginalName(const std::string& symbol);

@@ -2,7 +2,7 @@
 #include "target/arch/host.h"
 
 #include "target/arch/aarch64/encoding.h"
-#include "target/arch/host_capstone.h"
+#include "target/arch/aarch64/host_decoder.h"
 #include "target/base/bytes.h"
 
 namespace xprof::aarch64 {
@@ -67,8 +67,7 @@ std::optional<uint64_t> TargetOfLoneJump(const std::string& code, uint64_t addre
 }  // namespace
 
 constinit const HostArch kHostArch = {
-    .make_decoder = [] { return MakeCapstoneDecoder(CS_ARCH_ARM64, CS_MODE_ARM); },
-    .undecoded_bytes = [](std::string_view /*code*/) -> size_t { return kInstructionBytes; },
+    .make_decoder = MakeDecoder,
     .find_plt_stub = FindPltStub,
     .target_of_lone_jump = TargetOfLoneJump,
     .most_lone_jump_bytes = 2 * kInstructionBytes,

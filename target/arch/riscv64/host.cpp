@@ -1,8 +1,8 @@
 // The host's table for RV64.
 #include "target/arch/host.h"
 
-#include "target/arch/host_capstone.h"
 #include "target/arch/riscv64/encoding.h"
+#include "target/arch/riscv64/host_decoder.h"
 #include "target/base/bytes.h"
 
 namespace xprof::riscv64 {
@@ -29,20 +29,10 @@ std::optional<uint64_t> TargetOfLoneJump(const std::string& code, uint64_t addre
   return address + static_cast<uint64_t>(jump.immediate);
 }
 
-std::unique_ptr<InstructionDecoder> MakeDecoder() {
-#if CS_API_MAJOR >= 5
-  constexpr int kCompressedMode = 1 << 2;  // CS_MODE_RISCVC, whose name differs between releases.
-  return MakeCapstoneDecoder(CS_ARCH_RISCV, static_cast<cs_mode>(CS_MODE_RISCV64 | kCompressedMode));
-#else
-  return nullptr;
-#endif
-}
-
 }  // namespace
 
 constinit const HostArch kHostArch = {
     .make_decoder = MakeDecoder,
-    .undecoded_bytes = [](std::string_view code) -> size_t { return InstructionBytes(code.front()); },
     .find_plt_stub = FindPltStub,
     .target_of_lone_jump = TargetOfLoneJump,
     .most_lone_jump_bytes = 2 * kFullBytes,

@@ -1,11 +1,7 @@
 // The host's tables for x86-64 and Knights Corner, and for 32-bit x86.
 #include "target/arch/host.h"
 
-#include <algorithm>
-#include <utility>
-
-#include "target/arch/host_capstone.h"
-#include "target/arch/x86_64/encoding.h"
+#include "target/arch/x86_64/host_decoder.h"
 #include "target/arch/x86_64/opcodes.h"
 #include "target/base/bytes.h"
 
@@ -49,58 +45,24 @@ std::optional<uint64_t> TargetOfLoneJump(const std::string& code, uint64_t addre
   return std::nullopt;
 }
 
-// Zero unless the code starts with a whole instruction that has a VEX, EVEX or MVEX prefix.
-size_t VectorInstructionBytes(std::string_view code) {
-  const Encoding encoding = ReadEncoding(ByteReader(code.data(), code.size()));
-  return encoding.is_valid && encoding.is_vector ? encoding.length : 0;
-}
-
-// Capstone lacks parts of AVX-512. Their lengths are known all the same, which keeps the listing in step.
-size_t UndecodedBytes(std::string_view code) { return std::max<size_t>(VectorInstructionBytes(code), 1); }
-
-std::unique_ptr<InstructionDecoder> MakeX86Decoder() { return MakeCapstoneDecoder(CS_ARCH_X86, CS_MODE_64); }
-
-// Knights Corner has its own vector and mask instructions behind the prefixes that AVX and AVX-512 use.
-// Capstone would show many of them as those, with other operations and operands.
-class KnightsCornerDecoder final : public InstructionDecoder {
- public:
-  explicit KnightsCornerDecoder(std::unique_ptr<InstructionDecoder> scalar) : scalar_(std::move(scalar)) {}
-
-  std::optional<Decoded> Decode(std::string_view code, uint64_t address) override {
-    const size_t size = VectorInstructionBytes(code);
-    if (size == 0) return scalar_->Decode(code, address);
-    const std::string bytes = ToHex(std::string(code.substr(0, size)));
-    return Decoded{.size = size, .text = "(Knights Corner vector instruction, not decoded: " + bytes + ")"};
-  }
-
- private:
-  const std::unique_ptr<InstructionDecoder> scalar_;
-};
-
-std::unique_ptr<InstructionDecoder> MakeKnightsCornerDecoder() {
-  std::unique_ptr<InstructionDecoder> scalar = MakeX86Decoder();
-  if (!scalar) return nullptr;
-  return std::make_unique<KnightsCornerDecoder>(std::move(scalar));
-}
-
-constexpr HostArch HostArchWith(std::unique_ptr<InstructionDecoder> (*make_decoder)(),
-                                const HostArch* other_machines = nullptr) {
-  return {.make_decoder = make_decoder,
-          .undecoded_bytes = UndecodedBytes,
+template <Dialect kDialect>
+constexpr HostArch TableFor(const HostArch* other_machines = nullptr) {
+  return {.make_decoder = [] { return MakeDecoder(kDialect); },
+          // Knights Corner's cores work in order, and where their samples land was never measured.
+          .samples_skid = kDialect != Dialect::kKnightsCorner,
           .find_plt_stub = FindPltStub,
           .target_of_lone_jump = TargetOfLoneJump,
           .most_lone_jump_bytes = kEndbr64Code.size() + sizeof kJmpNear + sizeof(int32_t),
           .other_machines = other_machines};
 }
 
-constexpr HostArch kKnightsCornerHostArch = HostArchWith(MakeKnightsCornerDecoder);
+constexpr HostArch kKnightsCornerHostArch = TableFor<Dialect::kKnightsCorner>();
 
 }  // namespace
 
-constinit const HostArch kHostArch = HostArchWith(MakeX86Decoder, &kKnightsCornerHostArch);
+constinit const HostArch kHostArch = TableFor<Dialect::k64Bit>(&kKnightsCornerHostArch);
 
 // A 32-bit stub finds its slot in other ways, so it is told from its neighbours but gets no name.
-constinit const HostArch kCompatHostArch =
-    HostArchWith([] { return MakeCapstoneDecoder(CS_ARCH_X86, CS_MODE_32); });
+constinit const HostArch kCompatHostArch = TableFor<Dialect::k32Bit>();
 
 }  // namespace xprof::x86_64

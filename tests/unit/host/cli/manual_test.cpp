@@ -35,7 +35,7 @@ TEST(OptionTable, TheManPageSaysWhichOptionsOfVtuneAreIgnoredAndWhichRefused) {
 TEST(OptionTable, TheShellCompletesEachKindOfValue) {
   const std::string script = BashCompletion();
   EXPECT_THAT(script, HasSubstr("-result-dir|--result-dir|-r) choices=(-d) ;;"));
-  EXPECT_THAT(script, HasSubstr("-format|--format) choices=(-W 'text csv json') ;;"));
+  EXPECT_THAT(script, HasSubstr("-format|--format) choices=(-W 'text csv json html xml') ;;"));
   EXPECT_THAT(script, HasSubstr("-report|--report|-R) choices=(-W 'summary hotspots "));
   EXPECT_THAT(script, testing::Not(HasSubstr("-ring-buffer")));
 }

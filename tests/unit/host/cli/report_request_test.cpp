@@ -28,12 +28,27 @@ TEST(ReportRequest, TheGateNeedsTwoResults) {
             "the hotspots report cannot take -fail-on-regression without two results");
 }
 
-TEST(ReportRequest, ASourceObjectNeedsAFlatReportOfOneResult) {
+TEST(ReportRequest, ASourceObjectNeedsAFlatReportAndNoGate) {
   EXPECT_NO_THROW(CheckReportRequest(ParseLine("-R hw-events -source-object function=f")));
   EXPECT_EQ(WhyReportRefuses("-R imbalance -source-object function=f"),
             "the imbalance report cannot take -source-object here");
-  EXPECT_EQ(WhyReportRefuses("-R hotspots -source-object function=f -r a -r b"),
+  EXPECT_NO_THROW(CheckReportRequest(ParseLine("-R hotspots -source-object function=f -r a -r b")));
+  EXPECT_EQ(WhyReportRefuses("-R hotspots -source-object function=f -r a -r b -fail-on-regression 5"),
             "the hotspots report cannot take -source-object here");
+}
+
+TEST(ReportRequest, OnlyAReportThatShowsCodeHasItDecoded) {
+  for (const char* line : {"-R hotspots", "-R top-down", "-R summary", "-R hotspots -filter under=f"}) {
+    EXPECT_EQ(SelectionFor(ParseLine(line)).skid_correction, SkidCorrection::kOfFunctions) << line;
+    EXPECT_FALSE(SelectionFor(ParseLine(line)).finds_loops) << line;
+  }
+  for (const char* line :
+       {"-R hotspots -group-by source-line", "-R top-down -filter address=0x10", "-R pprof",
+        "-R hotspots -source-object function=f", "-R folded -loop-mode loop-only"}) {
+    EXPECT_EQ(SelectionFor(ParseLine(line)).skid_correction, SkidCorrection::kOfInstructions) << line;
+  }
+  EXPECT_TRUE(SelectionFor(ParseLine("-R hotspots -filter loop=x")).finds_loops);
+  EXPECT_EQ(SelectionFor(ParseLine("-R html -skid-correction off")).skid_correction, SkidCorrection::kOff);
 }
 
 TEST(ReportRequest, OnlyTablesTakeOptionsForRowsAndColumns) {

@@ -47,5 +47,17 @@ TEST(ImportedMetrics, ThePeriodIsTheMeanWeight) {
   EXPECT_EQ(metrics.Totals().at(0).total, 40U);
 }
 
+TEST(ImportedMetrics, PreciseEventsAndFaultsHaveNoSkid) {
+  std::vector<RecordedEvent> events = {EventOfType(perf::kTypeHardware, perf::kCycles),
+                                       EventOfType(perf::kTypeHardware, perf::kCycles),
+                                       EventOfType(perf::kTypeSoftware, perf::kPageFaults)};
+  events[1].attr.flags = perf::kPreciseUnit;
+  MetricIds ids;
+  std::vector<bool> has_skid;
+  for (const MetricRecord& metric : ImportedMetrics(events, ids).Metrics())
+    has_skid.push_back(metric.HasSkid());
+  EXPECT_THAT(has_skid, testing::ElementsAre(true, false, false));
+}
+
 }  // namespace
 }  // namespace xprof

@@ -44,7 +44,7 @@ TEST(GeneratedCode, IsDisassembledAsItsOwnStreamsArchitecture) {
 }
 
 TEST(GeneratedCode, OfAnUnknownArchitectureIsNotTakenForX86) {
-  EXPECT_EQ(Disassemble("riscv64", {0, "\x82\x80"}, {}).at(0).text, "(bytes 8280)");
+  EXPECT_EQ(Disassemble("vax", {0, "\x82\x80"}, {}).at(0).text, "(bytes 8280)");
 }
 
 }  // namespace

@@ -67,6 +67,15 @@ TEST(EventPlanner, AnEventWithAModifierIsNotUsedForCpi) {
   EXPECT_THAT(plan.formulas, IsEmpty());
 }
 
+TEST(EventPlanner, OnlyEventsThatInterruptHaveSkid) {
+  const auto has_skid = [](const std::string& event) {
+    return LeaderOf(PlanEventsFor({.named = {event}}, Zen3Target(), KernelWithCounters(4)), 0).HasSkid();
+  };
+  EXPECT_TRUE(has_skid("cycles"));
+  EXPECT_FALSE(has_skid("cycles:pp"));
+  EXPECT_FALSE(has_skid("page-faults"));
+}
+
 TEST(EventPlanner, AnEventThatIsNamedTwiceGetsTwoNames) {
   const EventPlan plan =
       PlanEventsFor({.named = {"branches:sa=5", "branches:sa=7"}}, Zen3Target(), KernelWithCounters(4));

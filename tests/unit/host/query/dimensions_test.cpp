@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "host/base/error.h"
+#include "host/query/loop_frames.h"
 #include "tests/unit/host/query/rows.h"
 
 namespace xprof {
@@ -12,7 +13,8 @@ using namespace made;
 using enum DimensionId;
 using testing::ElementsAre;
 
-std::map<std::string_view, std::string> ValueInEachDimension(const Profile& profile) {
+std::map<std::string_view, std::string> ValueInEachDimension(Profile profile) {
+  AddLoops(profile, LoopMode::kFunctionOnly, Query());
   const Sample& sample = profile.samples.at(0);
   const Place place{.profile = profile, .sample = sample, .site = profile.InnermostSite(sample)};
   std::map<std::string_view, std::string> values;
@@ -42,6 +44,7 @@ TEST(DimensionTable, EachDimensionGivesItsFactOfASample) {
                                                             {"source-file-path", "/src/solve.c"},
                                                             {"source-line", "40"},
                                                             {"address", "0x1040"},
+                                                            {"loop", "unavailable"},
                                                             {"process", "app"},
                                                             {"process-id", "50"},
                                                             {"thread", "worker (TID: 51)"},
@@ -59,7 +62,7 @@ TEST(DimensionTable, EachDimensionGivesItsFactOfASample) {
   Profile profile = Load({stream});
   profile.manifest.origins = {{.name = "before"}};
   profile.streams[0].description.topology = {{.cpu = 6, .core = 2, .package = 1}};
-  EXPECT_EQ(ValueInEachDimension(profile), expected);
+  EXPECT_EQ(ValueInEachDimension(std::move(profile)), expected);
 }
 
 TEST(DimensionTable, WhatASampleLacksIsMarkedOrEmpty) {

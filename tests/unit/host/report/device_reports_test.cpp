@@ -97,7 +97,7 @@ TEST_F(DeviceReports, IdleTimeComesBehindTheColumnsThatScriptsKnow) {
   Command(purpose::kCompute, 500, 600);
   EXPECT_THAT(Report(WriteHotspots),
               testing::StartsWith("Function,CPU Time,Host API Time,Device Time,Module,Function (Full),"
-                                  "Source File,Start Address,Device Idle Time\n"));
+                                  "Source File,Start Address,Device Idle Time,Host API Time:Total\n"));
 }
 
 TEST_F(DeviceReports, AKernelHasTheMeanOfEachCounterWhileItRan) {

@@ -21,25 +21,28 @@ class StackReports : public testing::Test, public MadeProfile {
   }
 };
 
-TEST_F(StackReports, HotspotsEndWithTheDetailsOfEachFunction) {
+TEST_F(StackReports, HotspotsEndWithTheDetailsOfEachFunctionAndItsInclusiveTime) {
   EXPECT_EQ(Report(WriteHotspots),
-            "Function,CPU Time,Module,Function (Full),Source File,Start Address\n"
-            "leaf,7.000000,app,leaf,[Unknown],0\n"
-            "slow,2.000000,app,slow,[Unknown],0\n"
-            "main,1.000000,app,main,[Unknown],0\n");
+            "Function,CPU Time,Module,Function (Full),Source File,Start Address,CPU Time:Total\n"
+            "leaf,7.000000,app,leaf,[Unknown],0,7.000000\n"
+            "slow,2.000000,app,slow,[Unknown],0,8.000000\n"
+            "main,1.000000,app,main,[Unknown],0,10.000000\n");
 }
 
 TEST_F(StackReports, ALineIsPrecededByItsFile) {
   Add("main:7", 20 * kSecond);
   options.group_by = {&GetDimension(DimensionId::kSourceLine)};
   options.limit = 1;
-  EXPECT_EQ(Report(WriteHotspots), "Source File,Source Line,CPU Time\napp.c,7,20.000000\n");
+  EXPECT_EQ(Report(WriteHotspots),
+            "Source File,Source Line,CPU Time,CPU Time:Total\napp.c,7,20.000000,20.000000\n");
 }
 
 TEST_F(StackReports, PercentagesAreOfTheWholeMetric) {
   options.columns = {"CPU"};
   options.shows_percent = true;
-  EXPECT_EQ(Report(WriteHotspots), "Function,CPU Time\nleaf,70.000000\nslow,20.000000\nmain,10.000000\n");
+  EXPECT_EQ(Report(WriteHotspots),
+            "Function,CPU Time,CPU Time:Total\nleaf,70.000000,70.000000\nslow,20.000000,80.000000\n"
+            "main,10.000000,100.000000\n");
 }
 
 TEST_F(StackReports, TheTreeHasTotalsAsSharesAndTheHeavierSiblingFirst) {

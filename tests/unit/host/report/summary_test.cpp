@@ -18,10 +18,14 @@ class SummaryReport : public testing::Test, public MadeProfile {};
 TEST_F(SummaryReport, ItStartsWithTheTotals) {
   Add("main", 600 * kMillisecond);
   profile.metrics[0].counted += 100 * kMillisecond;
+  profile.streams[0].totals[0].counted = profile.metrics[0].counted;
   options.style.format = Format::kText;
   EXPECT_THAT(Report(WriteSummary), testing::StartsWith("Elapsed Time: 1.000s\n"
                                                         "    CPU Time: 0.600s\n"
+                                                        "        Own Code Time: 0.600s (100.0%)\n"
                                                         "    Unsampled CPU Time: 0.100s\n"
+                                                        "    Not Running Time: 0.300s\n"
+                                                        "    Cores Used: 0.70 of 4\n"
                                                         "    Total Thread Count: 1\n"));
 }
 

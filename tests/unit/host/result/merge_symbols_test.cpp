@@ -41,6 +41,17 @@ ImageSymbols SymbolsOfSolve() {
           .code = {{.address = 0x100, .bytes = "solve", .lines = {{0, 1, 2}}}}};
 }
 
+TEST(MergedSymbols, KeepWhatEitherResultLearnedFromTheCode) {
+  ImageSymbols analyzed = SymbolsOfSolve();
+  analyzed.locations[0].held_up_by = 0x10c;
+  analyzed.code[0].function_address = 0x100;
+  for (const ImageSymbols& merged :
+       {MergedBuild(SymbolsOfSolve(), analyzed), MergedBuild(analyzed, SymbolsOfSolve())}) {
+    EXPECT_EQ(merged.locations.at(0).held_up_by, 0x10cU);
+    EXPECT_EQ(merged.code.at(0).function_address, 0x100U);
+  }
+}
+
 TEST(MergedSymbols, KnowThePlacesOfBothUnderOneNumbering) {
   const ImageSymbols other = {
       .files = {{}, {.path = "b.h", .text = "text"}, {.path = "a.c"}},

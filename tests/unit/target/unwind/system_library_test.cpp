@@ -1,6 +1,6 @@
-// What the unwinder reads from instructions, against the compiler's own unwind data and against Capstone, on
+// What the unwinder reads from instructions, against the compiler's own unwind data and against Zydis, on
 // real libraries.
-#include <capstone/capstone.h>
+#include <Zydis/Zydis.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -24,33 +24,26 @@ std::string WithoutTablesAndSymbols(std::string file) {
   return file;
 }
 
-TEST(X86Instructions, AreAsLongAsCapstoneSays) {
+TEST(X86Instructions, AreAsLongAsZydisSays) {
   const std::string file = SystemLibrary(&x86_64::kArch, "libc.so.6");
   ASSERT_FALSE(file.empty()) << "run install/packages card";
   const UnwindModule module(x86_64::kArch, std::make_shared<MemorySource>(file));
-  csh capstone = 0;
-  ASSERT_EQ(cs_open(CS_ARCH_X86, CS_MODE_64, &capstone), CS_ERR_OK);
-  cs_insn* known = cs_malloc(capstone);
+  ZydisDecoder zydis;
+  ZydisDecoderInit(&zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 
   size_t compared = 0;
   for (const CfiTable::Entry& function : module.data().tables().at(0).entries()) {
     const std::string code = module.data().ReadCode(function.start, function.length);
-    const auto* next = reinterpret_cast<const uint8_t*>(code.data());
-    size_t bytes_left = code.size();
-    uint64_t address = function.start;
-    // Capstone stops at the parts of AVX-512 that it lacks.
-    while (cs_disasm_iter(capstone, &next, &bytes_left, &address, known)) {
-      const uint64_t length =
-          x86_64::kArch.decode(ByteReader(next - known->size, known->size + bytes_left)).length;
-      const bool is_wait = known->bytes[0] == 0x9b;  // Capstone joins it to the next instruction.
-      if (length != known->size && !is_wait)
-        ADD_FAILURE() << known->mnemonic << " at " << std::hex << known->address;
+    std::string_view rest = code;
+    ZydisDecodedInstruction known;
+    while (ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&zydis, nullptr, rest.data(), rest.size(), &known))) {
+      const uint64_t length = x86_64::kArch.decode(ByteReader(rest.data(), rest.size())).length;
+      ASSERT_EQ(length, known.length)
+          << ZydisMnemonicGetString(known.mnemonic) << " in " << std::hex << function.start;
+      rest.remove_prefix(known.length);
       ++compared;
     }
-    if (HasFailure()) break;
   }
-  cs_free(known, /*count=*/1);
-  cs_close(&capstone);
   EXPECT_GT(compared, 100000U);
 }
 
