@@ -8,6 +8,7 @@
 
 #include "host/model/activity.h"
 #include "host/model/profile.h"
+#include "host/query/loop_finder.h"
 
 namespace xprof {
 
@@ -28,6 +29,7 @@ struct TimeUse {
   uint64_t sampled_ns = 0;
   // Nothing under a filter or an exclusion, which leaves out CPU time and not the time that it took.
   std::optional<Concurrency> concurrency;
+  mutable LoopFinder loops{profile};  // It decodes a function when the first rule asks about it.
 
   uint64_t NsOf(Activity activity) const { return activity_ns[static_cast<size_t>(activity)]; }
   // What a finding's share is of: all CPU time, and the time in which nothing ran.

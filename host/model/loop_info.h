@@ -25,7 +25,6 @@ struct LoopInfo {
 
   uint32_t parent = kOutsideLoops;
   uint32_t depth = 0;  // It is 1 for a function's outermost loops.
-  bool has_inner_loops = false;
 
   LoopWork work;
   // The instructions that were seen to call. Those that no sample met, as on a path for errors, are left out.

@@ -27,26 +27,33 @@ LoopFinder::LoopFinder(const Profile& profile)
       code_(profile),
       loops_{{.name = "[Outside any loop]"}, {.name = Cell::Unavailable().text}} {}
 
+std::optional<LoopFinder::Header> LoopFinder::HeaderOf(uint32_t frame) {
+  const AnalyzedFunction* function = code_.FunctionOf(profile_.frames[frame]);
+  if (function == nullptr) return std::nullopt;
+  const std::optional<uint32_t> index = function->flow.IndexAt(profile_.frames[frame].address);
+  const uint32_t header = index ? function->loops.InnermostLoopOf(*index) : LoopForest::kNone;
+  if (header == LoopForest::kNone) return std::nullopt;
+  return Header{.function = function, .instruction = header};
+}
+
 uint32_t LoopFinder::LoopOf(uint32_t frame) {
   constexpr uint32_t kNotKnownYet = UINT32_MAX;
   if (frame >= by_frame_.size()) by_frame_.resize(profile_.frames.size(), kNotKnownYet);
-  if (by_frame_[frame] == kNotKnownYet) by_frame_[frame] = FindLoopOf(profile_.frames[frame]);
+  if (by_frame_[frame] == kNotKnownYet) by_frame_[frame] = FindLoopOf(frame);
   return by_frame_[frame];
 }
 
-uint32_t LoopFinder::FindLoopOf(const FrameInfo& frame) {
-  const AnalyzedFunction* function = code_.FunctionOf(frame);
-  const std::optional<uint32_t> index =
-      function != nullptr ? function->flow.IndexAt(frame.address) : std::nullopt;
+uint32_t LoopFinder::FindLoopOf(uint32_t frame_index) {
+  const FrameInfo& frame = profile_.frames[frame_index];
+  const std::optional<Header> header = HeaderOf(frame_index);
   // A function without samples of its own has no stored code, and that is no gap worth a word.
-  if (!index) return function == nullptr && code_.IsImageDecodable(frame) ? kOutsideLoops : kUnknownLoop;
-  const uint32_t header = function->loops.InnermostLoopOf(*index);
-  if (header == LoopForest::kNone) return kOutsideLoops;
+  if (!header) return code_.IsImageDecodable(frame) ? kOutsideLoops : kUnknownLoop;
 
-  const uint32_t loop = Intern(*function, header, frame);
-  const MachineInstruction& instruction = function->flow.instructions()[*index];
+  const uint32_t loop = Intern(*header->function, header->instruction, frame);
+  const uint32_t index = header->function->flow.IndexAt(frame.address).value();
+  const MachineInstruction& instruction = header->function->flow.instructions()[index];
   // Only a return address lies inside an instruction. It shows that the call was really made.
-  if (instruction.IsCall() && frame.address != instruction.address) loops_[loop].calls.insert(*index);
+  if (instruction.IsCall() && frame.address != instruction.address) loops_[loop].calls.insert(index);
   return loop;
 }
 
@@ -62,7 +69,7 @@ uint32_t LoopFinder::Intern(const AnalyzedFunction& function, uint32_t header, c
     LoopInfo info = Describe(function, *inner, /*parent=*/loop, frame);
     loop = NextIndex(loops_);
     loops_.push_back(std::move(info));
-    by_header_.emplace(std::pair(&function, *inner), loop);
+    by_header_.emplace(Header{&function, *inner}, loop);
   }
   return loop;
 }
@@ -73,7 +80,6 @@ LoopInfo LoopFinder::Describe(const AnalyzedFunction& function, uint32_t header,
                 .address = function.flow.instructions()[header].address,
                 .parent = parent,
                 .depth = loops_[parent].depth + 1,
-                .has_inner_loops = function.loops.HasInnerLoops(header),
                 .work = WorkOfLoop(function, header)};
   for (const uint32_t control : ControlsOfLoop(function.flow, function.loops, header)) {
     std::vector<Site> sites = SitesOfInstruction(function.flow, control, frame);
@@ -117,8 +123,8 @@ std::vector<Site> LoopFinder::SitesOfInstruction(const FunctionFlow& flow, uint3
     return profile_.SitesOf(frame.image, *location);
   }
 
-  // Older results have only its line. That belongs to the innermost of the frame's functions that has come
-  // at least as far in the same file.
+  // Generated code and older results have only its line. That belongs to the innermost of the frame's
+  // functions that has come at least as far in the same file.
   const LineRow row = flow.LineOf(index);
   const uint32_t file = image.first_file + row.file;
   const std::span<const Site> of_frame = profile_.SitesOf(frame);

@@ -64,8 +64,8 @@ class SkidCorrector {
                              sites);
   }
 
-  // For generated code and older results. They have the line of every instruction, but not what was inlined
-  // there, so the sample keeps its functions.
+  // For code without debug data, generated code and older results. The last two have the line of every
+  // instruction, but not what was inlined there, so the sample keeps its functions.
   uint32_t FrameFromCodeBytes(uint32_t index) {
     FrameInfo frame = profile_.frames[index];
     const AnalyzedFunction* function = code_.FunctionOf(frame);

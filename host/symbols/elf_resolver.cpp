@@ -70,7 +70,8 @@ class LocationResolver {
     std::ranges::sort(sampled);
     std::ranges::sort(addresses_);
 
-    SampledCode code = ReadSampledCode(binary_, functions_, sampled, addresses_);
+    const bool has_scopes = debug_info_.HasUnits() || go_symbols_ != nullptr;
+    SampledCode code = ReadSampledCode(binary_, functions_, sampled, addresses_, has_scopes);
     AddFurtherLocations(code);
     points_ = debug_info_.Describe(addresses_);
     for (CodeLocation& location : symbols_.locations) {

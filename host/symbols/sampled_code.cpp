@@ -25,10 +25,13 @@ class SampledCodeReader {
         in_stacks_(in_stacks),
         decoder_(MakeDecoder(ArchitectureName(binary.layout().machine))) {}
 
-  SampledCode Read() {
+  SampledCode Read(bool has_scopes) {
     for (const uint64_t address : sampled_) AddPart(functions_.Find(address), address);
     if (!decoder_) return std::move(code_);
-    for (auto& [address, parts] : parts_of_function_) Analyze(parts);
+    for (auto& [address, parts] : parts_of_function_) {
+      std::vector<DecodedPart> decoded = DecodeAndFollow(parts);
+      if (has_scopes) FindFurtherAddresses(AnalyzedFunction(*decoder_, std::move(decoded)), parts);
+    }
     return std::move(code_);
   }
 
@@ -44,7 +47,7 @@ class SampledCodeReader {
     parts_of_function_[extent.own_start].push_back(&code_.parts.back().block);
   }
 
-  void Analyze(std::vector<CodeBlock*>& parts) {
+  std::vector<DecodedPart> DecodeAndFollow(std::vector<CodeBlock*>& parts) {
     std::vector<DecodedPart> decoded;
     // The list grows, since a part may jump to another that has no samples.
     while (decoded.size() < parts.size()) {
@@ -52,8 +55,10 @@ class SampledCodeReader {
       decoded.push_back({.block = &part, .instructions = Sweep(*decoder_, part)});
       FollowTargets(decoded.back().instructions, part);
     }
+    return decoded;
+  }
 
-    const AnalyzedFunction function(*decoder_, std::move(decoded));
+  void FindFurtherAddresses(const AnalyzedFunction& function, const std::vector<CodeBlock*>& parts) {
     std::set<uint32_t> seen_loops;
     for (const CodeBlock* part : parts) {
       for (const uint64_t address : AddressesIn(*part, sampled_)) {
@@ -128,8 +133,9 @@ class SampledCodeReader {
 }  // namespace
 
 SampledCode ReadSampledCode(const ElfFile& binary, FunctionTable& functions,
-                            const std::vector<uint64_t>& sampled, const std::vector<uint64_t>& in_stacks) {
-  return SampledCodeReader(binary, functions, sampled, in_stacks).Read();
+                            const std::vector<uint64_t>& sampled, const std::vector<uint64_t>& in_stacks,
+                            bool has_scopes) {
+  return SampledCodeReader(binary, functions, sampled, in_stacks).Read(has_scopes);
 }
 
 }  // namespace xprof

@@ -28,8 +28,11 @@ struct SampledCode {
   std::set<uint64_t> further_addresses;
 };
 
-// Both lists are sorted. `in_stacks` has the sampled addresses too.
+// Both lists are sorted. `in_stacks` has the sampled addresses too. Without `has_scopes`, nothing can be
+// known to be inlined. A report then finds loops and skid from the bytes alone, and they are not worked out
+// here.
 SampledCode ReadSampledCode(const ElfFile& binary, FunctionTable& functions,
-                            const std::vector<uint64_t>& sampled, const std::vector<uint64_t>& in_stacks);
+                            const std::vector<uint64_t>& sampled, const std::vector<uint64_t>& in_stacks,
+                            bool has_scopes);
 
 }  // namespace xprof

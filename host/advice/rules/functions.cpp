@@ -3,7 +3,6 @@
 
 #include "host/advice/rules/places.h"
 #include "host/advice/rules/rules.h"
-#include "host/query/profile_code.h"
 
 namespace xprof {
 namespace {
@@ -58,11 +57,10 @@ std::vector<Finding> FindUnoptimizedCode(const TimeUse& use, uint64_t least_ns) 
     std::map<std::string, uint64_t> ns_by_producer;
     uint64_t time_ns = 0;
   };
-  ProfileCode code(profile);
   std::map<std::string, Module> modules;
   for (uint32_t stack = 0; stack < use.cpu_ns.size(); ++stack) {
     if (use.cpu_ns[stack] == 0 || use.activities[stack].activity != Activity::kOwnCode) continue;
-    const CodeBlock* block = code.BlockOf(profile.frames[profile.stacks[stack].frame]);
+    const CodeBlock* block = use.loops.code().BlockOf(profile.frames[profile.stacks[stack].frame]);
     if (block == nullptr || block->unoptimized_by.empty()) continue;
 
     const std::string name = profile.ModuleName(profile.functions[RealFunctionOf(profile, stack)]);

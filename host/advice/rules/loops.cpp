@@ -1,9 +1,10 @@
 // Rules on the program's hot innermost loops.
 #include <fmt/format.h>
 
+#include <set>
+
 #include "host/advice/rules/places.h"
 #include "host/advice/rules/rules.h"
-#include "host/query/loop_finder.h"
 
 namespace xprof {
 namespace {
@@ -18,23 +19,31 @@ struct HotLoop {
 std::vector<HotLoop> HotInnermostLoops(const TimeUse& use, uint64_t least_ns) {
   const Profile& profile = use.profile;
   const std::vector<uint64_t> function_ns = TimeOfOwnFunctions(use);
-  ProfileCode code(profile);
-  LoopFinder finder(profile);
-  std::map<uint32_t, uint64_t> ns_by_loop;
+  struct Candidate {
+    uint64_t time_ns = 0;
+    std::set<uint32_t> frames;
+  };
+  std::map<LoopFinder::Header, Candidate> candidates;
   for (uint32_t stack = 0; stack < use.cpu_ns.size(); ++stack) {
     if (function_ns[RealFunctionOf(profile, stack)] < least_ns) continue;
     const uint32_t frame = profile.stacks[stack].frame;
-    const CodeBlock* block = code.BlockOf(profile.frames[frame]);
-    if (block != nullptr && block->unoptimized_by.empty())
-      ns_by_loop[finder.LoopOf(frame)] += use.cpu_ns[stack];
+    const CodeBlock* block = use.loops.code().BlockOf(profile.frames[frame]);
+    if (block == nullptr || !block->unoptimized_by.empty()) continue;
+    const std::optional<LoopFinder::Header> header = use.loops.HeaderOf(frame);
+    if (!header || header->function->loops.HasInnerLoops(header->instruction)) continue;
+    candidates[*header].time_ns += use.cpu_ns[stack];
+    candidates[*header].frames.insert(frame);
   }
 
   std::vector<HotLoop> hot;
-  for (const auto& [index, time_ns] : ns_by_loop) {
-    const LoopInfo& loop = finder.loops()[index];
-    if (time_ns < least_ns || loop.IsPlaceholder() || loop.has_inner_loops) continue;
-    hot.push_back({.loop = loop, .time_ns = time_ns});
+  for (const auto& [header, candidate] : candidates) {
+    if (candidate.time_ns < least_ns) continue;
+    // The finder learns of the loop's calls from the frames that it is asked about.
+    uint32_t loop = kOutsideLoops;
+    for (const uint32_t frame : candidate.frames) loop = use.loops.LoopOf(frame);
+    hot.push_back({.loop = use.loops.loops()[loop], .time_ns = candidate.time_ns});
   }
+  std::ranges::sort(hot, {}, [](const HotLoop& one) { return std::pair(one.loop.image, one.loop.address); });
   return hot;
 }
 

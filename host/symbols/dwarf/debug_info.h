@@ -21,6 +21,7 @@ class DebugInfo {
   // file lie, here and on the target; a supplement or split units are looked for from there.
   DebugInfo(const ElfFile& file, const std::vector<fs::path>& paths, const SearchPaths& search);
 
+  bool HasUnits() const { return !units_.Roots().empty(); }
   // One point for each of the sorted addresses. Each unit that holds any is walked once.
   std::vector<DebugPoint> Describe(const std::vector<uint64_t>& addresses);
   // What Describe lacked, as in "app.dwo was not found". Empty when nothing.
