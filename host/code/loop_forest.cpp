@@ -87,7 +87,8 @@ class LoopForest::Search {
 LoopForest::LoopForest(const FunctionFlow& flow)
     : is_header_(flow.instructions().size()),
       has_inner_loops_(is_header_),
-      around_(flow.instructions().size(), kNone) {
+      around_(flow.instructions().size(), kNone),
+      depths_(flow.instructions().size()) {
   const auto count = static_cast<uint32_t>(flow.instructions().size());
   Search search(flow, *this);
   // A cold part may lie before the entry, and starting there would give its loop the wrong header.
@@ -100,14 +101,23 @@ LoopForest::LoopForest(const FunctionFlow& flow)
   std::vector<EdgeLists::Edge> members;
   for (uint32_t index = 0; index < count; ++index) {
     if (InnermostLoopOf(index) != kNone) members.emplace_back(InnermostLoopOf(index), index);
-    if (IsHeader(index) && ParentOf(index) != kNone) has_inner_loops_[ParentOf(index)] = true;
+    if (!IsHeader(index)) continue;
+    FindDepth(index);
+    if (ParentOf(index) != kNone) has_inner_loops_[ParentOf(index)] = true;
   }
   members_ = EdgeLists(members, count);
 }
 
+void LoopForest::FindDepth(uint32_t loop) {
+  std::vector<uint32_t> unknown;  // Innermost first.
+  for (; loop != kNone && depths_[loop] == 0; loop = ParentOf(loop)) unknown.push_back(loop);
+  for (auto inner = unknown.rbegin(); inner != unknown.rend(); ++inner)
+    depths_[*inner] = DepthOf(ParentOf(*inner)) + 1;
+}
+
 bool LoopForest::Contains(uint32_t loop, uint32_t instruction) const {
   uint32_t around = InnermostLoopOf(instruction);
-  while (around != kNone && around != loop) around = ParentOf(around);
+  while (DepthOf(around) > DepthOf(loop)) around = ParentOf(around);
   return around == loop;
 }
 

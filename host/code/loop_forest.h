@@ -22,6 +22,8 @@ class LoopForest {
   }
   uint32_t ParentOf(uint32_t loop) const { return around_[loop]; }
   bool HasInnerLoops(uint32_t loop) const { return has_inner_loops_[loop]; }
+  // It is 1 for an outermost loop.
+  uint32_t DepthOf(uint32_t loop) const { return loop != kNone ? depths_[loop] : 0; }
   bool Contains(uint32_t loop, uint32_t instruction) const;
   // Without those of the loops inside it.
   std::span<const uint32_t> InstructionsOf(uint32_t loop) const { return members_.From(loop); }
@@ -29,9 +31,12 @@ class LoopForest {
  private:
   class Search;
 
+  void FindDepth(uint32_t loop);
+
   std::vector<bool> is_header_;
   std::vector<bool> has_inner_loops_;
   std::vector<uint32_t> around_;  // The innermost loop around an instruction, other than one that it heads.
+  std::vector<uint32_t> depths_;  // Of the headers.
   EdgeLists members_;
 };
 

@@ -106,15 +106,32 @@ bool IsInKernel(Activity activity) {
          activity == Activity::kOtherKernel;
 }
 
+// Interrupts are off while a CPU enters and leaves the kernel, so the samples of that time land in the
+// library function that made the call.
+void CountWrappersAsSystemCalls(const Profile& profile, std::vector<StackActivity>& activities) {
+  std::vector<bool> is_wrapper(profile.functions.size());
+  for (uint32_t stack = kUnknownStack + 1; stack < activities.size(); ++stack) {
+    uint32_t caller = profile.stacks[stack].parent;
+    if (activities[stack].activity != Activity::kSystemCall) continue;
+    while (activities[caller].activity == Activity::kOtherKernel) caller = profile.stacks[caller].parent;
+    if (activities[caller].activity == Activity::kLibrary) is_wrapper[profile.RealFunctionOf(caller)] = true;
+  }
+  for (uint32_t stack = kUnknownStack + 1; stack < activities.size(); ++stack) {
+    Activity& activity = activities[stack].activity;
+    if (activity == Activity::kLibrary && is_wrapper[profile.RealFunctionOf(stack)])
+      activity = Activity::kSystemCall;
+  }
+}
+
 }  // namespace
 
 std::vector<StackActivity> ActivityOfStacks(const Profile& profile) {
   std::vector<std::optional<FunctionRole>> roles(profile.functions.size());
   // The stacks up to kUnknownStack are placeholders, which count as own code.
   std::vector<StackActivity> activities(profile.stacks.size());
-  for (size_t stack = kUnknownStack + 1; stack < profile.stacks.size(); ++stack) {
+  for (uint32_t stack = kUnknownStack + 1; stack < profile.stacks.size(); ++stack) {
     const StackNode& node = profile.stacks[stack];
-    const uint32_t function = profile.sites[profile.frames[node.frame].first_site].function;
+    const uint32_t function = profile.RealFunctionOf(stack);
     std::optional<FunctionRole>& role = roles[function];
     if (!role) role = RoleOfFunction(profile, profile.functions[function]);
 
@@ -124,12 +141,13 @@ std::vector<StackActivity> ActivityOfStacks(const Profile& profile) {
     if (Continues(of_caller.activity, *role)) continue;
     own.activity = role->activity;
     if (role->activity == Activity::kOwnCode) {
-      own.own_stack = static_cast<uint32_t>(stack);
+      own.own_stack = stack;
       own.entry_function = 0;
     } else if (!IsInKernel(role->activity)) {
       own.entry_function = function;
     }
   }
+  CountWrappersAsSystemCalls(profile, activities);
   return activities;
 }
 

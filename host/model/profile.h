@@ -166,6 +166,10 @@ struct Profile {
   }
   // Those that a frame at this location would have.
   std::vector<Site> SitesOf(uint32_t image, const CodeLocation& location) const;
+  // The function that holds a stack's innermost frame, whatever was inlined there.
+  uint32_t RealFunctionOf(uint32_t stack) const {
+    return SitesOf(frames[stacks[stack].frame]).front().function;
+  }
   const Site& InnermostSite(const FrameInfo& frame) const;
   const Site& InnermostSite(const Sample& sample) const;
   std::string ModuleName(const FunctionInfo& function) const;

@@ -79,7 +79,7 @@ LoopInfo LoopFinder::Describe(const AnalyzedFunction& function, uint32_t header,
   LoopInfo loop{.image = frame.image,
                 .address = function.flow.instructions()[header].address,
                 .parent = parent,
-                .depth = loops_[parent].depth + 1,
+                .depth = function.loops.DepthOf(header),
                 .work = WorkOfLoop(function, header)};
   for (const uint32_t control : ControlsOfLoop(function.flow, function.loops, header)) {
     std::vector<Site> sites = SitesOfInstruction(function.flow, control, frame);

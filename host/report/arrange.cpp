@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <compare>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include "host/base/choices.h"
@@ -164,13 +165,14 @@ void ArrangeItems(std::vector<uint32_t>& items, const RowOfItem& row_of,
   items.resize(std::min(items.size(), options.limit));
 }
 
-bool AsksForColumnButNotFor(const std::string& column, const std::string& other,
-                            const ReportOptions& options) {
-  const auto tells_apart = [&](const std::string& wanted) {
-    return NamesColumnInPart(wanted, column) && !NamesColumnInPart(wanted, other);
+bool AsksForLastColumn(const Table& table, size_t column, const ReportOptions& options) {
+  const auto older_columns = std::span(table.columns).first(table.columns.size() - table.last_count);
+  const auto names_only_it = [&](const std::string& wanted) {
+    const auto is_named = [&](const std::string& title) { return NamesColumnInPart(wanted, title); };
+    return is_named(table.columns[column]) && std::ranges::none_of(older_columns, is_named);
   };
-  return std::ranges::any_of(options.columns, tells_apart) ||
-         std::ranges::any_of(options.sort, tells_apart, &SortKey::column);
+  return std::ranges::any_of(options.columns, names_only_it) ||
+         std::ranges::any_of(options.sort, names_only_it, &SortKey::column);
 }
 
 bool IsColumnChosen(const std::string& column, const ReportOptions& options) {
@@ -184,12 +186,16 @@ Table ChooseColumns(Table table, const ReportOptions& options) {
   for (const std::string& wanted : options.columns) FindColumn(table.columns, wanted);
   if (options.columns.empty() && std::ranges::none_of(table.columns, IsColumnOfLaterMetric)) return table;
 
+  const size_t older_count = table.columns.size() - table.last_count;
   std::vector<size_t> shown;
   for (size_t column = 0; column < table.columns.size(); ++column) {
     const bool is_key = column < table.key_count;
-    if (is_key || IsColumnChosen(table.columns[column], options)) shown.push_back(column);
+    const bool is_chosen = column < older_count || options.columns.empty()
+                               ? IsColumnChosen(table.columns[column], options)
+                               : AsksForLastColumn(table, column, options);
+    if (is_key || is_chosen) shown.push_back(column);
   }
-  const auto first_of_last = std::ranges::lower_bound(shown, table.columns.size() - table.last_count);
+  const auto first_of_last = std::ranges::lower_bound(shown, older_count);
   std::stable_partition(shown.begin(), first_of_last,
                         [&](size_t column) { return !IsColumnOfLaterMetric(table.columns[column]); });
 

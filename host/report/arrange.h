@@ -35,9 +35,9 @@ void ArrangeItems(std::vector<uint32_t>& items, const RowOfItem& row_of,
 
 // Whether -column, if it is given, lets a column of this title through.
 bool IsColumnChosen(const std::string& column, const ReportOptions& options);
-// Whether a word of -column or of a sort names the first of two columns alone.
-bool AsksForColumnButNotFor(const std::string& column, const std::string& other,
-                            const ReportOptions& options);
+// Whether a word of -column or of a sort names this one of the table's last columns, and no older column. A
+// script that chose its columns before they came thus still gets just those.
+bool AsksForLastColumn(const Table& table, size_t column, const ReportOptions& options);
 // Applies -column. Throws a usage error if that or a sort key names no column.
 Table ChooseColumns(Table table, const ReportOptions& options);
 

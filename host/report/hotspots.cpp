@@ -44,32 +44,48 @@ void AppendDescriptions(const Grouping& columns, const Place& place, Row& row) {
   for (const Dimension* column : columns) row.cells.push_back(column->value(place));
 }
 
+enum class Inclusive : uint8_t {
+  kNone,
+  kOfHotspots,
+  kWithCallers,  // Code that only calls is no hotspot, so it has rows only for those who ask about the
+                 // column.
+};
+
+// Scripts take every column of an event's count for another event, so only times get the column unasked.
+Inclusive AddInclusiveColumn(const Profile& profile, const ReportOptions& options,
+                             const MetricColumns& metrics, Table& table) {
+  table.columns.push_back(metrics.InclusiveTitle());
+  table.last_count = 1;
+  if (AsksForLastColumn(table, table.columns.size() - 1, options)) return Inclusive::kWithCallers;
+  if (options.columns.empty() && !profile.metrics[options.query.metric].IsEvent())
+    return Inclusive::kOfHotspots;
+
+  table.columns.pop_back();
+  table.last_count = 0;
+  return Inclusive::kNone;
+}
+
 void WriteGroups(const Profile& profile, const Grouping& grouping, const ReportOptions& options,
                  MetricChoice choice, Output& out) {
   const MetricColumns metrics(profile, options, choice);
   const Descriptions descriptions = DescriptionsFor(grouping);
-  const bool has_inclusive = choice == MetricChoice::kAll && HasInclusiveWeights(profile, options.query) &&
-                             std::ranges::all_of(grouping, &Dimension::IsOfCode);
-  InclusiveGroups all = has_inclusive
-                            ? GroupSamplesAndCallers(profile, options.query, grouping)
-                            : InclusiveGroups{.groups = GroupSamples(profile, options.query, grouping)};
-  Groups& groups = all.groups;
-  SortByShownColumns(groups, metrics);
-
   Table table{.key_count = grouping.size()};
   AppendTitles(grouping, table.columns);
   AppendTitles(descriptions.before, table.columns);
   table.columns.insert(table.columns.end(), metrics.titles().begin(), metrics.titles().end());
   AppendTitles(descriptions.after, table.columns);
-  if (has_inclusive) {
-    table.columns.push_back(metrics.InclusiveTitle());
-    table.last_count = 1;
-    // Code that only calls is no hotspot, so it has a row only for those who ask about this column.
-    const std::string self_title = profile.metrics[options.query.metric].ColumnTitle();
-    if (AsksForColumnButNotFor(metrics.InclusiveTitle(), self_title, options)) {
-      groups.leaves.insert(groups.leaves.end(), all.callers.begin(), all.callers.end());
-    }
-  }
+
+  const bool can_add_callers = choice == MetricChoice::kAll && HasInclusiveWeights(profile, options.query) &&
+                               std::ranges::all_of(grouping, &Dimension::IsOfCode);
+  const Inclusive inclusive =
+      can_add_callers ? AddInclusiveColumn(profile, options, metrics, table) : Inclusive::kNone;
+  InclusiveGroups all = inclusive != Inclusive::kNone
+                            ? GroupSamplesAndCallers(profile, options.query, grouping)
+                            : InclusiveGroups{.groups = GroupSamples(profile, options.query, grouping)};
+  Groups& groups = all.groups;
+  SortByShownColumns(groups, metrics);
+  if (inclusive == Inclusive::kWithCallers)
+    groups.leaves.insert(groups.leaves.end(), all.callers.begin(), all.callers.end());
 
   table.rows = [&](const RowSink& sink) {
     for (const uint32_t leaf : groups.leaves) {
@@ -77,7 +93,7 @@ void WriteGroups(const Profile& profile, const Grouping& grouping, const ReportO
       AppendDescriptions(descriptions.before, groups.tree.PlaceOf(leaf), row);
       metrics.Append(groups.tree.Self(leaf), row);
       AppendDescriptions(descriptions.after, groups.tree.PlaceOf(leaf), row);
-      if (has_inclusive) row.cells.push_back(metrics.InclusiveValue(all.inclusive[leaf]));
+      if (inclusive != Inclusive::kNone) row.cells.push_back(metrics.InclusiveValue(all.inclusive[leaf]));
       if (!sink(row)) return;
     }
   };

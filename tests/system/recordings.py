@@ -98,7 +98,7 @@ def frames_by_address(xprof):
     """Of the latest result: (function, file name, line) for each frame at a sampled address, innermost first."""
     path = xprof.dir / "frames.db"
     path.unlink(missing_ok=True)
-    xprof("-report", "sqlite", "-report-output", path)
+    xprof("-report", "sqlite", "-skid-correction", "off", "-report-output", path)
     database = sqlite3.connect(path)
     nodes = {row[0]: row[1:] for row in database.execute(
         "SELECT stacks.id, parent, is_inlined, address, name, stacks.file, line "

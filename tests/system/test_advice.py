@@ -1,6 +1,7 @@
 """Each rule of advice finds its defect first, and does not find it once it is mended.
 
 The tests run alone, since beside another a program really does lose time to not running."""
+import os
 import re
 import shlex
 
@@ -8,7 +9,8 @@ import pytest
 
 from harness import WORKLOADS, build, run, needs_root
 
-pytestmark = [pytest.mark.alone, pytest.mark.clock]
+pytestmark = [pytest.mark.alone, pytest.mark.clock,
+              pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="the mended programs keep two CPUs busy")]
 needs_avx2 = pytest.mark.skipif("avx2" not in run("cat", "/proc/cpuinfo").split(), reason="this CPU lacks AVX2")
 COLUMNS = ["Finding", "Time", "Share (%)", "Where", "Next Step"]
 TUNED = ("-O3", "-march=native")
@@ -73,7 +75,7 @@ def test_idle_time_and_the_run_that_finds_its_place(xprof, defect, rule):
 def test_openmp_waiting_is_named_and_no_symbols_are_asked_for(xprof):
     xprof.env["OMP_WAIT_POLICY"] = "active"
     printed = xprof(defects(), "openmp").err
-    assert first_finding(xprof, "OpenMP waiting")["Share (%)"] == pytest.approx(50, abs=10)
+    assert first_finding(xprof, "OpenMP waiting", place_of("openmp"))["Share (%)"] == pytest.approx(50, abs=10)
     assert "Symbols are missing" not in printed and xprof.summary()["Cores Used"] > 1.6
 
     xprof(defects(), "openmp", "mended")

@@ -137,7 +137,7 @@ def test_exploration(xprof, cpu, analysis):
     whole = {name.removesuffix("(%)"): value for name, value in xprof.rows("hotspots", "-group-by", "process")[0].items()}
     assert {name: whole[name] for name in cpu.exploration} == pytest.approx(cpu.exploration, rel=1 / 4 + 4 * 2 / 159)
     assert_a_function_has_its_own_events(xprof)
-    assert ("Advice" in done.out) == ("Intel" in cpu.cpuinfo)
+    assert any(f"Advice: {name}" in done.out for name in cpu.exploration) == ("Intel" in cpu.cpuinfo)
 
 
 @needs_root

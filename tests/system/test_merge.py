@@ -30,10 +30,10 @@ def merge_words(output, *inputs):
     return ["-merge", *(word for name in inputs for word in ("-r", name)), "-report-output", output]
 
 
-def sum_of_stacks(xprof, *results, mode="all", status=0):
+def sum_of_stacks(xprof, *results, mode="all", skid="on", status=0):
     total = collections.Counter()
     for result in results:
-        total.update(xprof.stacks("-r", result, "-call-stack-mode", mode, status=status))
+        total.update(xprof.stacks("-r", result, "-call-stack-mode", mode, "-skid-correction", skid, status=status))
     return total
 
 
@@ -77,8 +77,9 @@ def test_results_of_each_format_and_of_several_streams(xprof):
     inputs = [STORED / "c32439d/mpi", STORED / "c32439d/threading", STORED / "version-2/itt", "first"]
     xprof(*merge_words("three", *inputs[:3]))
     xprof(*merge_words("all", "three", "first"))
-    # This machine may have better names for the C library than the stored results.
-    assert sum_of_stacks(xprof, "all", mode="user-only") == sum_of_stacks(xprof, *inputs, mode="user-only")
+    # This machine may have better names for the C library than the stored results, and knows where its samples skid from.
+    alike = {"mode": "user-only", "skid": "off"}
+    assert sum_of_stacks(xprof, "all", **alike) == sum_of_stacks(xprof, *inputs, **alike)
     waits = ["-metric", "Wait Time", "-call-stack-mode", "user-only"]
     assert xprof.stacks("-r", "all", *waits) == xprof.stacks("-r", inputs[1], *waits)
     assert xprof.summary("-r", "all")["Rank Count"] == xprof.summary("-r", inputs[0])["Rank Count"]

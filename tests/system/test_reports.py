@@ -22,10 +22,10 @@ def xprof(module_xprof):
 
 def test_hotspots_as_text(xprof):
     header, rule, first = xprof("-report", "hotspots").out.splitlines()[:3]
-    assert re.split(r"  +", header.strip()) == ["Function", "CPU Time", *LAST_FOUR]
+    assert re.split(r"  +", header.strip()) == ["Function", "CPU Time", *LAST_FOUR, "CPU Time:Total"]
     assert set(rule) == {"-", " "} and len(header) == len(rule) == len(first)
     address = int(re.search(r"(\w+) T shared_leaf", run("nm", build("shares.c")))[1], 16)
-    assert re.fullmatch(rf"shared_leaf +\d\.\d{{3}}s  shares +shared_leaf +shares\.c +{address:#x} *", first)
+    assert re.fullmatch(rf"shared_leaf +\d\.\d{{3}}s  shares +shared_leaf +shares\.c +{address:#x} +\d\.\d{{3}}s", first)
 
 
 @pytest.mark.parametrize("report", ["hotspots", "top-down"])

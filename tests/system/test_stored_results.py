@@ -24,7 +24,7 @@ ADDED_ROWS = [r"^2\t(Kernels \(%\)|Transfers Alone \(%\)|Device Idle \(%\)|Devic
               r"^2\tVector (Instruction Set|Register Width)\tunavailable\n",  # These results did not record them.
               r"^2\t(Own Code|Library|Allocation|Lock|OpenMP Waiting|MPI|Page Fault|System Call|Other Kernel) Time\t.*\n",
               r"^1\t(Not Running Time|Cores Used)\t.*\n",
-              r"^1\tAdvice\t(The app built kernels|[A-Z][\w ]+: ).*\n",
+              r"^1\tAdvice\t(The app built kernels|\"?[A-Z][\w ]+: ).*\n",
               r"^0\tHost While Devices Were Idle\t\n(1\t.*\n)*",
               r"^ ?\[Host not running\]\t.*\n",
               r"^\[Unknown\]\t0.0\t0.0\t0\t0.0\t.*\n"]  # The module of that row.
@@ -44,10 +44,10 @@ def without_additions(report, expected):
 
 
 def with_mnemonics_alone(report):
-    """Each decoder spells operands in its own way."""
+    """Each decoder spells operands in its own way, and LLVM writes Arm's movz as assemblers do."""
     if not report.startswith("Code Location\tAssembly"):
         return report
-    return re.sub(r"^(0x\w+\t\w+)[^\t]*", r"\1", report, flags=re.MULTILINE)
+    return re.sub(r"^(0x\w+\t\w+)[^\t]*", r"\1", report.replace("\tmovz ", "\tmov "), flags=re.MULTILINE)
 
 
 @pytest.mark.parametrize("transcript", TRANSCRIPTS, ids=lambda path: f"{path.parent.name}-{path.stem}")

@@ -16,7 +16,7 @@ static bool is_mended;
 static volatile uint64_t sink;
 static float first[kCount], second[kCount];
 
-KEEP void work(uint64_t count) { SPIN(count); }
+KEEP void work(uint64_t count) { SPIN(count); }  // DEFECT openmp
 
 KEEP void openmp(void) {
 #pragma omp parallel for num_threads(2) schedule(static)

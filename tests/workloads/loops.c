@@ -4,7 +4,7 @@
 
 #include "burn.h"
 
-enum { kCount = 1024, kRounds = 200 };
+enum { kCount = 4096, kRounds = 50 };
 static float first[kCount], second[kCount];
 static volatile float real_sink;
 static volatile uint64_t integer_sink;

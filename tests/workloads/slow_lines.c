@@ -135,9 +135,9 @@ KEEP void equal_lines(void) {
   }
 }
 
-static inline double inlined_divide(double by, double value) { return by / value; }
+static inline double inlined_divide(double by, double value) { return by / (by / value); }
 
-// The sample after the divide is in the caller.
+// The sample after the second divide is in the caller.
 KEEP void with_inlined_divide(void) {
   const double by = real_divisor;
   double value = 3;

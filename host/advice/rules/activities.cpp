@@ -52,10 +52,27 @@ const char* NextStepForLibrary(const std::string& module) {
 }  // namespace
 
 std::vector<Finding> FindOpenMpWaiting(const TimeUse& use, uint64_t least_ns) {
-  return FindActivity(
-      use, Activity::kOpenMpWaiting, least_ns, "threads spin in the runtime and do no work",
-      "'xprof -report imbalance' shows which thread they wait for. Even out the work, as with "
-      "schedule(dynamic), or shorten what runs on one thread.");
+  std::vector<Finding> findings =
+      FindActivity(use, Activity::kOpenMpWaiting, least_ns, "threads spin in the runtime and do no work",
+                   "'xprof -report imbalance' shows which thread they wait for. Even out the work, as with "
+                   "schedule(dynamic), or shorten what runs on one thread.");
+  if (findings.empty()) return findings;
+
+  // A worker that waits outside a region has none of the program in its stack. What it waits for is the work.
+  SourcePlaces work(use);
+  uint64_t placeless_ns = 0;
+  for (uint32_t stack = 0; stack < use.cpu_ns.size(); ++stack) {
+    const StackActivity& own = use.activities[stack];
+    if (own.activity == Activity::kOpenMpWaiting && own.own_stack == kRootStack)
+      placeless_ns += use.cpu_ns[stack];
+    if (own.activity != Activity::kOpenMpWaiting && use.cpu_ns[stack] != 0)
+      work.Add(stack, use.cpu_ns[stack]);
+  }
+  if (2 * placeless_ns > findings.front().time_ns) {
+    findings.front().text += ", while others run the program";
+    findings.front().where = work.DescribeHeaviest();
+  }
+  return findings;
 }
 
 std::vector<Finding> FindTimeInMpi(const TimeUse& use, uint64_t least_ns) {

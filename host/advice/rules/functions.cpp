@@ -63,7 +63,7 @@ std::vector<Finding> FindUnoptimizedCode(const TimeUse& use, uint64_t least_ns) 
     const CodeBlock* block = use.loops.code().BlockOf(profile.frames[profile.stacks[stack].frame]);
     if (block == nullptr || block->unoptimized_by.empty()) continue;
 
-    const std::string name = profile.ModuleName(profile.functions[RealFunctionOf(profile, stack)]);
+    const std::string name = profile.ModuleName(profile.functions[profile.RealFunctionOf(stack)]);
     Module& module = modules.try_emplace(name, Module{.places = SourcePlaces(use)}).first->second;
     module.places.Add(stack, use.cpu_ns[stack]);
     module.ns_by_producer[block->unoptimized_by] += use.cpu_ns[stack];
@@ -90,7 +90,7 @@ std::vector<Finding> FindHotHelpers(const TimeUse& use, uint64_t least_ns) {
   std::map<uint32_t, Callers> hot_functions;
   for (uint32_t stack = 0; stack < use.cpu_ns.size(); ++stack) {
     if (use.cpu_ns[stack] == 0) continue;
-    const uint32_t function = RealFunctionOf(profile, stack);
+    const uint32_t function = profile.RealFunctionOf(stack);
     if (function_ns[function] < least_ns) continue;
 
     Callers& callers = hot_functions[function];

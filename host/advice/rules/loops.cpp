@@ -25,7 +25,7 @@ std::vector<HotLoop> HotInnermostLoops(const TimeUse& use, uint64_t least_ns) {
   };
   std::map<LoopFinder::Header, Candidate> candidates;
   for (uint32_t stack = 0; stack < use.cpu_ns.size(); ++stack) {
-    if (function_ns[RealFunctionOf(profile, stack)] < least_ns) continue;
+    if (function_ns[profile.RealFunctionOf(stack)] < least_ns) continue;
     const uint32_t frame = profile.stacks[stack].frame;
     const CodeBlock* block = use.loops.code().BlockOf(profile.frames[frame]);
     if (block == nullptr || !block->unoptimized_by.empty()) continue;

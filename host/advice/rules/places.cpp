@@ -56,16 +56,12 @@ std::string SourcePlaces::DescribeHeaviest() const {
   return DescribeSite(profile, {.function = function, .file = file, .line = line});
 }
 
-uint32_t RealFunctionOf(const Profile& profile, uint32_t stack) {
-  return profile.sites[profile.frames[profile.stacks[stack].frame].first_site].function;
-}
-
 std::vector<uint64_t> TimeOfOwnFunctions(const TimeUse& use) {
   const Profile& profile = use.profile;
   std::vector<uint64_t> time_ns(profile.functions.size());
   for (uint32_t stack = 0; stack < use.cpu_ns.size(); ++stack) {
     if (use.cpu_ns[stack] == 0 || use.activities[stack].activity != Activity::kOwnCode) continue;
-    time_ns[RealFunctionOf(profile, stack)] += use.cpu_ns[stack];
+    time_ns[profile.RealFunctionOf(stack)] += use.cpu_ns[stack];
   }
   for (size_t index = 0; index < time_ns.size(); ++index) {
     if (time_ns[index] == 0) continue;

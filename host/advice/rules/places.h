@@ -36,9 +36,6 @@ class SourcePlaces {
   uint32_t any_stack_ = kUnknownStack;
 };
 
-// The function that holds a stack's innermost frame, whatever was inlined there.
-uint32_t RealFunctionOf(const Profile& profile, uint32_t stack);
-
 // By function: the CPU time of code that the user may have built. It is zero for all other functions.
 std::vector<uint64_t> TimeOfOwnFunctions(const TimeUse& use);
 

@@ -49,6 +49,7 @@ TEST_F(AdviceTest, TheKernelAndTheCLibraryDoWhatTheirCallerDoes) {
       {"main memcpy@libc.so.6 asm_exc_page_fault@kernel clear_page@kernel", Activity::kPageFault},
       {"main el0t_64_sync@kernel el0_da@kernel do_mem_abort@kernel", Activity::kPageFault},
       {"main read@libc.so.6 do_syscall_64@kernel handle_mm_fault@kernel", Activity::kSystemCall},
+      {"main read@libc.so.6", Activity::kSystemCall},  // The line above has shown what it is.
       {"main asm_sysvec_apic_timer_interrupt@kernel", Activity::kOtherKernel},
       {"main free@libc.so.6 munmap@libc.so.6 do_syscall_64@kernel", Activity::kAllocation},
       {"main __libc_malloc sysmalloc", Activity::kAllocation},

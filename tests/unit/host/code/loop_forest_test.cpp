@@ -70,6 +70,25 @@ TEST(Loops, OverlappingBlocksOfADamagedResultAreLeftOut) {
   EXPECT_EQ(made.Analyzed().flow.instructions().size(), 3U);
 }
 
+TEST(Loops, MayNestAsDeepAsAFunctionHasRoomFor) {
+  constexpr int32_t kDepth = 50000;
+  constexpr int32_t kHeaderBytes = 2;
+  constexpr int32_t kBranchBytes = 6;
+  MadeCode made("");
+  std::string& code = made.symbols.code[0].bytes;
+  for (int32_t level = 0; level < kDepth; ++level) code += CodeFromHex("31c0");
+  for (int32_t level = 1; level <= kDepth; ++level) {
+    code += CodeFromHex("0f85");
+    AppendFixed(code, -level * (kHeaderBytes + kBranchBytes));
+  }
+
+  const AnalyzedFunction& function = made.Analyzed();
+  for (uint32_t header = 0; header < kDepth; ++header) {
+    ASSERT_EQ(function.loops.DepthOf(header), header + 1);
+    ASSERT_THAT(ControlsOfLoop(function.flow, function.loops, header), ElementsAre(2 * kDepth - 1 - header));
+  }
+}
+
 // Every instruction has two bytes, so that any jump lands on one.
 std::string RandomJumps(std::mt19937& random, int count) {
   const char* const opcodes[] = {"75", "75", "eb"};

@@ -40,9 +40,17 @@ TEST_F(StackReports, ALineIsPrecededByItsFile) {
 TEST_F(StackReports, PercentagesAreOfTheWholeMetric) {
   options.columns = {"CPU"};
   options.shows_percent = true;
+  EXPECT_EQ(Report(WriteHotspots), "Function,CPU Time\nleaf,70.000000\nslow,20.000000\nmain,10.000000\n");
+}
+
+TEST_F(StackReports, InclusiveTimeThatIsAskedForBringsRowsForCallers) {
+  Add("start main", 10 * kSecond);
+  options.columns = {"CPU"};
+  options.sort = {{.column = "total"}};
+  options.limit = 2;
+  options.shows_percent = true;
   EXPECT_EQ(Report(WriteHotspots),
-            "Function,CPU Time,CPU Time:Total\nleaf,70.000000,70.000000\nslow,20.000000,80.000000\n"
-            "main,10.000000,100.000000\n");
+            "Function,CPU Time,CPU Time:Total\nmain,55.000000,100.000000\nstart,0.0,50.000000\n");
 }
 
 TEST_F(StackReports, TheTreeHasTotalsAsSharesAndTheHeavierSiblingFirst) {
