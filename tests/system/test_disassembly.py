@@ -24,7 +24,8 @@ def check_against_objdump(binary, machine, directory):
     listed, expected = listings(binary, machine, directory)
     assert listed.keys() == expected.keys()
     is_data = re.compile(r"\(bad\)|\.inst|\.\d?byte|\.word|\.short|unimp")
-    undecoded = {hex(at): expected[at] for at, text in listed.items() if text.startswith("(bytes") and not is_data.search(expected[at])}
+    undecoded = {hex(at): expected[at] for at, text in listed.items()
+                 if text.startswith("(bytes") and not is_data.search(expected[at])}
     assert undecoded == {}
 
     # Where objdump ends a jump or a call with its target, the two must agree on that too.

@@ -44,7 +44,8 @@ def test_under_keeps_the_samples_with_a_function_anywhere_in_their_stack(shares)
         stack: weight for stack, weight in whole.items() if "light_caller" in stack}
     assert shares.stacks("-filter", "under=shared_leaf", "-filter", "under!=light_caller") == {
         stack: weight for stack, weight in whole.items() if "shared_leaf" in stack and "light_caller" not in stack}
-    assert "No sample is under light_calle. Did you mean light_caller?" in shares("-R", "hotspots", "-filter", "under=light_calle").err
+    said = shares("-R", "hotspots", "-filter", "under=light_calle").err
+    assert "No sample is under light_calle. Did you mean light_caller?" in said
 
 
 def test_lines_of_two_results_are_matched_across_an_edit(xprof):

@@ -30,7 +30,8 @@ def profiled(request, tmp_path_factory):
 @pytest.mark.clock
 @needs_avx2
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
-@pytest.mark.parametrize("flags, width, instruction_set", [((), 128, "SSE"), (("-mavx2", "-mfma", "-ffp-contract=fast"), 256, "AVX2")])
+@pytest.mark.parametrize("flags, width, instruction_set", [
+    ((), 128, "SSE"), (("-mavx2", "-mfma", "-ffp-contract=fast"), 256, "AVX2")])
 def test_a_vector_loop_and_a_scalar_one_in_one_function(xprof, compiler, flags, width, instruction_set):
     program = build("loops.c", "-O3", *flags, compiler=compiler)
     truth = seconds_by_name(xprof("-knob", "sampling-interval=0.25", program, "1.5").out)

@@ -63,7 +63,8 @@ def test_time_moves_into_an_inlined_function_in_every_report(planted):
 
 
 def test_page_faults_stay_on_their_instruction(xprof):
-    xprof("-collect-with", "runsa", "-knob", "event-config=page-faults:sa=10", build("defects.c", "-fopenmp", "-lm"), "page_faults")
+    program = build("defects.c", "-fopenmp", "-lm")
+    xprof("-collect-with", "runsa", "-knob", "event-config=page-faults:sa=10", program, "page_faults")
     options = ["-source-object", "function=page_faults", "-group-by", "address", "-sort-desc", "page-faults"]
     rows = xprof.rows("hotspots", *options)
     assert rows == xprof.rows("hotspots", *options, *RAW) and "DEFECT page_faults" in rows[0]["Source"]
