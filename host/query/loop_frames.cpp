@@ -19,6 +19,7 @@ class LoopFrameMaker {
   void ChangeStacks() {
     const uint32_t frame_count = NextIndex(profile_.frames);
     std::vector<uint32_t> new_frames;
+    new_frames.reserve(frame_count);
     for (uint32_t frame = 0; frame < frame_count; ++frame) new_frames.push_back(FrameWithLoops(frame));
 
     std::vector<uint32_t> twins = {kRootStack, kSkippedStack, kUnknownStack};

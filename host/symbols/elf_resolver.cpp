@@ -70,8 +70,10 @@ class LocationResolver {
     std::ranges::sort(sampled);
     std::ranges::sort(addresses_);
 
-    const bool has_scopes = debug_info_.HasUnits() || go_symbols_ != nullptr;
-    SampledCode code = ReadSampledCode(binary_, functions_, sampled, addresses_, has_scopes);
+    const KnownFunctions known{.table = functions_,
+                               .go = go_symbols_.get(),
+                               .has_debug_data = debug_info_.HasUnits() || go_symbols_ != nullptr};
+    SampledCode code = ReadSampledCode(binary_, known, sampled, addresses_);
     AddFurtherLocations(code);
     points_ = debug_info_.Describe(addresses_);
     for (CodeLocation& location : symbols_.locations) {

@@ -17,25 +17,38 @@ constexpr uint64_t kMaxCodeBlockBytes = 1 << 20;  // docs/result-format.md state
 
 class SampledCodeReader {
  public:
-  SampledCodeReader(const ElfFile& binary, FunctionTable& functions, const std::vector<uint64_t>& sampled,
-                    const std::vector<uint64_t>& in_stacks)
+  SampledCodeReader(const ElfFile& binary, const KnownFunctions& functions,
+                    const std::vector<uint64_t>& sampled, const std::vector<uint64_t>& in_stacks)
       : binary_(binary),
         functions_(functions),
         sampled_(sampled),
         in_stacks_(in_stacks),
         decoder_(MakeDecoder(ArchitectureName(binary.layout().machine))) {}
 
-  SampledCode Read(bool has_scopes) {
-    for (const uint64_t address : sampled_) AddPart(functions_.Find(address), address);
+  SampledCode Read() {
+    for (const uint64_t address : sampled_) AddPart(FindFunction(address), address);
     if (!decoder_) return std::move(code_);
     for (auto& [address, parts] : parts_of_function_) {
       std::vector<DecodedPart> decoded = DecodeAndFollow(parts);
-      if (has_scopes) FindFurtherAddresses(AnalyzedFunction(*decoder_, std::move(decoded)), parts);
+      if (functions_.has_debug_data)
+        FindFurtherAddresses(AnalyzedFunction(*decoder_, std::move(decoded)), parts);
     }
     return std::move(code_);
   }
 
  private:
+  // A stripped Go program still has its own table.
+  FunctionExtent FindFunction(uint64_t address) {
+    FunctionExtent extent = functions_.table.Find(address);
+    if (!extent.name.empty() || functions_.go == nullptr) return extent;
+    const std::optional<GoSymbols::Description> in_go = functions_.go->Describe(address);
+    if (!in_go) return extent;
+    const DebugScope* scope = in_go->point.OutermostScope();
+    return {.range = in_go->function,
+            .name = scope != nullptr ? scope->name() : "",
+            .own_start = in_go->function.start};
+  }
+
   void AddPart(const FunctionExtent& extent, uint64_t address_in_unit) {
     const bool is_new = part_starts_.insert(extent.range.start).second;
     if (!is_new) return;
@@ -88,9 +101,10 @@ class SampledCodeReader {
 
   Callee FollowTarget(const MachineInstruction& instruction, const CodeBlock& part) {
     const uint64_t target = instruction.target;
-    if (!instruction.HasDirectTarget()) return {.address = target, .name = functions_.NameBehindSlot(target)};
+    if (!instruction.HasDirectTarget())
+      return {.address = target, .name = functions_.table.NameBehindSlot(target)};
 
-    const FunctionExtent extent = functions_.Find(target);
+    const FunctionExtent extent = FindFunction(target);
     const bool is_own_part = instruction.IsDirectJump() && extent.own_start == part.function_address;
     if (is_own_part) {
       AddPart(extent, target);
@@ -121,7 +135,7 @@ class SampledCodeReader {
   }
 
   const ElfFile& binary_;
-  FunctionTable& functions_;
+  const KnownFunctions& functions_;
   const std::vector<uint64_t>& sampled_;
   const std::vector<uint64_t>& in_stacks_;
   const std::unique_ptr<InstructionDecoder> decoder_;  // Null for a machine that xprof cannot decode.
@@ -132,10 +146,9 @@ class SampledCodeReader {
 
 }  // namespace
 
-SampledCode ReadSampledCode(const ElfFile& binary, FunctionTable& functions,
-                            const std::vector<uint64_t>& sampled, const std::vector<uint64_t>& in_stacks,
-                            bool has_scopes) {
-  return SampledCodeReader(binary, functions, sampled, in_stacks).Read(has_scopes);
+SampledCode ReadSampledCode(const ElfFile& binary, const KnownFunctions& functions,
+                            const std::vector<uint64_t>& sampled, const std::vector<uint64_t>& in_stacks) {
+  return SampledCodeReader(binary, functions, sampled, in_stacks).Read();
 }
 
 }  // namespace xprof

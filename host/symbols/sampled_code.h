@@ -11,6 +11,7 @@
 #include "host/result/image_symbols.h"
 #include "host/symbols/elf/elf_file.h"
 #include "host/symbols/elf/function_table.h"
+#include "host/symbols/go/go_symbols.h"
 
 namespace xprof {
 
@@ -28,11 +29,17 @@ struct SampledCode {
   std::set<uint64_t> further_addresses;
 };
 
-// Both lists are sorted. `in_stacks` has the sampled addresses too. Without `has_scopes`, nothing can be
-// known to be inlined. A report then finds loops and skid from the bytes alone, and they are not worked out
-// here.
-SampledCode ReadSampledCode(const ElfFile& binary, FunctionTable& functions,
-                            const std::vector<uint64_t>& sampled, const std::vector<uint64_t>& in_stacks,
-                            bool has_scopes);
+// What is known of a binary's functions.
+struct KnownFunctions {
+  FunctionTable& table;
+  GoSymbols* go = nullptr;  // Null for other languages.
+  // Without debug data, nothing can be known to be inlined. A report then finds loops and skid from the bytes
+  // alone, and they are not worked out here.
+  bool has_debug_data = false;
+};
+
+// Both lists are sorted. `in_stacks` has the sampled addresses too.
+SampledCode ReadSampledCode(const ElfFile& binary, const KnownFunctions& functions,
+                            const std::vector<uint64_t>& sampled, const std::vector<uint64_t>& in_stacks);
 
 }  // namespace xprof

@@ -300,6 +300,9 @@ def test_a_stripped_go_program_equals_its_debug_data(xprof, kind):
     assert frames == symbolized(whole, addresses)
     assert "missing" not in said
     assert "total += doubled" in xprof("-R", "hotspots", "-source-object", "function=main.sum").out
+    listing = xprof.rows("hotspots", "-source-object", "function=runtime.mallocgc", "-group-by", "address")
+    assert int(listing[0]["Code Location"], 16) == ranges["runtime.mallocgc"][0]
+    assert any(row["Assembly"].endswith("<runtime.morestack_noctxt>") for row in listing)
     if "plain_c" in ranges:
         import_addresses(xprof, program, ranges["plain_c"][:1])
         assert re.fullmatch("plain_c|func@.*", xprof.rows("hotspots")[0]["Function"])

@@ -113,11 +113,16 @@ KEEP void hot_helper(void) {
   west();
 }
 
-// Its flags decide whether this has a defect, and which.
+INLINE void scale_and_add(float* to, const float* from) {
+  for (int i = 0; i < kCount; ++i) to[i] = to[i] * 0.5F + from[i];  // DEFECT arithmetic
+  __asm__ volatile("" : : : "memory");
+}
+
+// Its flags decide whether this has a defect, and which. The two copies of the loop make one finding.
 KEEP void arithmetic(void) {
-  for (int round = 0; round < 1000; ++round) {
-    for (int i = 0; i < kCount; ++i) first[i] = first[i] * 0.5F + second[i];  // DEFECT arithmetic
-    __asm__ volatile("" : : : "memory");
+  for (int round = 0; round < 500; ++round) {
+    scale_and_add(first, second);
+    scale_and_add(second, first);
   }
 }
 

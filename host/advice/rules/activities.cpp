@@ -40,8 +40,7 @@ std::vector<Finding> FindActivity(const TimeUse& use, Activity activity, uint64_
 const char* NextStepForLibrary(const std::string& module) {
   if (StartsWithAny(module, {"libm.so", "libm-"})) {
     return "Take the call out of the loop, or use a cheaper form such as x*x for pow(x, 2). With -O3 "
-           "-ffast-math "
-           "the compiler can call a vector version.";
+           "-ffast-math the compiler can call a vector version.";
   }
   if (StartsWithAny(module, {"libc.so", "libc-", "libstdc++", "libc++", "libgfortran"})) {
     return "Call it less often or on less data: keep its result, or pass a reference in place of a copy.";
@@ -76,17 +75,15 @@ std::vector<Finding> FindOpenMpWaiting(const TimeUse& use, uint64_t least_ns) {
 }
 
 std::vector<Finding> FindTimeInMpi(const TimeUse& use, uint64_t least_ns) {
-  return FindActivity(
-      use, Activity::kMpi, least_ns, "ranks communicate, or wait for each other",
-      "'xprof -report imbalance' shows whether one rank has more work. If none has, send fewer "
-      "and larger messages, or overlap them with work.");
+  return FindActivity(use, Activity::kMpi, least_ns, "ranks communicate, or wait for each other",
+                      "'xprof -report imbalance' shows whether one rank has more work. If none has, send "
+                      "fewer and larger messages, or overlap them with work.");
 }
 
 std::vector<Finding> FindTimeInLocks(const TimeUse& use, uint64_t least_ns) {
-  return FindActivity(
-      use, Activity::kLock, least_ns, "threads take, release or spin on locks",
-      "Lock less often, or give each thread its own data. 'xprof -collect threading' adds the "
-      "time that they sleep.");
+  return FindActivity(use, Activity::kLock, least_ns, "threads take, release or spin on locks",
+                      "Lock less often, or give each thread its own data. 'xprof -collect threading' adds "
+                      "the time that they sleep.");
 }
 
 std::vector<Finding> FindAllocation(const TimeUse& use, uint64_t least_ns) {
@@ -109,10 +106,10 @@ std::vector<Finding> FindSystemCalls(const TimeUse& use, uint64_t least_ns) {
 std::vector<Finding> FindUnexplainedKernelTime(const TimeUse& use, uint64_t least_ns) {
   const uint64_t unsampled_ns = use.profile.UnsampledSystemNs();
   if (use.profile.is_filtered || unsampled_ns < least_ns) {
-    return FindActivity(
-        use, Activity::kOtherKernel, least_ns, "it is not known to be page faults or system calls",
-        "'xprof -report hotspots -filter module=vmlinux' lists the kernel's functions, if the "
-        "target's kernel.kptr_restrict is 0.");
+    return FindActivity(use, Activity::kOtherKernel, least_ns,
+                        "it is not known to be page faults or system calls",
+                        "'xprof -report hotspots -filter module=vmlinux' lists the kernel's functions, if "
+                        "the target's kernel.kptr_restrict is 0.");
   }
   return {{.text = "the kernel accounts for this much system time, and its code was not sampled",
            .time_ns = unsampled_ns,

@@ -34,15 +34,15 @@ std::optional<Finding> FindingForHelper(const Profile& profile, uint32_t helper,
 
   const FunctionInfo& function = profile.functions[helper];
   const FrameInfo& hottest = profile.frames[Heaviest(callers.ns_by_frame).first];
-  return Finding{.text = fmt::format("{} has {} callers, and the largest, {}, causes only {} % of its time",
-                                     function.symbol->name, callers.ns_by_function.size(),
-                                     profile.functions[main_caller].symbol->name, main_percent),
-                 .time_ns = time_ns,
-                 .where = DescribeSite(profile, profile.SitesOf(hottest).front()),
-                 .next_step = fmt::format(
-                     "Make it cheaper, or let the compiler inline it (static inline, or -flto). 'xprof "
-                     "-report hotspots -source-object {}' shows its lines.",
-                     OptionValueFor("function", function))};
+  return Finding{
+      .text = fmt::format("{} has {} callers, and the largest, {}, causes only {} % of its time",
+                          function.symbol->name, callers.ns_by_function.size(),
+                          profile.functions[main_caller].symbol->name, main_percent),
+      .time_ns = time_ns,
+      .where = DescribeSite(profile, profile.SitesOf(hottest).front()),
+      .next_step = fmt::format("Make it cheaper, or let the compiler inline it (static inline, or -flto). "
+                               "'xprof -report hotspots -source-object {}' shows its lines.",
+                               OptionValueFor("function", function))};
 }
 
 }  // namespace
@@ -77,9 +77,8 @@ std::vector<Finding> FindUnoptimizedCode(const TimeUse& use, uint64_t least_ns) 
                                             Heaviest(module.ns_by_producer).first),
                         .time_ns = module.time_ns,
                         .where = module.places.DescribeHeaviest(),
-                        .next_step =
-                            "Build it with -O2 -g, or with CMAKE_BUILD_TYPE=RelWithDebInfo, and profile "
-                            "again before you change the source."});
+                        .next_step = "Build it with -O2 -g, or with CMAKE_BUILD_TYPE=RelWithDebInfo, and "
+                                     "profile again before you change the source."});
   }
   return findings;
 }

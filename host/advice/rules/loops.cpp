@@ -14,9 +14,10 @@ struct HotLoop {
   uint64_t time_ns = 0;
 };
 
-// With at least this much time in their own instructions. Only the functions with as much are decoded, and
-// not those that lack optimisation, since that is the thing to mend first.
-std::vector<HotLoop> HotInnermostLoops(const TimeUse& use, uint64_t least_ns) {
+// The innermost loops of machine code with at least this much time in their own instructions, by address.
+// Only the functions with as much are decoded, and not those that lack optimisation, which is the thing to
+// mend first.
+std::vector<HotLoop> HotMachineLoops(const TimeUse& use, uint64_t least_ns) {
   const Profile& profile = use.profile;
   const std::vector<uint64_t> function_ns = TimeOfOwnFunctions(use);
   struct Candidate {
@@ -44,6 +45,28 @@ std::vector<HotLoop> HotInnermostLoops(const TimeUse& use, uint64_t least_ns) {
     hot.push_back({.loop = use.loops.loops()[loop], .time_ns = candidate.time_ns});
   }
   std::ranges::sort(hot, {}, [](const HotLoop& one) { return std::pair(one.loop.image, one.loop.address); });
+  return hot;
+}
+
+// The copies of a loop that was inlined in several places are one thing to change.
+std::vector<HotLoop> HotInnermostLoops(const TimeUse& use, uint64_t least_ns) {
+  // Looking at still smaller copies would make the summary decode many more functions.
+  std::vector<HotLoop> hot;
+  for (const HotLoop& copy : HotMachineLoops(use, least_ns / 2)) {
+    const auto is_same = [&](const HotLoop& known) {
+      return known.loop.name == copy.loop.name &&
+             known.loop.statement.back().file == copy.loop.statement.back().file &&
+             known.loop.work.vector_bits == copy.loop.work.vector_bits &&
+             known.loop.work.vectors == copy.loop.work.vectors;
+    };
+    const auto known = std::ranges::find_if(hot, is_same);
+    if (known == hot.end()) {
+      hot.push_back(copy);
+    } else {
+      known->time_ns += copy.time_ns;
+    }
+  }
+  std::erase_if(hot, [&](const HotLoop& sum) { return sum.time_ns < least_ns; });
   return hot;
 }
 
@@ -75,13 +98,12 @@ std::string TextForScalarLoop(const LoopInfo& loop, const StreamRecord* machine)
 std::string NextStepForScalarLoop(const Profile& profile, const LoopInfo& loop) {
   if (IsInOpenClKernel(profile, loop)) {
     return "The runtime did not vectorise it across work-items. Give all of them the same number of rounds, "
-           "or "
-           "use vector types such as float8.";
+           "or use vector types such as float8.";
   }
   std::string step =
       "Build with -O3, and ask the compiler why: -fopt-info-vec-missed for GCC, "
-      "-Rpass-analysis=loop-vectorize "
-      "for Clang. A sum needs '#pragma omp simd reduction' or -ffast-math, and pointers may need restrict.";
+      "-Rpass-analysis=loop-vectorize for Clang. A sum needs -ffast-math, or '#pragma omp simd reduction' "
+      "with -fopenmp-simd. Pointers may need restrict.";
   if (!loop.calls.empty()) step += " What it calls must be inlined.";
   if (loop.work.divides_and_roots > 0) step += " A square root needs -fno-math-errno.";
   return step;

@@ -8,10 +8,12 @@
 namespace xprof {
 namespace {
 
-// Templates of the standard library are compiled into the program, but are not the user's to change.
-bool IsInSystemHeader(const Profile& profile, const Site& site) {
+// The standard library's templates are part of the program, and so is a static C library, which has no lines.
+// Neither is the user's to change.
+bool IsInOwnSource(const Profile& profile, const Site& site) {
   const std::string& path = profile.files[site.file]->path;
-  return path.starts_with("/usr/include/") || Contains(path, "/include/c++/") || Contains(path, "/lib/gcc/");
+  return site.line != 0 && !path.starts_with("/usr/include/") && !Contains(path, "/include/c++/") &&
+         !Contains(path, "/lib/gcc/");
 }
 
 // Null if the stack has no own code.
@@ -24,7 +26,7 @@ const Site* InnermostOwnSite(const TimeUse& use, uint32_t stack) {
     if (stack == kRootStack) break;
     const std::span<const Site> sites = profile.SitesOf(profile.frames[profile.stacks[stack].frame]);
     for (auto site = sites.rbegin(); site != sites.rend(); ++site) {
-      if (!IsInSystemHeader(profile, *site)) return &*site;
+      if (IsInOwnSource(profile, *site)) return &*site;
     }
     if (innermost == nullptr) innermost = &sites.back();
     stack = profile.stacks[stack].parent;

@@ -196,7 +196,7 @@ std::string DebugInfo::UnoptimizedBy(uint64_t described_address, const DebugScop
   const CompileUnit* unit = UnitAt(described_address);
   const char* text = unit != nullptr ? TextAttribute(unit->content(), DW_AT_producer) : nullptr;
   if (text == nullptr) return "";
-  const std::string producer = text;
+  std::string producer = text;
   if (FlagsTurnOffOptimization(producer)) return producer;
 
   // Clang records no flags by default. But from DWARF 5 on, it promises to describe all the calls of a

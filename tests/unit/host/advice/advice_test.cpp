@@ -71,6 +71,11 @@ TEST_F(AdviceTest, FindingsComeLargestFirstWithTheirPlace) {
   EXPECT_EQ(Findings()[1].where, "app.c:20 in grow");
 }
 
+TEST_F(AdviceTest, APlaceHasALineIfAnyCallerHasOne) {
+  AddMs("main:5 strdup malloc", 1000);
+  EXPECT_EQ(Findings().at(0).where, "app.c:5 in main");
+}
+
 TEST_F(AdviceTest, ASmallShareIsNoFinding) {
   AddMs("main malloc@libc.so.6", 90);
   AddMs("main", 910);

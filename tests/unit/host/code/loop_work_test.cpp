@@ -2,6 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <random>
+
+#include "host/code/skid.h"
 #include "target/base/bytes.h"
 #include "tests/unit/host/code/made_code.h"
 
@@ -78,6 +81,31 @@ TEST(LoopWork, OfArmAndRiscv) {
   EXPECT_EQ(work_of("0000c165 e1ffff54", "aarch64").vectors, Vectors::kScalable);
   EXPECT_EQ(work_of("5375b502 75fd", "riscv64").scalar_operations, 1U);
   EXPECT_EQ(work_of("57948402 75fd", "riscv64").instruction_set, "RVV");
+}
+
+// A result is not trusted. This is mainly for the sanitizers.
+TEST(LoopWork, AnyBytesCanBeAnalysed) {
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  for (const char* machine : {"x86_64", "i686", "k1om", "aarch64", "riscv64"}) {
+    MadeCode made("", machine);
+    CodeBlock& block = made.symbols.code[0];
+    for (uint32_t distance = 0; distance < 20001; ++distance) {
+      block.bytes += static_cast<char>(random());
+      if (distance % 16 == 0)
+        block.lines.push_back({.distance = distance, .line = static_cast<uint32_t>(random() % 50)});
+    }
+
+    const AnalyzedFunction& function = made.Analyzed();
+    size_t covered_bytes = 0;
+    for (uint32_t index = 0; index < function.flow.instructions().size(); ++index) {
+      const MachineInstruction& instruction = function.flow.instructions()[index];
+      covered_bytes += instruction.size;
+      ASSERT_TRUE(block.Contains(AddressThatHeldUp(function, instruction.address))) << machine;
+      if (!function.loops.IsHeader(index)) continue;
+      ASSERT_LE(WorkOfLoop(function, index).spills, function.loops.InstructionsOf(index).size()) << machine;
+    }
+    EXPECT_EQ(covered_bytes, block.bytes.size()) << machine;
+  }
 }
 
 }  // namespace
