@@ -47,6 +47,7 @@ std::optional<Concurrency> MeasureConcurrency(const Profile& profile, MetricInde
 }  // namespace
 
 uint64_t TimeUse::WholeNs() const {
+  if (profile.is_filtered) return sampled_ns;
   return sampled_ns + profile.UnsampledCpuNs() + (concurrency ? concurrency->not_running_ns : 0);
 }
 

@@ -32,7 +32,8 @@ struct TimeUse {
   mutable LoopFinder loops{profile};  // It decodes a function when the first rule asks about it.
 
   uint64_t NsOf(Activity activity) const { return activity_ns[static_cast<size_t>(activity)]; }
-  // What a finding's share is of: all CPU time, and the time in which nothing ran.
+  // What a finding's share is of: all CPU time, and the time in which nothing ran. Under a filter, what that
+  // keeps.
   uint64_t WholeNs() const;
 };
 

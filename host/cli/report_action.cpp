@@ -24,9 +24,7 @@ Output OpenReportOutput(const Command& command) {
   return Output(fs::path(command.report_output));
 }
 
-Profile OpenSelectedProfile(const Command& command, size_t index) {
-  const ResultDir result = OpenResult(command, index);
-  Profile whole = OpenProfile(result, ImageStore(command.paths), DetailNeeded(command));
+Profile SelectForReport(const Command& command, const ResultDir& result, Profile whole) {
   Profile profile = Selected(std::move(whole), SelectionFor(command), command.report_options.query);
   if (command.regression_percent && !profile.IsUsable()) {
     throw Error(result.path().string() + " is incomplete or empty, so a verdict on it would mean nothing",
@@ -41,6 +39,21 @@ Profile OpenSelectedProfile(const Command& command, size_t index) {
   // A result that broke off at its start has no metric, and still gets the usual columns.
   if (profile.metrics.empty()) profile.metrics.push_back({MakeMetric(MetricRole::kCpuTime, kCpuTimeMetric)});
   return profile;
+}
+
+std::vector<Profile> OpenSelectedProfiles(const Command& command) {
+  std::vector<ResultDir> results;
+  std::vector<Profile> profiles;
+  profiles.reserve(ResultCount(command));
+  for (size_t index = 0; index < ResultCount(command); ++index) {
+    results.push_back(OpenResult(command, index));
+    profiles.push_back(OpenProfile(results.back(), ImageStore(command.paths), DetailNeeded(command)));
+  }
+  if (profiles.size() == 2) MatchSkidKnowledge(profiles[0], profiles[1]);
+  for (size_t index = 0; index < profiles.size(); ++index) {
+    profiles[index] = SelectForReport(command, results[index], std::move(profiles[index]));
+  }
+  return profiles;
 }
 
 void PrintWarningsOfReport(const Command& command, const Profile& profile) {
@@ -72,12 +85,7 @@ ExitStatus ReportAction(const Command& command) {
                      "name a file with -report-output");
   }
 
-  std::vector<Profile> profiles;
-  profiles.reserve(ResultCount(command));
-  for (size_t index = 0; index < ResultCount(command); ++index) {
-    profiles.push_back(OpenSelectedProfile(command, index));
-  }
-
+  const std::vector<Profile> profiles = OpenSelectedProfiles(command);
   ReportOptions options = ReportOptionsFor(command, profiles.front());
   options.summary_has_warnings = !out.IsTerminal();
   options.style.width = command.report_width.value_or(out.TerminalWidth());

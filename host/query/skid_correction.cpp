@@ -18,6 +18,13 @@ bool SamplesSkidOn(const StreamRecord& machine) {
   return HostArchNamed(machine.architecture).samples_skid && !is_emulated;
 }
 
+bool KnowsHolders(const Profile& profile) {
+  const auto has_holder = [](const CodeLocation& location) { return location.held_up_by != 0; };
+  return std::ranges::any_of(profile.symbols, [&](const auto& entry) {
+    return std::ranges::any_of(entry.second.locations, has_holder);
+  });
+}
+
 class SkidCorrector {
  public:
   SkidCorrector(Profile& profile, SkidCorrection correction)
@@ -105,6 +112,15 @@ void CorrectSkid(Profile& profile, SkidCorrection correction) {
     if (skids) corrector.Correct(sample);
   }
   profile.ExtendChargedFrames();
+}
+
+void MatchSkidKnowledge(Profile& first, Profile& second) {
+  if (KnowsHolders(first) == KnowsHolders(second)) return;
+  for (Profile* profile : {&first, &second}) {
+    for (auto& [identity, symbols] : profile->symbols) {
+      for (CodeLocation& location : symbols.locations) location.held_up_by = 0;
+    }
+  }
 }
 
 }  // namespace xprof

@@ -17,4 +17,8 @@ enum class SkidCorrection : uint8_t {
 
 void CorrectSkid(Profile& profile, SkidCorrection correction);
 
+// A result of an earlier release cannot move samples between inlined functions. If only the other of two did,
+// they would differ where the program does not. So this makes the other forget how.
+void MatchSkidKnowledge(Profile& first, Profile& second);
+
 }  // namespace xprof

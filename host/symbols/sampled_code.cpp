@@ -94,8 +94,12 @@ class SampledCodeReader {
       if (target == 0 || stays_inside || callees.contains(target)) continue;
       callees.emplace(target, FollowTarget(instruction, part));
     }
+    // The names of templates have no bound, and a record must fit into a chunk.
+    size_t room = kMaxCodeBlockBytes;
     for (auto& [address, callee] : callees) {
-      if (!callee.name.empty()) part.callees.push_back(std::move(callee));
+      if (callee.name.empty() || callee.name.size() > room) continue;
+      room -= callee.name.size();
+      part.callees.push_back(std::move(callee));
     }
   }
 

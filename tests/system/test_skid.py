@@ -83,6 +83,13 @@ def test_a_result_of_the_first_release_is_corrected_from_its_code_bytes(xprof):
     assert sum(raw) > 0 and corrected == [*raw[1:], 0]
 
 
+def test_a_comparison_with_an_older_result_treats_both_alike(planted):
+    old = ROOT / "tests/results/c32439d/hotspots"
+    compared = {row["Function"]: row["Result 2:CPU Time"] for row in planted.rows("hotspots", "-r", old, "-r", "r000hs")}
+    raw, corrected = ({row["Function"]: row["CPU Time"] for row in planted.rows("hotspots", *more)} for more in (RAW, ()))
+    assert compared["inlined_divide"] == raw["inlined_divide"] < corrected["inlined_divide"]
+
+
 @on("pocl-7", "intel")
 def test_the_slow_line_of_an_opencl_kernel(xprof, runtime):
     kernel = WORKLOADS / "slow_line.cl"
