@@ -51,13 +51,14 @@ def test_an_older_result_has_no_cores(xprof):
 
 
 def test_the_x86_card_has_the_vectors_that_its_kernel_lists(xprof, x86_card):
-    xprof(*x86_card.options(), "ls")
+    # A card in real time gets no timer interrupts while the host holds it up, so `ls` may end without a sample.
+    xprof(*x86_card.options(), build("budget.c", "-static", compiler="x86_64-linux-gnu-gcc"), "0.2", "0")
     assert vectors_in(xprof.summary()) == widest_x86_vectors(x86_card.shell("cat /proc/cpuinfo"))
     assert list(time_by(xprof, "core", "Physical Core")) == [0]
 
 
 def test_an_arm_card_without_sve_has_neon(xprof, card):
-    xprof(*card.options(), "ls")
+    xprof(*card.options(), build("budget.c", cross=True), "0.2", "0")
     assert vectors_in(xprof.summary()) == ("NEON", 128)
 
 

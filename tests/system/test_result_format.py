@@ -274,7 +274,7 @@ def test_the_example_of_the_page_means_what_the_page_says(xprof, tmp_path):
 
 
 def read_cpu(result):
-    """The last four fields of the first Stream record."""
+    """The fields of the first Stream record that describe the CPU."""
     _, _, records = next(chunks_of((result / "stream-0.xps").read_bytes()))
     stream = next(fields for kind, fields in records if kind == STREAM)
     stream.text()  # The host.
@@ -294,7 +294,7 @@ def test_the_stream_tells_an_emulated_cpu_from_a_real_one(xprof, x86_card):
     xprof("-r", "here", "ls")
     assert not read_cpu(xprof.dir / "here")["is_emulated"]
 
-    xprof(*x86_card.options(), "-r", "card", "ls")
+    xprof(*x86_card.options(), "-r", "card", build("budget.c", "-static", compiler="x86_64-linux-gnu-gcc"), "0.2", "0")
     summary = xprof.summary("-r", "card")
     assert read_cpu(xprof.dir / "card") == {"vector_bits": summary["Vector Register Width"],
                                             "vector_set": summary["Vector Instruction Set"],
