@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "host/base/console.h"
@@ -57,7 +58,10 @@ class CodeListing {
   }
 
   Table ByAddress(const FunctionHits& hits) {
-    for (const auto& [image, addresses] : hits.by_image) AddCodeOfImage(image, addresses);
+    std::map<uint32_t, std::vector<uint64_t>> known_starts = profile_.SampledAddresses();
+    for (const auto& [image, addresses] : hits.by_image) {
+      AddCodeOfImage(profile_.images[image], addresses, known_starts[image]);
+    }
 
     constexpr const char* kLabelTitle = "Label";
     std::vector<std::string> columns = {title::Of(DimensionId::kAddress)};
@@ -94,11 +98,10 @@ class CodeListing {
     row.cells.push_back(metrics_.InclusiveValue(hit.total));
   }
 
-  void AddCodeOfImage(uint32_t index, const HitsByAddress& hits) {
-    const ImageInfo& image = profile_.images[index];
+  void AddCodeOfImage(const ImageInfo& image, const HitsByAddress& hits,
+                      const std::vector<uint64_t>& known_starts) {
     HitsByAddress unlisted = hits;
     if (image.symbols != nullptr) {
-      const std::vector<uint64_t> known_starts = profile_.SampledAddresses()[index];
       for (const CodeBlock& block : image.symbols->code) AddBlockIfHit(image, block, known_starts, unlisted);
     }
     if (unlisted.empty()) return;

@@ -42,7 +42,7 @@ const CodeBlock* BlockAround(const Profile& profile, const FrameInfo& frame) {
   const ImageSymbols* symbols = profile.images[frame.image].symbols;
   if (symbols == nullptr) return nullptr;
   for (const CodeBlock& block : symbols->code) {
-    if (frame.address - block.address < block.bytes.size()) return &block;
+    if (block.Contains(frame.address)) return &block;
   }
   return nullptr;
 }

@@ -34,12 +34,13 @@ def values_in(report):
     return re.sub(VARYING_ROWS, "", report, flags=re.MULTILINE).splitlines()
 
 
-def without_additions(report, expected):
+def without_additions(report):
     """A later release may add rows, and columns at the end."""
     for pattern in ADDED_ROWS:
         report = re.sub(pattern, "", report, flags=re.MULTILINE)
     rows = [line.split("\t") for line in report.splitlines()]
-    added_count = len(rows[0]) - len(expected.partition("\n")[0].split("\t"))
+    added_count = sum(title.startswith("Device Idle Time") for title in rows[0])
+    added_count += rows[0][-1] == "CPU Time:Total"
     return "".join("\t".join(row[:len(row) - added_count]) + "\n" for row in rows)
 
 
@@ -55,9 +56,10 @@ def test_a_stored_result_reports_what_its_writer_reported(xprof, transcript):
     steps = commands_and_outputs(transcript)
     assert len(steps) >= 5
     for command, expected in steps:
-        # The writers showed each sample where it landed.
-        printed = xprof(*shlex.split(command), "-skid-correction", "off", "-r", transcript.with_suffix("")).out
-        comparable = with_mnemonics_alone(without_additions(printed, expected))
+        # The writers showed each sample where it landed, which only a report of lines or instructions can tell.
+        raw = ["-skid-correction", "off"] if re.search("source-line|source-object", command) else []
+        printed = xprof(*shlex.split(command), *raw, "-r", transcript.with_suffix("")).out
+        comparable = with_mnemonics_alone(without_additions(printed))
         assert values_in(comparable) == values_in(with_mnemonics_alone(expected)), command
 
 
